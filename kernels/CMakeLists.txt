@@ -1,13 +1,13 @@
 getrf_add_layer(kernels
   SOURCES
-    catch_up.cu
-    leaf.cu
-    reorder.cu
-    product.cu
-    results.cu
-    substitution.cu
-    swap_rows.cu
-    swap_solve.cu
-    tall_leaf.cu
+    panel/leaf.cu
+    panel/tall_leaf.cu
+    elementwise/permute.cu
+    elementwise/pivots.cu
+    gemm/gemm.cu
+    laswp/deferred.cu
+    laswp/laswp.cu
+    trsm/laswp_trsm.cu
+    trsm/trsm.cu
   LIBRARIES CUDA::cudart_static
 )

@@ -28,6 +28,18 @@ struct Exchanges {
   int64_t count;
 };
 
+/// What shapes the launches. The values are in the library's tuning table.
+struct Tuning {
+  // Our gemm beats cuBLAS's up to this depth, or this many multiplications. Beyond `gemm_deepest` it is never used,
+  // since few tiles may then share a long inner index, which only cuBLAS splits.
+  int64_t gemm_shallow;
+  int64_t gemm_multiplies;
+  int64_t gemm_deepest;
+  int leaf_grid_blocks;           ///< beyond these, more rows for each thread take less of the device from the update
+  int64_t laswp_moves_per_block;  ///< enough to pay for its plan, and few enough to let a waiting panel in soon
+  int64_t trsm_fewest_tiles;      ///< of a triangle that is not halved
+};
+
 /// A stream, and what its kernels may count on.
 struct Queue {
   cudaStream_t stream = nullptr;
@@ -35,6 +47,7 @@ struct Queue {
   int shared_bytes = 0;          ///< the most that one block can have
   int largest_cluster = 0;       ///< in blocks; 0 without clusters
   std::byte* scratch = nullptr;  ///< leaf_scratch_bytes, for this stream alone
+  Tuning tuning{};
 };
 
 inline constexpr int64_t leaf_scratch_bytes = 512 << 10;
@@ -57,37 +70,37 @@ template <class T>
 cudaError_t factor_in_memory(const Queue& queue, Matrix<T> a, Exchanges found, bool pivoting);
 
 template <class T>
-cudaError_t swap_rows(const Queue& queue, Exchanges exchanges, Matrix<T> a);
+cudaError_t laswp(const Queue& queue, Exchanges exchanges, Matrix<T> a);
 
 template <class T>
-inline constexpr int64_t widest_solve = sizeof(T) > 8 ? 128 : 256;
+inline constexpr int64_t widest_laswp_trsm = sizeof(T) > 8 ? 128 : 256;
 
 /// Exchanges rows of A (l.n of them, or none), then solves its top rows with the unit lower triangle of l.
 template <class T>
-cudaError_t swap_and_solve(const Queue& queue, Exchanges exchanges, Matrix<const T> l, Matrix<T> a);
+cudaError_t laswp_trsm(const Queue& queue, Exchanges exchanges, Matrix<const T> l, Matrix<T> a);
 
-/// Whether subtract_product can run here, and is the faster: on complex, small, shallow or unaligned operands.
+/// Whether gemm can run here, and is the faster: on complex, small, shallow or unaligned operands.
 template <class T>
-bool product_beats_cublas(const Queue& queue, Matrix<const T> a, Matrix<const T> b, Matrix<T> c);
+bool gemm_beats_cublas(const Queue& queue, Matrix<const T> a, Matrix<const T> b, Matrix<T> c);
 
-/// C -= A B, where product_beats_cublas. Both are for double and double complex.
+/// C -= A B, where gemm_beats_cublas. Both are for double and double complex.
 template <class T>
-cudaError_t subtract_product(const Queue& queue, Matrix<const T> a, Matrix<const T> b, Matrix<T> c);
+cudaError_t gemm(const Queue& queue, Matrix<const T> a, Matrix<const T> b, Matrix<T> c);
 
 /// Columns that lack every exchange from `first_missing` on.
-struct LaggingColumns {
+struct DeferredColumns {
   int64_t begin;
   int64_t count;
   int64_t first_missing;
 };
 
-/// The scratch for catch_up_swaps on this many rows and lagging columns.
+/// The scratch for deferred_laswp on this many rows and lagging columns.
 template <class T>
-int64_t catch_up_scratch(const Queue& queue, int64_t rows, int64_t columns);
+int64_t deferred_laswp_scratch(const Queue& queue, int64_t rows, int64_t columns);
 
 /// Gives each group, in ascending order of `first_missing`, the exchanges that it lacks. `all.first` is 0.
 template <class T>
-cudaError_t catch_up_swaps(const Queue& queue, Exchanges all, std::span<const LaggingColumns> groups, Matrix<T> a,
+cudaError_t deferred_laswp(const Queue& queue, Exchanges all, std::span<const DeferredColumns> groups, Matrix<T> a,
                            std::byte* scratch);
 
 /// If *info is 0 and i is the first index with A(i,i) = 0, sets *info = offset + i + 1.

@@ -12,13 +12,13 @@ struct TriangleForm {
   bool conjugated;
 };
 
-/// The order up to which one call of substitute is faster than halving the triangle around a matrix product.
+/// The order up to which one call of trsm is faster than halving the triangle around a matrix product.
 template <class T>
-int64_t largest_substitution(const Queue& queue, int64_t columns);
+int64_t largest_trsm(const Queue& queue, int64_t columns);
 
 /// B = inv(the triangle) B, in one launch, at any size.
 template <class T>
-cudaError_t substitute(const Queue& queue, TriangleForm form, Matrix<const T> a, Matrix<T> b);
+cudaError_t trsm(const Queue& queue, TriangleForm form, Matrix<const T> a, Matrix<T> b);
 
 /// Row i of P B is row order[i] of B, for `count` 1-based pivots of `width` bytes; *status becomes 0. If a pivot is out
 /// of range, all of `order` becomes -1 and *status `complaint`.
@@ -30,7 +30,7 @@ enum class Indirect { none, source_row, target_row, target_column };
 
 /// Copies, unless the order is all -1. The matrices need be aligned only to their real type.
 template <class T>
-cudaError_t reorder(const Queue& queue, Indirect indirect, const int64_t* order, Matrix<const T> from, Matrix<T> to);
+cudaError_t permute(const Queue& queue, Indirect indirect, const int64_t* order, Matrix<const T> from, Matrix<T> to);
 
 template <class T>
 cudaError_t set_identity(const Queue& queue, Matrix<T> a);

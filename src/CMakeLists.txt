@@ -2,7 +2,6 @@ add_subdirectory(api)
 add_subdirectory(lu)
 add_subdirectory(backend/host)
 add_subdirectory(backend/cuda)
-add_subdirectory(lu/solve)
 
 add_subdirectory(fortran)
 add_subdirectory(lapack)

@@ -45,7 +45,7 @@ typedef GETRF_COMPLEX_DOUBLE getrf_complex_double;
 #define GETRF_MAX_DEVICES 16
 
 enum getrf_backend { GETRF_BACKEND_AUTO = 0, GETRF_BACKEND_CUDA = 1, GETRF_BACKEND_HOST = 2 };
-enum getrf_panel { GETRF_PANEL_AUTO = 0, GETRF_PANEL_CPU = 1, GETRF_PANEL_GPU = 2 };
+enum getrf_panel { GETRF_PANEL_AUTO = 0, GETRF_PANEL_CPU = 1, GETRF_PANEL_GPU = 2, GETRF_PANEL_LAPACK = 3 };
 
 /* Told what fraction of a factorization's arithmetic is done, from 0 to 1. */
 typedef void (*getrf_progress_t)(double fraction, void* user_data);

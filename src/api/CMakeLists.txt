@@ -4,16 +4,16 @@ getrf_add_layer(api
     async_calls.cpp
     call.cpp
     copy_calls.cpp
-    devices.cpp
-    environment.cpp
+    ../runtime/devices.cpp
+    ../runtime/environment.cpp
     factor.cpp
     factor_calls.cpp
     guard.cpp
-    handle.cpp
+    ../runtime/handle.cpp
     memory_calls.cpp
-    path.cpp
-    pool.cpp
-    process.cpp
+    ../runtime/log.cpp
+    ../runtime/cache.cpp
+    ../runtime/process.cpp
     runtime_calls.cpp
     solve.cpp
     solve_calls.cpp

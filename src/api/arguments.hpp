@@ -3,9 +3,9 @@
 #include <string_view>
 #include <vector>
 
-#include "api/devices.hpp"
 #include "api/guard.hpp"
-#include "lu/getrf.hpp"
+#include "lu/factor/getrf.hpp"
+#include "runtime/devices.hpp"
 
 namespace getrf::api {
 

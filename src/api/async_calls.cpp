@@ -4,8 +4,8 @@
 #include <algorithm>
 
 #include "api/call.hpp"
-#include "api/process.hpp"
 #include "lu/solve/async.hpp"
+#include "runtime/process.hpp"
 
 namespace getrf::api {
 namespace {
@@ -22,7 +22,7 @@ Int handle_routine(getrf_handle_t handle, const char* name, std::initializer_lis
 }
 
 /// The handle's own team where the call is placed or, if nothing has placed it, on the home device.
-lu::Team& team_for(getrf_handle& handle, const Call& call) {
+lu::DeviceGroup& team_for(getrf_handle& handle, const Call& call) {
   Placement placement = call.placement();
   if (placement.backend == nullptr) {
     const Devices devices(handle.settings, Memory::device);
@@ -32,9 +32,10 @@ lu::Team& team_for(getrf_handle& handle, const Call& call) {
     if (&team->backend() == placement.backend && team->physical_devices() == placement.devices) return *team;
   }
   const StartupTimer timer;
-  const std::shared_ptr<lu::Team> team(new lu::Team(*placement.backend, placement.devices), [](lu::Team* owned) {
-    if (!is_lost(owned->backend())) delete owned;
-  });
+  const std::shared_ptr<lu::DeviceGroup> team(new lu::DeviceGroup(*placement.backend, placement.devices),
+                                              [](lu::DeviceGroup* owned) {
+                                                if (!is_lost(owned->backend())) delete owned;
+                                              });
   lu::prepare_for_async(*team);
   return *handle.teams.emplace_back(team);
 }
@@ -50,12 +51,12 @@ View<T> described(Call& call, std::string_view name, const T* data, Int m, Int n
 
 /// Checks the last three arguments and runs `enqueue`. With nothing to do, which needs no workspace, it clears info.
 void check_rest_and_enqueue(getrf_handle& handle, Call& call, int64_t needed, void* d_work, size_t bytes, Int* d_info,
-                            const std::function<void(lu::Team&, std::byte*)>& enqueue) {
+                            const std::function<void(lu::DeviceGroup&, std::byte*)>& enqueue) {
   auto* const workspace = static_cast<std::byte*>(d_work);
   call.device_array("d_work", workspace, needed);
   call.check(bytes >= static_cast<size_t>(needed), "bytes", "is less than the workspace query gives");
   call.device_array("d_info", d_info, 1);
-  lu::Team& team = team_for(handle, call);
+  lu::DeviceGroup& team = team_for(handle, call);
   if (needed > 0) call.note_route(Route::device);
   lu::enqueue_within(team, handle.stream, [&] {
     if (needed > 0) return enqueue(team, workspace);
@@ -93,7 +94,7 @@ Int getrf_async(const char* name, getrf_handle_t handle, Int m, Int n, T* dA, In
     call.size("n", n);
     const View<T> a = call.device_matrix("dA", dA, m, n, ldda);
     call.device_array("d_ipiv", d_ipiv, std::min(m, n));
-    const auto enqueue = [&](lu::Team& team, std::byte* workspace) {
+    const auto enqueue = [&](lu::DeviceGroup& team, std::byte* workspace) {
       last_path().panel = lu::PanelPlace::gpu;
       lu::enqueue_factor(team, a, {d_ipiv, d_info, sizeof(Int)}, workspace, call.settings().options(Pivoting::partial));
     };
@@ -127,7 +128,7 @@ Int getrs_async(const char* name, getrf_handle_t handle, char trans, Int n, Int 
     call.device_array("d_ipiv", d_ipiv, n);
     const int bad_pivots = -call.position();
     const View<T> b = call.device_matrix("dB", dB, n, nrhs, lddb);
-    const auto enqueue = [&](lu::Team& team, std::byte* workspace) {
+    const auto enqueue = [&](lu::DeviceGroup& team, std::byte* workspace) {
       lu::enqueue_solve(team, op, a, {d_ipiv, n, sizeof(Int)}, b, workspace, d_info, bad_pivots);
     };
     check_rest_and_enqueue(*handle, call, solve_bytes(*handle, call, a, b), d_work, bytes, d_info, enqueue);

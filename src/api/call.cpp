@@ -28,9 +28,9 @@ void Call::run(Route route, const Work& work) const {
   with_traced_team(handle_, placement(), work);
 }
 
-int64_t Call::factor(Route route, const std::function<lu::Outcome(lu::Team&)>& work) const {
+int64_t Call::factor(Route route, const std::function<lu::Outcome(lu::DeviceGroup&)>& work) const {
   lu::Outcome outcome;
-  run(route, [&](lu::Team& team) { outcome = work(team); });
+  run(route, [&](lu::DeviceGroup& team) { outcome = work(team); });
   last_path().panel = outcome.panel;
   if (outcome.out_of_core) last_path().route = Route::out_of_core;
   if (settings().progress) settings().progress(1);
@@ -41,7 +41,7 @@ void Call::stay_on_cpu() const {
   // A back end that was asked for by name must be there, whatever the size.
   if (settings().backend != GETRF_BACKEND_AUTO) static_cast<void>(Devices(settings(), Memory::host));
   if (streams_reach_operands()) {
-    with_team(handle_, place_host_call(settings()), [](lu::Team& team) { team.synchronize(); });
+    with_team(handle_, place_host_call(settings()), [](lu::DeviceGroup& team) { team.synchronize(); });
   }
   last_path().route = Route::cpu;
 }

@@ -4,8 +4,8 @@
 #include <string_view>
 
 #include "api/arguments.hpp"
-#include "api/path.hpp"
-#include "api/pool.hpp"
+#include "runtime/cache.hpp"
+#include "runtime/log.hpp"
 
 namespace getrf::api {
 
@@ -20,7 +20,7 @@ class Call : public Arguments {
   void run(Route route, const Work& work) const;
 
   /// As run, for work that factors. Returns info.
-  int64_t factor(Route route, const std::function<lu::Outcome(lu::Team&)>& work) const;
+  int64_t factor(Route route, const std::function<lu::Outcome(lu::DeviceGroup&)>& work) const;
 
   /// Notes the path of a call that works where the arguments placed it.
   void note_route(Route route) const;

@@ -2,8 +2,8 @@
 #include <getrf/memory.h>
 
 #include "api/arguments.hpp"
-#include "api/pool.hpp"
-#include "lu/distribute.hpp"
+#include "lu/out_of_core/distribute.hpp"
+#include "runtime/cache.hpp"
 
 namespace getrf::api {
 namespace {
@@ -47,10 +47,10 @@ class Copy {
   }
 
   void to_devices() const {
-    run([&](lu::Team& team) { lu::scatter(team, host_, layout_, parts_); });
+    run([&](lu::DeviceGroup& team) { lu::scatter(team, host_, layout_, parts_); });
   }
   void to_host() const {
-    run([&](lu::Team& team) { lu::gather(team, parts_, layout_, host_); });
+    run([&](lu::DeviceGroup& team) { lu::gather(team, parts_, layout_, host_); });
   }
 
  private:

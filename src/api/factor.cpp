@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "backend/host/cpu_lu.hpp"
-#include "lu/tuning.hpp"
+#include "backend/tuning.hpp"
 
 namespace getrf::api {
 namespace {
@@ -18,7 +18,7 @@ int64_t finished(const Call& call, int64_t info) {
 template <class T>
 int64_t factor_small_without_pivoting(const Call& call, View<T> a) {
   int64_t info = 0;
-  with_team({}, {&host_backend(), {0}}, [&](lu::Team& team) {
+  with_team({}, {&host_backend(), {0}}, [&](lu::DeviceGroup& team) {
     const lu::Options options = call.settings().options(Pivoting::none);
     info = lu::factor_device_matrix(team, lu::DistributedMatrix<T>::whole(a), {}, options).info;
   });
@@ -29,7 +29,8 @@ int64_t factor_small_without_pivoting(const Call& call, View<T> a) {
 
 template <class T>
 bool offloads(const Settings& settings, int64_t m, int64_t n) {
-  return std::min(m, n) >= std::max<int64_t>(1, settings.offload_min.value_or(lu::offload_min<T>()));
+  return std::min(m, n) >=
+         std::max<int64_t>(1, settings.offload_min.value_or(tuning::offload_min[tuning::precision<T>]));
 }
 
 template <class T>
@@ -40,7 +41,7 @@ int64_t factor_on_host(const Call& call, View<T> a, getrf_int_t* ipiv, const lu:
     return finished(call, ipiv != nullptr ? host::factor_matrix(a, ipiv) : factor_small_without_pivoting(call, a));
   }
   const lu::Options options = call.settings().options(ipiv != nullptr ? Pivoting::partial : Pivoting::none);
-  const auto factor = [&](lu::Team& team) {
+  const auto factor = [&](lu::DeviceGroup& team) {
     return lu::factor_host_matrix(team, a, {ipiv, sizeof(getrf_int_t)}, options, hook);
   };
   return call.factor(Route::offload, factor);
@@ -50,7 +51,7 @@ template <class T>
 int64_t factor_on_devices(const Call& call, const lu::DistributedMatrix<T>& a, lu::PivotOutput ipiv,
                           const lu::Options& options) {
   if (a.m == 0 || a.n == 0) return finished(call, 0);
-  const auto factor = [&](lu::Team& team) { return lu::factor_device_matrix(team, a, ipiv, options); };
+  const auto factor = [&](lu::DeviceGroup& team) { return lu::factor_device_matrix(team, a, ipiv, options); };
   return call.factor(Route::device, factor);
 }
 

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "api/factor.hpp"
-#include "lu/tuning.hpp"
+#include "lu/factor/steps.hpp"
 
 namespace getrf::api {
 namespace {

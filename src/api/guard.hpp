@@ -8,9 +8,11 @@
 #include <string_view>
 #include <type_traits>
 
-#include "api/process.hpp"
+#include "runtime/process.hpp"
 
 namespace getrf::api {
+
+using namespace runtime;
 
 /// Becomes the result -position.
 class BadArgument : public std::invalid_argument {

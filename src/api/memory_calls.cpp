@@ -4,8 +4,8 @@
 #include <map>
 
 #include "api/arguments.hpp"
-#include "api/pool.hpp"
-#include "api/process.hpp"
+#include "runtime/cache.hpp"
+#include "runtime/process.hpp"
 
 namespace getrf::api {
 namespace {
@@ -71,6 +71,7 @@ void check_request(Arguments& arguments, size_t bytes, void** pointer) {
 }  // namespace getrf::api
 
 using namespace getrf::api;
+using namespace getrf::runtime;
 
 getrf_int_t getrf_malloc_device(getrf_int_t device, size_t bytes, void** pointer) {
   if (pointer != nullptr) *pointer = nullptr;

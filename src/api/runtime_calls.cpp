@@ -4,15 +4,15 @@
 #include <vector>
 
 #include "api/guard.hpp"
-#include "api/pool.hpp"
-#include "lu/getrf.hpp"
+#include "lu/factor/getrf.hpp"
+#include "runtime/cache.hpp"
 
 namespace getrf::api {
 namespace {
 
 /// CUDA and cuBLAS load a kernel when it first runs, so this factors an identity of several panels.
 template <class T>
-void load_kernels(lu::Team& team, const Settings& settings) {
+void load_kernels(lu::DeviceGroup& team, const Settings& settings) {
   constexpr int64_t n = 288;
   std::vector<T> elements(n * n);
   const View<T> a{elements.data(), n, n, n};
@@ -28,6 +28,7 @@ void load_kernels(lu::Team& team, const Settings& settings) {
 }  // namespace getrf::api
 
 using namespace getrf::api;
+using namespace getrf::runtime;
 
 #define TEXT(number) #number
 #define VERSION_TEXT(major, minor, patch) TEXT(major) "." TEXT(minor) "." TEXT(patch)
@@ -56,7 +57,7 @@ getrf_int_t getrf_get_physical_device(getrf_int_t device) {
 getrf_int_t getrf_warmup(void) {
   return guard([] {
     const getrf_handle& handle = active_handle();
-    with_team(handle, place_host_call(handle.settings), [&](getrf::lu::Team& team) {
+    with_team(handle, place_host_call(handle.settings), [&](getrf::lu::DeviceGroup& team) {
 #define LOAD_KERNELS(T) load_kernels<T>(team, handle.settings);
       GETRF_FOR_EACH_PRECISION(LOAD_KERNELS)
     });

@@ -5,8 +5,8 @@
 #include <span>
 
 #include "api/factor.hpp"
-#include "backend/host/triangle.hpp"
-#include "lu/distribute.hpp"
+#include "backend/host/trsm.hpp"
+#include "lu/out_of_core/distribute.hpp"
 
 namespace getrf::api {
 namespace {
@@ -27,8 +27,8 @@ void solve_on_cpu(Op op, Input<T> factors, const getrf_int_t* ipiv, View<T> b) {
     }
   };
   if (op == Op::none) exchange_rows(0, 1);
-  host::solve_triangle<T>(op == Op::none ? Triangle::unit_lower : Triangle::upper, op, factors, b);
-  host::solve_triangle<T>(op == Op::none ? Triangle::upper : Triangle::unit_lower, op, factors, b);
+  host::trsm<T>(op == Op::none ? Triangle::unit_lower : Triangle::upper, op, factors, b);
+  host::trsm<T>(op == Op::none ? Triangle::upper : Triangle::unit_lower, op, factors, b);
   if (op != Op::none) exchange_rows(b.m - 1, -1);
 }
 
@@ -39,7 +39,7 @@ void check_blas_sizes(View<T> a, View<T> b) {
 }
 
 /// The host back end works on the caller's B as it is.
-lu::Side side_of_host_matrix(const lu::Team& team) {
+lu::Side side_of_host_matrix(const lu::DeviceGroup& team) {
   return &team.backend() == &host_backend() ? lu::Side::host_in_place : lu::Side::host;
 }
 
@@ -53,7 +53,7 @@ bool send_and_solve(const Call& call, Op op, View<T> factors, PivotInput ipiv, V
   const int64_t bytes = sizes.used() + lu::Solver<T>::device_bytes(b.m, b.n, lu::Side::host, options);
   if (options.max_device_memory > 0 && bytes > options.max_device_memory) return false;
   try {
-    run_with_row_order(call, Route::offload, ipiv, [&](lu::Team& team, const lu::RowOrder& order) {
+    run_with_row_order(call, Route::offload, ipiv, [&](lu::DeviceGroup& team, const lu::RowOrder& order) {
       const lu::Side side = side_of_host_matrix(team);
       const View<T> copy = side == lu::Side::host ? carve(team[0].matrix, make_room) : factors;
       const lu::Solver<T> solver(team, lu::DistributedMatrix<T>::whole(copy), b.n, side, options);
@@ -70,10 +70,10 @@ bool send_and_solve(const Call& call, Op op, View<T> factors, PivotInput ipiv, V
 }  // namespace
 
 void run_with_row_order(const Call& call, Route route, PivotInput ipiv,
-                        const std::function<void(lu::Team&, const lu::RowOrder&)>& work) {
+                        const std::function<void(lu::DeviceGroup&, const lu::RowOrder&)>& work) {
   // The complaint waits until the team is back in the pool, which drops those that an exception passes.
   bool in_range = false;
-  call.run(route, [&](lu::Team& team) {
+  call.run(route, [&](lu::DeviceGroup& team) {
     const lu::RowOrder order = lu::fetch_row_order(team, {ipiv.data, ipiv.count, sizeof(getrf_int_t)}, ipiv.worker);
     in_range = !order.empty();
     if (in_range) return work(team, order);
@@ -101,7 +101,7 @@ void solve_on_host(const Call& call, Op op, View<T> factors, PivotInput ipiv, Vi
 template <class T>
 void solve_on_devices(const Call& call, Op op, const lu::DistributedMatrix<T>& factors, PivotInput ipiv, View<T> b) {
   if (b.empty()) return;
-  run_with_row_order(call, Route::device, ipiv, [&](lu::Team& team, const lu::RowOrder& order) {
+  run_with_row_order(call, Route::device, ipiv, [&](lu::DeviceGroup& team, const lu::RowOrder& order) {
     lu::Solver<T>(team, factors, b.n, lu::Side::device, call.settings().options(Pivoting::partial)).solve(op, order, b);
   });
 }
@@ -112,7 +112,7 @@ int64_t factor_and_solve_on_host(const Call& call, View<T> a, getrf_int_t* ipiv,
   check_blas_sizes(a, b);
   const lu::Options options = call.settings().options(Pivoting::partial);
   bool solved = false;
-  const auto factor_and_solve = [&](lu::Team& team) {
+  const auto factor_and_solve = [&](lu::DeviceGroup& team) {
     const lu::Side side = side_of_host_matrix(team);
     const auto make_solver = [&](const lu::DistributedMatrix<T>& factors) {
       return lu::Solver<T>(team, factors, b.n, side, options);
@@ -137,7 +137,7 @@ int64_t factor_and_solve_on_device(const Call& call, View<T> a, lu::PivotOutput 
   const auto factors = lu::DistributedMatrix<T>::whole(a);
   const lu::Options options = call.settings().options(Pivoting::partial);
   if (b.empty()) return factor_on_devices(call, factors, ipiv, options);
-  return call.factor(Route::device, [&](lu::Team& team) {
+  return call.factor(Route::device, [&](lu::DeviceGroup& team) {
     // The first solver only grows the buffers, while a failure to do so still leaves A as it was.
     const auto make_solver = [&] { return lu::Solver<T>(team, factors, b.n, lu::Side::device, options); };
     make_solver();

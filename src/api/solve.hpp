@@ -1,7 +1,7 @@
 #pragma once
 
 #include "api/call.hpp"
-#include "lu/solve/solver.hpp"
+#include "lu/solve/getrs.hpp"
 
 // The solves after their argument checks. The factors are only read, though their views are not const.
 namespace getrf::api {
@@ -16,7 +16,7 @@ struct PivotInput {
 
 /// Runs `work` with the order that the pivots stand for, or throws BadArgument.
 void run_with_row_order(const Call& call, Route route, PivotInput ipiv,
-                        const std::function<void(lu::Team&, const lu::RowOrder&)>& work);
+                        const std::function<void(lu::DeviceGroup&, const lu::RowOrder&)>& work);
 
 /// Whether a solve on host matrices may go to a device. If so, Call::offload comes before its checks.
 template <class T>

@@ -5,8 +5,8 @@
 
 #include "api/factor.hpp"
 #include "api/solve.hpp"
-#include "lu/solve/condition.hpp"
-#include "lu/solve/inverse.hpp"
+#include "lu/solve/gecon.hpp"
+#include "lu/solve/getri.hpp"
 
 namespace getrf::api {
 namespace {
@@ -105,7 +105,7 @@ Int getri_gpu(const char* name, Int n, T* dA, Int ldda, const Int* ipiv, Int* in
     call.info(info);
     int64_t first_zero = 0;
     if (n == 0) return first_zero;
-    run_with_row_order(call, Route::device, pivots, [&](lu::Team& team, const lu::RowOrder& order) {
+    run_with_row_order(call, Route::device, pivots, [&](lu::DeviceGroup& team, const lu::RowOrder& order) {
       first_zero = lu::invert(team, a, order, call.settings().options(Pivoting::partial));
     });
     return first_zero;
@@ -124,7 +124,7 @@ Int gecon_gpu(const char* name, char norm, Int n, const T* dA, Int ldda, Real<T>
     call.info(info);
     double estimate = n == 0 ? 1 : 0;
     if (n > 0 && anorm > 0 && std::isfinite(anorm)) {
-      call.run(Route::device, [&](lu::Team& team) {
+      call.run(Route::device, [&](lu::DeviceGroup& team) {
         estimate = lu::estimate_reciprocal_condition(team, by_rows ? lu::Norm::infinity : lu::Norm::one, a, anorm);
       });
     }

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <string>
 #include <tuple>
 
 #include "backend/kernels.hpp"
@@ -60,11 +59,11 @@ class Stream {
 enum class Priority { normal, high };
 enum class Timing { off, on };
 
-enum class Architecture { host, portable, hopper };
-
 struct DeviceProperties {
-  std::string name;
-  Architecture architecture = Architecture::host;
+  [[nodiscard]] constexpr bool is_cpu() const { return generation == 0; }
+
+  int generation = 0;                 ///< the major number of a GPU's compute capability
+  bool shares_host_memory = false;    ///< it has no memory of its own
   bool slow_double = false;           ///< double precision runs at a sixteenth of single or less
   bool reads_pageable = false;        ///< kernels can work on ordinary host memory
   bool needs_full_alignment = false;  ///< complex elements must lie at multiples of their whole size

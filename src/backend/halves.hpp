@@ -9,9 +9,9 @@ namespace getrf {
 constexpr bool runs_forward(Triangle triangle, Op op) { return (triangle == Triangle::unit_lower) == (op == Op::none); }
 
 /// Solves with the two diagonal blocks of A, cut at a multiple of `grain`, through `solve(block, its rows of B)`.
-/// `subtract` is Kernels::subtract_product.
+/// `subtract` is Kernels::gemm.
 template <class T, class Solve, class Subtract>
-void solve_by_halves(Triangle triangle, Op op, Input<T> a, View<T> b, int64_t grain, Solve solve, Subtract subtract) {
+void trsm_by_halves(Triangle triangle, Op op, Input<T> a, View<T> b, int64_t grain, Solve solve, Subtract subtract) {
   const Range top{0, ceil_div(ceil_div(a.n, grain), 2) * grain};
   const Range bottom{top.end, a.n};
   const Range first = runs_forward(triangle, op) ? top : bottom;

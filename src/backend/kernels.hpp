@@ -21,7 +21,7 @@ enum class LeafKind {
 /// One of the two factors that share a square matrix.
 enum class Triangle { unit_lower, upper };
 
-/// Where Kernels::reorder puts an element.
+/// Where Kernels::permute puts an element.
 enum class Move {
   straight,        ///< to(i, j) = from(i, j)
   gather_rows,     ///< to(i, j) = from(order[i], j), which is P from
@@ -37,7 +37,7 @@ struct Integers {
 };
 
 /// Columns that lack every exchange from `first_missing` on.
-struct LaggingColumns {
+struct DeferredColumns {
   Range columns;
   int64_t first_missing = 0;
 };
@@ -50,7 +50,7 @@ class Kernels {
   virtual ~Kernels() = default;
 
   /// C -= op(A) B, in full precision.
-  virtual void subtract_product(Op op, Input<T> a, Input<T> b, View<T> c) = 0;
+  virtual void gemm(Op op, Input<T> a, Input<T> b, View<T> c) = 0;
 
   /// The most columns that factor_leaf takes at this height; 1 or more.
   [[nodiscard]] virtual int64_t widest_leaf(int64_t rows, LeafKind kind) const = 0;
@@ -59,23 +59,23 @@ class Kernels {
   virtual void factor_leaf(View<T> a, Pivots pivots, Pivoting pivoting, LeafKind kind) = 0;
 
   /// A = P A, for pivots of a factorization: none names a row above its own.
-  virtual void swap_rows(Pivots pivots, View<T> a) = 0;
+  virtual void laswp(Pivots pivots, View<T> a) = 0;
 
   /// A = P A, then the top pivots.count rows of A = inv(L) times themselves, by substitution. L is the unit lower
   /// triangle of the square `l`.
-  virtual void swap_and_solve(Pivots pivots, Input<T> l, View<T> a) = 0;
+  virtual void laswp_trsm(Pivots pivots, Input<T> l, View<T> a) = 0;
 
   /// Applies to each group of columns the exchanges that it lacks, in one pass over them. `pivots.first` is 0, and the
-  /// groups ascend in `first_missing`. Scratch has catch_up_scratch(a.m, a.n) bytes.
-  virtual void catch_up_swaps(Pivots pivots, std::span<const LaggingColumns> groups, View<T> a,
+  /// groups ascend in `first_missing`. Scratch has deferred_laswp_scratch(a.m, a.n) bytes.
+  virtual void deferred_laswp(Pivots pivots, std::span<const DeferredColumns> groups, View<T> a,
                               std::span<std::byte> scratch) = 0;
-  [[nodiscard]] virtual int64_t catch_up_scratch(int64_t rows, int64_t columns) const = 0;
+  [[nodiscard]] virtual int64_t deferred_laswp_scratch(int64_t rows, int64_t columns) const = 0;
 
   /// If *info is 0 and i is the first index with A(i,i) = 0, sets *info = offset + i + 1.
   virtual void find_zero_pivot(Input<T> a, int64_t offset, int64_t* info) = 0;
 
   /// B = inv(op(the triangle of the square A)) B, by substitution. Subnormal entries on the diagonal are safe.
-  virtual void solve_triangle(Triangle triangle, Op op, Input<T> a, View<T> b) = 0;
+  virtual void trsm(Triangle triangle, Op op, Input<T> a, View<T> b) = 0;
 
   /// Turns LAPACK's 1-based pivots into the `order` of Move, and sets *status to 0. If one lies outside 1..count, sets
   /// all of `order` to -1 and *status to `complaint`.
@@ -83,7 +83,7 @@ class Kernels {
 
   /// Copies between matrices of one size that do not overlap, unless the order is all -1. They need be aligned only to
   /// their real type.
-  virtual void reorder(Move move, const int64_t* order, Input<T> from, View<T> to) = 0;
+  virtual void permute(Move move, const int64_t* order, Input<T> from, View<T> to) = 0;
 
   /// Ones on the diagonal and zeros elsewhere, for any shape.
   virtual void set_identity(View<T> a) = 0;

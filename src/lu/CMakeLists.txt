@@ -1,20 +1,24 @@
 getrf_add_layer(lu
   SOURCES
     buffer.cpp
-    courier.cpp
-    distribute.cpp
-    driver.cpp
-    factorization.cpp
-    getrf.cpp
-    host_matrix.cpp
-    panel.cpp
-    panel_link.cpp
-    progress.cpp
+    device_group.cpp
+    factor/driver.cpp
+    factor/factorization.cpp
+    factor/getrf.cpp
+    factor/link.cpp
+    factor/panel.cpp
+    factor/progress.cpp
+    factor/steps.cpp
+    out_of_core/distribute.cpp
+    out_of_core/host_matrix.cpp
+    out_of_core/slab_feed.cpp
+    out_of_core/slabs.cpp
+    out_of_core/staged_copier.cpp
     results.cpp
-    slab_feed.cpp
-    slabs.cpp
-    steps.cpp
-    team.cpp
+    solve/async.cpp
+    solve/gecon.cpp
+    solve/getri.cpp
+    solve/getrs.cpp
+    solve/sweeps.cpp
     trace.cpp
-    tuning.cpp
 )

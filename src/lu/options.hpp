@@ -6,7 +6,7 @@
 
 namespace getrf::lu {
 
-enum class PanelPlace { automatic, cpu, gpu };
+enum class PanelPlace { automatic, cpu, gpu, lapack };
 
 /// How one call factors.
 struct Options {

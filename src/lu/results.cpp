@@ -13,7 +13,7 @@ void store_one_based(const Pivots& pivots, void* ipiv) {
 
 }  // namespace
 
-Results::Results(Team& team, int64_t pivot_count)
+Results::Results(DeviceGroup& team, int64_t pivot_count)
     : team_(team), pivots_{nullptr, 0, pivot_count}, infos_{nullptr, 1, team.size(), 1} {
   carve(team.results, [&](Arena& arena) {
     pivots_.rows = arena.take<int64_t>(pivots_.count);

@@ -1,14 +1,14 @@
 #pragma once
 
-#include "lu/factorization.hpp"
-#include "lu/getrf.hpp"
+#include "lu/factor/factorization.hpp"
+#include "lu/factor/getrf.hpp"
 
 namespace getrf::lu {
 
 /// The pivots and info of a factorization in pinned memory. What is fetched is there once the team is idle.
 class Results {
  public:
-  Results(Team& team, int64_t pivot_count);
+  Results(DeviceGroup& team, int64_t pivot_count);
 
   template <class T>
   void fetch_infos(const Factorization<T>& f) {
@@ -26,7 +26,7 @@ class Results {
   void store_pivots(PivotOutput ipiv) const;
 
  private:
-  Team& team_;
+  DeviceGroup& team_;
   Pivots pivots_;
   View<int64_t> infos_;
 };

@@ -8,14 +8,14 @@
 #include <utility>
 
 #include "backend/error.hpp"
-#include "lu/team.hpp"
+#include "lu/device_group.hpp"
 
 namespace getrf::lu {
 
-void Trace::start(Team& team) {
+void Trace::start(DeviceGroup& team) {
   cancel();
   for (int i = 0; i < team.size(); ++i) {
-    Worker& worker = team[i];
+    DeviceStreams& worker = team[i];
     const std::string device = "device " + std::to_string(i);
     for (const auto& [stream, role] : {std::pair{worker.panel.get(), " panel"},
                                        {worker.update.get(), " update"},

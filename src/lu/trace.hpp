@@ -9,7 +9,7 @@
 
 namespace getrf::lu {
 
-class Team;
+class DeviceGroup;
 
 /// The timeline of one call. While it is off, a stage costs only the back end's named range.
 class Trace {
@@ -17,7 +17,7 @@ class Trace {
   explicit Trace(Backend& backend) : backend_(backend) {}
 
   /// Starts the clock on the host and on all the team's devices, which must be idle.
-  void start(Team& team);
+  void start(DeviceGroup& team);
 
   /// Writes the timeline as JSON for Perfetto, with the total of each stage under "stages", and turns the trace off.
   /// The team must be idle again.

@@ -6,10 +6,10 @@
 #include <string>
 
 #include "api/factor.hpp"
-#include "lu/distribute.hpp"
-#include "lu/driver.hpp"
-#include "scalapack/mpi_link.hpp"
-#include "scalapack/node_link.hpp"
+#include "lu/factor/driver.hpp"
+#include "lu/out_of_core/distribute.hpp"
+#include "mpi/mpi_link.hpp"
+#include "mpi/node_link.hpp"
 
 namespace getrf::scalapack {
 namespace {
@@ -20,7 +20,7 @@ int64_t panel_width(int64_t block, int64_t asked) {
 }
 
 template <class T>
-View<T> make_room(lu::Worker& worker, View<T> columns, const lu::Options& options) {
+View<T> make_room(lu::DeviceStreams& worker, View<T> columns, const lu::Options& options) {
   const int64_t bytes = columns.bytes().m * (columns.n + 2 * options.nb);
   if (options.max_device_memory > 0 && bytes > options.max_device_memory) {
     throw lu::ReserveError(Error(GETRF_ERROR_DEVICE_MEMORY, "its columns and two panels take " + std::to_string(bytes) +
@@ -72,7 +72,7 @@ void run_driver(Job& job, const lu::Factorization<T>& f, int first_rank, View<in
 }
 
 template <class T>
-void factor_with_team(Job& job, lu::Team& team, lu::DistributedMatrix<T> a, int first_rank) {
+void factor_with_team(Job& job, lu::DeviceGroup& team, lu::DistributedMatrix<T> a, int first_rank) {
   lu::Options options = job.handle.settings.options(Pivoting::partial);
   if (a.layout.owners > 1) options.nb = panel_width(a.layout.nb, options.nb);
 
@@ -81,7 +81,7 @@ void factor_with_team(Job& job, lu::Team& team, lu::DistributedMatrix<T> a, int 
   if (!in_place) a.parts.front() = make_room(team[0], columns, options);
   const std::array<View<std::byte>, 1> copy{a.parts.front().bytes()};
   const lu::Factorization<T> f(team, a, options);
-  api::last_path().panel = f.options.panel;
+  runtime::last_path().panel = f.options.panel;
   const View<int64_t> results =
       lu::carve(team.results, [&](lu::Arena& arena) { return arena.take_matrix<int64_t>(std::min(a.m, a.n) + 1, 1); });
   const bool travels = !in_place && !columns.empty();
@@ -110,8 +110,8 @@ void factor_columns(Job& job, const Submatrix<T>& a) {
   api::Call call(job.handle);
   call.offload();
   const bool offloads = api::offloads<T>(job.handle.settings, matrix.m, matrix.n);
-  call.run(offloads ? api::Route::offload : api::Route::cpu,
-           [&](lu::Team& team) { factor_with_team(job, team, matrix, first_rank); });
+  call.run(offloads ? runtime::Route::offload : runtime::Route::cpu,
+           [&](lu::DeviceGroup& team) { factor_with_team(job, team, matrix, first_rank); });
 }
 
 #define INSTANTIATE(T) template void factor_columns(Job&, const Submatrix<T>&);

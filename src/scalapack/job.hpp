@@ -2,9 +2,9 @@
 
 #include <vector>
 
-#include "api/handle.hpp"
-#include "scalapack/communicator.hpp"
-#include "scalapack/shared_memory.hpp"
+#include "mpi/communicator.hpp"
+#include "mpi/shared_memory.hpp"
+#include "runtime/handle.hpp"
 
 namespace getrf::scalapack {
 

@@ -36,17 +36,17 @@ void settle(Job& job, const Submatrix<T>& a, Place place) {
   const Communicator& communicator = job.communicator;
   const int rank_on_node = communicator.rank_on_node();
   job.on_first_node = rank_on_node == communicator.rank();
-  job.handle = api::active_handle();
-  api::Settings& settings = job.handle.settings;
+  job.handle = runtime::active_handle();
+  runtime::Settings& settings = job.handle.settings;
   if (!settings.trace.empty()) settings.trace += '.' + std::to_string(world_rank());
   if (place == Place::cpu) settings.offload_min = std::numeric_limits<int64_t>::max();
   if (api::offloads<T>(settings, a.rows.size(), a.columns.size())) {
-    const api::Devices devices(settings, api::Memory::host);
+    const runtime::Devices devices(settings, runtime::Memory::host);
     settings.devices = {devices.physical(local_rank_or(rank_on_node) % devices.count())};
   } else {
     // A back end that was asked for by name must be there, whatever the size.
     if (place == Place::device && settings.backend != GETRF_BACKEND_AUTO) {
-      static_cast<void>(api::Devices(settings, api::Memory::host));
+      static_cast<void>(runtime::Devices(settings, runtime::Memory::host));
     }
     settings.backend = GETRF_BACKEND_HOST;
     settings.backend_override = nullptr;
@@ -81,19 +81,19 @@ bool cpu_may_succeed(int status) {
          status == GETRF_ERROR_DEVICE || status == GETRF_ERROR_DEVICE_MEMORY || status == GETRF_ERROR_HOST_MEMORY;
 }
 
-void log(std::string_view routine, const Arguments& arguments, int result, api::Clock::time_point start) {
-  if (!api::active_handle().settings.log) return;
+void log(std::string_view routine, const Arguments& arguments, int result, runtime::Clock::time_point start) {
+  if (!runtime::active_handle().settings.log) return;
   const Descriptor a = arguments.descriptor();
   const Grid grid(a.context);
-  api::log_call(routine,
-                {{"m", arguments.m},
-                 {"n", arguments.n},
-                 {"nb", a.nb},
-                 {"p", grid.rows},
-                 {"q", grid.columns},
-                 {"rank", grid.has_this_process() ? grid.row * grid.columns + grid.column : -1},
-                 {"redistributed", needs_redistribution(grid, a.nb, arguments.m, arguments.n) ? 1 : 0}},
-                result, api::Clock::now() - start);
+  runtime::log_call(routine,
+                    {{"m", arguments.m},
+                     {"n", arguments.n},
+                     {"nb", a.nb},
+                     {"p", grid.rows},
+                     {"q", grid.columns},
+                     {"rank", grid.has_this_process() ? grid.row * grid.columns + grid.column : -1},
+                     {"redistributed", needs_redistribution(grid, a.nb, arguments.m, arguments.n) ? 1 : 0}},
+                    result, runtime::Clock::now() - start);
 }
 
 template <class T>
@@ -116,8 +116,8 @@ int check_and_factor(const Arguments& arguments, Place place, const Limits& limi
 template <class T>
 int pgetrf(std::string_view routine, const Arguments& arguments, OnGpuFailure policy, const Limits& limits) {
   const auto run = [&](Place place) {
-    api::last_path() = {};
-    const auto start = api::Clock::now();
+    runtime::last_path() = {};
+    const auto start = runtime::Clock::now();
     const int result = api::guard([&] { return check_and_factor<T>(arguments, place, limits); });
     try {
       log(routine, arguments, result, start);

@@ -4,7 +4,7 @@
 #include <tuple>
 
 #include "lu/buffer.hpp"
-#include "lu/tuning.hpp"
+#include "lu/factor/steps.hpp"
 #include "scalapack/factor_columns.hpp"
 
 namespace getrf::scalapack {

@@ -9,8 +9,8 @@
 #include <thread>
 #include <vector>
 
-#include "api/handle.hpp"
-#include "lu/getrf.hpp"
+#include "lu/factor/getrf.hpp"
+#include "runtime/handle.hpp"
 #include "testing/benchmark/device_matrix.hpp"
 #include "testing/benchmark/partitions.hpp"
 #include "testing/testers/cuda_support.hpp"
@@ -151,7 +151,7 @@ Measurement run_on_partitions(const Case& c, const Budget& budget, bool warm) {
   const Operands<T> operands(c, c.devices, nb);
   std::vector<int> partitions(c.devices);
   std::iota(partitions.begin(), partitions.end(), 0);
-  lu::Team team(partitioned_card(), partitions);
+  lu::DeviceGroup team(partitioned_card(), partitions);
   lu::DistributedMatrix<T> a{c.m, c.n, {team.size(), nb}, {}};
   for (const int i : partitions)
     a.parts.push_back({operands.parts()[i], c.m, a.layout.local(i, {0, c.n}).size(), c.lda});

@@ -1,5 +1,5 @@
 // The input is the value of one variable a line, in the order in which they are read.
-#include "api/environment.hpp"
+#include "runtime/environment.hpp"
 
 #include <sstream>
 
@@ -11,7 +11,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
   std::string variable;
   std::string value;
   try {
-    const auto settings = getrf::api::parse_environment([&](const char* name) {
+    const auto settings = getrf::runtime::parse_environment([&](const char* name) {
       variable = name;
       return std::getline(lines, value) ? value.c_str() : nullptr;
     });

@@ -114,7 +114,7 @@ TEST_F(Failures, TheDropInFinishesOnTheCpuOrLeavesNans) {
   int spoilt = 0;
   fail_each(grid, 1, &Faults::failed_late, call_fortran, [&](Problem<double>& problem, int result) {
     if (result == 0) {
-      finished += api::last_path().route == api::Route::cpu ? 1 : 0;
+      finished += runtime::last_path().route == runtime::Route::cpu ? 1 : 0;
       return problem.expect_factors(0);
     }
     ++spoilt;
@@ -134,7 +134,7 @@ TEST_F(Failures, ACardThatIsTooSmall) {
     Problem<double> problem(grid, {40, 40}, {.nb = 4});
     expect_everywhere(problem, GETRF_ERROR_DEVICE_MEMORY, "");
     problem.expect_factors(call_fortran(problem.arguments()));
-    EXPECT_EQ(api::last_path().route, api::Route::cpu);
+    EXPECT_EQ(runtime::last_path().route, runtime::Route::cpu);
   }
 }
 

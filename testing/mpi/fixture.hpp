@@ -5,11 +5,11 @@
 
 #include <optional>
 
-#include "api/path.hpp"
+#include "runtime/log.hpp"
 #include "scalapack/pgetrf.hpp"
 #include "testing/mpi/grid_check.hpp"
+#include "testing/support/shuffled_backend.hpp"
 #include "testing/testers/generate.hpp"
-#include "testing/unit/shuffled_backend.hpp"
 
 // Every rank runs every test. They use EXPECT and never ASSERT, which would leave the other ranks waiting.
 namespace getrf::testers {
@@ -72,7 +72,7 @@ class MpiTest : public ::testing::Test {
   getrf_handle handle_;
 
  protected:
-  api::Settings& settings = handle_.settings;
+  runtime::Settings& settings = handle_.settings;
   World world;
   std::optional<testing::ShuffledBackend> cards;
 };

@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <numeric>
 
-#include "scalapack/ring.hpp"
+#include "mpi/ring.hpp"
 #include "testing/mpi/fixture.hpp"
 #include "testing/mpi/scalapack_getrf.hpp"
 
@@ -47,8 +47,8 @@ class Layouts : public MpiTest {
     SCOPED_TRACE(::testing::Message() << size.m << " x " << size.n << ", nb " << layout.nb);
     Problem<T> problem(grid, size, layout);
     const int info = problem.factor(share_memory);
-    EXPECT_EQ(api::last_path().route, api::Route::offload);
-    EXPECT_EQ(api::last_path().backend, &backend);
+    EXPECT_EQ(runtime::last_path().route, runtime::Route::offload);
+    EXPECT_EQ(runtime::last_path().backend, &backend);
     problem.expect_factors(info);
     if (size.m == size.n) problem.expect_factors(info, Check::solve);
   }
@@ -164,10 +164,10 @@ TEST_F(Layouts, EachRankTakesTheDeviceOfItsPlaceOnTheNode) {
   use_cards();
   const ProcessGrid grid(1, 4);
   check<double>(grid, {9, 9}, {.nb = 2}, *cards);
-  EXPECT_EQ(api::last_path().devices[0], world.rank % 2);
+  EXPECT_EQ(runtime::last_path().devices[0], world.rank % 2);
   settings.devices = {1, 1, 0};
   check<double>(grid, {9, 9}, {.nb = 2}, *cards);
-  EXPECT_EQ(api::last_path().devices[0], world.rank == 2 ? 0 : 1);
+  EXPECT_EQ(runtime::last_path().devices[0], world.rank == 2 ? 0 : 1);
 }
 
 TEST_F(Layouts, GridsOfOneNodeTakeDifferentDevicesAndTraceFiles) {
@@ -175,7 +175,7 @@ TEST_F(Layouts, GridsOfOneNodeTakeDifferentDevicesAndTraceFiles) {
   settings.trace = ::testing::TempDir() + "getrf-trace-" + std::to_string(getpid());
   const ProcessGrid alone(1, 1, "R", MPI_COMM_SELF);
   check<double>(alone, {9, 9}, {.nb = 2}, *cards);
-  EXPECT_EQ(api::last_path().devices[0], world.rank % 2);
+  EXPECT_EQ(runtime::last_path().devices[0], world.rank % 2);
   EXPECT_TRUE(std::filesystem::remove(settings.trace + '.' + std::to_string(world.rank)));
 }
 
@@ -185,7 +185,7 @@ TEST_F(Layouts, SmallMatricesStayOffTheCards) {
   const ProcessGrid grid(1, 4);
   Problem<double> problem(grid, {9, 9}, {.nb = 2});
   problem.expect_factors(problem.factor());
-  EXPECT_EQ(api::last_path().route, api::Route::cpu);
+  EXPECT_EQ(runtime::last_path().route, runtime::Route::cpu);
   EXPECT_EQ(cards->faults().failed_enqueue.count(), 0);
 }
 

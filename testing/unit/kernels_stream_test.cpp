@@ -34,7 +34,7 @@ class Products : public KernelTest {
     const OnDevice device_a(*this, a);
     const OnDevice device_b(*this, b);
     OnDevice device_c(*this, c);
-    stream->kernels<T>().subtract_product(op, device_a.view(), device_b.view(), device_c.view());
+    stream->kernels<T>().gemm(op, device_a.view(), device_b.view(), device_c.view());
     device_c.fetch();
   }
 

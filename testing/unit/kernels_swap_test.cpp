@@ -39,17 +39,17 @@ class Swaps : public KernelTest {
  public:
   void check_swap_rows(const Shape& shape) {
     in_precision([&]<class T>(T) {
-      SCOPED_TRACE(::testing::Message() << "swap_rows, " << shape);
+      SCOPED_TRACE(::testing::Message() << "laswp, " << shape);
       PaddedMatrix<T> a = random_matrix<T>(random, shape.m, shape.n, any_padding(shape.m));
       PaddedMatrix<T> swapped = a;
-      run(shape, a, swapped, [&](Pivots pivots, View<T> on) { stream->kernels<T>().swap_rows(pivots, on); });
+      run(shape, a, swapped, [&](Pivots pivots, View<T> on) { stream->kernels<T>().laswp(pivots, on); });
       EXPECT_TRUE(matches<T>(a.view(), swapped.view()));
     });
   }
 
   void check_swap_and_solve(const Shape& shape, bool ill_conditioned = false) {
     in_precision([&]<class T>(T) {
-      SCOPED_TRACE(::testing::Message() << "swap_and_solve, " << shape);
+      SCOPED_TRACE(::testing::Message() << "laswp_trsm, " << shape);
       check_solve<T>(shape, ill_conditioned);
     });
   }
@@ -63,7 +63,7 @@ class Swaps : public KernelTest {
 
   /// Up to `group_count` groups, with gaps between some.
   void check_catch_up(const Shape& shape, int64_t group_count) {
-    std::vector<LaggingColumns> groups;
+    std::vector<DeferredColumns> groups;
     for (int64_t g = 0; g < group_count; ++g) {
       const Range columns{shape.n * g / group_count, shape.n * (g + 1) / group_count - (g % 5 == 3 ? 1 : 0)};
       const int64_t first_missing = (shape.count - 1) * (g + 1) / (group_count + draw(random, 0, 1));
@@ -71,7 +71,7 @@ class Swaps : public KernelTest {
       groups.push_back({columns, first_missing});
     }
     in_precision([&]<class T>(T) {
-      SCOPED_TRACE(::testing::Message() << "catch_up_swaps, " << shape << ", " << groups.size() << " groups");
+      SCOPED_TRACE(::testing::Message() << "deferred_laswp, " << shape << ", " << groups.size() << " groups");
       check_groups<T>(shape, groups);
     });
   }
@@ -129,7 +129,7 @@ class Swaps : public KernelTest {
     PaddedMatrix<T> swapped = a;
     const OnDevice device_l(*this, l);
     run(shape, a, swapped,
-        [&](Pivots pivots, View<T> on) { stream->kernels<T>().swap_and_solve(pivots, device_l.view(), on); });
+        [&](Pivots pivots, View<T> on) { stream->kernels<T>().laswp_trsm(pivots, device_l.view(), on); });
 
     EXPECT_TRUE(matches<T>(a.view().below(k), swapped.view().below(k))) << "counted from row " << k;
     const double tolerance = 16 * root * std::numeric_limits<Real<T>>::epsilon() * max_magnitude<T>(a.view().top(k));
@@ -150,7 +150,7 @@ class Swaps : public KernelTest {
   }
 
   template <class T>
-  void check_groups(const Shape& shape, const std::vector<LaggingColumns>& groups) {
+  void check_groups(const Shape& shape, const std::vector<DeferredColumns>& groups) {
     Kernels<T>& kernels = stream->kernels<T>();
     PaddedMatrix<T> a = random_matrix<T>(random, shape.m, shape.n, any_padding(shape.m));
     PaddedMatrix<T> expected = a;
@@ -158,13 +158,13 @@ class Swaps : public KernelTest {
     for (const auto& [columns, first] : groups) {
       reference_swap_rows({&rows(first, 0), first, shape.count - first}, expected.view().columns(columns).below(first));
     }
-    const int64_t scratch_bytes = kernels.catch_up_scratch(shape.m, shape.n);
+    const int64_t scratch_bytes = kernels.deferred_laswp_scratch(shape.m, shape.n);
     PaddedMatrix<int64_t> scratch(ceil_div(scratch_bytes, sizeof(int64_t)), 1, 0);
 
     OnDevice device_a(*this, a);
     OnDevice device_scratch(*this, scratch);
     const OnDevice device_rows(*this, rows);
-    kernels.catch_up_swaps({device_rows.view().data, 0, shape.count}, groups, device_a.view(),
+    kernels.deferred_laswp({device_rows.view().data, 0, shape.count}, groups, device_a.view(),
                            {device_scratch.view().bytes().data, static_cast<size_t>(scratch_bytes)});
     device_a.fetch();
     device_scratch.fetch();

@@ -152,7 +152,7 @@ AssertionResult is_lu_of(Input<T> factors, Pivots pivots, Input<T> a, Pivoting p
     }
   }
   reference_swap_rows(pivots, residual.view());
-  host::blas::subtract_product<T>(Op::none, l.view(), u.view(), residual.view());
+  host::blas::gemm<T>(Op::none, l.view(), u.view(), residual.view());
   // Scaled by A as well, so that huge wrong factors cannot excuse themselves.
   const double growth = std::min(max_magnitude<T>(u.view()), static_cast<double>(k + 4) * max_magnitude<T>(a));
   const double tolerance =

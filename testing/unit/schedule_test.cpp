@@ -5,9 +5,9 @@
 #include <optional>
 
 #include "backend/error.hpp"
-#include "lu/getrf.hpp"
+#include "lu/factor/getrf.hpp"
 #include "padded_matrix.hpp"
-#include "shuffled_backend.hpp"
+#include "testing/support/shuffled_backend.hpp"
 
 namespace getrf::testing {
 namespace {
@@ -152,7 +152,7 @@ class Caller {
   ShuffledBackend& backend_;
   Problem p_;
   std::vector<lu::Buffer> memory_;
-  lu::Team team_;
+  lu::DeviceGroup team_;
 };
 
 Result factor_in_order(Problem p) {

@@ -1,7 +1,9 @@
-#include "lu/tuning.hpp"
+#include "backend/tuning.hpp"
+
+#include <omp.h>
 
 #include "kernels_fixture.hpp"
-#include "lu/factorization.hpp"
+#include "lu/factor/factorization.hpp"
 
 namespace getrf::testing {
 namespace {
@@ -9,19 +11,33 @@ namespace {
 using lu::PanelPlace;
 
 template <class T>
-PanelPlace automatic_place(Architecture architecture, bool slow_double, int64_t n) {
-  const DeviceProperties card{.name = "", .architecture = architecture, .slow_double = slow_double};
-  return lu::place_panels(PanelPlace::automatic, lu::tuning<T>(card), n, n);
+PanelPlace automatic_place(bool slow_double, int64_t n, int threads = 16, int owners = 1) {
+  const int before = omp_get_max_threads();
+  omp_set_num_threads(threads);
+  const PanelPlace place =
+      lu::place_panels({}, tuning::getrf<T>({.generation = 8, .slow_double = slow_double}), n, owners);
+  omp_set_num_threads(before);
+  return place;
 }
 
 TEST(Tuning, PanelsGoToTheCpuOnlyWhereTheirPrecisionIsSlow) {
-  for (const Architecture architecture : {Architecture::portable, Architecture::hopper}) {
-    EXPECT_EQ(automatic_place<double>(architecture, true, 8192), PanelPlace::cpu);
-    EXPECT_EQ(automatic_place<std::complex<double>>(architecture, true, 8192), PanelPlace::cpu);
-    EXPECT_EQ(automatic_place<double>(architecture, true, 100), PanelPlace::gpu);
-    EXPECT_EQ(automatic_place<float>(architecture, true, 8192), PanelPlace::gpu);
-    EXPECT_EQ(automatic_place<double>(architecture, false, 8192), PanelPlace::gpu);
-  }
+  EXPECT_EQ(automatic_place<double>(true, 8192), PanelPlace::cpu);
+  EXPECT_EQ(automatic_place<std::complex<double>>(true, 8192), PanelPlace::cpu);
+  EXPECT_EQ(automatic_place<double>(true, 100), PanelPlace::gpu);
+  EXPECT_EQ(automatic_place<float>(true, 8192), PanelPlace::gpu);
+  EXPECT_EQ(automatic_place<double>(false, 8192), PanelPlace::gpu);
+}
+
+TEST(Tuning, PanelsStayOnTheGpuWithFewThreadsOrSeveralCards) {
+  EXPECT_EQ(automatic_place<double>(true, 8192, 2), PanelPlace::gpu);
+  EXPECT_EQ(automatic_place<double>(true, 8192, 16, 2), PanelPlace::gpu);
+}
+
+TEST(Tuning, OnlyHopperWithFastDoublesGetsItsSizes) {
+  EXPECT_EQ(&tuning::getrf<float>({.generation = 9}), &tuning::hopper[0]);
+  EXPECT_EQ(&tuning::getrf<float>({.generation = 12, .slow_double = true}), &tuning::other_gpu);
+  EXPECT_EQ(&tuning::getrf<double>({.generation = 10}), &tuning::other_gpu);
+  EXPECT_EQ(&tuning::getrf<double>({.generation = 9, .slow_double = true}), &tuning::slow_double);
 }
 
 using Workspace = KernelTest;
@@ -29,7 +45,7 @@ using Workspace = KernelTest;
 TEST_P(Workspace, IsWithinFivePerCentOr256MiB) {
   constexpr std::array<int64_t, 8> sizes{2, 512, 4096, 12288, 32768, 100000, 1000000, 4194305};
   for (const int owners : {1, 3}) {
-    lu::Team team(*backend, std::vector(owners, backend->current_device()));
+    lu::DeviceGroup team(*backend, std::vector(owners, backend->current_device()));
     in_precision([&]<class T>(T) {
       for (const int64_t m : sizes) {
         for (const int64_t n : sizes) {

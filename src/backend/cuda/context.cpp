@@ -1,11 +1,19 @@
 #include "backend/cuda/context.hpp"
 
+#include "backend/tuning.hpp"
+
 namespace getrf::cuda {
 
 StreamContext::StreamContext(cudaStream_t stream, int multiprocessors)
     : stream_(stream, [](cudaStream_t owned) { discard(cudaStreamDestroy(owned)); }),
       scratch_(allocate(kernels::leaf_scratch_bytes)),
-      queue_{stream, multiprocessors, 0, 0, static_cast<std::byte*>(scratch_.get())} {
+      queue_{stream,
+             multiprocessors,
+             0,
+             0,
+             static_cast<std::byte*>(scratch_.get()),
+             {tuning::own_gemm_shallow, tuning::own_gemm_multiplies, tuning::own_gemm_deepest, tuning::leaf_grid_blocks,
+              tuning::laswp_moves_per_block, tuning::trsm_fewest_tiles}} {
   check(cudaGetDevice(&ordinal_), "asking for the current device");
   check(cudaDeviceGetAttribute(&queue_.shared_bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, ordinal_),
         "asking for the size of shared memory");

@@ -26,8 +26,8 @@ CudaDevice::CudaDevice(int ordinal) : ordinal_(ordinal) {
   check(kernels::probe_device(nullptr, static_cast<int>(card.sharedMemPerBlockOptin), largest_cluster),
         loading.c_str());
   multiprocessors_ = card.multiProcessorCount;
-  properties_ = {.name = card.name,
-                 .architecture = largest_cluster > 0 ? Architecture::hopper : Architecture::portable,
+  properties_ = {.generation = card.major,
+                 .shares_host_memory = card.integrated != 0,
                  .slow_double = double_slowdown >= 16,
                  .reads_pageable = card.pageableMemoryAccess != 0,
                  .needs_full_alignment = true};

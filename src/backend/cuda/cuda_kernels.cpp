@@ -45,12 +45,12 @@ struct Blas<std::complex<double>> {
 }  // namespace
 
 template <class T>
-void CudaKernels<T>::subtract_product(Op op, Input<T> a, Input<T> b, View<T> c) {
+void CudaKernels<T>::gemm(Op op, Input<T> a, Input<T> b, View<T> c) {
   if (c.empty() || b.empty()) return;
   if constexpr (std::is_same_v<Real<T>, double>) {
-    if (op == Op::none && kernels::product_beats_cublas(context_.queue(), matrix(a), matrix(b), matrix(c))) {
+    if (op == Op::none && kernels::gemm_beats_cublas(context_.queue(), matrix(a), matrix(b), matrix(c))) {
       return context_.run("a matrix product",
-                          [&] { return kernels::subtract_product(context_.queue(), matrix(a), matrix(b), matrix(c)); });
+                          [&] { return kernels::gemm(context_.queue(), matrix(a), matrix(b), matrix(c)); });
     }
   }
   using Scalar = typename Blas<T>::Scalar;
@@ -92,48 +92,47 @@ void CudaKernels<T>::factor_leaf(View<T> a, Pivots pivots, Pivoting pivoting, Le
 }
 
 template <class T>
-void CudaKernels<T>::swap_rows(Pivots pivots, View<T> a) {
+void CudaKernels<T>::laswp(Pivots pivots, View<T> a) {
   if (a.empty()) return;
-  context_.run("exchanging rows", [&] { return kernels::swap_rows(context_.queue(), exchanges(pivots), matrix(a)); });
+  context_.run("exchanging rows", [&] { return kernels::laswp(context_.queue(), exchanges(pivots), matrix(a)); });
 }
 
 template <class T>
-void CudaKernels<T>::swap_and_solve(Pivots pivots, Input<T> l, View<T> a) {
+void CudaKernels<T>::laswp_trsm(Pivots pivots, Input<T> l, View<T> a) {
   if (a.empty() || l.empty()) return;
-  constexpr int64_t widest = kernels::widest_solve<T>;
+  constexpr int64_t widest = kernels::widest_laswp_trsm<T>;
   if (l.n <= widest) {
-    return context_.run("a triangular solve", [&] {
-      return kernels::swap_and_solve(context_.queue(), exchanges(pivots), matrix(l), matrix(a));
-    });
+    return context_.run("a triangular solve",
+                        [&] { return kernels::laswp_trsm(context_.queue(), exchanges(pivots), matrix(l), matrix(a)); });
   }
-  swap_rows(pivots, a);
+  laswp(pivots, a);
   const Range top{0, ceil_div(ceil_div(l.n, widest), 2) * widest};
   const Range bottom{top.end, l.n};
-  swap_and_solve({}, l.block(top, top), a.rows(top));
-  subtract_product(Op::none, l.block(bottom, top), a.rows(top), a.rows(bottom));
-  swap_and_solve({}, l.block(bottom, bottom), a.rows(bottom));
+  laswp_trsm({}, l.block(top, top), a.rows(top));
+  gemm(Op::none, l.block(bottom, top), a.rows(top), a.rows(bottom));
+  laswp_trsm({}, l.block(bottom, bottom), a.rows(bottom));
 }
 
 template <class T>
-void CudaKernels<T>::catch_up_swaps(Pivots pivots, std::span<const LaggingColumns> groups, View<T> a,
+void CudaKernels<T>::deferred_laswp(Pivots pivots, std::span<const DeferredColumns> groups, View<T> a,
                                     std::span<std::byte> scratch) {
-  std::vector<kernels::LaggingColumns> lagging;
+  std::vector<kernels::DeferredColumns> lagging;
   for (const auto& [columns, first_missing] : groups) {
     if (!columns.empty() && first_missing < pivots.count)
       lagging.push_back({columns.begin, columns.size(), first_missing});
   }
   if (lagging.empty()) return;
-  if (std::ssize(scratch) < catch_up_scratch(a.m, std::min(a.n, pivots.count))) {
+  if (std::ssize(scratch) < deferred_laswp_scratch(a.m, std::min(a.n, pivots.count))) {
     throw Error(GETRF_ERROR_INTERNAL, "too little scratch for the row exchanges");
   }
   context_.run("exchanging the rows of L", [&] {
-    return kernels::catch_up_swaps(context_.queue(), exchanges(pivots), lagging, matrix(a), scratch.data());
+    return kernels::deferred_laswp(context_.queue(), exchanges(pivots), lagging, matrix(a), scratch.data());
   });
 }
 
 template <class T>
-int64_t CudaKernels<T>::catch_up_scratch(int64_t rows, int64_t columns) const {
-  return kernels::catch_up_scratch<T>(context_.queue(), rows, columns);
+int64_t CudaKernels<T>::deferred_laswp_scratch(int64_t rows, int64_t columns) const {
+  return kernels::deferred_laswp_scratch<T>(context_.queue(), rows, columns);
 }
 
 template <class T>

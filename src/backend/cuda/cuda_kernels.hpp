@@ -11,18 +11,18 @@ class CudaKernels final : public Kernels<T> {
  public:
   explicit CudaKernels(StreamContext& context) : context_(context) {}
 
-  void subtract_product(Op op, Input<T> a, Input<T> b, View<T> c) override;
+  void gemm(Op op, Input<T> a, Input<T> b, View<T> c) override;
   [[nodiscard]] int64_t widest_leaf(int64_t rows, LeafKind kind) const override;
   void factor_leaf(View<T> a, Pivots pivots, Pivoting pivoting, LeafKind kind) override;
-  void swap_rows(Pivots pivots, View<T> a) override;
-  void swap_and_solve(Pivots pivots, Input<T> l, View<T> a) override;
-  void catch_up_swaps(Pivots pivots, std::span<const LaggingColumns> groups, View<T> a,
+  void laswp(Pivots pivots, View<T> a) override;
+  void laswp_trsm(Pivots pivots, Input<T> l, View<T> a) override;
+  void deferred_laswp(Pivots pivots, std::span<const DeferredColumns> groups, View<T> a,
                       std::span<std::byte> scratch) override;
-  [[nodiscard]] int64_t catch_up_scratch(int64_t rows, int64_t columns) const override;
+  [[nodiscard]] int64_t deferred_laswp_scratch(int64_t rows, int64_t columns) const override;
   void find_zero_pivot(Input<T> a, int64_t offset, int64_t* info) override;
-  void solve_triangle(Triangle triangle, Op op, Input<T> a, View<T> b) override;
+  void trsm(Triangle triangle, Op op, Input<T> a, View<T> b) override;
   void order_rows(Integers ipiv, int64_t* order, int64_t* status, int64_t complaint) override;
-  void reorder(Move move, const int64_t* order, Input<T> from, View<T> to) override;
+  void permute(Move move, const int64_t* order, Input<T> from, View<T> to) override;
   void set_identity(View<T> a) override;
   void prepare() override;
 

@@ -4,22 +4,22 @@
 
 #include "backend/cuda/cuda_kernels.hpp"
 #include "backend/halves.hpp"
+#include "backend/tuning.hpp"
 #include "kernels/solve_kernels.hpp"
 
 namespace getrf::cuda {
 
 template <class T>
-void CudaKernels<T>::solve_triangle(Triangle triangle, Op op, Input<T> a, View<T> b) {
+void CudaKernels<T>::trsm(Triangle triangle, Op op, Input<T> a, View<T> b) {
   if (b.empty()) return;
-  if (a.n > kernels::largest_substitution<T>(context_.queue(), b.n)) {
-    constexpr int64_t grain = 128;
-    return solve_by_halves<T>(
-        triangle, op, a, b, grain, [&](Input<T> block, View<T> rows) { solve_triangle(triangle, op, block, rows); },
-        std::bind_front(&CudaKernels::subtract_product, this));
+  if (a.n > kernels::largest_trsm<T>(context_.queue(), b.n)) {
+    return trsm_by_halves<T>(
+        triangle, op, a, b, tuning::trsm_grain, [&](Input<T> block, View<T> rows) { trsm(triangle, op, block, rows); },
+        std::bind_front(&CudaKernels::gemm, this));
   }
   const kernels::TriangleForm form{triangle == Triangle::upper, op != Op::none, op == Op::conjugate_transpose};
   context_.run("a triangular solve", [&] {
-    return kernels::substitute<T>(context_.queue(), form, {a.data, a.m, a.n, a.ld}, {b.data, b.m, b.n, b.ld});
+    return kernels::trsm<T>(context_.queue(), form, {a.data, a.m, a.n, a.ld}, {b.data, b.m, b.n, b.ld});
   });
 }
 
@@ -31,12 +31,12 @@ void CudaKernels<T>::order_rows(Integers ipiv, int64_t* order, int64_t* status, 
 }
 
 template <class T>
-void CudaKernels<T>::reorder(Move move, const int64_t* order, Input<T> from, View<T> to) {
+void CudaKernels<T>::permute(Move move, const int64_t* order, Input<T> from, View<T> to) {
   if (to.empty()) return;
   using enum kernels::Indirect;
   const auto indirect = std::array{none, source_row, target_row, target_column}[static_cast<size_t>(move)];
   context_.run("permuting a matrix", [&] {
-    return kernels::reorder<T>(context_.queue(), indirect, order, {from.data, from.m, from.n, from.ld},
+    return kernels::permute<T>(context_.queue(), indirect, order, {from.data, from.m, from.n, from.ld},
                                {to.data, to.m, to.n, to.ld});
   });
 }
@@ -58,9 +58,9 @@ void CudaKernels<T>::prepare() {
 }
 
 #define INSTANTIATE(T)                                                             \
-  template void CudaKernels<T>::solve_triangle(Triangle, Op, Input<T>, View<T>);   \
+  template void CudaKernels<T>::trsm(Triangle, Op, Input<T>, View<T>);             \
   template void CudaKernels<T>::order_rows(Integers, int64_t*, int64_t*, int64_t); \
-  template void CudaKernels<T>::reorder(Move, const int64_t*, Input<T>, View<T>);  \
+  template void CudaKernels<T>::permute(Move, const int64_t*, Input<T>, View<T>);  \
   template void CudaKernels<T>::set_identity(View<T>);                             \
   template void CudaKernels<T>::prepare();
 GETRF_FOR_EACH_PRECISION(INSTANTIATE)

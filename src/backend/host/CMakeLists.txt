@@ -3,11 +3,12 @@ getrf_add_layer(host
     blas.cpp
     cpu_lu.cpp
     host_backend.cpp
+    lapack_panel.cpp
+    laswp.cpp
     leaf.cpp
-    swap.cpp
     threads.cpp
     vector_kernels.cpp
-  LIBRARIES getrf_blas OpenMP::OpenMP_CXX
+  LIBRARIES getrf_lapacke OpenMP::OpenMP_CXX
 )
 if(GETRF_SANITIZE MATCHES address)
   # With every check, these unrolled loops take minutes to compile. Their loads and stores are still checked.

@@ -67,15 +67,15 @@ void check_integer_width() {
 void check_sizes(int64_t m, int64_t n, int64_t ld) { narrow(std::max({m, n, ld})); }
 
 template <class T>
-void subtract_product(Op op, Input<T> a, Input<T> b, View<T> c) {
+void gemm(Op op, Input<T> a, Input<T> b, View<T> c) {
   if (c.empty() || b.empty()) return;
-  const auto gemm = routine_for<T>(cblas_sgemm, cblas_dgemm, cblas_cgemm, cblas_zgemm);
-  gemm(CblasColMajor, to_cblas(op), CblasNoTrans, narrow(c.m), narrow(c.n), narrow(b.m), scalar(T(-1)), a.data,
-       narrow(a.ld), b.data, narrow(b.ld), scalar(T(1)), c.data, narrow(c.ld));
+  const auto routine = routine_for<T>(cblas_sgemm, cblas_dgemm, cblas_cgemm, cblas_zgemm);
+  routine(CblasColMajor, to_cblas(op), CblasNoTrans, narrow(c.m), narrow(c.n), narrow(b.m), scalar(T(-1)), a.data,
+          narrow(a.ld), b.data, narrow(b.ld), scalar(T(1)), c.data, narrow(c.ld));
 }
 
 template <class T>
-void solve_triangle(Triangle triangle, Op op, Input<T> a, View<T> b) {
+void trsm(Triangle triangle, Op op, Input<T> a, View<T> b) {
   if (b.empty()) return;
   const auto half = triangle == Triangle::upper ? CblasUpper : CblasLower;
   const auto diagonal = triangle == Triangle::upper ? CblasNonUnit : CblasUnit;
@@ -83,14 +83,14 @@ void solve_triangle(Triangle triangle, Op op, Input<T> a, View<T> b) {
     const auto trsv = routine_for<T>(cblas_strsv, cblas_dtrsv, cblas_ctrsv, cblas_ztrsv);
     return trsv(CblasColMajor, half, to_cblas(op), diagonal, narrow(b.m), a.data, narrow(a.ld), b.data, 1);
   }
-  const auto trsm = routine_for<T>(cblas_strsm, cblas_dtrsm, cblas_ctrsm, cblas_ztrsm);
-  trsm(CblasColMajor, CblasLeft, half, to_cblas(op), diagonal, narrow(b.m), narrow(b.n), scalar(T(1)), a.data,
-       narrow(a.ld), b.data, narrow(b.ld));
+  const auto routine = routine_for<T>(cblas_strsm, cblas_dtrsm, cblas_ctrsm, cblas_ztrsm);
+  routine(CblasColMajor, CblasLeft, half, to_cblas(op), diagonal, narrow(b.m), narrow(b.n), scalar(T(1)), a.data,
+          narrow(a.ld), b.data, narrow(b.ld));
 }
 
-#define INSTANTIATE(T)                                                \
-  template void subtract_product<T>(Op, Input<T>, Input<T>, View<T>); \
-  template void solve_triangle<T>(Triangle, Op, Input<T>, View<T>);
+#define INSTANTIATE(T)                                    \
+  template void gemm<T>(Op, Input<T>, Input<T>, View<T>); \
+  template void trsm<T>(Triangle, Op, Input<T>, View<T>);
 GETRF_FOR_EACH_PRECISION(INSTANTIATE)
 
 }  // namespace getrf::host::blas

@@ -15,16 +15,16 @@ void check_sizes(int64_t m, int64_t n, int64_t ld);
 
 /// C -= op(A) B.
 template <class T>
-void subtract_product(Op op, Input<T> a, Input<T> b, View<T> c);
+void gemm(Op op, Input<T> a, Input<T> b, View<T> c);
 
 /// B = inv(op(the triangle of A)) B. The BLAS may multiply by the reciprocals of the diagonal.
 template <class T>
-void solve_triangle(Triangle triangle, Op op, Input<T> a, View<T> b);
+void trsm(Triangle triangle, Op op, Input<T> a, View<T> b);
 
 /// B = inv(L) B, where L is the unit lower triangle of `l`.
 template <class T>
 void solve_unit_lower(Input<T> l, View<T> b) {
-  solve_triangle<T>(Triangle::unit_lower, Op::none, l, b);
+  trsm<T>(Triangle::unit_lower, Op::none, l, b);
 }
 
 }  // namespace getrf::host::blas

@@ -4,8 +4,9 @@
 #include <array>
 
 #include "backend/host/blas.hpp"
+#include "backend/host/laswp.hpp"
 #include "backend/host/leaf.hpp"
-#include "backend/host/swap.hpp"
+#include "backend/tuning.hpp"
 
 namespace getrf::host {
 namespace {
@@ -13,16 +14,16 @@ namespace {
 /// Up to this many columns a leaf beats the BLAS's products; the widest pays only while it stays in one core's cache.
 template <class T>
 int64_t leaf_width(int64_t rows) {
-  constexpr int64_t cached_elements = (int64_t{1} << 19) / sizeof(T);
+  constexpr int64_t cached_elements = tuning::cpu_cache_bytes / sizeof(T);
   return rows * widest_leaf <= cached_elements ? widest_leaf : widest_leaf / 2;
 }
 
 /// Applies a factored panel to the columns right of it.
 template <class T>
-void eliminate(View<T> panel, Pivots pivots, View<T> right) {
-  swap_rows(pivots, right);
+void update(View<T> panel, Pivots pivots, View<T> right) {
+  laswp(pivots, right);
   blas::solve_unit_lower<T>(panel.top(panel.n), right.top(panel.n));
-  blas::subtract_product<T>(Op::none, panel.below(panel.n), right.top(panel.n), right.below(panel.n));
+  blas::gemm<T>(Op::none, panel.below(panel.n), right.top(panel.n), right.below(panel.n));
 }
 
 }  // namespace
@@ -35,9 +36,9 @@ void factor_panel(View<T> a, Pivots pivots, Pivoting pivoting) {
   const Range left{0, round_up(a.n / 2, leaf)};
   const Range right{left.end, a.n};
   factor_panel(a.columns(left), pivots.slice(left), pivoting);
-  eliminate(a.columns(left), pivots.slice(left), a.columns(right));
+  update(a.columns(left), pivots.slice(left), a.columns(right));
   factor_panel(a.columns(right).below(left.end), pivots.slice(right), pivoting);
-  swap_rows(pivots.slice(right), a.columns(left).below(left.end));
+  laswp(pivots.slice(right), a.columns(left).below(left.end));
 }
 
 template <class T, class Int>
@@ -51,8 +52,8 @@ int64_t factor_matrix(View<T> a, Int* ipiv) {
     const Pivots pivots{rows.data(), k, columns.size()};
     const View<T> rest = a.below(k);
     factor_panel(rest.columns(columns), pivots, Pivoting::partial);
-    swap_rows(pivots, rest.columns({0, k}));
-    eliminate(rest.columns(columns), pivots, rest.columns({columns.end, a.n}));
+    laswp(pivots, rest.columns({0, k}));
+    update(rest.columns(columns), pivots, rest.columns({columns.end, a.n}));
     for (int64_t i = 0; i < pivots.count; ++i) ipiv[k + i] = static_cast<Int>(rows[i] + 1);
   }
   for (int64_t i = 0; i < diagonal; ++i) {

@@ -11,6 +11,7 @@
 #include "backend/host/blas.hpp"
 #include "backend/host/host_kernels.hpp"
 #include "backend/host/threads.hpp"
+#include "backend/tuning.hpp"
 
 namespace getrf::host {
 namespace {
@@ -60,14 +61,10 @@ class HostStream final : public Stream {
 
   void copy_bytes(Input<std::byte> from, View<std::byte> to) override {
     if (from.empty()) return;
-    // One thread gets a sixth of the memory's bandwidth. OpenMP ends the threads that a smaller team leaves out, so
-    // every copy that is shared has the same number.
-    constexpr int most_threads = 12;
     constexpr int64_t grain = 64 << 10;
-    // Waking threads can take milliseconds while those of the caller's last BLAS call still spin.
-    constexpr int64_t fewest_shared_bytes = 1 << 20;
+    // OpenMP ends the threads that a smaller team leaves out, so every copy that is shared has the same number.
     const int64_t bytes = from.m * from.n;
-    const int threads = thread_count(bytes >= fewest_shared_bytes ? most_threads : 1);
+    const int threads = thread_count(bytes >= tuning::cpu_copy_shared_bytes ? tuning::cpu_copy_threads : 1);
     if (threads == 1) return copy_run(from, to, {0, bytes});
 #pragma omp parallel for num_threads(threads) schedule(dynamic)
     for (int64_t begin = 0; begin < bytes; begin += grain) copy_run(from, to, {begin, std::min(bytes, begin + grain)});
@@ -112,7 +109,7 @@ class HostDevice final : public Device {
   [[nodiscard]] bool reaches(Device& /*other*/) override { return true; }
 
  private:
-  DeviceProperties properties_{.name = "CPU", .architecture = Architecture::host, .reads_pageable = true};
+  DeviceProperties properties_{.shares_host_memory = true, .reads_pageable = true};
 };
 
 class HostBackend final : public Backend {

@@ -4,10 +4,10 @@
 
 #include "backend/host/blas.hpp"
 #include "backend/host/cpu_lu.hpp"
+#include "backend/host/laswp.hpp"
 #include "backend/host/leaf.hpp"
-#include "backend/host/reorder.hpp"
-#include "backend/host/swap.hpp"
-#include "backend/host/triangle.hpp"
+#include "backend/host/permute.hpp"
+#include "backend/host/trsm.hpp"
 #include "backend/kernels.hpp"
 
 namespace getrf::host {
@@ -16,7 +16,7 @@ namespace getrf::host {
 template <class T>
 class HostKernels final : public Kernels<T> {
  public:
-  void subtract_product(Op op, Input<T> a, Input<T> b, View<T> c) override { blas::subtract_product<T>(op, a, b, c); }
+  void gemm(Op op, Input<T> a, Input<T> b, View<T> c) override { blas::gemm<T>(op, a, b, c); }
 
   [[nodiscard]] int64_t widest_leaf(int64_t /*rows*/, LeafKind /*kind*/) const override { return host::widest_leaf; }
 
@@ -24,22 +24,22 @@ class HostKernels final : public Kernels<T> {
     factor_panel(a, pivots, pivoting);
   }
 
-  void swap_rows(Pivots pivots, View<T> a) override { host::swap_rows(pivots, a); }
+  void laswp(Pivots pivots, View<T> a) override { host::laswp(pivots, a); }
 
-  void swap_and_solve(Pivots pivots, Input<T> l, View<T> a) override {
-    host::swap_rows(pivots, a);
+  void laswp_trsm(Pivots pivots, Input<T> l, View<T> a) override {
+    host::laswp(pivots, a);
     blas::solve_unit_lower<T>(l, a.top(pivots.count));
   }
 
-  void catch_up_swaps(Pivots pivots, std::span<const LaggingColumns> groups, View<T> a,
+  void deferred_laswp(Pivots pivots, std::span<const DeferredColumns> groups, View<T> a,
                       std::span<std::byte> /*scratch*/) override {
-    for (const LaggingColumns& group : groups) {
-      host::swap_rows(pivots.slice({group.first_missing, pivots.count}),
-                      a.columns(group.columns).below(group.first_missing));
+    for (const DeferredColumns& group : groups) {
+      host::laswp(pivots.slice({group.first_missing, pivots.count}),
+                  a.columns(group.columns).below(group.first_missing));
     }
   }
 
-  [[nodiscard]] int64_t catch_up_scratch(int64_t /*rows*/, int64_t /*columns*/) const override { return 0; }
+  [[nodiscard]] int64_t deferred_laswp_scratch(int64_t /*rows*/, int64_t /*columns*/) const override { return 0; }
 
   void find_zero_pivot(Input<T> a, int64_t offset, int64_t* info) override {
     for (int64_t i = 0; i < std::min(a.m, a.n) && *info == 0; ++i) {
@@ -47,16 +47,14 @@ class HostKernels final : public Kernels<T> {
     }
   }
 
-  void solve_triangle(Triangle triangle, Op op, Input<T> a, View<T> b) override {
-    host::solve_triangle<T>(triangle, op, a, b);
-  }
+  void trsm(Triangle triangle, Op op, Input<T> a, View<T> b) override { host::trsm<T>(triangle, op, a, b); }
 
   void order_rows(Integers ipiv, int64_t* order, int64_t* status, int64_t complaint) override {
     *status = host::order_rows(ipiv, order) ? 0 : complaint;
   }
 
-  void reorder(Move move, const int64_t* order, Input<T> from, View<T> to) override {
-    host::reorder<T>(move, order, from, to);
+  void permute(Move move, const int64_t* order, Input<T> from, View<T> to) override {
+    host::permute<T>(move, order, from, to);
   }
 
   void set_identity(View<T> a) override {

@@ -14,14 +14,12 @@
 #include <thread>
 #include <utility>
 
-#include "backend/host/swap.hpp"
+#include "backend/host/laswp.hpp"
 #include "backend/host/threads.hpp"
+#include "backend/tuning.hpp"
 
 namespace getrf::host {
 namespace {
-
-constexpr int64_t rows_per_thread = 240;
-constexpr int64_t fewest_shared_elements = 1 << 15;
 
 /// Room for elements, which std::complex would spend time on zeroing.
 template <class T, int64_t Count>
@@ -78,7 +76,7 @@ class LeafWorker {
       if (alone()) finish_pivot_rows(block, pivot_rows, pivots.slice(block));
       if (block.end == diagonal) break;
       // A22 -= L21 U12
-      kernels_.subtract_product(own_from(block.end), a_.columns(block), pivot_rows.rows(right), a_.columns(right));
+      kernels_.gemm(own_from(block.end), a_.columns(block), pivot_rows.rows(right), a_.columns(right));
     }
   }
 
@@ -115,8 +113,8 @@ class LeafWorker {
   void finish_pivot_rows(Range block, View<T> pivot_rows, Pivots pivots) const {
     const View<T> a = a_.below(block.begin);
     const Range right{block.end, a.n};
-    swap_rows(pivots, a.columns({0, block.begin}));
-    swap_rows(pivots, a.columns(right));
+    laswp(pivots, a.columns({0, block.begin}));
+    laswp(pivots, a.columns(right));
     for (int64_t j = right.begin; j < right.end; ++j) {
       for (int64_t p = 0; p < block.size(); ++p) pivot_rows(j, p) = a(p, j);
     }
@@ -195,7 +193,9 @@ class LeafWorker {
 template <class T>
 void factor_leaf(View<T> a, Pivots pivots, Pivoting pivoting, const VectorKernels<T>& kernels) {
   if (a.empty()) return;
-  const int threads = a.m * a.n < fewest_shared_elements ? 1 : thread_count(a.m / std::max(rows_per_thread, a.n));
+  const int threads = a.m * a.n < tuning::cpu_leaf_shared_elements
+                          ? 1
+                          : thread_count(a.m / std::max(tuning::cpu_leaf_rows_per_thread, a.n));
   if (threads == 1) return LeafWorker<T>(a, kernels, 0, {}).factor(pivots, pivoting);
 
   const auto offers = std::make_unique_for_overwrite<Offer<T>[]>(2 * static_cast<size_t>(threads));

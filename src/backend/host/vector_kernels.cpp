@@ -14,7 +14,7 @@ namespace {
 template <class T, int Bytes>
 class Loops {
  public:
-  GETRF_INLINE static void subtract_product(Range rows, const Input<T>& a, const Input<T>& b, const View<T>& c) {
+  GETRF_INLINE static void gemm(Range rows, const Input<T>& a, const Input<T>& b, const View<T>& c) {
     for_each_run(rows, [a, b, c]<int Rows, int Count>(int64_t first, int strips) GETRF_INLINE {
       // A copy of these rows of A, which no leading dimension can push out of the cache.
       std::array<Strip<Rows, Count>, (Count > 1 ? longest_run : 1) * VectorKernels<T>::depth * parts> packed;
@@ -213,8 +213,8 @@ struct Avx512 {
 template <class T, class Target>
 VectorKernels<T> compiled_for() {
   using L = Loops<T, Target::bytes>;
-  return {Target::template run<L::subtract_product>, Target::template run<L::subtract_combination>,
-          Target::template run<L::scale>, Target::template run<L::find_largest>};
+  return {Target::template run<L::gemm>, Target::template run<L::subtract_combination>, Target::template run<L::scale>,
+          Target::template run<L::find_largest>};
 }
 
 }  // namespace

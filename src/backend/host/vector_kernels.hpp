@@ -23,7 +23,7 @@ struct VectorKernels {
   static const VectorKernels& fastest();
 
   /// C -= A B^T
-  void (*subtract_product)(Range rows, const Input<T>& a, const Input<T>& b, const View<T>& c);
+  void (*gemm)(Range rows, const Input<T>& a, const Input<T>& b, const View<T>& c);
   /// y -= A x, where x has the given stride.
   void (*subtract_combination)(Range rows, const Input<T>& a, const T* x, int64_t stride, T* y);
   /// x *= factor

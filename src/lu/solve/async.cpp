@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
-#include "lu/driver.hpp"
-#include "lu/solve/solver.hpp"
+#include "lu/factor/driver.hpp"
+#include "lu/solve/getrs.hpp"
 
 namespace getrf::lu {
 namespace {
@@ -14,7 +14,7 @@ constexpr int64_t alignment = 256;
 std::byte* align(std::byte* memory) { return memory + -reinterpret_cast<uintptr_t>(memory) % alignment; }
 
 /// Makes `memory` the worker's workspace. With null the algorithms get null pointers, and the buffer learns its size.
-void lend(Worker& worker, std::byte* memory) {
+void lend(DeviceStreams& worker, std::byte* memory) {
   worker.workspace = Buffer([memory](int64_t /*bytes*/) { return memory; }, [](void* /*memory*/) {});
 }
 
@@ -26,12 +26,12 @@ Options without_waits(Options options) {
 
 }  // namespace
 
-void prepare_for_async(Team& team) {
+void prepare_for_async(DeviceGroup& team) {
   for (Stream* stream : {team[0].panel.get(), team[0].update.get()}) stream->kernels<float>().prepare();
 }
 
-void enqueue_within(Team& team, void* callers_stream, const std::function<void()>& enqueue) {
-  const Worker& worker = team[0];
+void enqueue_within(DeviceGroup& team, void* callers_stream, const std::function<void()>& enqueue) {
+  const DeviceStreams& worker = team[0];
   const auto join = [&] {
     for (Stream* stream : worker.streams()) {
       stream->record(*worker.marker);
@@ -52,7 +52,7 @@ void enqueue_within(Team& team, void* callers_stream, const std::function<void()
 }
 
 template <class T>
-int64_t factor_workspace(Team& team, View<T> a, const Options& options) {
+int64_t factor_workspace(DeviceGroup& team, View<T> a, const Options& options) {
   Arena sizes;
   const Aligned<T> aligned(team[0].device, a, sizes);
   return alignment + sizes.used() +
@@ -60,8 +60,8 @@ int64_t factor_workspace(Team& team, View<T> a, const Options& options) {
 }
 
 template <class T>
-void enqueue_factor(Team& team, View<T> a, DeviceResults results, std::byte* workspace, const Options& options) {
-  Worker& worker = team[0];
+void enqueue_factor(DeviceGroup& team, View<T> a, DeviceResults results, std::byte* workspace, const Options& options) {
+  DeviceStreams& worker = team[0];
   Arena arena(align(workspace));
   const Aligned<T> aligned(worker.device, a, arena);
   lend(worker, arena.take<std::byte>(0));
@@ -79,24 +79,24 @@ void enqueue_factor(Team& team, View<T> a, DeviceResults results, std::byte* wor
 }
 
 template <class T>
-int64_t solve_workspace(Team& team, View<T> factors, int64_t nrhs) {
+int64_t solve_workspace(DeviceGroup& team, View<T> factors, int64_t nrhs) {
   lend(team[0], nullptr);
   const Solver<T> plan(team, DistributedMatrix<T>::whole(factors), nrhs, Side::device, {});
   return alignment + team[0].workspace.size();
 }
 
 template <class T>
-void enqueue_solve(Team& team, Op op, View<T> factors, Integers ipiv, View<T> b, std::byte* workspace, void* info,
-                   int64_t complaint) {
+void enqueue_solve(DeviceGroup& team, Op op, View<T> factors, Integers ipiv, View<T> b, std::byte* workspace,
+                   void* info, int64_t complaint) {
   lend(team[0], align(workspace));
   Solver<T>(team, DistributedMatrix<T>::whole(factors), b.n, Side::device, {}).enqueue(op, ipiv, b, info, complaint);
 }
 
-#define INSTANTIATE(T)                                                                     \
-  template int64_t factor_workspace(Team&, View<T>, const Options&);                       \
-  template void enqueue_factor(Team&, View<T>, DeviceResults, std::byte*, const Options&); \
-  template int64_t solve_workspace(Team&, View<T>, int64_t);                               \
-  template void enqueue_solve(Team&, Op, View<T>, Integers, View<T>, std::byte*, void*, int64_t);
+#define INSTANTIATE(T)                                                                            \
+  template int64_t factor_workspace(DeviceGroup&, View<T>, const Options&);                       \
+  template void enqueue_factor(DeviceGroup&, View<T>, DeviceResults, std::byte*, const Options&); \
+  template int64_t solve_workspace(DeviceGroup&, View<T>, int64_t);                               \
+  template void enqueue_solve(DeviceGroup&, Op, View<T>, Integers, View<T>, std::byte*, void*, int64_t);
 GETRF_FOR_EACH_PRECISION(INSTANTIATE)
 
 }  // namespace getrf::lu

@@ -11,9 +11,9 @@ namespace {
 
 /// A matrix that one worker at a time holds up to date.
 template <class T>
-class Traveller {
+class RotatingMatrix {
  public:
-  Traveller(Team& team, const std::vector<View<T>>& rooms, View<T> relay)
+  RotatingMatrix(DeviceGroup& team, const std::vector<View<T>>& rooms, View<T> relay)
       : team_(team), rooms_(rooms), relay_(relay), stale_(rooms.size(), {0, rooms.front().m}) {
     stale_.front() = {};
   }
@@ -22,7 +22,7 @@ class Traveller {
   View<T> visit(int worker) {
     if (worker == holder_) return rooms_[worker];
     const Range rows = std::exchange(stale_[worker], {});
-    const Worker& sender = team_[holder_];
+    const DeviceStreams& sender = team_[holder_];
     View<T> source = rooms_[holder_].rows(rows);
     if (!relay_.empty()) sender.update->copy(std::exchange(source, relay_.rows(rows)), relay_.rows(rows));
     sender.order(*sender.update, *team_[worker].update);
@@ -40,7 +40,7 @@ class Traveller {
   }
 
  private:
-  Team& team_;
+  DeviceGroup& team_;
   const std::vector<View<T>>& rooms_;
   View<T> relay_;
   std::vector<Range> stale_;
@@ -48,7 +48,8 @@ class Traveller {
 };
 
 template <class T>
-void sweep(Team& team, Triangle triangle, Op op, const DistributedMatrix<T>& factors, Traveller<T>& traveller) {
+void sweep(DeviceGroup& team, Triangle triangle, Op op, const DistributedMatrix<T>& factors,
+           RotatingMatrix<T>& traveller) {
   const int64_t n = factors.n;
   const int64_t nb = factors.layout.run_length(0, n);
   const int64_t blocks = ceil_div(n, nb);
@@ -63,9 +64,9 @@ void sweep(Team& team, Triangle triangle, Op op, const DistributedMatrix<T>& fac
     Kernels<T>& kernels = stream.kernels<T>();
     team.trace.stage("substitution", stream, [&] {
       // Transposed, the block column is a block row, and meets the part of X that is solved already.
-      if (op != Op::none) kernels.subtract_product(op, a.rows(rest), x.rows(rest), x.rows(own));
-      kernels.solve_triangle(triangle, op, a.rows(own), x.rows(own));
-      if (op == Op::none) kernels.subtract_product(op, a.rows(rest), x.rows(own), x.rows(rest));
+      if (op != Op::none) kernels.gemm(op, a.rows(rest), x.rows(rest), x.rows(own));
+      kernels.trsm(triangle, op, a.rows(own), x.rows(own));
+      if (op == Op::none) kernels.gemm(op, a.rows(rest), x.rows(own), x.rows(rest));
     });
     traveller.has_changed(own);
     if (op == Op::none) traveller.has_changed(rest);
@@ -75,16 +76,16 @@ void sweep(Team& team, Triangle triangle, Op op, const DistributedMatrix<T>& fac
 }  // namespace
 
 template <class T>
-void enqueue_sweeps(Team& team, Op op, const DistributedMatrix<T>& factors, const std::vector<View<T>>& x,
+void enqueue_sweeps(DeviceGroup& team, Op op, const DistributedMatrix<T>& factors, const std::vector<View<T>>& x,
                     View<T> relay) {
-  Traveller<T> traveller(team, x, relay);
+  RotatingMatrix<T> traveller(team, x, relay);
   sweep(team, op == Op::none ? Triangle::unit_lower : Triangle::upper, op, factors, traveller);
   sweep(team, op == Op::none ? Triangle::upper : Triangle::unit_lower, op, factors, traveller);
   traveller.visit(0);
 }
 
 #define INSTANTIATE(T) \
-  template void enqueue_sweeps(Team&, Op, const DistributedMatrix<T>&, const std::vector<View<T>>&, View<T>);
+  template void enqueue_sweeps(DeviceGroup&, Op, const DistributedMatrix<T>&, const std::vector<View<T>>&, View<T>);
 GETRF_FOR_EACH_PRECISION(INSTANTIATE)
 
 }  // namespace getrf::lu

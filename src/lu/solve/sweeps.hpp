@@ -2,8 +2,8 @@
 
 #include <vector>
 
+#include "lu/device_group.hpp"
 #include "lu/layout.hpp"
-#include "lu/team.hpp"
 
 namespace getrf::lu {
 
@@ -11,7 +11,7 @@ namespace getrf::lu {
 /// of each block column in turn: x[i] is its room on worker i, and it starts and ends in x[0]. It travels by peer copy
 /// if `relay` is empty, else through that pinned matrix of its own size.
 template <class T>
-void enqueue_sweeps(Team& team, Op op, const DistributedMatrix<T>& factors, const std::vector<View<T>>& x,
+void enqueue_sweeps(DeviceGroup& team, Op op, const DistributedMatrix<T>& factors, const std::vector<View<T>>& x,
                     View<T> relay);
 
 }  // namespace getrf::lu

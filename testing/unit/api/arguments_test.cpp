@@ -26,7 +26,7 @@ class BadArguments : public DoorTest {
     spoil(request);
     EXPECT_EQ(door().call(request), -position);
     EXPECT_THAT(getrf_last_error(), ::testing::StartsWith("argument " + std::to_string(position) + " ("));
-    EXPECT_EQ(api::last_path().route, api::Route::none);
+    EXPECT_EQ(runtime::last_path().route, runtime::Route::none);
     const Factors after = operand.fetch();
     EXPECT_EQ(after.info, argument == 'i' ? 0 : -position);
     EXPECT_TRUE(after.lu.elements == a.elements);
@@ -71,7 +71,7 @@ TEST_P(MisplacedArguments, MemoryOfTheWrongKind) {
   std::byte* const on_device = rig->device_memory(0, 4096, 1);
   expect_refusal('i', [&](Request& r) { r.info = reinterpret_cast<Int*>(on_device); });
   std::vector<Scalar> pageable(256);
-  if (door().route != api::Route::device) {
+  if (door().route != runtime::Route::device) {
     expect_refusal('A', [&](Request&) { parts[0] = on_device; });
     expect_refusal('p', [&](Request& r) { r.ipiv = reinterpret_cast<Int*>(on_device); });
   } else if (!rig->backend().device(0).properties().reads_pageable) {
@@ -91,7 +91,7 @@ bool has_arguments(const Variant& v) { return !v.door->arguments.empty() && v.pa
 INSTANTIATE_FOR_VARIANTS(BadArguments, {host_machine, shuffled_machine, cuda_machine}, has_arguments);
 INSTANTIATE_FOR_VARIANTS(MisplacedArguments, {shuffled_machine, cuda_machine}, has_arguments);
 INSTANTIATE_FOR_VARIANTS(ArgumentsOnOtherDevices, {shuffled_machine},
-                         [](const Variant& v) { return has_arguments(v) && v.door->route == api::Route::device; });
+                         [](const Variant& v) { return has_arguments(v) && v.door->route == runtime::Route::device; });
 
 }  // namespace
 }  // namespace getrf::testing

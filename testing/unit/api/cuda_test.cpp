@@ -28,7 +28,7 @@ TEST_P(CudaCallers, InputMayStillBeOnItsWay) {
   void* pinned = nullptr;
   must_succeed(getrf_malloc_pinned(bytes, &pinned));
   std::byte* const source = rig->device_memory(0, bytes, 1);
-  void* const target = door().route == api::Route::device ? rig->device_memory(0, bytes) : pinned;
+  void* const target = door().route == runtime::Route::device ? rig->device_memory(0, bytes) : pinned;
   for (cudaStream_t stream : {cudaStream_t{}, cudaStreamPerThread, non_blocking}) {
     Operand operand(*rig, door(), precision(), a, {.ngpu = 1});
     Request request = operand.request();
@@ -61,7 +61,7 @@ TEST_P(CudaCallers, ManagedMemoryServesAsEitherKind) {
   Request request = operand.request();
   request.parts = &managed;
   door().call(request);
-  EXPECT_EQ(api::last_path().route, door().route);
+  EXPECT_EQ(runtime::last_path().route, door().route);
   Factors factors = operand.fetch();
   precision().load(static_cast<std::byte*>(managed), factors.lu.elements);
   EXPECT_TRUE(is_lu(precision(), a, factors));
@@ -69,7 +69,7 @@ TEST_P(CudaCallers, ManagedMemoryServesAsEitherKind) {
 }
 
 INSTANTIATE_FOR_VARIANTS(CudaCallers, {cuda_machine}, [](const Variant& v) {
-  return v.precision == &precision_named('z') && v.door->route != api::Route::out_of_core;
+  return v.precision == &precision_named('z') && v.door->route != runtime::Route::out_of_core;
 });
 
 class CudaCard : public ::testing::Test {
@@ -103,7 +103,7 @@ TEST_F(CudaCard, SmallPinnedMatrixWaitsForTheDefaultStream) {
   Int ipiv = 0;
   Int info = 0;
   EXPECT_EQ(precision.getrf(1, 1, pinned, 1, &ipiv, &info), 0);
-  EXPECT_EQ(api::last_path().route, api::Route::cpu);
+  EXPECT_EQ(runtime::last_path().route, runtime::Route::cpu);
   must_succeed(getrf_free_pinned(pinned));
 }
 

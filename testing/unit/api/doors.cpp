@@ -10,8 +10,8 @@ extern "C" LapackGetrf sgetrf_, dgetrf_, cgetrf_, zgetrf_;
 namespace getrf::testing {
 namespace {
 
-using api::Route;
 using lu::PanelPlace;
+using runtime::Route;
 
 Int call_host(const Request& r) { return r.precision.getrf(r.m, r.n, r.parts[0], r.ld, r.ipiv, r.info); }
 
@@ -194,9 +194,9 @@ Factors factor(Rig& rig, const Variant& variant, const Matrix& a, const Storage&
   const Door& door = *variant.door;
   rig.handle()->settings.panel = variant.panel;
   Operand operand(rig, door, *variant.precision, a, storage);
-  api::last_path() = {};
+  runtime::last_path() = {};
   EXPECT_GE(operand.factor(), 0) << getrf_last_error();
-  const api::Path path = api::last_path();
+  const runtime::Path path = runtime::last_path();
   const bool may_fit =
       tight_cap(*variant.precision, a.m, a.n) >= static_cast<int64_t>(a.elements.size() * variant.precision->size);
   if (door.route != Route::out_of_core || !may_fit || path.route != Route::offload) {

@@ -4,9 +4,9 @@
 #include <initializer_list>
 #include <string_view>
 
-#include "api/path.hpp"
 #include "matrix.hpp"
 #include "rig.hpp"
+#include "runtime/log.hpp"
 
 // The ways to have a matrix factored. A row added to the table in doors.cpp goes through every test of the numbers.
 namespace getrf::testing {
@@ -35,7 +35,7 @@ struct Door {
   /// In order: g ngpu, m, n, b nb, A, l its leading dimension, p ipiv, i info. Empty where a test's own code stands
   /// between the request and the library's checks.
   std::string_view arguments;
-  api::Route route;
+  runtime::Route route;
   bool takes_ngpu;
   lu::PanelPlace fixed_panel;  ///< automatic if the door follows the setting
   Int (*call)(const Request&);

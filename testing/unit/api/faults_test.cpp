@@ -38,7 +38,7 @@ class Faulty : public DoorTest {
   }
 
   void expect_device_error(const Factors& after) {
-    if (door().route == api::Route::device) {
+    if (door().route == runtime::Route::device) {
       EXPECT_EQ(after.info, GETRF_ERROR_DEVICE);
     } else if (after.info != GETRF_ERROR_INCOMPLETE) {
       EXPECT_EQ(after.info, GETRF_ERROR_DEVICE);
@@ -46,7 +46,7 @@ class Faulty : public DoorTest {
     }
   }
 
-  const Matrix a = random_matrix(precision(), 18, door().route == api::Route::out_of_core ? 80 : 17, 1);
+  const Matrix a = random_matrix(precision(), 18, door().route == runtime::Route::out_of_core ? 80 : 17, 1);
   // A complex matrix at this offset takes the detour through an aligned copy.
   const Storage storage{.offset = 8, .ngpu = 2, .nb = 5};
 };
@@ -122,7 +122,7 @@ TEST(UnusableGpu, LeavesHostMatricesToTheHostUnlessItWasAskedFor) {
   UnusableBackend unusable;
   const Precision& precision = precision_named('d');
   const Matrix a = random_matrix(precision, 30, 30, 1);
-  api::Settings& settings = rig.handle()->settings;
+  runtime::Settings& settings = rig.handle()->settings;
   settings.backend_override = &unusable;
   for (const char* door : {"small", "host", "m"}) {
     settings.backend = GETRF_BACKEND_AUTO;
@@ -130,7 +130,7 @@ TEST(UnusableGpu, LeavesHostMatricesToTheHostUnlessItWasAskedFor) {
     operand.factor();
     EXPECT_TRUE(is_lu(precision, a, operand.fetch())) << door;
   }
-  EXPECT_EQ(api::last_path().backend, &host_backend());
+  EXPECT_EQ(runtime::last_path().backend, &host_backend());
   EXPECT_EQ(getrf_get_backend(), GETRF_BACKEND_HOST);
   void* memory = nullptr;
   EXPECT_EQ(getrf_malloc_device(0, 8, &memory), GETRF_ERROR_ARCHITECTURE);

@@ -56,10 +56,10 @@ TEST_P(FaultyHeap, GivesACodeAndLetsTheNextCallWork) {
     failed_new.disarm();
     if (!fired || result == 0) {
       EXPECT_TRUE(is_lu(precision(), a, operand.fetch()));
-      EXPECT_TRUE(k > 0 || door().route == api::Route::cpu);
+      EXPECT_TRUE(k > 0 || door().route == runtime::Route::cpu);
     } else if (result != GETRF_ERROR_INCOMPLETE) {
       EXPECT_EQ(result, GETRF_ERROR_HOST_MEMORY);
-      EXPECT_TRUE(door().route == api::Route::device || operand.fetch().lu.elements == a.elements);
+      EXPECT_TRUE(door().route == runtime::Route::device || operand.fetch().lu.elements == a.elements);
     }
   }
 }

@@ -105,25 +105,25 @@ TEST_P(FarOffsets, BeyondTwoToThe31Elements) {
   madvise(mapping.get(), column_bytes * n, MADV_NOHUGEPAGE);  // or each column would take 2 MB
   auto* const host = static_cast<std::byte*>(mapping.get());
 
-  const auto check = [&](api::Route route, const std::function<void(Factors&)>& call) {
+  const auto check = [&](runtime::Route route, const std::function<void(Factors&)>& call) {
     for (size_t j = 0; j < n; ++j) single.store(std::span(a.elements).subspan(j * n, n), host + j * column_bytes);
     Factors f{{n, n}, std::vector<Int>(n)};
     call(f);
-    EXPECT_EQ(api::last_path().route, route);
+    EXPECT_EQ(runtime::last_path().route, route);
     for (size_t j = 0; j < n; ++j) single.load(host + j * column_bytes, std::span(f.lu.elements).subspan(j * n, n));
     EXPECT_TRUE(is_lu(single, a, f));
   };
   const auto on_host = [&](Factors& f) { single.getrf(n, n, host, ld, f.ipiv.data(), &f.info); };
-  check(api::Route::offload, on_host);
+  check(runtime::Route::offload, on_host);
   if (GetParam().kind == Machine::Kind::host) {
-    check(api::Route::device, [&](Factors& f) { single.getrf_gpu(n, n, host, ld, f.ipiv.data(), &f.info); });
+    check(runtime::Route::device, [&](Factors& f) { single.getrf_gpu(n, n, host, ld, f.ipiv.data(), &f.info); });
     must_succeed(getrf_set_offload_min(rig->handle(), n + 1));
-    return check(api::Route::cpu, on_host);
+    return check(runtime::Route::cpu, on_host);
   }
   if (rig->backend().device(0).free_memory() < static_cast<int64_t>(column_bytes * (n + 256))) {
     GTEST_SKIP() << "the GPU has too little memory";
   }
-  check(api::Route::device, [&](Factors& f) {
+  check(runtime::Route::device, [&](Factors& f) {
     std::byte* const device = rig->device_memory(0, column_bytes * n);
     must_succeed(getrf_set_matrix(n, n, sizeof(float), host, ld, device, ld));
     single.getrf_gpu(n, n, device, ld, f.ipiv.data(), &f.info);

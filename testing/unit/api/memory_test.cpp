@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "api/pool.hpp"
 #include "doors.hpp"
+#include "runtime/cache.hpp"
 
 namespace getrf::testing {
 namespace {
@@ -163,7 +163,7 @@ TEST_F(Cache, DropsTheTeamThatHasBeenIdleLongest) {
     factor(2);
     return allocations() > before;
   };
-  for (int pair = 1; pair <= static_cast<int>(api::most_idle_teams) + 1; ++pair) EXPECT_TRUE(factor_on(pair));
+  for (int pair = 1; pair <= static_cast<int>(runtime::most_idle_teams) + 1; ++pair) EXPECT_TRUE(factor_on(pair));
   EXPECT_FALSE(factor_on(2));
   EXPECT_TRUE(factor_on(1));
 }
@@ -172,19 +172,19 @@ TEST_F(Cache, KeepsLargeBuffersOnlyForTheLatestTeams) {
   // The host back end's memory costs nothing until it is touched.
   const auto found_on = [](size_t workers, int64_t wanted = 0) {
     int64_t found = 0;
-    api::with_team({}, {&host_backend(), std::vector<int>(workers)}, [&](lu::Team& team) {
+    runtime::with_team({}, {&host_backend(), std::vector<int>(workers)}, [&](lu::DeviceGroup& team) {
       found = team[0].matrix.size();
       team[0].matrix.reserve(wanted);
     });
     return found;
   };
   must_succeed(getrf_release());
-  constexpr int64_t large = api::most_idle_device_bytes / api::older_teams_divisor + 1;
-  found_on(1, api::most_idle_device_bytes + 1);
+  constexpr int64_t large = runtime::most_idle_device_bytes / runtime::older_teams_divisor + 1;
+  found_on(1, runtime::most_idle_device_bytes + 1);
   EXPECT_EQ(found_on(1, large), 0);
-  for (const size_t others : {api::most_recent_teams - 1, api::most_recent_teams}) {
+  for (const size_t others : {runtime::most_recent_teams - 1, runtime::most_recent_teams}) {
     for (size_t other = 0; other < others; ++other) found_on(2 + other);
-    EXPECT_EQ(found_on(1), others < api::most_recent_teams ? large : 0);
+    EXPECT_EQ(found_on(1), others < runtime::most_recent_teams ? large : 0);
   }
 }
 

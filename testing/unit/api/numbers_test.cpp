@@ -30,7 +30,7 @@ class Numbers : public DoorTest {
         check_inside(boundary + block.m + 5, corner, nb > 0 ? nb : boundary);
       }
     }
-    if (door().route != api::Route::out_of_core) return;
+    if (door().route != runtime::Route::out_of_core) return;
     // The library chooses the slabs, but these corners span more than one.
     for (Int corner = 20; corner < 38; ++corner) check_inside(64, corner, 64);
   }

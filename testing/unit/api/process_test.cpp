@@ -41,8 +41,8 @@ TEST_P(Process, FirstCallsComeFromFourThreadsAtOnce) {
       threads.at(i) = std::async(std::launch::async, [&, i] {
         ready.arrive_and_wait();
         expect_factors(i);
-        EXPECT_EQ(api::last_path().route, api::Route::offload);
-        EXPECT_EQ(api::last_path().backend == &host_backend(), GetParam().kind == Machine::Kind::host);
+        EXPECT_EQ(runtime::last_path().route, runtime::Route::offload);
+        EXPECT_EQ(runtime::last_path().backend == &host_backend(), GetParam().kind == Machine::Kind::host);
       });
     }
   });
@@ -76,7 +76,7 @@ TEST_P(Process, ForkedChildFactorsHostMatrices) {
     if (child == 0) {
       alarm(seconds_until_a_hang);
       expect_factors();
-      EXPECT_EQ(api::last_path().backend, &host_backend());
+      EXPECT_EQ(runtime::last_path().backend, &host_backend());
       EXPECT_EQ(getrf_free_device(device), 0);
       EXPECT_EQ(getrf_malloc_device(0, 8, &device), GetParam().kind == Machine::Kind::cuda ? GETRF_ERROR_NO_DEVICE : 0);
       EXPECT_EQ(getrf_release(), 0);

@@ -3,19 +3,19 @@
 #include <stdexcept>
 #include <string>
 
-#include "api/process.hpp"
+#include "runtime/process.hpp"
 
 namespace getrf::testing {
 
 bool Machine::is_present() const {
   if (kind != Kind::cuda) return true;
   // Any other failure is a GPU that should work, and must fail the tests.
-  const Error* const failure = api::start_cuda().failure();
+  const Error* const failure = runtime::start_cuda().failure();
   return failure == nullptr || failure->status() != GETRF_ERROR_NO_DEVICE;
 }
 
 Rig::Rig(const Machine& machine, uint64_t seed, const ShuffledSettings& shuffled) {
-  api::Settings& settings = handle_.settings;
+  runtime::Settings& settings = handle_.settings;
   settings.backend = machine.kind == Machine::Kind::host ? GETRF_BACKEND_HOST : GETRF_BACKEND_CUDA;
   settings.offload_min = 0;
   settings.leaf = machine.leaf;
@@ -25,7 +25,7 @@ Rig::Rig(const Machine& machine, uint64_t seed, const ShuffledSettings& shuffled
   } else {
     settings.devices.assign(device_count, 0);
   }
-  if (machine.kind == Machine::Kind::cuda) backend_ = api::start_cuda().value();
+  if (machine.kind == Machine::Kind::cuda) backend_ = runtime::start_cuda().value();
   getrf_use(&handle_);
 }
 

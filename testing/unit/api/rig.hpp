@@ -7,9 +7,9 @@
 #include <memory>
 #include <ostream>
 
-#include "api/handle.hpp"
 #include "precisions.hpp"
-#include "shuffled_backend.hpp"
+#include "runtime/handle.hpp"
+#include "testing/support/shuffled_backend.hpp"
 
 namespace getrf::testing {
 

@@ -6,9 +6,9 @@
 #include <set>
 #include <sstream>
 
-#include "api/environment.hpp"
 #include "backend/error.hpp"
 #include "doors.hpp"
+#include "runtime/environment.hpp"
 
 namespace getrf::testing {
 namespace {
@@ -16,8 +16,8 @@ namespace {
 using ::testing::HasSubstr;
 using ::testing::MatchesRegex;
 
-api::Settings parse(std::string_view variable, const char* value) {
-  return api::parse_environment([&](const char* name) { return name == variable ? value : nullptr; });
+runtime::Settings parse(std::string_view variable, const char* value) {
+  return runtime::parse_environment([&](const char* name) { return name == variable ? value : nullptr; });
 }
 
 TEST(Environment, GoodValues) {
@@ -79,7 +79,7 @@ TEST(Handles, SettersTakeGoodValuesAndKeepThemAfterBadOnes) {
   }
   EXPECT_EQ(getrf_set_devices(handle, 3, devices.data()), -3);
   EXPECT_EQ(getrf_set_devices(handle, 1, nullptr), -3);
-  const api::Settings& settings = handle->settings;
+  const runtime::Settings& settings = handle->settings;
   EXPECT_TRUE(settings.backend == GETRF_BACKEND_HOST && settings.panel == lu::PanelPlace::cpu);
   EXPECT_TRUE(settings.nb == 5 && settings.offload_min == 7 && settings.max_device_memory == 9);
   EXPECT_EQ(settings.devices, (std::vector{1, 0}));
@@ -107,7 +107,7 @@ TEST(Handles, NullIsRefused) {
 std::vector<int> devices_used(Rig& rig, std::string_view door) {
   Operand operand(rig, door_named(door), precision_named('d'), identity(4), {.ngpu = 2});
   must_succeed(operand.factor());
-  const api::Path& path = api::last_path();
+  const runtime::Path& path = runtime::last_path();
   return {path.devices.begin(), path.devices.begin() + path.device_count};
 }
 
@@ -133,7 +133,7 @@ TEST(DeviceChoice, TheShorterSideDecidesWhetherToOffload) {
     Operand operand(rig, door_named("host"), precision_named('s'), filled(50, n, 1));
     must_succeed(getrf_set_offload_min(rig.handle(), 10));
     EXPECT_EQ(operand.factor(), 2);
-    EXPECT_EQ(api::last_path().route, n < 10 ? api::Route::cpu : api::Route::offload);
+    EXPECT_EQ(runtime::last_path().route, n < 10 ? runtime::Route::cpu : runtime::Route::offload);
   }
 }
 

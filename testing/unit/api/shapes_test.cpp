@@ -16,7 +16,7 @@ TEST_P(Shapes, EmptyMatricesAreLeftAlone) {
   for (const auto& [m, n] : {std::pair<Int, Int>{0, 0}, {0, 3}, {3, 0}}) {
     Operand operand(*rig, door(), precision(), {m, n}, {.padding = 2});
     EXPECT_EQ(operand.factor(), 0) << getrf_last_error();
-    EXPECT_EQ(api::last_path().route, api::Route::none);
+    EXPECT_EQ(runtime::last_path().route, runtime::Route::none);
     EXPECT_TRUE(operand.fetch().ipiv.empty());
   }
 }
@@ -84,17 +84,17 @@ TEST_P(DevicePivots, MatchHostPivots) {
 }
 
 INSTANTIATE_FOR_VARIANTS(DevicePivots, {host_machine, shuffled_machine, cuda_machine}, [](const Variant& v) {
-  return v.door->route == api::Route::device && v.door->name != "async";
+  return v.door->route == runtime::Route::device && v.door->name != "async";
 });
 
 class WithoutPivoting : public DoorTest {
  protected:
   Factors factor_without_pivoting(const Matrix& a) {
     Operand operand(*rig, door(), precision(), a);
-    const auto call = door().route == api::Route::device ? precision().getrf_nopiv_gpu : precision().getrf_nopiv;
+    const auto call = door().route == runtime::Route::device ? precision().getrf_nopiv_gpu : precision().getrf_nopiv;
     Int info = -1;
     call(a.m, a.n, operand.parts()[0], a.m, &info);
-    EXPECT_EQ(api::last_path().route, door().route);
+    EXPECT_EQ(runtime::last_path().route, door().route);
     Factors factors = operand.fetch();
     std::iota(factors.ipiv.begin(), factors.ipiv.end(), 1);
     factors.info = info;

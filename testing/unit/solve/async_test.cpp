@@ -73,7 +73,7 @@ TEST_P(Async, FactorsAndSolves) {
     const Matrix b = random(n, nrhs, 2);
     const Problem p = pose(a, b, n % 2 == 0 ? awkward() : Storage{});
     ASSERT_EQ(enqueue_factor(p), 0) << getrf_last_error();
-    EXPECT_EQ(api::last_path().panel, lu::PanelPlace::gpu);
+    EXPECT_EQ(runtime::last_path().panel, lu::PanelPlace::gpu);
     ASSERT_EQ(enqueue_solve(p, trans), 0) << getrf_last_error();
     expect_solved(p, trans, a, b);
   }

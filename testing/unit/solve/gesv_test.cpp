@@ -6,7 +6,7 @@
 namespace getrf::testing {
 namespace {
 
-using api::Route;
+using runtime::Route;
 
 class Gesv : public SystemTest {
  protected:
@@ -31,7 +31,7 @@ class Gesv : public SystemTest {
     } else {
       CALL(gesv, a.n, b.n, lu.data(), lu.ld(), ipiv.at(), x.data(), x.ld(), &info);
     }
-    const Route taken = api::last_path().route;
+    const Route taken = runtime::last_path().route;
     if (is_on(Machine::Kind::shuffled)) rig->shuffled().faults().failed_allocation.disarm();
     return {{lu.fetch(), read_integers(ipiv), info}, x.fetch(), taken};
   }
@@ -90,7 +90,7 @@ TEST_P(Gesv, WithoutPivotingNoRowMoves) {
     const auto factor_unpivoted = route == Route::device ? precision().getrf_nopiv_gpu : precision().getrf_nopiv;
     const Held lu(precision(), a, route == Route::device, awkward());
     ASSERT_EQ(factor_unpivoted(n, n, lu.data(), lu.ld(), &info), 0) << getrf_last_error();
-    EXPECT_EQ(api::last_path().route, route);
+    EXPECT_EQ(runtime::last_path().route, route);
     EXPECT_TRUE(has_small_residual(precision(), a, {lu.fetch(), unmoved}));
     const Held exchange(precision(), from_rows({{0, 1}, {1, 0}}), route == Route::device);
     EXPECT_EQ(factor_unpivoted(2, 2, exchange.data(), 2, &info), 1);

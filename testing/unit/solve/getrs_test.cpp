@@ -8,7 +8,7 @@
 namespace getrf::testing {
 namespace {
 
-using api::Route;
+using runtime::Route;
 
 /// The factorizations' doors that have a solve beside them.
 constexpr std::array solving_doors{"small", "host", "gpu", "mgpu"};
@@ -40,7 +40,7 @@ class Getrs : public SystemTest {
       CALL(getrs, trans, r.n, b.n, lu, r.ld, ipiv, x.data(), x.ld(), &info);
     }
     if (info == 0) {
-      EXPECT_EQ(api::last_path().route, b.elements.empty() ? Route::none : door.route);
+      EXPECT_EQ(runtime::last_path().route, b.elements.empty() ? Route::none : door.route);
     }
     EXPECT_TRUE(a.fetch().lu.elements == f.lu.elements) << "the factors have changed";
     return x.fetch();
@@ -98,7 +98,7 @@ TEST_P(Getrs, HostFactorsTravelOnlyIfThatPaysAndTheyFit) {
     const Held x(precision(), b, false);
     must_succeed(getrf_set_max_device_memory(rig->handle(), cap));
     ASSERT_EQ(CALL(getrs, 'n', 40, nrhs, lu.data(), 40, f.ipiv.data(), x.data(), 40, &info), 0);
-    EXPECT_EQ(api::last_path().route, route);
+    EXPECT_EQ(runtime::last_path().route, route);
     EXPECT_TRUE(solves(precision(), 'N', a, x.fetch(), b));
   }
 }

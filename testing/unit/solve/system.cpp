@@ -86,7 +86,7 @@ Matrix Held::fetch() const {
 Matrix product(char trans, const Matrix& a, const Matrix& x) {
   const Op op = trans == 'N' ? Op::none : trans == 'T' ? Op::transpose : Op::conjugate_transpose;
   Matrix y{x.m, x.n};
-  host::blas::subtract_product<Scalar>(op, view_of(a), view_of(x), {y.elements.data(), y.m, y.n, y.m});
+  host::blas::gemm<Scalar>(op, view_of(a), view_of(x), {y.elements.data(), y.m, y.n, y.m});
   for (Scalar& entry : y.elements) entry = -entry;
   return y;
 }

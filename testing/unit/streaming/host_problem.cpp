@@ -20,7 +20,7 @@ std::ostream& operator<<(std::ostream& out, const HostProblem& p) {
              << (p.options.panel == lu::PanelPlace::cpu ? ", CPU panels" : "");
 }
 
-HostResult factor(lu::Team& team, const HostProblem& p, const lu::FactorsHook<double>& hook) {
+HostResult factor(lu::DeviceGroup& team, const HostProblem& p, const lu::FactorsHook<double>& hook) {
   HostResult result{p.input(), std::vector<int64_t>(std::min(p.m, p.n))};
   const View<double> storage = result.factors.storage();
   lu::Buffer pinned = lu::Buffer::pinned(team.backend());

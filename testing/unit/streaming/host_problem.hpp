@@ -4,7 +4,7 @@
 #include <ostream>
 #include <vector>
 
-#include "lu/getrf.hpp"
+#include "lu/factor/getrf.hpp"
 #include "padded_matrix.hpp"
 
 namespace getrf::testing {
@@ -31,7 +31,7 @@ struct HostResult {
 };
 
 /// Leaves the team idle, whatever happens.
-HostResult factor(lu::Team& team, const HostProblem& p, const lu::FactorsHook<double>& hook = {});
+HostResult factor(lu::DeviceGroup& team, const HostProblem& p, const lu::FactorsHook<double>& hook = {});
 
 ::testing::AssertionResult is_correct(const HostProblem& p, HostResult result);
 ::testing::AssertionResult same_bits(HostResult actual, HostResult expected);

@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "host_problem.hpp"
-#include "shuffled_backend.hpp"
+#include "testing/support/shuffled_backend.hpp"
 
 namespace getrf::testing {
 
@@ -21,7 +21,7 @@ struct Machine {
   }
 
   ShuffledBackend backend;
-  lu::Team team;
+  lu::DeviceGroup team;
 };
 
 }  // namespace getrf::testing

@@ -1,5 +1,5 @@
 // What several devices cost the host, and which way their panels take.
-#include "lu/driver.hpp"
+#include "lu/factor/driver.hpp"
 #include "machine.hpp"
 
 namespace getrf::testing {
@@ -12,7 +12,7 @@ constexpr int64_t steps = 64;
 int64_t calls_per_step(int devices, bool peer_access) {
   Machine machine(devices, 0, {.peer_access = peer_access, .widest_leaf = nb});
   lu::DistributedMatrix<double> a{steps * nb, steps * nb, {devices, nb}, {}};
-  for (lu::Worker& worker : machine.team) {
+  for (lu::DeviceStreams& worker : machine.team) {
     a.parts.push_back(
         lu::carve(worker.matrix, [&](lu::Arena& arena) { return arena.take_matrix<double>(a.m, a.n / devices); }));
     worker.panel->set_zero(a.parts.back().bytes());

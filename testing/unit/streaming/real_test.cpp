@@ -19,7 +19,7 @@ class Streams : public ::testing::TestWithParam<Backend& (*)()> {
 
 TEST_P(Streams, HostMatricesInAndOutOfCore) {
   for (const int workers : {1, 3}) {
-    lu::Team team(*backend, std::vector<int>(workers, 0));
+    lu::DeviceGroup team(*backend, std::vector<int>(workers, 0));
     for (const bool capped : {false, true}) {
       HostProblem p{.m = capped ? 430 : 470, .n = 450, .zero_columns = {401, 333}};
       p.options = {.nb = 32, .peer_copies = !capped, .piece_bytes = 8 << 10};
@@ -35,7 +35,7 @@ TEST_P(Streams, HostMatricesInAndOutOfCore) {
 }
 
 TEST_P(Streams, TallColumnsTravelInPieces) {
-  lu::Team team(*backend, {0, 0});
+  lu::DeviceGroup team(*backend, {0, 0});
   const HostProblem p{.m = 300001, .n = 5, .options = {.nb = 2}};
   EXPECT_TRUE(is_correct(p, factor(team, p)));
 }

@@ -101,7 +101,7 @@ TEST(OutOfCore, StartsByItselfWhenMemoryIsShort) {
 
 TEST(OutOfCore, LogicalDevicesShareTheirCardsMemory) {
   ShuffledBackend backend(1, 3, {.device_memory = large.bytes()});
-  lu::Team team(backend, {0, 0, 0});
+  lu::DeviceGroup team(backend, {0, 0, 0});
   const HostResult result = factor(team, large);
   EXPECT_TRUE(is_correct(large, result));
   EXPECT_TRUE(result.outcome.out_of_core);
@@ -192,13 +192,13 @@ TEST(StreamingFaults, LeaveTheMatrixIntactOrSayThatTheyDidNot) {
   }
 }
 
-TEST(Courier, StagesPageableMemoryAlone) {
+TEST(StagedCopier, StagesPageableMemoryAlone) {
   for (const bool pinned : {false, true}) {
     Machine machine(1, 9);
     HostProblem p = large;
     p.pinned = pinned;
     EXPECT_TRUE(is_correct(p, machine.factor(p)));
-    EXPECT_EQ(machine.team.ring.size(), pinned ? 0 : lu::HostRoad::slots * p.options.piece_bytes);
+    EXPECT_EQ(machine.team.ring.size(), pinned ? 0 : lu::HostCopyStream::slots * p.options.piece_bytes);
   }
 }
 

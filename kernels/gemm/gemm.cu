@@ -1,0 +1,245 @@
+// C -= A B in double precision on the tensor cores, for operands at any alignment.
+//
+// A complex product is a real one of twice the height and depth, in which each entry of A stands for [re -im; im re].
+#include <complex>
+
+#include "kernels/common/launch.cuh"
+
+namespace getrf::kernels {
+namespace {
+
+constexpr int threads = 4 * warp_size;
+constexpr int depth = 16;  // of the inner index, in one stage of shared memory
+
+/// A block's square or oblong of C, of which each warp has a quarter. An element is `Parts` doubles in a column.
+template <int Parts, int Rows, int Columns, int Stages>
+class Tile {
+  // With these distances, half a warp reads 16 different banks.
+  static constexpr int lda = Rows + 4;
+  static constexpr int ldb = depth + 4;
+  static constexpr int a_columns = depth / Parts;
+  static constexpr int stage_size = a_columns * lda + Columns * ldb;
+  // One instruction multiplies 16 x 4 by 4 x 8.
+  static constexpr int down = Rows / 2 / 16;
+  static constexpr int across = Columns / 2 / 8;
+
+ public:
+  static constexpr size_t shared_bytes = Stages * stage_size * sizeof(double);
+  static int64_t count(Matrix<double> c) { return ceil_div(c.m, Rows) * ceil_div(c.n, Columns); }
+
+  __device__ Tile(Matrix<const double> a, Matrix<const double> b, Matrix<double> c)
+      : a_(a), b_(b), c_(c), unfetched_(static_cast<int>(b.m)) {
+    // Blocks sweep a band of rows at a time, so that its part of A stays in the L2 cache.
+    constexpr unsigned band = 1024 / Rows;
+    const auto per_band = band * static_cast<unsigned>(ceil_div(c.n, Columns));
+    const unsigned first = blockIdx.x / per_band * band;
+    const unsigned height = min(band, static_cast<unsigned>(ceil_div(c.m, Rows)) - first);
+    const int64_t top = int64_t{first + blockIdx.x % per_band % height} * Rows;
+    const int64_t left = int64_t{blockIdx.x % per_band / height} * Columns;
+    rows_ = static_cast<int>(min(c.m - top, int64_t{Rows}));
+    columns_ = static_cast<int>(min(c.n - left, int64_t{Columns}));
+    a_.data += top + min(thread() % Rows, rows_ - 1) + thread() / Rows * a.ld;
+    b_.data += thread() % depth + (left + thread() / depth) * b.ld;
+    c_.data += top + left * c.ld;
+  }
+
+  __device__ void run() {
+    constexpr int steps = depth / 4;
+    const int slices = ceil_div(unfetched_, depth);
+#pragma unroll
+    for (int stage = 0; stage < Stages - 1; ++stage) fetch(stage, 0, 1);
+    Factors factors[2];
+    await_stage();
+    load(factors[0], 0, 0);
+    int reading = 0;
+    int writing = Stages - 1;
+#pragma unroll 1
+    for (int left = slices; left > 0; --left) {
+      if (left == min(slices, 4)) prefetch_c();
+#pragma unroll
+      for (int step = 0; step < steps; ++step) {
+        if (step == steps - 1) {
+          await_stage();
+          writing = reading;
+          reading = reading + 1 == Stages ? 0 : reading + 1;
+        }
+        load(factors[(step + 1) % 2], reading, (step + 1) % steps);
+#pragma unroll
+        for (int i = 0; i < down; ++i) {
+          const double2 a = {with_sign(factors[step % 2].a[i].x), with_sign(factors[step % 2].a[i].y)};
+#pragma unroll
+          for (int j = 0; j < across; ++j) add_product(sum_[i][j], a, factors[step % 2].b[j]);
+          // Copies are spread between the products, so that the tensor cores never wait for their issue.
+          if (step < steps - 1) fetch(writing, step * down + i, (steps - 1) * down);
+        }
+      }
+    }
+    asm volatile("cp.async.wait_all;" ::: "memory");
+    subtract_from_c();
+  }
+
+ private:
+  struct Factors {
+    double2 a[down];
+    double b[across];
+  };
+
+  __device__ static int thread() { return static_cast<int>(threadIdx.x); }
+  __device__ static int own_row() { return thread() / warp_size % 2 * (Rows / 2) + thread() % warp_size / 4; }
+  __device__ static int warp_column() { return thread() / warp_size / 2 * (Columns / 2); }
+
+  __device__ static void copy_or_zero(double* shared, const double* global, bool present) {
+    const auto address = static_cast<unsigned>(__cvta_generic_to_shared(shared));
+    asm volatile("cp.async.ca.shared.global [%0], [%1], 8, %2;" ::"r"(address), "l"(global), "r"(present ? 8 : 0)
+                 : "memory");
+  }
+
+  /// Starts one of `pieces` of the copies that bring the next slice of A and B.
+  __device__ void fetch(int stage, int piece, int pieces) {
+    constexpr int a_stride = threads / Rows;
+    constexpr int b_stride = threads / depth;
+    double* const to = shared_memory<double>() + stage * stage_size;
+#pragma unroll
+    for (int k = 0; k < a_columns; k += a_stride) {
+      if (k * pieces / a_columns != piece) continue;
+      const int column = k + thread() / Rows;
+      copy_or_zero(to + thread() % Rows + column * lda, a_.data, column * Parts < unfetched_);
+      a_.data += a_stride * a_.ld;
+    }
+#pragma unroll
+    for (int j = 0; j < Columns; j += b_stride) {
+      if (j * pieces / Columns != piece) continue;
+      const int row = thread() % depth;
+      const int column = j + thread() / depth;
+      copy_or_zero(to + a_columns * lda + row + column * ldb, b_.data, row < unfetched_ && column < columns_);
+      b_.data += b_stride * b_.ld;
+    }
+    if (piece + 1 < pieces) return;
+    b_.data += depth - Columns * b_.ld;
+    unfetched_ -= depth;
+    asm volatile("cp.async.commit_group;" ::: "memory");
+  }
+
+  __device__ static void await_stage() {
+    asm volatile("cp.async.wait_group %0;" ::"n"(Stages - 2) : "memory");
+    __syncthreads();
+  }
+
+  __device__ static void load(Factors& factors, int stage, int step) {
+    const double* const from = shared_memory<double>() + stage * stage_size;
+    const int k = step * 4 + thread() % 4;
+    const double* const a = from + (own_row() ^ thread() % Parts) + k / Parts * lda;
+    const double* const b = from + a_columns * lda + k + (warp_column() + thread() % warp_size / 4) * ldb;
+#pragma unroll
+    for (int j = 0; j < across; ++j) factors.b[j] = b[j * 8 * ldb];
+#pragma unroll
+    for (int i = 0; i < down; ++i) factors.a[i] = {a[i * 16], a[i * 16 + 8]};
+  }
+
+  /// The threads with an even row and an odd inner index hold the -im of a complex entry.
+  __device__ static double with_sign(double a) {
+    if constexpr (Parts == 1) return a;
+    const unsigned sign = thread() % 2 == 1 && own_row() % 2 == 0 ? 1U << 31 : 0;
+    return __hiloint2double(static_cast<int>(__double2hiint(a) ^ sign), __double2loint(a));
+  }
+
+  __device__ static void add_product(double (&c)[4], double2 a, double b) {
+    asm volatile("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5}, {%6}, {%0,%1,%2,%3};"
+                 : "+d"(c[0]), "+d"(c[1]), "+d"(c[2]), "+d"(c[3])
+                 : "d"(a.x), "d"(a.y), "d"(b));
+  }
+
+  __device__ void prefetch_c() const {
+    constexpr int line = 128 / sizeof(double);
+    constexpr int lines = Rows / line + 1;
+#pragma unroll 1
+    for (int i = thread(); i < columns_ * lines; i += threads) {
+      asm volatile("prefetch.global.L2 [%0];" ::"l"(c_.data + min(i % lines * line, rows_ - 1) + i / lines * c_.ld));
+    }
+  }
+
+  /// The L2 cache adds, so that the block need not wait for C. Each entry gets one addition, so the bits repeat.
+  __device__ void subtract_from_c() const {
+#pragma unroll
+    for (int j = 0; j < across; ++j) {
+#pragma unroll
+      for (int e = 0; e < 4; ++e) {
+#pragma unroll
+        for (int i = 0; i < down; ++i) {
+          const int row = own_row() + i * 16 + e / 2 * 8;
+          const int column = warp_column() + j * 8 + thread() % 4 * 2 + e % 2;
+          if (row < rows_ && column < columns_) atomicAdd(c_.data + row + column * c_.ld, -sum_[i][j][e]);
+        }
+      }
+    }
+  }
+
+  Matrix<const double> a_;  ///< from the thread's next copy on
+  Matrix<const double> b_;  ///< likewise
+  Matrix<double> c_;        ///< from the tile's corner on
+  int unfetched_;
+  int rows_;
+  int columns_;
+  double sum_[down][across][4] = {};
+};
+
+template <class Tile, int Blocks>
+__global__ __launch_bounds__(threads, Blocks) void gemm_kernel([[maybe_unused]] Matrix<const double> a,
+                                                               [[maybe_unused]] Matrix<const double> b,
+                                                               [[maybe_unused]] Matrix<double> c) {
+  // probe_device reports no clusters for older code, so it is never launched.
+#if __CUDA_ARCH__ >= 900
+  await_previous_kernel();
+  admit_next_kernel();
+  Tile(a, b, c).run();
+#endif
+}
+
+template <class Tile, int Blocks>
+cudaError_t launch_tiles(const Queue& queue, Matrix<const double> a, Matrix<const double> b, Matrix<double> c) {
+  return launch(queue, {Tile::count(c), threads, Tile::shared_bytes, Launch::independent, Start::early},
+                gemm_kernel<Tile, Blocks>, a, b, c);
+}
+
+template <class T>
+constexpr int parts = sizeof(T) / sizeof(double);
+
+template <class T>
+auto as_real(Matrix<T> a) {
+  using Real = std::conditional_t<std::is_const_v<T>, const double, double>;
+  return Matrix<Real>{reinterpret_cast<Real*>(a.data), a.m * parts<T>, a.n, a.ld * parts<T>};
+}
+
+/// cuBLAS has its full rate only where every column starts at a sector of memory.
+template <class T>
+bool aligned_for_cublas(Matrix<T> a) {
+  constexpr size_t sector = 32;
+  return a.ld * sizeof(T) % sector == 0 && reinterpret_cast<uintptr_t>(a.data) % sector == 0;
+}
+
+}  // namespace
+
+template <class T>
+bool gemm_beats_cublas(const Queue& queue, Matrix<const T> a, Matrix<const T> b, Matrix<T> c) {
+  const Tuning& tuning = queue.tuning;
+  if (queue.largest_cluster == 0 || a.n > tuning.gemm_deepest) return false;
+  const bool aligned = aligned_for_cublas(a) && aligned_for_cublas(b) && aligned_for_cublas(c);
+  // A complex product copies half as much of A for each instruction, and so keeps up with cuBLAS at any size.
+  return parts<T> == 2 || a.n <= tuning.gemm_shallow || c.m * c.n <= tuning.gemm_multiplies / a.n || !aligned;
+}
+
+template <class T>
+cudaError_t gemm(const Queue& queue, Matrix<const T> a, Matrix<const T> b, Matrix<T> c) {
+  using Large = Tile<parts<T>, 128, 64, 3>;
+  using Small = Tile<parts<T>, 32, 32, 5>;
+  const bool large = Large::count(as_real(c)) > queue.multiprocessors && c.n > 32;
+  return (large ? launch_tiles<Large, 2> : launch_tiles<Small, 4>)(queue, as_real(a), as_real(b), as_real(c));
+}
+
+#define INSTANTIATE(T)                                                                        \
+  template bool gemm_beats_cublas(const Queue&, Matrix<const T>, Matrix<const T>, Matrix<T>); \
+  template cudaError_t gemm(const Queue&, Matrix<const T>, Matrix<const T>, Matrix<T>);
+INSTANTIATE(double)
+INSTANTIATE(std::complex<double>)
+
+}  // namespace getrf::kernels

@@ -1,0 +1,101 @@
+// Every size that was chosen for speed. None of them decides whether a result is right.
+#pragma once
+
+#include <array>
+#include <limits>
+
+#include "backend/backend.hpp"
+
+namespace getrf::tuning {
+
+inline constexpr int64_t KiB = 1 << 10;
+inline constexpr int64_t MiB = 1 << 20;
+inline constexpr int64_t never = std::numeric_limits<int64_t>::max();
+
+/// Panels are `width` wide while the trailing matrix has the area of a square of at least `trailing` rows.
+struct WidthRule {
+  int64_t trailing = 0;
+  int64_t width = 0;
+};
+
+/// The factorization in one precision on one kind of device.
+struct Getrf {
+  std::array<WidthRule, 6> widths;  ///< widest first; the last in use has `trailing` 0
+  int64_t first_width;              ///< of the first panel at most, unless the matrix is huge
+  int64_t urgent_below;             ///< the side of a device's trailing matrix below which panels set the pace
+  int64_t cpu_leaf;                 ///< columns that the CPU factors at a time
+  int64_t cpu_panel_min;            ///< with automatic placement, the min(m, n) from which the CPU takes the panels
+};
+
+// In the order s, d, c, z. Wide panels make swaps cheap and products fast, but only pay while the update hides them.
+inline constexpr std::array<Getrf, 4> hopper{{
+    {{{{24576, 2048}, {12288, 1024}, {8192, 512}, {4096, 256}, {0, 128}}}, 256, 6144, 32, never},
+    {{{{24576, 2048}, {10240, 1024}, {6144, 512}, {4096, 256}, {0, 128}}}, 256, 5500, 32, never},
+    {{{{12288, 1024}, {6144, 512}, {3072, 256}, {0, 128}}}, 256, 3072, 32, never},
+    {{{{12288, 2048}, {6144, 1024}, {4608, 512}, {3072, 256}, {0, 128}}}, 256, 3072, 32, never},
+}};
+inline constexpr Getrf other_gpu{{{{12288, 1024}, {8192, 512}, {4096, 256}, {0, 128}}}, 256, 0, 32, never};
+/// Where FP64 is slow, a narrow product already runs at the full rate, and a CPU can be the faster at a panel.
+inline constexpr Getrf slow_double{{{{4096, 256}, {0, 128}}}, 128, 0, 128, 1024};
+inline constexpr Getrf cpu{{{{2048, 256}, {0, 128}}}, 256, 0, 256, never};
+
+/// The position of T in a table of four.
+template <class T>
+inline constexpr size_t precision = (is_complex<T> ? 2 : 0) + (sizeof(Real<T>) == sizeof(double) ? 1 : 0);
+
+/// The H100 and the H200, on which these values were measured.
+constexpr bool is_like_h100(const DeviceProperties& device) { return device.generation == 9 && !device.slow_double; }
+
+template <class T>
+constexpr const Getrf& getrf(const DeviceProperties& device) {
+  if (device.is_cpu()) return cpu;
+  if (device.slow_double && std::is_same_v<Real<T>, double>) return slow_double;
+  return is_like_h100(device) ? hopper[precision<T>] : other_gpu;
+}
+
+// Panels.
+inline constexpr int cpu_panel_threads = 8;           ///< with fewer, automatic placement leaves them on the GPU
+inline constexpr int64_t first_width_divisor = 48;    ///< a huge matrix starts with this fraction of its columns
+inline constexpr int64_t widest_block_column = 1024;  ///< that getrf_get_Xgetrf_nb suggests
+
+// Host matrices.
+inline constexpr std::array<int64_t, 4> offload_min{320, 256, 192, 160};  ///< the min(m, n) that is worth a GPU
+inline constexpr int64_t offload_min_nrhs = 64;        ///< with fewer, the CPU has solved before the factors are sent
+inline constexpr int64_t piece_bytes = 8 * MiB;        ///< the unit in which they are copied
+inline constexpr int64_t most_upload_batches = 8;      ///< each batch repeats the steps so far
+inline constexpr int64_t pieces_per_upload_batch = 8;  ///< at least
+inline constexpr int64_t runs_per_download = 2048;     ///< a piece with more, and so shorter, runs is slow to copy
+inline constexpr int64_t widest_slab_panel = 1024;     ///< for products at the full rate out of core
+
+// Solves and the inverse.
+inline constexpr int64_t getrs_full_rate_columns = 2048;
+inline constexpr int64_t getrs_batch_bytes = 64 * MiB;  ///< a batch of right-hand sides may always take this much
+inline constexpr int64_t trsm_grain = 128;              ///< a triangle is halved at a multiple of this
+inline constexpr int64_t getri_width = 512;
+
+// The GPU's kernels, as kernels::Tuning describes them.
+inline constexpr int64_t own_gemm_shallow = 128;
+inline constexpr int64_t own_gemm_multiplies = int64_t{1} << 28;
+inline constexpr int64_t own_gemm_deepest = 2048;
+inline constexpr int leaf_grid_blocks = 32;
+inline constexpr int64_t laswp_moves_per_block = 16384;
+inline constexpr int64_t trsm_fewest_tiles = 4;
+
+/// What cuBLAS's documentation advises.
+constexpr int64_t cublas_workspace(const DeviceProperties& device) { return (device.generation >= 9 ? 32 : 4) * MiB; }
+
+// The CPU's kernels.
+inline constexpr int64_t cpu_cache_bytes = 512 * KiB;  ///< the widest leaf pays only while it fits
+inline constexpr int64_t cpu_leaf_rows_per_thread = 240;
+inline constexpr int64_t cpu_leaf_shared_elements = 1 << 15;  ///< a smaller leaf stays on one thread
+inline constexpr int64_t cpu_swaps_per_thread = 1 << 16;
+inline constexpr int cpu_copy_threads = 12;                ///< one gets a sixth of the memory's bandwidth
+inline constexpr int64_t cpu_copy_shared_bytes = 1 * MiB;  ///< waking threads can take milliseconds
+
+// MPI.
+inline constexpr int64_t mpi_widest_panel = 512;       ///< a wider one takes longer to reach the next owner
+inline constexpr int64_t mpi_narrowest_update = 256;   ///< a narrower product spends its time packing the panel
+inline constexpr int64_t mpi_narrowest_block = 32;     ///< with narrower blocks the products are bound by memory,
+inline constexpr int64_t mpi_redistribute_min = 2048;  ///< which from this size on costs more than two copies
+
+}  // namespace getrf::tuning

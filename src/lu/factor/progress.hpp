@@ -1,0 +1,29 @@
+#pragma once
+
+#include "lu/factor/driver.hpp"
+
+namespace getrf::lu {
+
+/// Tells Options::progress what fraction of the operations is done, short of the end. It waits for the devices to
+/// learn that, but never for the step that was enqueued last.
+class Progress final : public Feed {
+ public:
+  Progress(DeviceGroup& team, const Options& options, int64_t m, int64_t n);
+
+  /// Once the workers' `updated` of this parity are reached, the columns left of `columns` are factored and those in
+  /// it have been through `pivots` eliminations.
+  void reach(int parity, int64_t pivots, Range columns);
+
+  void enqueued(const Step& step) override { reach(1 - step.parity, step.columns.begin, {0, n_}); }
+
+ private:
+  [[nodiscard]] double work(int64_t pivots, int64_t columns) const;
+
+  DeviceGroup& team_;
+  const Options& options_;
+  int64_t m_;
+  int64_t n_;
+  double reported_ = 0;
+};
+
+}  // namespace getrf::lu

@@ -1,0 +1,72 @@
+#include "lu/factor/steps.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "backend/host/threads.hpp"
+
+namespace getrf::lu {
+namespace {
+
+/// The side of a square of the same area.
+int64_t side(int64_t rows, int64_t columns) {
+  return std::llround(std::sqrt(static_cast<double>(rows) * static_cast<double>(columns)));
+}
+
+int64_t power_of_two_below(int64_t size) { return static_cast<int64_t>(std::bit_floor<uint64_t>(size)); }
+
+int64_t panel_width(const tuning::Getrf& table, int64_t rows, int64_t columns) {
+  const auto applies = [&](const tuning::WidthRule& rule) { return side(rows, columns) >= rule.trailing; };
+  return std::ranges::find_if(table.widths, applies)->width;
+}
+
+/// Each of several owners keeps two panels. With the pivots they stay within 5% of the matrix, or 256 MiB.
+int64_t widest_to_send(int64_t m, int64_t n, int64_t element_bytes, int64_t nb) {
+  const int64_t affordable = std::max(n / 44, (int64_t{112} << 20) / (std::max<int64_t>(m, 1) * element_bytes));
+  int64_t parts = 1;
+  while (nb / parts > std::max<int64_t>(affordable, 1)) parts *= 2;
+  return ceil_div(nb, parts);
+}
+
+}  // namespace
+
+std::vector<Step> plan_steps(int64_t m, int64_t n, int64_t element_bytes, const BlockCyclic& layout, int64_t nb,
+                             const tuning::Getrf& table) {
+  const int64_t diagonal = std::min(m, n);
+  std::vector<Step> steps;
+  // Nothing overlaps the first panel, but on a huge matrix narrow updates lose more than a wide panel does.
+  const int64_t first_width = std::max(table.first_width, power_of_two_below(diagonal / tuning::first_width_divisor));
+  // Widths grow at most twofold, so that the update before a panel is long enough to hide it.
+  int64_t widest = layout.owners == 1 ? first_width : layout.nb;
+  const int64_t affordable = layout.owners == 1 ? n : widest_to_send(m, n, element_bytes, std::min(layout.nb, n));
+  for (int64_t k = 0; k < diagonal; k = steps.back().columns.end) {
+    const int64_t wanted = nb > 0 ? nb : std::min({widest, affordable, panel_width(table, m - k, n - k)});
+    // A few columns more cost the last panel less than a step of their own.
+    const int64_t slack = nb == 0 && layout.owners == 1 ? wanted / 4 : 0;
+    const int64_t width = layout.run_length(k, diagonal - k - slack <= wanted ? diagonal - k : wanted);
+    const bool urgent = side(m - k, (n - k) / layout.owners) < table.urgent_below;
+    steps.push_back({{k, k + width}, layout.owner(k), static_cast<int>(steps.size() % 2), urgent});
+    widest = std::max(widest, 2 * width);
+  }
+  return steps;
+}
+
+PanelPlace place_panels(const Options& options, const tuning::Getrf& table, int64_t pivots, int owners) {
+  // LAPACK always pivots.
+  if (options.panel == PanelPlace::lapack && options.pivoting == Pivoting::none) return PanelPlace::cpu;
+  if (options.panel != PanelPlace::automatic) return options.panel;
+  // A CPU keeps up with one card at most, and only with many threads.
+  const bool on_cpu = pivots >= table.cpu_panel_min && owners == 1 &&
+                      host::thread_count(tuning::cpu_panel_threads) == tuning::cpu_panel_threads;
+  return on_cpu ? PanelPlace::cpu : PanelPlace::gpu;
+}
+
+int64_t suggested_nb(int64_t m, int64_t n, const tuning::Getrf& table) {
+  // One width serves every step, so it is the one for a trailing matrix of average cost.
+  const int64_t average = panel_width(table, std::max<int64_t>(m, 0) / 2, std::max<int64_t>(n, 0) / 2);
+  // A tall matrix still needs enough block columns to share out.
+  return std::min({tuning::widest_block_column, average, power_of_two_below(std::max<int64_t>(n / 8, 32))});
+}
+
+}  // namespace getrf::lu

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "lu/factor/progress.hpp"
+#include "lu/out_of_core/staged_copier.hpp"
+
+namespace getrf::lu {
+
+/// Consecutive columns of a host matrix, with all their rows, and their copy on the devices.
+struct Slab {
+  Range columns;
+  int64_t element_bytes = 0;
+  View<std::byte> home;
+  BlockCyclic layout;  ///< counts from the slab's first column
+  std::vector<View<std::byte>> parts;
+};
+
+/// Overlaps a slab's copies with its factorization. Columns come in from the left as the steps near them, and rows of U
+/// go home once no step will change them. The steps are those of the slab from its diagonal down.
+class SlabFeed final : public Feed {
+ public:
+  SlabFeed(DeviceGroup& team, StagedCopier& copier, Progress& progress, Slab slab, int64_t piece_bytes);
+
+  /// Orders the update streams after the arrival of the slab's first `count` columns.
+  void upload(int64_t count);
+
+  /// Once the workers' `updated` of this parity are reached, the slab's top `count` rows are final right of the
+  /// diagonal.
+  void top_is_final(int parity, int64_t count);
+
+  /// Brings home what is not there yet. The devices must have finished.
+  void download_rest();
+
+  int64_t bring(int64_t factored, int64_t needed) override;
+  void enqueued(const Step& step) override;
+
+ private:
+  struct Block {
+    Range rows;
+    Range columns;
+  };
+
+  /// The slab's first column right of the diagonal in every row above `row`.
+  [[nodiscard]] int64_t column_of(int64_t row) const;
+  void download(const Block& block);
+
+  DeviceGroup& team_;
+  StagedCopier& copier_;
+  Progress& progress_;
+  Slab slab_;
+  int64_t piece_bytes_;
+  int64_t height_;
+  int64_t width_;
+  int64_t present_ = 0;
+  int64_t rows_sent_ = 0;
+  Range last_step_;               ///< the columns that the step enqueued last works on
+  std::vector<Block> left_over_;  ///< below and left of the rows that were sent
+};
+
+}  // namespace getrf::lu

@@ -1,0 +1,88 @@
+#include "runtime/devices.hpp"
+
+#include <algorithm>
+#include <string>
+
+#include "runtime/log.hpp"
+#include "runtime/process.hpp"
+
+namespace getrf::runtime {
+namespace {
+
+/// Null stands for the host back end in place of a GPU that is there but unusable.
+Backend* choose_backend(const Settings& settings, Memory memory) {
+  if (settings.backend_override != nullptr) return settings.backend_override;
+  if (settings.backend == GETRF_BACKEND_HOST) return &host_backend();
+  if (Backend* const cuda = running_cuda()) return cuda;
+  if (cuda_is_lost()) {
+    if (memory == Memory::host) return nullptr;
+    throw Error(GETRF_ERROR_NO_DEVICE,
+                "CUDA works neither in a child that was forked after it started, nor during exit");
+  }
+  const StartupTimer timer;
+  const Attempt<Backend*>& cuda = start_cuda();
+  if (cuda.failure() != nullptr && settings.backend == GETRF_BACKEND_AUTO) {
+    if (cuda.failure()->status() == GETRF_ERROR_NO_DEVICE) return &host_backend();
+    if (memory == Memory::host) return nullptr;
+  }
+  return cuda.value();
+}
+
+}  // namespace
+
+Devices::Devices(const Settings& settings, Memory memory)
+    : listed_(settings.devices), backend_(choose_backend(settings, memory)) {
+  if (backend_ == nullptr) {
+    backend_ = &host_backend();
+    return;
+  }
+  for (const int device : listed_) {
+    if (device < backend_->device_count()) continue;
+    throw Error(GETRF_ERROR_SETTING, "GETRF_DEVICES names device " + std::to_string(device) + ", but the last of the " +
+                                         backend_name(*backend_) + " back end is " +
+                                         std::to_string(backend_->device_count() - 1));
+  }
+}
+
+int Devices::count() const {
+  return listed_.empty() ? std::min(backend_->device_count(), GETRF_MAX_DEVICES) : static_cast<int>(listed_.size());
+}
+
+int Devices::limit() const { return listed_.empty() && backend_ == &host_backend() ? GETRF_MAX_DEVICES : count(); }
+
+int Devices::physical(int logical) const {
+  if (backend_ == &host_backend()) return 0;
+  return listed_.empty() ? logical : listed_[logical];
+}
+
+int Devices::home() const { return listed_.empty() ? backend_->current_device() : physical(0); }
+
+Placement Devices::first(int ngpu) const {
+  Placement placement{backend_, {}};
+  for (int logical = 0; logical < ngpu; ++logical) placement.devices.push_back(physical(logical));
+  return placement;
+}
+
+Placement place_host_call(const Settings& settings, int ngpu) {
+  const Devices devices(settings, Memory::host);
+  const StartupTimer timer;
+  try {
+    Placement placement = ngpu > 0 ? devices.first(ngpu) : Placement{&devices.backend(), {devices.home()}};
+    for (const int device : placement.devices) static_cast<void>(devices.backend().device(device));
+    return placement;
+  } catch (const Error&) {
+    if (settings.backend != GETRF_BACKEND_AUTO) throw;
+    return {&host_backend(), std::vector<int>(std::max(ngpu, 1), 0)};
+  }
+}
+
+MemoryKind known_kind(const Settings& settings, const void* memory) {
+  const Backend* const gpu = settings.backend_override != nullptr ? settings.backend_override : running_cuda();
+  try {
+    return gpu != nullptr ? gpu->locate(memory).kind : MemoryKind::pageable;
+  } catch (const Error&) {
+    return MemoryKind::pageable;  // a broken GPU must not stop calls that can do without it
+  }
+}
+
+}  // namespace getrf::runtime

@@ -1,0 +1,192 @@
+#include "testing/support/shuffled_backend.hpp"
+
+#include <utility>
+
+#include "testing/support/shuffled_kernels.hpp"
+#include "testing/support/shuffled_machine.hpp"
+
+namespace getrf::testing {
+namespace {
+
+/// The host back end's streams hold no state, so one serves all.
+Stream& host_stream() {
+  static const std::unique_ptr<Stream> stream = host_backend().device(0).make_stream(Priority::normal);
+  return *stream;
+}
+
+bool on_device(const Allocation* allocation) {
+  return allocation != nullptr && allocation->device != ShuffledBackend::pinned;
+}
+
+struct ShuffledEvent final : Event {
+  ShuffledEvent(ShuffledMachine& machine, int device, Timing timing)
+      : machine(machine), device(device), timing(timing) {}
+
+  void synchronize() override {
+    machine.run_until([&] { return !latest || latest->reached(); });
+  }
+
+  /// Time passes between two questions, but not always much.
+  [[nodiscard]] bool reached() override {
+    const auto is_reached = [&] { return !latest || latest->reached(); };
+    int64_t operations = machine.draw_below(16);
+    machine.run_until([&] { return is_reached() || operations-- == 0; });
+    return is_reached();
+  }
+
+  /// Every operation takes a microsecond.
+  [[nodiscard]] double seconds_since(const Event& earlier) const override {
+    const auto& start = dynamic_cast<const ShuffledEvent&>(earlier);
+    if (start.device != device) machine.refuse("the time between events of two devices");
+    return 1e-6 * static_cast<double>(time() - start.time());
+  }
+
+  [[nodiscard]] int64_t time() const {
+    if (timing == Timing::off || !latest || !latest->reached()) machine.refuse("the time of an event that has none");
+    return latest->reached_at;
+  }
+
+  ShuffledMachine& machine;
+  int device;
+  Timing timing;
+  std::shared_ptr<Mark> latest;
+};
+
+class ShuffledStream final : public Stream {
+ public:
+  ShuffledStream(ShuffledMachine& machine, int device) : lane_{machine, machine.add_queue(), device, host_stream()} {}
+
+  [[nodiscard]] int device() const { return lane_.device; }
+
+  void record(Event& event) override {
+    auto& ours = dynamic_cast<ShuffledEvent&>(event);
+    if (ours.device != lane_.device) lane_.machine.refuse("recording another device's event");
+    ours.latest = std::make_shared<Mark>();
+    enqueue({.reaches = ours.latest});
+  }
+
+  void wait(const Event& event) override {
+    if (!lane_.machine.faults.dropped_wait.fires())
+      enqueue({.after = dynamic_cast<const ShuffledEvent&>(event).latest});
+  }
+
+  void synchronize() override {
+    lane_.machine.run_until([&] { return lane_.queue.operations.empty(); });
+  }
+
+  void copy_bytes(Input<std::byte> from, View<std::byte> to) override {
+    if (from.empty() && to.empty()) return;
+    if (from.m != to.m || from.n != to.n) lane_.machine.refuse("a copy between unequal sizes");
+    Operation copy;
+    const Allocation* const source = use(from, copy);
+    const Allocation* const target = use(to, copy);
+    // CUDA has read a pageable source, and has written a pageable target, when the call returns.
+    std::shared_ptr<std::vector<std::byte>> staged;
+    if (source == nullptr) {
+      staged = std::make_shared<std::vector<std::byte>>(from.m * from.n);
+      const View<std::byte> staging{staged->data(), from.m, from.n, from.m};
+      host_stream().copy_bytes(std::exchange(from, staging), staging);
+    }
+    copy.work = [from, to, staged] { host_stream().copy_bytes(from, to); };
+    enqueue(std::move(copy));
+    if (target == nullptr || (!on_device(source) && !on_device(target))) synchronize();
+  }
+
+  void set_zero(View<std::byte> memory) override {
+    lane_.launch({memory}, [=] { host_stream().set_zero(memory); });
+  }
+
+  void export_integers(const int64_t* from, int64_t count, int64_t addend, void* to, int width) override {
+    lane_.launch({Input<int64_t>{from, 1, count, 1}.bytes(), {static_cast<std::byte*>(to), width, count, width}},
+                 [=] { host_stream().export_integers(from, count, addend, to, width); });
+  }
+
+ private:
+  AllKernels all_kernels() override { return {s_, d_, c_, z_}; }
+
+  void enqueue(Operation operation) { lane_.machine.enqueue(lane_.queue, std::move(operation)); }
+
+  /// Adds one side of a copy to it, and returns that side's allocation.
+  const Allocation* use(Input<std::byte> side, Operation& copy) {
+    Allocation* const allocation = lane_.machine.find(side);
+    if (on_device(allocation) && allocation->device != lane_.device && !lane_.machine.settings.peer_access) {
+      lane_.machine.refuse("a copy with a device that is out of reach");
+    }
+    if (allocation != nullptr) copy.uses.push_back(allocation);
+    return allocation;
+  }
+
+  Lane lane_;
+  ShuffledKernels<float> s_{lane_};
+  ShuffledKernels<double> d_{lane_};
+  ShuffledKernels<std::complex<float>> c_{lane_};
+  ShuffledKernels<std::complex<double>> z_{lane_};
+};
+
+}  // namespace
+
+class ShuffledDevice final : public Device {
+ public:
+  ShuffledDevice(ShuffledMachine& machine, int index)
+      : machine_(machine), index_(index), default_stream_(std::make_unique<ShuffledStream>(machine, index)) {}
+
+  [[nodiscard]] const DeviceProperties& properties() const override { return machine_.settings.properties; }
+  [[nodiscard]] int64_t free_memory() const override {
+    return machine_.settings.device_memory - machine_.used_bytes(index_);
+  }
+
+  [[nodiscard]] void* allocate(int64_t bytes) override { return machine_.allocate(index_, bytes); }
+  void deallocate(void* memory) override { machine_.deallocate(index_, memory); }
+
+  [[nodiscard]] std::unique_ptr<Stream> make_stream(Priority /*priority*/) override {
+    return std::make_unique<ShuffledStream>(machine_, index_);
+  }
+  [[nodiscard]] std::unique_ptr<Event> make_event(Timing timing) override {
+    return std::make_unique<ShuffledEvent>(machine_, index_, timing);
+  }
+
+  void record_on(void* callers_stream, Event& event) override { stream(callers_stream).record(event); }
+  void wait_on(void* callers_stream, const Event& event) override { stream(callers_stream).wait(event); }
+
+  [[nodiscard]] bool reaches(Device& other) override { return &other == this || machine_.settings.peer_access; }
+
+  Stream& stream(void* callers_stream) {
+    if (callers_stream == nullptr) return *default_stream_;
+    auto& stream = dynamic_cast<ShuffledStream&>(*static_cast<Stream*>(callers_stream));
+    if (stream.device() != index_) machine_.refuse("another device's stream");
+    return stream;
+  }
+
+ private:
+  ShuffledMachine& machine_;
+  int index_;
+  std::unique_ptr<Stream> default_stream_;
+};
+
+ShuffledBackend::ShuffledBackend(int device_count, std::uint64_t seed, const ShuffledSettings& settings)
+    : machine_(std::make_unique<ShuffledMachine>(seed, settings)) {
+  for (int i = 0; i < device_count; ++i) devices_.push_back(std::make_unique<ShuffledDevice>(*machine_, i));
+}
+
+ShuffledBackend::~ShuffledBackend() = default;
+
+int ShuffledBackend::device_count() const { return static_cast<int>(devices_.size()); }
+Device& ShuffledBackend::device(int physical) { return *devices_.at(physical); }
+Stream& ShuffledBackend::default_stream(int physical) { return devices_.at(physical)->stream(nullptr); }
+
+Location ShuffledBackend::locate(const void* memory) const {
+  const Allocation* const allocation = machine_->find(memory);
+  if (on_device(allocation)) return {MemoryKind::device, allocation->device};
+  return {allocation == nullptr ? MemoryKind::pageable : MemoryKind::pinned};
+}
+
+void* ShuffledBackend::allocate_pinned(int64_t bytes) { return machine_->allocate(pinned, bytes); }
+void ShuffledBackend::deallocate_pinned(void* memory) { machine_->deallocate(pinned, memory); }
+
+Faults& ShuffledBackend::faults() { return machine_->faults; }
+const std::vector<std::string>& ShuffledBackend::violations() const { return machine_->violations; }
+bool ShuffledBackend::idle() const { return machine_->idle(); }
+int64_t ShuffledBackend::live_allocations(int physical) const { return machine_->live_allocations(physical); }
+int64_t ShuffledBackend::peak_bytes(int physical) const { return machine_->peak_bytes(physical); }
+
+}  // namespace getrf::testing

@@ -1,0 +1,145 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <initializer_list>
+#include <utility>
+
+#include "testing/support/shuffled_machine.hpp"
+
+namespace getrf::testing {
+
+/// Where the work of one stream goes.
+struct Lane {
+  ShuffledMachine& machine;
+  Queue& queue;
+  int device;
+  Stream& host;  ///< of the host back end, which does the work when its turn comes
+
+  /// Enqueues a kernel that uses `memory`.
+  void launch(std::initializer_list<Input<std::byte>> memory, std::function<void()> work) const {
+    Operation operation{.work = std::move(work)};
+    for (const Input<std::byte>& view : memory) {
+      if (view.empty()) continue;
+      Allocation* const allocation = machine.find(view);
+      if (allocation == nullptr && machine.settings.properties.reads_pageable) continue;
+      if (allocation == nullptr || allocation->device == ShuffledBackend::pinned) {
+        machine.refuse("a kernel on host memory");
+      }
+      if (allocation->device != device) machine.refuse("a kernel on another device's memory");
+      operation.uses.push_back(allocation);
+    }
+    machine.enqueue(queue, std::move(operation));
+  }
+};
+
+/// Checks each call's arguments, and defers it to the host back end's kernel.
+template <class T>
+class ShuffledKernels final : public Kernels<T> {
+ public:
+  explicit ShuffledKernels(const Lane& lane) : lane_(lane) {}
+
+  void gemm(Op op, Input<T> a, Input<T> b, View<T> c) override {
+    if (c.empty() || b.empty()) return;
+    const bool plain = op == Op::none;
+    require((plain ? a.m : a.n) == c.m && (plain ? a.n : a.m) == b.m && b.n == c.n, "a product of unequal sizes");
+    lane_.launch({bytes(a), bytes(b), bytes(c)}, [=, *this] { host().gemm(op, a, b, c); });
+  }
+
+  [[nodiscard]] int64_t widest_leaf(int64_t /*rows*/, LeafKind /*kind*/) const override {
+    return lane_.machine.settings.widest_leaf;
+  }
+
+  void factor_leaf(View<T> a, Pivots pivots, Pivoting pivoting, LeafKind kind) override {
+    if (a.empty()) return;
+    require(a.n <= std::min(a.m, widest_leaf(a.m, kind)) && pivots.count == a.n, "a leaf of the wrong width");
+    lane_.launch({bytes(a), pivots.view().bytes()}, [=, *this] { host().factor_leaf(a, pivots, pivoting, kind); });
+  }
+
+  void laswp(Pivots pivots, View<T> a) override {
+    if (a.empty()) return;
+    lane_.launch({bytes(a), pivots.view().bytes()}, [=, *this] { host().laswp(checked(pivots, a), a); });
+  }
+
+  void laswp_trsm(Pivots pivots, Input<T> l, View<T> a) override {
+    if (a.empty()) return;
+    require(l.m == pivots.count && l.n == pivots.count, "a triangle of the wrong size");
+    lane_.launch({bytes(l), bytes(a), pivots.view().bytes()},
+                 [=, *this] { host().laswp_trsm(checked(pivots, a), l, a); });
+  }
+
+  void deferred_laswp(Pivots pivots, std::span<const DeferredColumns> groups, View<T> a,
+                      std::span<std::byte> scratch) override {
+    if (a.empty() || groups.empty()) return;
+    const int64_t size = std::ssize(scratch);
+    require(pivots.first == 0 && std::ranges::is_sorted(groups, {}, &DeferredColumns::first_missing),
+            "lagging columns out of order");
+    require(groups.back().columns.end <= a.n, "lagging columns outside the matrix");
+    require(size >= deferred_laswp_scratch(a.m, groups.back().columns.end), "too little scratch");
+    lane_.launch({bytes(a), pivots.view().bytes(), {scratch.data(), size, 1, size}},
+                 [=, *this, groups = std::vector(groups.begin(), groups.end())] {
+                   std::ranges::fill(scratch, std::byte{0xff});
+                   host().deferred_laswp(checked(pivots, a), groups, a, scratch);
+                 });
+  }
+
+  /// The host needs none; this much is spoiled, as a card's kernel would.
+  [[nodiscard]] int64_t deferred_laswp_scratch(int64_t rows, int64_t columns) const override {
+    return 16 * rows + columns;
+  }
+
+  void find_zero_pivot(Input<T> a, int64_t offset, int64_t* info) override {
+    if (a.empty()) return;
+    lane_.launch({bytes(a), View<int64_t>{info, 1, 1, 1}.bytes()},
+                 [=, *this] { host().find_zero_pivot(a, offset, info); });
+  }
+
+  void trsm(Triangle triangle, Op op, Input<T> a, View<T> b) override {
+    if (b.empty()) return;
+    require(a.m == b.m && a.n == b.m, "a triangle of the wrong size");
+    lane_.launch({bytes(a), bytes(b)}, [=, *this] { host().trsm(triangle, op, a, b); });
+  }
+
+  void order_rows(Integers ipiv, int64_t* order, int64_t* status, int64_t complaint) override {
+    lane_.launch({{static_cast<const std::byte*>(ipiv.data), ipiv.width, ipiv.count, ipiv.width},
+                  Input<int64_t>{order, 1, ipiv.count, 1}.bytes(),
+                  Input<int64_t>{status, 1, 1, 1}.bytes()},
+                 [=, *this] { host().order_rows(ipiv, order, status, complaint); });
+  }
+
+  void permute(Move move, const int64_t* order, Input<T> from, View<T> to) override {
+    if (to.empty()) return;
+    require(from.m == to.m && from.n == to.n, "a reordering between unequal sizes");
+    const Input<int64_t> indices{order, 1, move == Move::scatter_columns ? to.n : to.m, 1};
+    lane_.launch({indices.bytes(), from.bytes(), to.bytes()}, [=, *this] { host().permute(move, order, from, to); });
+  }
+
+  void set_identity(View<T> a) override {
+    if (!a.empty()) lane_.launch({bytes(a)}, [=, *this] { host().set_identity(a); });
+  }
+
+ private:
+  [[nodiscard]] Kernels<T>& host() const { return lane_.host.kernels<T>(); }
+
+  void require(bool condition, const char* violation) const {
+    if (!condition) lane_.machine.refuse(violation);
+  }
+
+  [[nodiscard]] Input<std::byte> bytes(Input<T> a) const {
+    const bool aligned = reinterpret_cast<std::uintptr_t>(a.data) % sizeof(T) == 0;
+    require(aligned || !lane_.machine.settings.properties.needs_full_alignment, "a misaligned matrix");
+    return a.bytes();
+  }
+
+  /// Pivots that are read before they are written would send the host's kernel outside the matrix.
+  [[nodiscard]] Pivots checked(Pivots pivots, Input<T> a) const {
+    for (int64_t i = 0; i < pivots.count; ++i) {
+      require(pivots.rows[i] >= pivots.first + i && pivots.rows[i] < pivots.first + a.m, "a pivot out of range");
+    }
+    return pivots;
+  }
+
+  Lane lane_;
+};
+
+}  // namespace getrf::testing
