@@ -8,7 +8,6 @@
 
 #include "backend/backend.hpp"
 #include "backend/error.hpp"
-#include "lu/buffer.hpp"
 #include "padded_matrix.hpp"
 
 namespace getrf::testing {
@@ -29,8 +28,11 @@ class KernelTest : public ::testing::TestWithParam<Target> {
   class OnDevice {
    public:
     OnDevice(KernelTest& test, PaddedMatrix<T>& host)
-        : stream_(*test.stream), host_(host), buffer_(lu::Buffer::on(*test.device)), storage_(host.storage()) {
-      storage_.data = reinterpret_cast<T*>(buffer_.reserve(storage_.bytes().m).data());
+        : stream_(*test.stream),
+          host_(host),
+          memory_(test.device_memory(host.storage().bytes().m)),
+          storage_(host.storage()) {
+      storage_.data = static_cast<T*>(memory_.get());
       stream_.copy(host.storage(), storage_);
       stream_.synchronize();
     }
@@ -47,7 +49,7 @@ class KernelTest : public ::testing::TestWithParam<Target> {
    private:
     Stream& stream_;
     PaddedMatrix<T>& host_;
-    lu::Buffer buffer_;
+    std::shared_ptr<void> memory_;
     View<T> storage_;
   };
 
@@ -70,6 +72,13 @@ class KernelTest : public ::testing::TestWithParam<Target> {
     if (GetParam().precision == 'd') return check(double{});
     if (GetParam().precision == 'c') return check(std::complex<float>{});
     check(std::complex<double>{});
+  }
+
+  [[nodiscard]] std::shared_ptr<void> device_memory(int64_t bytes) const {
+    return {device->allocate(bytes), [owner = device](void* memory) { owner->deallocate(memory); }};
+  }
+  [[nodiscard]] std::shared_ptr<void> pinned_memory(int64_t bytes) const {
+    return {backend->allocate_pinned(bytes), [owner = backend](void* memory) { owner->deallocate_pinned(memory); }};
   }
 
   /// Aligned and unaligned matrices, with even and odd leading dimensions.

@@ -148,8 +148,9 @@ class Streams : public KernelTest {
     std::array stops{PaddedMatrix<double>(m, n, 0), PaddedMatrix<double>(m, n, 3), PaddedMatrix<double>(m, n, 0)};
     PaddedMatrix<double> result(m, n, 2);
     std::array<OnDevice<double>, 3> on_device{{{*this, stops[0]}, {*this, stops[1]}, {*this, stops[2]}}};
-    lu::Buffer buffer = lu::Buffer::pinned(*backend);
-    const View<double> pinned = lu::carve(buffer, [&](lu::Arena& arena) { return arena.take_matrix<double>(m, n); });
+    const int64_t ld = round_up(m, 32);
+    const auto memory = pinned_memory(ld * (n + 1) * int64_t{sizeof(double)});
+    const View<double> pinned{static_cast<double*>(memory.get()), m, n, ld};
     stream->copy(original.view(), on_device[0].view());
     stream->copy(on_device[0].view(), pinned);
     stream->copy(pinned, on_device[1].view());
@@ -209,12 +210,12 @@ TEST_P(Streams, EventsOrderTwoStreams) {
 }
 
 TEST_P(Streams, SmallLocations) {
-  lu::Buffer on_device = lu::Buffer::on(*device);
-  lu::Buffer pinned = lu::Buffer::pinned(*backend);
+  const auto on_device = device_memory(100);
+  const auto pinned = pinned_memory(100);
   const int pageable = 0;
   const auto expected = [&](MemoryKind kind) { return GetParam().cuda ? kind : MemoryKind::anywhere; };
-  EXPECT_EQ(backend->locate(&on_device.reserve(100)[50]).kind, expected(MemoryKind::device));
-  EXPECT_EQ(backend->locate(&pinned.reserve(100)[50]).kind, expected(MemoryKind::pinned));
+  EXPECT_EQ(backend->locate(static_cast<char*>(on_device.get()) + 50).kind, expected(MemoryKind::device));
+  EXPECT_EQ(backend->locate(static_cast<char*>(pinned.get()) + 50).kind, expected(MemoryKind::pinned));
   EXPECT_EQ(backend->locate(&pageable).kind, expected(MemoryKind::pageable));
 }
 

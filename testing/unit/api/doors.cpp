@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <numeric>
 
 using LapackGetrf = void(const getrf_int_t* m, const getrf_int_t* n, void* a, const getrf_int_t* lda, getrf_int_t* ipiv,
                          getrf_int_t* info);
@@ -78,6 +79,13 @@ constexpr std::array table{
 
 constexpr std::byte mark{0x5a};
 
+std::shared_ptr<std::byte> host_memory(size_t bytes, bool pinned) {
+  if (!pinned) return {new std::byte[bytes], std::default_delete<std::byte[]>()};
+  void* memory = nullptr;
+  must_succeed(getrf_malloc_pinned(bytes, &memory));
+  return {static_cast<std::byte*>(memory), [](std::byte* owned) { EXPECT_EQ(getrf_free_pinned(owned), 0); }};
+}
+
 PanelPlace expected_panel(const Variant& variant) {
   if (variant.door->route == Route::cpu) return PanelPlace::automatic;
   return variant.door->fixed_panel != PanelPlace::automatic ? variant.door->fixed_panel : variant.panel;
@@ -108,8 +116,10 @@ Operand::Operand(Rig& rig, const Door& door, const Precision& precision, const M
       m_(a.m),
       n_(a.n),
       ld_(std::max<Int>(1, a.m + storage.padding)),
-      host_(storage.offset + precision.size * ld_ * (n_ + 1), mark),
+      bytes_(storage.offset + precision.size * ld_ * (n_ + 1)),
+      host_(host_memory(bytes_, storage.pinned)),
       ipiv_(std::min(m_, n_) + 1, -1) {
+  std::fill_n(host_.get(), bytes_, mark);
   if (!door.takes_ngpu) storage_.ngpu = 1;
   for (Int j = 0; j < n_; ++j) precision.store(std::span(a.elements).subspan(size_t{1} * j * m_, m_), column(j));
   must_succeed(getrf_set_offload_min(rig.handle(), door.route == Route::cpu ? std::numeric_limits<Int>::max() : 0));
@@ -129,10 +139,10 @@ Request Operand::request() {
   return {rig_, precision_, storage_.ngpu, m_, n_, storage_.nb, parts_.data(), ld_, ipiv_.data(), &info_};
 }
 
-Int Operand::factor(Int* ipiv) {
+Int Operand::factor() {
   info_ = std::numeric_limits<Int>::min();
   Request arguments = request();
-  if (ipiv != nullptr) arguments.ipiv = ipiv;
+  if (device_ipiv_ != nullptr) arguments.ipiv = device_ipiv_;
   const Int result = door_.call(arguments);
   EXPECT_EQ(result, info_);
   return result;
@@ -143,9 +153,12 @@ Factors Operand::fetch() {
     must_succeed(
         getrf_gather_matrix(storage_.ngpu, ld_, n_, storage_.nb, precision_.size, parts_.data(), ld_, column(0), ld_));
   }
+  if (const Int count = std::min(m_, n_); device_ipiv_ != nullptr) {
+    must_succeed(getrf_get_matrix(count, 1, sizeof(Int), device_ipiv_, count, ipiv_.data(), count));
+  }
   Factors factors{{m_, n_}, {ipiv_.begin(), ipiv_.end() - 1}, info_};
   const auto is_mark = [](std::byte byte) { return byte == mark; };
-  bool padding_is_intact = std::all_of(column(n_), host_.data() + host_.size(), is_mark);
+  bool padding_is_intact = std::all_of(column(n_), host_.get() + bytes_, is_mark);
   for (Int j = 0; j < n_; ++j) {
     precision_.load(column(j), std::span(factors.lu.elements).subspan(size_t{1} * j * m_, m_));
     padding_is_intact &= std::all_of(column(j) + precision_.size * m_, column(j + 1), is_mark);
@@ -155,12 +168,15 @@ Factors Operand::fetch() {
   return factors;
 }
 
-Factors Operand::factor_with_device_pivots(int device) {
-  const Int count = std::min(m_, n_);
-  auto* const ipiv = reinterpret_cast<Int*>(rig_.device_memory(device, count * sizeof(Int), 1));
-  factor(ipiv);
-  must_succeed(getrf_get_matrix(count, 1, sizeof(Int), ipiv, count, ipiv_.data(), count));
-  return fetch();
+Int Operand::factor_without_pivoting() {
+  const auto call = door_.route == Route::device ? precision_.getrf_nopiv_gpu : precision_.getrf_nopiv;
+  std::iota(ipiv_.begin(), ipiv_.end() - 1, 1);
+  info_ = std::numeric_limits<Int>::min();
+  return call(m_, n_, parts_[0], ld_, &info_);
+}
+
+void Operand::keep_pivots_on(int device) {
+  device_ipiv_ = reinterpret_cast<Int*>(rig_.device_memory(device, std::min(m_, n_) * sizeof(Int), 1));
 }
 
 std::ostream& operator<<(std::ostream& out, const Variant& variant) {

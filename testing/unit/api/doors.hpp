@@ -13,10 +13,11 @@ namespace getrf::testing {
 
 /// How the matrix is stored and dealt out.
 struct Storage {
-  Int padding = 0;    ///< rows beyond m
-  size_t offset = 0;  ///< bytes from an aligned address to the first element
-  Int ngpu = 3;       ///< for the doors that take one
-  Int nb = 128;       ///< likewise
+  Int padding = 0;      ///< rows beyond m
+  size_t offset = 0;    ///< bytes from an aligned address to the first element
+  Int ngpu = 3;         ///< for the doors that take one
+  Int nb = 128;         ///< likewise
+  bool pinned = false;  ///< of the copy on the host
 };
 
 /// The arguments of a door's call. The matrix is where the door wants it.
@@ -51,26 +52,30 @@ class Operand {
 
   /// The right arguments for the door's call.
   [[nodiscard]] Request request();
-  /// Makes the door's call, with the pivots at `ipiv` if that is given. Returns info.
-  Int factor(Int* ipiv = nullptr);
+  /// Makes the door's call. Returns info.
+  Int factor();
+  /// The same with the call for this kind of memory that does not pivot, on one device.
+  Int factor_without_pivoting();
   /// The matrix as it is now, with the pivots and info of the last call. Fails the test if the padding has changed.
   Factors fetch();
-  /// Both of the above, with ipiv on a logical device.
-  Factors factor_with_device_pivots(int device);
+  /// Puts the ipiv of later calls on a logical device.
+  void keep_pivots_on(int device);
 
   [[nodiscard]] const std::vector<void*>& parts() const { return parts_; }
 
  private:
-  [[nodiscard]] std::byte* column(Int j) { return &host_[storage_.offset + precision_.size * ld_ * j]; }
+  [[nodiscard]] std::byte* column(Int j) { return host_.get() + storage_.offset + precision_.size * ld_ * j; }
 
   Rig& rig_;
   const Door& door_;
   const Precision& precision_;
   Storage storage_;
   Int m_, n_, ld_;
-  std::vector<std::byte> host_;
+  size_t bytes_;
+  std::shared_ptr<std::byte> host_;
   std::vector<void*> parts_;
   std::vector<Int> ipiv_;
+  Int* device_ipiv_ = nullptr;
   Int info_ = 0;
 };
 

@@ -26,7 +26,9 @@ TEST_P(KernelVariants, SwapsAndSolvesWithPivotsOnTheDevice) {
   set_nb(12);
   const Matrix a = random_matrix(precision(), 30, 45, 1);
   Operand operand(*rig, door(), precision(), a);
-  EXPECT_TRUE(is_lu(precision(), a, operand.factor_with_device_pivots(0)));
+  operand.keep_pivots_on(0);
+  operand.factor();
+  EXPECT_TRUE(is_lu(precision(), a, operand.fetch()));
 }
 
 INSTANTIATE_FOR_VARIANTS(KernelVariants, {host_machine, cuda_machine, portable_cuda_machine, any_height_cuda_machine},

@@ -5,6 +5,7 @@
 #include <initializer_list>
 #include <vector>
 
+#include "backend/view.hpp"
 #include "precisions.hpp"
 
 namespace getrf::testing {
@@ -16,6 +17,7 @@ struct Matrix {
 
   Scalar& operator()(int64_t i, int64_t j) { return elements[i + j * m]; }
   Scalar operator()(int64_t i, int64_t j) const { return elements[i + j * m]; }
+  [[nodiscard]] Input<Scalar> view() const { return {elements.data(), m, n, m > 0 ? m : 1}; }
 };
 
 Matrix from_rows(std::initializer_list<std::initializer_list<Scalar>> rows);

@@ -5,7 +5,6 @@
 #include <numeric>
 
 #include "doors.hpp"
-#include "runtime/cache.hpp"
 
 namespace getrf::testing {
 namespace {
@@ -156,37 +155,46 @@ TEST_F(Cache, ServesLaterCallsUntilItIsReleased) {
   EXPECT_GT(allocations(), after_warmup);
 }
 
-TEST_F(Cache, DropsTheTeamThatHasBeenIdleLongest) {
+TEST_F(Cache, DropsWhatHasBeenIdleLongestAfterSixteenOthers) {
   const auto factor_on = [&](int pair) {
     rig.handle()->settings.devices = {pair / Rig::device_count, pair % Rig::device_count};
     const int64_t before = allocations();
     factor(2);
     return allocations() > before;
   };
-  for (int pair = 1; pair <= static_cast<int>(runtime::most_idle_teams) + 1; ++pair) EXPECT_TRUE(factor_on(pair));
+  for (int pair = 1; pair <= 17; ++pair) EXPECT_TRUE(factor_on(pair));
   EXPECT_FALSE(factor_on(2));
   EXPECT_TRUE(factor_on(1));
 }
 
-TEST_F(Cache, KeepsLargeBuffersOnlyForTheLatestTeams) {
-  // The host back end's memory costs nothing until it is touched.
-  const auto found_on = [](size_t workers, int64_t wanted = 0) {
-    int64_t found = 0;
-    runtime::with_team({}, {&host_backend(), std::vector<int>(workers)}, [&](lu::DeviceGroup& team) {
-      found = team[0].matrix.size();
-      team[0].matrix.reserve(wanted);
-    });
-    return found;
-  };
-  must_succeed(getrf_release());
-  constexpr int64_t large = runtime::most_idle_device_bytes / runtime::older_teams_divisor + 1;
-  found_on(1, runtime::most_idle_device_bytes + 1);
-  EXPECT_EQ(found_on(1, large), 0);
-  for (const size_t others : {runtime::most_recent_teams - 1, runtime::most_recent_teams}) {
-    for (size_t other = 0; other < others; ++other) found_on(2 + other);
-    EXPECT_EQ(found_on(1), others < runtime::most_recent_teams ? large : 0);
+/// The bytes that device 0 holds after a call on a host matrix of just over `bytes`, and after each of two small calls
+/// on other devices.
+std::array<int64_t, 3> bytes_kept_after(int64_t bytes) {
+  const ShuffledSettings cards{.widest_leaf = 64};
+  Rig rig(shuffled_machine, 1, cards);
+  std::array<int64_t, 3> kept{};
+  for (int device = 0; device < 3; ++device) {
+    constexpr Int columns = 16;
+    const auto rows = static_cast<Int>(device == 0 ? bytes / columns / sizeof(double) + 1 : 1);
+    std::vector<double> zeros(size_t{1} * rows * columns);
+    std::array<Int, columns> ipiv{};
+    Int info = 0;
+    rig.handle()->settings.devices = {device};
+    EXPECT_EQ(getrf_dgetrf(rows, columns, zeros.data(), rows, ipiv.data(), &info), 1);
+    kept.at(device) = cards.device_memory - rig.backend().device(0).free_memory();
   }
+  return kept;
 }
+
+TEST(LargeCache, KeepsOver128MiBOnlyForTheLatestTwoCalls) {
+  constexpr int64_t limit = 128 << 20;
+  const auto kept = bytes_kept_after(limit);
+  EXPECT_GT(kept[0], limit);
+  EXPECT_EQ(kept[1], kept[0]);
+  EXPECT_LE(kept[2], limit);
+}
+
+TEST(LargeCache, NeverKeepsOverAGibibyte) { EXPECT_LE(bytes_kept_after(1 << 30)[0], 1 << 30); }
 
 TEST_F(Cache, KeepsNoMoreThanTheCap) {
   factor(1, 300);

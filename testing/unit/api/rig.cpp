@@ -14,19 +14,19 @@ bool Machine::is_present() const {
   return failure == nullptr || failure->status() != GETRF_ERROR_NO_DEVICE;
 }
 
-Rig::Rig(const Machine& machine, uint64_t seed, const ShuffledSettings& shuffled) {
-  runtime::Settings& settings = handle_.settings;
+Rig::Rig(const Machine& machine, uint64_t seed, const ShuffledSettings& shuffled, int devices) {
+  runtime::Settings& settings = handle_->settings;
   settings.backend = machine.kind == Machine::Kind::host ? GETRF_BACKEND_HOST : GETRF_BACKEND_CUDA;
   settings.offload_min = 0;
   settings.leaf = machine.leaf;
   if (machine.kind == Machine::Kind::shuffled) {
-    shuffled_ = std::make_unique<ShuffledBackend>(device_count, seed, shuffled);
+    shuffled_ = std::make_unique<ShuffledBackend>(devices, seed, shuffled);
     backend_ = settings.backend_override = shuffled_.get();
   } else {
-    settings.devices.assign(device_count, 0);
+    settings.devices.assign(devices, 0);
   }
   if (machine.kind == Machine::Kind::cuda) backend_ = runtime::start_cuda().value();
-  getrf_use(&handle_);
+  getrf_use(handle());
 }
 
 Rig::~Rig() {
@@ -34,11 +34,13 @@ Rig::~Rig() {
     for (const Block& block : slots) EXPECT_EQ(getrf_free_device(block.memory), 0) << getrf_last_error();
   }
   getrf_use(nullptr);
-  handle_.teams.clear();
+  handle_.reset();
   if (!shuffled_) return;
   EXPECT_EQ(getrf_release(), 0);
-  EXPECT_EQ(shuffled_->violations(), std::vector<std::string>{});
-  for (int device = ShuffledBackend::pinned; device < device_count; ++device) {
+  if (!allows_violations) {
+    EXPECT_EQ(shuffled_->violations(), std::vector<std::string>{});
+  }
+  for (int device = ShuffledBackend::pinned; device < shuffled_->device_count(); ++device) {
     EXPECT_EQ(shuffled_->live_allocations(device), 0) << "on device " << device;
   }
 }

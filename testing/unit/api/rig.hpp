@@ -39,14 +39,19 @@ class Rig {
  public:
   static constexpr int device_count = 8;
 
-  explicit Rig(const Machine& machine, uint64_t seed = 1, const ShuffledSettings& shuffled = {.widest_leaf = 16});
+  explicit Rig(const Machine& machine, uint64_t seed = 1, const ShuffledSettings& shuffled = {.widest_leaf = 16},
+               int devices = device_count);
   Rig(const Rig&) = delete;
   Rig& operator=(const Rig&) = delete;
   ~Rig();
 
-  [[nodiscard]] getrf_handle_t handle() { return &handle_; }
+  [[nodiscard]] getrf_handle_t handle() { return handle_.get(); }
   [[nodiscard]] Backend& backend() const { return *backend_; }
   [[nodiscard]] ShuffledBackend& shuffled() const { return *shuffled_; }
+
+  [[nodiscard]] bool is_shuffled() const { return shuffled_ != nullptr; }
+
+  bool allows_violations = false;
 
   /// Memory on a logical device that lasts until the next request for the same device and slot.
   std::byte* device_memory(int device, size_t bytes, int slot = 0);
@@ -59,10 +64,10 @@ class Rig {
     size_t bytes = 0;
   };
 
-  getrf_handle handle_;
+  std::unique_ptr<getrf_handle> handle_ = std::make_unique<getrf_handle>();
   std::unique_ptr<ShuffledBackend> shuffled_;
   Backend* backend_ = &host_backend();
-  std::array<std::array<Block, 3>, device_count> blocks_;
+  std::array<std::array<Block, 3>, GETRF_MAX_DEVICES> blocks_;
 };
 
 /// Throws, which fails the test, unless a call returned 0.

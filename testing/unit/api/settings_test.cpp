@@ -74,7 +74,7 @@ TEST(Handles, SettersTakeGoodValuesAndKeepThemAfterBadOnes) {
   for (const Int result :
        {getrf_set_backend(handle, -1), getrf_set_backend(handle, 3), getrf_set_devices(handle, -1, devices.data()),
         getrf_set_devices(handle, GETRF_MAX_DEVICES + 1, devices.data()), getrf_set_panel(handle, -1),
-        getrf_set_panel(handle, 3), getrf_set_nb(handle, -1), getrf_set_offload_min(handle, -1)}) {
+        getrf_set_panel(handle, GETRF_PANEL_LAPACK + 1), getrf_set_nb(handle, -1), getrf_set_offload_min(handle, -1)}) {
     EXPECT_EQ(result, -2);
   }
   EXPECT_EQ(getrf_set_devices(handle, 3, devices.data()), -3);

@@ -1,7 +1,6 @@
 // Shapes, storage and layouts.
 #include <algorithm>
 #include <limits>
-#include <numeric>
 #include <random>
 #include <utility>
 
@@ -80,7 +79,9 @@ TEST_P(DevicePivots, MatchHostPivots) {
   const Storage storage{.nb = 16};
   const Factors expected = factor(a, storage);
   Operand operand(*rig, door(), precision(), a, storage);
-  EXPECT_TRUE(same_bits(operand.factor_with_device_pivots(door().takes_ngpu ? 2 : 0), expected));
+  operand.keep_pivots_on(door().takes_ngpu ? 2 : 0);
+  operand.factor();
+  EXPECT_TRUE(same_bits(operand.fetch(), expected));
 }
 
 INSTANTIATE_FOR_VARIANTS(DevicePivots, {host_machine, shuffled_machine, cuda_machine}, [](const Variant& v) {
@@ -91,14 +92,9 @@ class WithoutPivoting : public DoorTest {
  protected:
   Factors factor_without_pivoting(const Matrix& a) {
     Operand operand(*rig, door(), precision(), a);
-    const auto call = door().route == runtime::Route::device ? precision().getrf_nopiv_gpu : precision().getrf_nopiv;
-    Int info = -1;
-    call(a.m, a.n, operand.parts()[0], a.m, &info);
+    operand.factor_without_pivoting();
     EXPECT_EQ(runtime::last_path().route, door().route);
-    Factors factors = operand.fetch();
-    std::iota(factors.ipiv.begin(), factors.ipiv.end(), 1);
-    factors.info = info;
-    return factors;
+    return operand.fetch();
   }
 };
 

@@ -25,10 +25,6 @@ struct Problem {
 
 class Async : public SystemTest {
  protected:
-  void TearDown() override {
-    if (rig) handle()->teams.clear();
-  }
-
   getrf_handle_t handle() { return rig->handle(); }
 
   Problem pose(const Matrix& a, const Matrix& b, const Storage& storage = {}) {

@@ -101,6 +101,24 @@ INSTANTIATE_FOR_SYSTEMS(Gesv, host_machine, shuffled_machine, cuda_machine);
 
 class GesvFaults : public Gesv {};
 
+TEST_P(GesvFaults, TheSolveCountsTowardsTheCap) {
+  const Matrix a = random(96, 96);
+  const Matrix b = random(96, 96, 2);
+  const size_t bytes = a.elements.size() * precision().size;
+  must_succeed(getrf_set_nb(rig->handle(), 8));
+  int crowded_out = 0;
+  for (size_t cap = bytes; cap <= 2 * bytes; cap += bytes / 16) {
+    must_succeed(getrf_set_max_device_memory(rig->handle(), cap));
+    const Route alone = gesv(Route::offload, a, {96, 0}).route;
+    const Result result = gesv(Route::offload, a, b);
+    EXPECT_TRUE(solves(precision(), 'N', a, result.x, b)) << cap;
+    EXPECT_LE(rig->shuffled().peak_bytes(0), static_cast<int64_t>(cap));
+    crowded_out += alone == Route::offload && result.route == Route::out_of_core ? 1 : 0;
+    EXPECT_TRUE(cap < 2 * bytes || result.route == Route::offload);
+  }
+  EXPECT_GT(crowded_out, 0);
+}
+
 TEST_P(GesvFaults, EachAllocationFailsInTurn) {
   const Matrix a = random(40, 40);
   const Matrix b = random(40, 300, 2);

@@ -1,0 +1,54 @@
+// What several devices cost the host, and which way their panels take.
+#include "problem.hpp"
+
+namespace getrf::testing {
+namespace {
+
+constexpr Int nb = 4;
+
+/// The launches, copies and waits for each step of a factorization with panels of one leaf.
+int64_t calls_per_step(Int devices, bool peer_access) {
+  constexpr Int steps = 64;
+  const Problem p{
+      .m = steps * nb, .n = steps * nb, .on_devices = true, .storage = {.ngpu = devices, .nb = nb}, .nb = nb};
+  const auto run = [&](const Fault& fault) {
+    return factor(p, 0, {.peer_access = peer_access, .widest_leaf = nb}, fault);
+  };
+  const int64_t launches = run({&Faults::failed_enqueue}).occurrences;
+  // No work can run without this failure showing, so a host that waited would meet it, and enqueue no more.
+  const Result failed = run({&Faults::failed_late, 0});
+  EXPECT_EQ(failed.info, GETRF_ERROR_DEVICE);
+  EXPECT_EQ(failed.occurrences, launches);
+  return (launches + run({&Faults::dropped_wait}).occurrences) / steps;
+}
+
+TEST(SeveralDevices, CostTheHostAFewCallsEachAndNoWait) {
+  for (const Int devices : {1, 2, 8, 16}) {
+    EXPECT_LE(calls_per_step(devices, true), 4 + 8 * devices) << devices;
+    EXPECT_LE(calls_per_step(devices, false), 6 + 9 * devices) << devices;
+  }
+}
+
+TEST(SeveralDevices, SendPanelsThroughTheHostOnlyWithoutPeerCopies) {
+  Problem p{.m = 400, .n = 40, .storage = {.ngpu = 3, .pinned = true}, .nb = nb};
+  for (const bool peer_access : {false, true}) {
+    for (const bool peer_copies : {false, true}) {
+      p.peer_copies = peer_copies;
+      const Result result = factor(p, 1, {.peer_access = peer_access});
+      EXPECT_TRUE(is_correct(p, result));
+      EXPECT_EQ(result.pinned_bytes < p.bytes() / p.n * nb, peer_access && peer_copies) << result.pinned_bytes;
+    }
+  }
+}
+
+TEST(SeveralDevices, MayOutnumberTheBlockColumns) {
+  for (Int devices = 1; devices <= 16; ++devices) {
+    for (const Int n : {nb - 1, nb + 1, devices * nb - 1, devices * nb + 1}) {
+      const Problem p{.m = n, .n = n, .storage = {.padding = 1, .ngpu = devices}, .nb = nb};
+      EXPECT_TRUE(is_correct(p, factor(p, n))) << p;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace getrf::testing
