@@ -89,6 +89,8 @@ inline constexpr int64_t cpu_cache_bytes = 512 * KiB;  ///< the widest leaf pays
 inline constexpr int64_t cpu_leaf_rows_per_thread = 240;
 inline constexpr int64_t cpu_leaf_shared_elements = 1 << 15;  ///< a smaller leaf stays on one thread
 inline constexpr int64_t cpu_swaps_per_thread = 1 << 16;
+/// A team serves this many smaller jobs in a row before it shrinks, since growing again takes long.
+inline constexpr int cpu_team_smaller_uses = 8;
 inline constexpr int cpu_copy_threads = 12;                ///< one gets a sixth of the memory's bandwidth
 inline constexpr int64_t cpu_copy_shared_bytes = 1 * MiB;  ///< waking threads can take milliseconds
 

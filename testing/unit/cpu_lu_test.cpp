@@ -13,6 +13,7 @@
 #include <utility>
 
 #include "backend/error.hpp"
+#include "backend/host/lapack_panel.hpp"
 #include "backend/host/leaf.hpp"
 #include "padded_matrix.hpp"
 
@@ -83,14 +84,66 @@ TYPED_TEST(CpuLu, TakesNanAsPivotOnlyOnTheDiagonal) {
   }
 }
 
+TYPED_TEST(CpuLu, NullPivotsMeanNoPivoting) {
+  for (const auto& [m, n] : {std::pair{300, 300}, {2000, 40}, {40, 300}}) {
+    PaddedMatrix<TypeParam> a = random_matrix<TypeParam>(this->random, m, n, 1);
+    Factored identity;
+    for (int i = 0; i < std::min(m, n); ++i) {
+      a(i, i) += TypeParam(100);
+      identity.rows.push_back(i);
+    }
+    a(1, 0) = 150;  // partial pivoting would take it
+    PaddedMatrix<TypeParam> factors = a;
+    EXPECT_EQ(host::factor_matrix(factors.view(), static_cast<int32_t*>(nullptr)), 0);
+    EXPECT_TRUE(is_lu_of<TypeParam>(factors.view(), identity.pivots(), a.view(), Pivoting::none)) << m << " x " << n;
+  }
+}
+
+/// Ones on the diagonal and above it and halves below it, so that no rows are exchanged.
+template <class T>
+PaddedMatrix<T> ones_above_halves(int64_t m, int64_t n) {
+  PaddedMatrix<T> a(m, n, 0);
+  for (int64_t j = 0; j < n; ++j) {
+    for (int64_t i = 0; i < m; ++i) a(i, j) = Real<T>(i <= j ? 1 : 0.5);
+  }
+  return a;
+}
+
+TYPED_TEST(CpuLu, InfAndNanLeaveTheFirstRowAsItIs) {
+  using T = TypeParam;
+  using Limits = std::numeric_limits<Real<T>>;
+  const auto with_lapack = [](View<T> a) {
+    Factored result{std::vector<int64_t>(a.n)};
+    host::factor_panel_with_lapack(a, result.pivots());
+    return result;
+  };
+  const std::array<std::pair<Real<T>, Real<T>>, 4> first_and_last{
+      {{Limits::infinity(), 1}, {1, Limits::infinity()}, {1, Limits::quiet_NaN()}, {Limits::max(), -Limits::max()}}};
+  for (const auto& [m, n] : {std::pair{1, 3}, {2, 6}, {3, 20}, {7, 40}, {20, 20}, {300, 310}}) {
+    for (const auto& [first, last] : first_and_last) {
+      for (const bool lapack : {false, m == n}) {
+        PaddedMatrix<T> a = ones_above_halves<T>(m, n);
+        for (const int j : {std::min(m, n - 2), n - 1}) {
+          a(m - 1, j) = last;
+          a(0, j) = first;
+        }
+        PaddedMatrix<T> factors = a;
+        Factored result = lapack ? with_lapack(factors.view()) : factor(factors.view());
+        EXPECT_TRUE(are_in_range(result.pivots(), m));
+        for (int j = 0; j < n; ++j) ASSERT_EQ(factors(0, j), a(0, j)) << m << " x " << n << ", column " << j;
+      }
+    }
+  }
+}
+
 TYPED_TEST(CpuLu, EveryInstructionSetKeepsLapacksRules) {
   using T = TypeParam;
   std::vector<double> scales = extreme_scales<T>();
   scales.push_back(1);
-  for (const host::InstructionSet instructions : host::supported_instruction_sets()) {
-    const auto kernels = host::VectorKernels<T>::in(instructions);
+  for (int instructions = 0; instructions <= static_cast<int>(host::best_instruction_set()); ++instructions) {
+    const auto kernels = host::VectorKernels<T>::in(static_cast<host::InstructionSet>(instructions));
     for (const auto& [m, n] : {std::pair{2, 2}, {63, 63}, {700, 61}}) {
-      SCOPED_TRACE(::testing::Message() << "set " << static_cast<int>(instructions) << ", " << m << " x " << n);
+      SCOPED_TRACE(::testing::Message() << "set " << instructions << ", " << m << " x " << n);
       Factored result{std::vector<int64_t>(n)};
       PaddedMatrix<T> a = random_matrix<T>(this->random, m, n, 1);
       PaddedMatrix<T> factors = a;

@@ -5,14 +5,24 @@
 #else
 #include <cblas.h>
 #endif
+#include <pthread.h>
+#include <semaphore.h>
 
 #include <algorithm>
+#include <climits>
+#include <cstdlib>
+#include <cstring>
+#include <limits>
 #include <string>
 #include <tuple>
 #include <utility>
 
 #include "backend/error.hpp"
+#include "backend/halves.hpp"
 #include "backend/host/blas_width.h"
+#include "backend/tuning.hpp"
+
+extern "C" [[gnu::weak]] char* openblas_get_config();  // NOLINT(readability-redundant-declaration)
 
 namespace getrf::host::blas {
 namespace {
@@ -35,7 +45,7 @@ Int narrow(int64_t size) {
 /// The one of four routines, in the order s, d, c, z, that works on T.
 template <class T, class... Routines>
 auto routine_for(Routines... routines) {
-  return std::get<(is_complex<T> ? 2 : 0) + (std::is_same_v<Real<T>, double> ? 1 : 0)>(std::tuple(routines...));
+  return std::get<tuning::precision<T>>(std::tuple(routines...));
 }
 
 /// CBLAS takes real scalars by value and complex ones by address.
@@ -53,7 +63,34 @@ CBLAS_TRANSPOSE to_cblas(Op op) {
   return op == Op::transpose ? CblasTrans : CblasConjTrans;
 }
 
+/// OpenBLAS has max(50, 2 MAX_THREADS) buffers. A caller needs one, and its own threads may hold half of them.
+unsigned slot_count() {
+#ifdef GETRF_BLAS_MKL
+  return SEM_VALUE_MAX;
+#else
+  const char* const found = std::strstr(openblas_get_config != nullptr ? openblas_get_config() : "", "MAX_THREADS=");
+  return std::max(25UL, found != nullptr ? std::strtoul(std::strchr(found, '=') + 1, nullptr, 10) : 0);
+#endif
+}
+
+sem_t* free_slots() {
+  static sem_t slots;
+  static const unsigned count = [] {
+    const unsigned all = slot_count();
+    sem_init(&slots, 0, all);
+    pthread_atfork(nullptr, nullptr, [] { sem_init(&slots, 0, count); });  // a child lacks the threads that hold them
+    return all;
+  }();
+  return &slots;
+}
+
 }  // namespace
+
+Slot::Slot() {
+  while (sem_wait(free_slots()) != 0) continue;  // a signal has come
+}
+
+Slot::~Slot() { sem_post(free_slots()); }
 
 void check_integer_width() {
   static const int loaded_bits = blas_integer_bits();
@@ -67,9 +104,20 @@ void check_integer_width() {
 void check_sizes(int64_t m, int64_t n, int64_t ld) { narrow(std::max({m, n, ld})); }
 
 template <class T>
+bool nears_overflow(Input<T> a) {
+  using Limits = std::numeric_limits<Real<T>>;
+  const auto asum = routine_for<T>(cblas_sasum, cblas_dasum, cblas_scasum, cblas_dzasum);
+  for (int64_t j = 0; j < a.n; ++j) {
+    if (!(asum(narrow(a.m), &a(0, j), 1) < Limits::max() * Limits::epsilon())) return true;
+  }
+  return false;
+}
+
+template <class T>
 void gemm(Op op, Input<T> a, Input<T> b, View<T> c) {
   if (c.empty() || b.empty()) return;
   const auto routine = routine_for<T>(cblas_sgemm, cblas_dgemm, cblas_cgemm, cblas_zgemm);
+  const Slot slot;
   routine(CblasColMajor, to_cblas(op), CblasNoTrans, narrow(c.m), narrow(c.n), narrow(b.m), scalar(T(-1)), a.data,
           narrow(a.ld), b.data, narrow(b.ld), scalar(T(1)), c.data, narrow(c.ld));
 }
@@ -77,6 +125,12 @@ void gemm(Op op, Input<T> a, Input<T> b, View<T> c) {
 template <class T>
 void trsm(Triangle triangle, Op op, Input<T> a, View<T> b) {
   if (b.empty()) return;
+  if (triangle == Triangle::unit_lower && nears_overflow<T>(b)) {
+    const auto solve = [&](Input<T> block, View<T> rows) { trsm<T>(triangle, op, block, rows); };
+    if (b.m > 1) trsm_by_halves<T>(triangle, op, a, b, 1, solve, gemm<T>);
+    return;
+  }
+  const Slot slot;
   const auto half = triangle == Triangle::upper ? CblasUpper : CblasLower;
   const auto diagonal = triangle == Triangle::upper ? CblasNonUnit : CblasUnit;
   if (b.n == 1) {
@@ -89,6 +143,7 @@ void trsm(Triangle triangle, Op op, Input<T> a, View<T> b) {
 }
 
 #define INSTANTIATE(T)                                    \
+  template bool nears_overflow<T>(Input<T>);              \
   template void gemm<T>(Op, Input<T>, Input<T>, View<T>); \
   template void trsm<T>(Triangle, Op, Input<T>, View<T>);
 GETRF_FOR_EACH_PRECISION(INSTANTIATE)

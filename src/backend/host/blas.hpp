@@ -13,6 +13,21 @@ void check_integer_width();
 /// Throws GETRF_ERROR_INTEGER_WIDTH unless the BLAS can take a matrix of these sizes.
 void check_sizes(int64_t m, int64_t n, int64_t ld);
 
+/// A place among the threads that may be inside the BLAS at once; waits for one. OpenBLAS crashes with too many. The
+/// calls below take their own.
+class Slot {
+ public:
+  Slot();
+  Slot(const Slot&) = delete;
+  Slot& operator=(const Slot&) = delete;
+  ~Slot();
+};
+
+/// Whether A has a NaN, an Inf, or entries that may soon overflow. The BLAS's trsm multiplies by a unit diagonal and by
+/// padding zeros, and so would put NaN into rows that it should not change.
+template <class T>
+bool nears_overflow(Input<T> a);
+
 /// C -= op(A) B.
 template <class T>
 void gemm(Op op, Input<T> a, Input<T> b, View<T> c);

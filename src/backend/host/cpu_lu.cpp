@@ -51,10 +51,10 @@ int64_t factor_matrix(View<T> a, Int* ipiv) {
     const Range columns{k, std::min(k + widest_leaf, diagonal)};
     const Pivots pivots{rows.data(), k, columns.size()};
     const View<T> rest = a.below(k);
-    factor_panel(rest.columns(columns), pivots, Pivoting::partial);
+    factor_panel(rest.columns(columns), pivots, ipiv != nullptr ? Pivoting::partial : Pivoting::none);
     laswp(pivots, rest.columns({0, k}));
     update(rest.columns(columns), pivots, rest.columns({columns.end, a.n}));
-    for (int64_t i = 0; i < pivots.count; ++i) ipiv[k + i] = static_cast<Int>(rows[i] + 1);
+    for (int64_t i = 0; ipiv != nullptr && i < pivots.count; ++i) ipiv[k + i] = static_cast<Int>(rows[i] + 1);
   }
   for (int64_t i = 0; i < diagonal; ++i) {
     if (a(i, i) == T(0)) return i + 1;

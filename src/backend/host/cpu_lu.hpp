@@ -11,6 +11,7 @@ template <class T>
 void factor_panel(View<T> a, Pivots pivots, Pivoting pivoting);
 
 /// P A = L U for any shape, with LAPACK's 1-based pivots. Returns LAPACK's info. Int is int32_t or int64_t.
+/// A null `ipiv` means no pivoting. Throws only before it has changed A.
 template <class T, class Int>
 int64_t factor_matrix(View<T> a, Int* ipiv);
 

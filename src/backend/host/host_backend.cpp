@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <cstdlib>
 #include <cstring>
@@ -66,8 +67,12 @@ class HostStream final : public Stream {
     const int64_t bytes = from.m * from.n;
     const int threads = thread_count(bytes >= tuning::cpu_copy_shared_bytes ? tuning::cpu_copy_threads : 1);
     if (threads == 1) return copy_run(from, to, {0, bytes});
-#pragma omp parallel for num_threads(threads) schedule(dynamic)
-    for (int64_t begin = 0; begin < bytes; begin += grain) copy_run(from, to, {begin, std::min(bytes, begin + grain)});
+    std::atomic<int64_t> next = 0;
+    run_on_threads(threads, [&](int /*thread*/, int /*threads*/) {
+      for (int64_t begin = next.fetch_add(grain); begin < bytes; begin = next.fetch_add(grain)) {
+        copy_run(from, to, {begin, std::min(bytes, begin + grain)});
+      }
+    });
   }
 
   void set_zero(View<std::byte> memory) override {

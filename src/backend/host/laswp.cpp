@@ -32,12 +32,9 @@ void swap_serially(Pivots pivots, View<T> a) {
 template <class T>
 void laswp(Pivots pivots, View<T> a) {
   if (a.empty()) return;
-  const int threads = thread_count(pivots.count * a.n / tuning::cpu_swaps_per_thread);
-  if (threads == 1) return swap_serially(pivots, a);
-#pragma omp parallel for num_threads(threads)
-  for (int part = 0; part < threads; ++part) {
-    swap_serially(pivots, a.columns({a.n * part / threads, a.n * (part + 1) / threads}));
-  }
+  run_on_threads(thread_count(pivots.count * a.n / tuning::cpu_swaps_per_thread), [&](int thread, int threads) {
+    swap_serially(pivots, a.columns({a.n * thread / threads, a.n * (thread + 1) / threads}));
+  });
 }
 
 #define INSTANTIATE(T) template void laswp(Pivots, View<T>);

@@ -2,14 +2,13 @@
 // its cache, and keeps its own copy of the block's pivot rows. The threads meet once a column, to choose the pivot.
 #include "backend/host/leaf.hpp"
 
-#include <omp.h>
-
 #include <algorithm>
 #include <array>
 #include <atomic>
 #include <cmath>
 #include <limits>
 #include <memory>
+#include <new>
 #include <span>
 #include <thread>
 #include <utility>
@@ -193,17 +192,15 @@ class LeafWorker {
 template <class T>
 void factor_leaf(View<T> a, Pivots pivots, Pivoting pivoting, const VectorKernels<T>& kernels) {
   if (a.empty()) return;
-  const int threads = a.m * a.n < tuning::cpu_leaf_shared_elements
-                          ? 1
-                          : thread_count(a.m / std::max(tuning::cpu_leaf_rows_per_thread, a.n));
-  if (threads == 1) return LeafWorker<T>(a, kernels, 0, {}).factor(pivots, pivoting);
-
-  const auto offers = std::make_unique_for_overwrite<Offer<T>[]>(2 * static_cast<size_t>(threads));
-#pragma omp parallel num_threads(threads)
-  {
-    const std::span in_use(offers.get(), 2 * static_cast<size_t>(omp_get_num_threads()));
-    LeafWorker<T>(a, kernels, omp_get_thread_num(), in_use).factor(pivots, pivoting);
-  }
+  const int wanted = a.m * a.n < tuning::cpu_leaf_shared_elements
+                         ? 1
+                         : thread_count(a.m / std::max(tuning::cpu_leaf_rows_per_thread, a.n));
+  const std::unique_ptr<Offer<T>[]> offers(wanted > 1 ? new (std::nothrow) Offer<T>[2 * static_cast<size_t>(wanted)]
+                                                      : nullptr);
+  run_on_threads(offers ? wanted : 1, [&](int thread, int threads) {
+    const std::span in_use(offers.get(), threads > 1 ? 2 * static_cast<size_t>(threads) : 0);
+    LeafWorker<T>(a, kernels, thread, in_use).factor(pivots, pivoting);
+  });
 }
 
 #define INSTANTIATE(T) template void factor_leaf(View<T>, Pivots, Pivoting, const VectorKernels<T>&);

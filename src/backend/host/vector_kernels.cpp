@@ -219,14 +219,13 @@ VectorKernels<T> compiled_for() {
 
 }  // namespace
 
-std::vector<InstructionSet> supported_instruction_sets() {
-  std::vector sets{InstructionSet::baseline};
+InstructionSet best_instruction_set() {
 #ifdef __x86_64__
   __builtin_cpu_init();
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) sets.push_back(InstructionSet::avx2);
-  if (__builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq")) sets.push_back(InstructionSet::avx512);
+  if (__builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq")) return InstructionSet::avx512;
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return InstructionSet::avx2;
 #endif
-  return sets;
+  return InstructionSet::baseline;
 }
 
 template <class T>
@@ -240,7 +239,7 @@ VectorKernels<T> VectorKernels<T>::in([[maybe_unused]] InstructionSet instructio
 
 template <class T>
 const VectorKernels<T>& VectorKernels<T>::fastest() {
-  static const VectorKernels kernels = in(supported_instruction_sets().back());
+  static const VectorKernels kernels = in(best_instruction_set());
   return kernels;
 }
 

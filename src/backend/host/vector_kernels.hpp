@@ -1,15 +1,13 @@
 #pragma once
 
-#include <vector>
-
 #include "backend/view.hpp"
 
 namespace getrf::host {
 
 enum class InstructionSet { baseline, avx2, avx512 };
 
-/// Those that this CPU runs, the fastest last.
-std::vector<InstructionSet> supported_instruction_sets();
+/// The fastest that this CPU runs. It runs those before it too.
+InstructionSet best_instruction_set();
 
 /// The serial loops of a leaf. They work on the given rows of their operands, and a row's result has the same bits in
 /// any two ranges that are cut at multiples of `row_grid`.

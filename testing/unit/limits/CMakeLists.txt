@@ -1,0 +1,5 @@
+# It replaces malloc and pthread_create, as the sanitizers do.
+if(NOT GETRF_SANITIZE)
+  getrf_add_gtest(limits_test SOURCES limits_test.cpp LIBRARIES OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
+  set_target_properties(limits_test PROPERTIES CXX_VISIBILITY_PRESET default)
+endif()
