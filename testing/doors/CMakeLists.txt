@@ -50,13 +50,20 @@ else()
   getrf_skip_door_test(wrong_blas)
 endif()
 
+set(width_suffix $<$<BOOL:${GETRF_ILP64}>:_64>)
+# released-symbols/ has the names of the last release with 32-bit integers. None may ever go.
 function(getrf_check_symbols library pattern)
+  set(released ${CMAKE_CURRENT_SOURCE_DIR}/released-symbols/${library})
+  if(NOT EXISTS ${released})
+    set(released "")
+  elseif(library MATCHES "^getrf(_magma)?$")
+    list(APPEND released ${width_suffix})
+  endif()
   if(TARGET ${library} AND NOT GETRF_STATIC)
-    getrf_add_door_test(symbols_of_${library}
-                        COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check-symbols $<TARGET_FILE:${library}> ${pattern})
+    getrf_add_door_test(symbols_of_${library} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check-symbols
+                        $<TARGET_FILE:${library}> ${pattern} ${released})
   endif()
 endfunction()
-set(width_suffix $<$<BOOL:${GETRF_ILP64}>:_64>)
 getrf_check_symbols(getrf "getrf_[a-z_]+${width_suffix}")
 getrf_check_symbols(getrf_fortran ".*getrf_(strerror|last_error|version|[sdcz]getrs|[sdcz]gecon).*")
 getrf_check_symbols(getrf_lapack "[sdcz](getrf|getrs|gesv)_")
