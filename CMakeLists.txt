@@ -9,6 +9,9 @@ include(cmake/Options.cmake)
 include(cmake/Compilers.cmake)
 include(cmake/Blas.cmake)
 include(cmake/Targets.cmake)
+if(NOT PROJECT_IS_TOP_LEVEL)
+  include(cmake/Subproject.cmake)
+endif()
 
 getrf_add_library(getrf EXPORT_NAME getrf SYMBOLS getrf_*)
 target_include_directories(getrf INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>

@@ -38,10 +38,37 @@ function(getrf_add_library name)
   install(TARGETS ${name} EXPORT getrf)
 endfunction()
 
-# getrf_add_pkg_config(<library> <description> <include folder>)
+# getrf_keep_linked(<library> <one of its symbols>)
+#
+# A program that reaches LU only through another library names no symbol of a drop-in, and the linker would leave that
+# out. This keeps it, for the users of the target and of a later getrf_add_pkg_config.
+function(getrf_keep_linked library symbol)
+  set(name ${library}${GETRF_SUFFIX})
+  if(GETRF_STATIC)
+    target_link_options(${library} INTERFACE LINKER:--undefined=${symbol})
+    set(flags "-Wl,--undefined=${symbol} -l${name}")
+  else()
+    get_target_property(export ${library} EXPORT_NAME)
+    target_link_options(${library} INTERFACE
+                        "LINKER:--push-state,--no-as-needed,$<TARGET_LINKER_FILE:getrf::${export}>,--pop-state")
+    # One word, since build systems sort the words, and drop those that they have seen.
+    set(flags "-Wl,--push-state,--no-as-needed,-l${name},--pop-state -l${name}")
+  endif()
+  set(flags_of_${library} ${flags} PARENT_SCOPE)
+endfunction()
+
+# getrf_add_pkg_config(<library> <description> <include folder> [<what a static library needs>...])
 #
 # The pkg-config file of a library on top of libgetrf: getrf_magma gets getrf[64]-magma.pc.
 function(getrf_add_pkg_config library description folder)
+  set(flags -l${library}${GETRF_SUFFIX})
+  if(DEFINED flags_of_${library})
+    set(flags ${flags_of_${library}})
+  endif()
+  set(private_libraries "")
+  if(GETRF_STATIC)
+    list(JOIN ARGN " " private_libraries)
+  endif()
   string(REPLACE getrf_ getrf${GETRF_SUFFIX}- package ${library})
   set(file ${PROJECT_BINARY_DIR}/generated/${package}.pc)
   configure_file(${PROJECT_SOURCE_DIR}/cmake/addition.pc.in ${file} @ONLY)

@@ -8,10 +8,5 @@ getrf_add_library(getrf_lapack EXPORT_NAME lapack SYMBOLS ?getrf_ ?getrs_ ?gesv_
 target_link_libraries(getrf_lapack PRIVATE getrf getrf_blas Threads::Threads)
 target_include_directories(getrf_lapack PRIVATE ${PROJECT_SOURCE_DIR}/src)
 
-# A program that reaches LU only through another library names none of these symbols, and the linker would drop them.
-if(GETRF_STATIC)
-  target_link_options(getrf_lapack INTERFACE LINKER:--undefined=dgetrf_)
-else()
-  target_link_options(getrf_lapack INTERFACE
-                      "LINKER:--push-state,--no-as-needed,$<TARGET_LINKER_FILE:getrf::lapack>,--pop-state")
-endif()
+getrf_keep_linked(getrf_lapack dgetrf_)
+getrf_add_pkg_config(getrf_lapack "Xgetrf, Xgetrs and Xgesv for LAPACK programs, over libgetrf" "")

@@ -30,15 +30,12 @@ getrf_add_library(getrf_scalapack EXPORT_NAME scalapack SOURCES $<TARGET_OBJECTS
 target_include_directories(getrf_scalapack INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                            $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-# The shared libgetrf hides its inside, so the shared library here has a copy of its own. The options keep it in a
-# program that calls only pXgesv, and so names none of its symbols.
+# The shared libgetrf hides its inside, so the shared library here has a copy of its own.
 if(GETRF_STATIC)
   target_link_libraries(getrf_scalapack PRIVATE getrf ${mpi_libraries})
-  target_link_options(getrf_scalapack INTERFACE LINKER:--undefined=pdgetrf_)
 else()
   target_link_libraries(getrf_scalapack PRIVATE getrf_internal ${mpi_libraries})
-  target_link_options(getrf_scalapack INTERFACE
-                      "LINKER:--push-state,--no-as-needed,$<TARGET_LINKER_FILE:getrf::scalapack>,--pop-state")
 endif()
-getrf_add_pkg_config(getrf_scalapack "pXgetrf for ScaLAPACK programs, over libgetrf" "")
+getrf_keep_linked(getrf_scalapack pdgetrf_)
+getrf_add_pkg_config(getrf_scalapack "pXgetrf for ScaLAPACK programs, over libgetrf" "" ${mpi_libraries})
 install(DIRECTORY include/getrf TYPE INCLUDE)

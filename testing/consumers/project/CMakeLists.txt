@@ -1,4 +1,5 @@
-# A user's project. It takes libgetrf from the git URL in REPOSITORY, or else from the installed package in PACKAGE.
+# A user's project. It takes libgetrf from the git URL in REPOSITORY, from the sources in FOLDER, or else from the
+# installed package in PACKAGE.
 cmake_minimum_required(VERSION 3.22)
 project(consumer LANGUAGES C CXX Fortran)
 
@@ -6,6 +7,8 @@ if(REPOSITORY)
   include(FetchContent)
   FetchContent_Declare(getrf GIT_REPOSITORY ${REPOSITORY} GIT_TAG main)
   FetchContent_MakeAvailable(getrf)
+elseif(FOLDER)
+  add_subdirectory(${FOLDER} getrf)
 else()
   find_package(${PACKAGE} 0.1 REQUIRED)
 endif()
@@ -23,3 +26,13 @@ target_link_libraries(from_c PRIVATE getrf::getrf m)
 target_link_libraries(from_cpp PRIVATE getrf::getrf)
 target_link_libraries(from_fortran PRIVATE getrf::fortran)
 target_link_libraries(from_magma PRIVATE getrf::magma m)
+install(TARGETS from_c)
+
+if(TARGET getrf::lapack)
+  get_target_property(package getrf::getrf GETRF_PACKAGE)
+  string(REPLACE getrf "" width ${package})
+  add_executable(from_lapack through_lapacke.c)
+  target_compile_definitions(from_lapack PRIVATE $<$<BOOL:${width}>:GETRF_ILP64>)
+  target_link_options(from_lapack PRIVATE LINKER:--as-needed)
+  target_link_libraries(from_lapack PRIVATE getrf::lapack lapacke${width} lapack${width})
+endif()
