@@ -16,6 +16,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
       return std::getline(lines, value) ? value.c_str() : nullptr;
     });
     promise(settings.nb >= 0 && settings.max_device_memory >= 0 && settings.offload_min.value_or(0) >= 0);
+    promise(!settings.trace.starts_with(' ') && !settings.trace.ends_with('\r'));
     promise(settings.devices.size() <= GETRF_MAX_DEVICES);
     for (const int device : settings.devices) promise(device >= 0);
   } catch (const getrf::Error& error) {

@@ -38,16 +38,35 @@ TEST(Environment, GoodValues) {
   EXPECT_EQ(parse("GETRF_TRACE", "a b.json").trace, "a b.json");
 }
 
+TEST(Environment, ValuesAsPeopleTypeThem) {
+  for (const char* on : {"true", "yes", "ON", " 1\r"}) EXPECT_TRUE(parse("GETRF_LOG", on).log) << on;
+  for (const char* off : {"off", "False", "no", " "}) EXPECT_FALSE(parse("GETRF_LOG", off).log) << off;
+  for (const char* host : {"HOST", "cpu"}) EXPECT_EQ(parse("GETRF_BACKEND", host).backend, GETRF_BACKEND_HOST);
+  EXPECT_EQ(parse("GETRF_BACKEND", "gpu").backend, GETRF_BACKEND_CUDA);
+  EXPECT_EQ(parse("GETRF_PANEL", "CPU").panel, lu::PanelPlace::cpu);
+  EXPECT_EQ(parse("GETRF_PANEL", "LAPACK\r").panel, lu::PanelPlace::lapack);
+  EXPECT_EQ(parse("GETRF_DEVICES", "0, 0 ,3").devices, (std::vector{0, 0, 3}));
+  EXPECT_EQ(parse("GETRF_NB", "\t96 ").nb, 96);
+  EXPECT_EQ(parse("GETRF_TRACE", "a.json\r").trace, "a.json");
+  const std::vector<std::pair<const char*, int64_t>> mebibytes{{"6GB", 6144},   {"6 GB", 6144},  {"1.5G", 1536},
+                                                               {".25gib", 256}, {"512MiB", 512}, {"2T", 1 << 21}};
+  for (const auto& [text, count] : mebibytes) {
+    EXPECT_EQ(parse("GETRF_MAX_DEVICE_MEMORY", text).max_device_memory, count << 20) << text;
+  }
+  EXPECT_EQ(parse("GETRF_MAX_DEVICE_MEMORY", "9223372036854775807").max_device_memory, INT64_MAX);
+}
+
 TEST(Environment, NonsenseNamesTheVariable) {
   const std::vector<std::pair<std::string, std::vector<const char*>>> cases{
-      {"GETRF_BACKEND", {"gpu", "CUDA", "host "}},
+      {"GETRF_BACKEND", {"opencl", "cud", "ho st"}},
       {"GETRF_DEVICES",
        {",", "0,", ",0", "0,,1", "-1", "0 1", "all", "4294967296", "0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0"}},
-      {"GETRF_PANEL", {"host", "1"}},
+      {"GETRF_PANEL", {"both", "1"}},
       {"GETRF_NB", {"0", "-4", "+4", "12x", "1.5", "0x10", "99999999999999999999"}},
-      {"GETRF_MAX_DEVICE_MEMORY", {"0", "G", "0G", "-1G", "1.5G", "6GB", "6 G", "6T", "9000000000G"}},
+      {"GETRF_MAX_DEVICE_MEMORY",
+       {"0", "G", "0G", "-1G", "1,5G", "1.000", "1.2.3G", ".G", "6 GBit", "0.0001K", "9000000000G"}},
       {"GETRF_OFFLOAD_MIN", {"-1", "-0", "never"}},
-      {"GETRF_LOG", {"2", "yes"}}};
+      {"GETRF_LOG", {"2", "maybe"}}};
   for (const auto& [variable, values] : cases) {
     for (const char* value : values) {
       try {
