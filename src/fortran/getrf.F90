@@ -28,7 +28,8 @@ module getrf
 
   integer(getrf_int), parameter :: GETRF_MAX_DEVICES = 16
   integer(getrf_int), parameter :: GETRF_BACKEND_AUTO = 0, GETRF_BACKEND_CUDA = 1, GETRF_BACKEND_HOST = 2
-  integer(getrf_int), parameter :: GETRF_PANEL_AUTO = 0, GETRF_PANEL_CPU = 1, GETRF_PANEL_GPU = 2
+  integer(getrf_int), parameter :: GETRF_PANEL_AUTO = 0, GETRF_PANEL_CPU = 1, GETRF_PANEL_GPU = 2, &
+    GETRF_PANEL_LAPACK = 3
   integer(getrf_int), parameter :: GETRF_SUCCESS = 0, GETRF_ERROR_SETTING = -100, GETRF_ERROR_NO_DEVICE = -101, &
     GETRF_ERROR_DRIVER = -102, GETRF_ERROR_ARCHITECTURE = -103, GETRF_ERROR_HOST_MEMORY = -104, &
     GETRF_ERROR_DEVICE_MEMORY = -105, GETRF_ERROR_DEVICE = -106, GETRF_ERROR_INTEGER_WIDTH = -107, &

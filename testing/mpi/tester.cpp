@@ -27,9 +27,8 @@ void apply(const Options& options, const World& world) {
     if (setenv(name, value, 1) != 0) throw std::bad_alloc();
   };
   if (options.verbose) set("GETRF_LOG", "1");
-  if (options.panel) {
-    set("GETRF_PANEL", options.panel == GETRF_PANEL_CPU ? "cpu" : options.panel == GETRF_PANEL_GPU ? "gpu" : "auto");
-  }
+  if (options.panel)
+    set("GETRF_PANEL", std::ranges::find(panels, options.panel, &Named<getrf_panel>::value)->name.data());
 }
 
 void describe_run(char precision, const Options& options, const Machine& machine, const Table& table) {
@@ -63,29 +62,26 @@ struct Setup {
       }
     };
     std::ranges::for_each(options->sizes, check_size);
-    for (const auto& path : options->files) {
-      files.push_back(
-          source_of<T>(read_matrix_market(path, {is_complex<T>, std::numeric_limits<Real<T>>::max(), check_size})));
-    }
+    for (const auto& path : options->files) files.emplace_back(path, check_size);
     if (world.rank == 0) describe_run(precision, *options, machine, table.emplace(*options, machine.has_gpu()));
   }
 
   std::optional<Options> options;  ///< empty after --help
-  std::vector<Source<T>> files;
+  std::vector<MatrixFile<T>> files;
   std::optional<Table> table;
 };
 
 template <class T>
-bool run_all(const Options& options, const std::vector<Source<T>>& files, Table* table) {
+bool run_all(const Options& options, const std::vector<MatrixFile<T>>& files, Table* table) {
   const ProcessGrid grid(options.grid_rows, World().size / options.grid_rows);
   if (table != nullptr) table->start();
   bool all_ok = true;
   for (const Size size : options.sizes) {
     all_ok &= run_grid_trial(options, grid, generate<T>(options.matrix, size), table);
   }
-  for (size_t i = 0; i < files.size(); ++i) {
-    if (table != nullptr) table->comment("file: " + options.files[i]);
-    all_ok &= run_grid_trial(options, grid, files[i], table);
+  for (const MatrixFile<T>& file : files) {
+    if (table != nullptr) table->comment(file.comment);
+    all_ok &= run_grid_trial(options, grid, file.source, table);
   }
   return all_ok;
 }

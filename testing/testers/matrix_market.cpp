@@ -1,11 +1,13 @@
 #include "testing/testers/matrix_market.hpp"
 
 #include <fmt/core.h>
+#include <zlib.h>
 
 #include <cctype>
 #include <cerrno>
+#include <cmath>
 #include <cstdlib>
-#include <fstream>
+#include <limits>
 #include <map>
 #include <stdexcept>
 #include <system_error>
@@ -24,6 +26,7 @@ constexpr auto fields = std::to_array<Named<Field>>({{"real", Field::real},
                                                      {"double", Field::real},
                                                      {"complex", Field::complex},
                                                      {"integer", Field::integer},
+                                                     {"unsigned-integer", Field::integer},
                                                      {"pattern", Field::pattern}});
 constexpr auto symmetries = std::to_array<Named<Symmetry>>({{"general", Symmetry::general},
                                                             {"symmetric", Symmetry::symmetric},
@@ -36,7 +39,7 @@ template <class... Arguments>
 }
 
 std::vector<std::string> words_of(std::string_view line) {
-  constexpr std::string_view blanks = " \t\r\f\v";
+  constexpr std::string_view blanks = " \t\r\f\v\xC2\xA0";  // with the no-break space of text copied from a page
   std::vector<std::string> words;
   for (auto start = line.find_first_not_of(blanks); start != std::string_view::npos;) {
     const auto end = line.find_first_of(blanks, start);
@@ -65,21 +68,6 @@ int64_t to_index(std::string_view word, const char* what, int64_t limit) {
   return index - 1;
 }
 
-double to_number(const std::string& word, double largest) {
-  std::string digits = word;
-  std::ranges::replace_if(
-      digits, [](char c) { return c == 'D' || c == 'd'; }, 'e');
-  char* end = nullptr;
-  errno = 0;
-  const double value = std::strtod(digits.c_str(), &end);
-  if (end != digits.data() + digits.size() || word.find_first_of("xX") != std::string::npos)
-    reject("'{:.40}' is not a decimal number", word);
-  // Infinity and NaN are let through when they are spelled out.
-  if (std::abs(value) > largest && (errno == ERANGE || std::isfinite(value)))
-    reject("{:.40} is too large for this precision", word);
-  return value;
-}
-
 class Reader {
  public:
   Reader(std::istream& text, const ReadLimits& limits) : text_(text), limits_(limits) {}
@@ -106,13 +94,11 @@ class Reader {
 
  private:
   bool next_line() {
-    if (!std::getline(text_, line_)) {
-      if (text_.bad()) reject("cannot read: {}", std::generic_category().message(errno));
-      return false;
-    }
+    if (!std::getline(text_, line_)) return false;
     constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
     if (++line_number_ == 1 && line_.starts_with(byte_order_mark)) line_.erase(0, byte_order_mark.size());
-    if (line_.find('\0') != std::string::npos) reject("this is not plain text; is the file compressed, or in UTF-16?");
+    if (line_.find('\0') != std::string::npos)
+      reject("this is not plain text; unpack a tar or zip archive, and save UTF-16 as UTF-8");
     return true;
   }
 
@@ -129,6 +115,7 @@ class Reader {
       for (char& c : line_) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
       words_ = words_of(line_);
     }
+    if (words_.empty()) reject("the file is empty");
     if (words_.size() != 5 || words_[0] != "%%matrixmarket" || words_[1] != "matrix") {
       reject("expected the banner '%%MatrixMarket matrix FORMAT FIELD SYMMETRY', alone on a line that ends in LF");
     }
@@ -142,8 +129,10 @@ class Reader {
   /// Returns the number of entries that follow.
   int64_t read_size() {
     if (!next_data_line()) reject("the file is truncated: it ends before the size line");
-    if (format_ == Format::array && words_.size() != 2) reject("expected the size line 'ROWS COLUMNS'");
-    if (format_ == Format::coordinate && words_.size() != 3) reject("expected the size line 'ROWS COLUMNS ENTRIES'");
+    if (words_.size() != (format_ == Format::array ? 2 : 3)) {
+      reject("expected the size line 'ROWS COLUMNS{}', not '{:.40}'", format_ == Format::array ? "" : " ENTRIES",
+             line_);
+    }
     const int64_t m = to_count(words_[0], "the row count");
     const int64_t n = to_count(words_[1], "the column count");
     if (symmetry_ != Symmetry::general && m != n) reject("a matrix with symmetry must be square, not {} x {}", m, n);
@@ -162,14 +151,31 @@ class Reader {
   }
 
   /// The value that ends the line, from word `first` on.
-  [[nodiscard]] std::complex<double> value_at(size_t first) const {
+  [[nodiscard]] std::complex<double> value_at(size_t first) {
     const size_t parts = field_ == Field::complex ? 2 : static_cast<size_t>(field_ != Field::pattern);
     if (words_.size() != first + parts) {
       reject("the entry has {} fields where {} belong{}", words_.size(), first + parts,
              text_.eof() && words_.size() < first + parts ? "; the file is truncated" : "");
     }
     if (parts == 0) return 1;
-    return {to_number(words_[first], limits_.largest), parts == 2 ? to_number(words_[first + 1], limits_.largest) : 0};
+    return {to_number(words_[first]), parts == 2 ? to_number(words_[first + 1]) : 0};
+  }
+
+  double to_number(const std::string& word) {
+    std::string digits = word;
+    std::ranges::replace_if(
+        digits, [](char c) { return c == 'D' || c == 'd'; }, 'e');
+    char* end = nullptr;
+    errno = 0;
+    const double value = std::strtod(digits.c_str(), &end);
+    if (end != digits.data() + digits.size() || word.find_first_of("xX") != std::string::npos)
+      reject("'{:.40}' is not a decimal number", word);
+    const double rounded = limits_.single ? static_cast<float>(value) : value;
+    // Infinity and NaN are let through when they are spelled out.
+    const bool out_of_range = errno == ERANGE || rounded != value;
+    if (out_of_range && std::isinf(rounded)) reject("{:.40} is too large for this precision", word);
+    if (out_of_range && rounded == 0) ++matrix_.underflows;
+    return value;
   }
 
   Entry coordinate_entry() {
@@ -209,6 +215,27 @@ class Reader {
   SparseMatrix matrix_;
 };
 
+/// The text of a file, which may be compressed by gzip.
+class FileText : public std::streambuf {
+ public:
+  explicit FileText(const std::string& path) : file_(gzopen(path.c_str(), "rb"), gzclose) {
+    if (!file_) reject("{}: cannot open: {}", path, std::generic_category().message(errno));
+  }
+
+ private:
+  int_type underflow() override {
+    const int count = gzread(file_.get(), buffer_.data(), buffer_.size());
+    int status = Z_OK;
+    const char* const cause = gzerror(file_.get(), &status);
+    if (status != Z_OK) reject("cannot read {}", cause);
+    setg(buffer_.data(), buffer_.data(), buffer_.data() + count);
+    return count > 0 ? traits_type::to_int_type(buffer_[0]) : traits_type::eof();
+  }
+
+  std::unique_ptr<gzFile_s, int (*)(gzFile)> file_;
+  std::array<char, 1 << 14> buffer_{};
+};
+
 }  // namespace
 
 SparseMatrix read_matrix_market(std::istream& text, const std::string& name, const ReadLimits& limits) {
@@ -221,9 +248,10 @@ SparseMatrix read_matrix_market(std::istream& text, const std::string& name, con
 }
 
 SparseMatrix read_matrix_market(const std::string& path, const ReadLimits& limits) {
-  std::ifstream file(path);
-  if (!file) reject("{}: cannot open: {}", path, std::generic_category().message(errno));
-  return read_matrix_market(file, path, limits);
+  FileText file(path);
+  std::istream text(&file);
+  text.exceptions(std::ios::badbit);  // passes on what FileText throws
+  return read_matrix_market(text, path, limits);
 }
 
 }  // namespace getrf::testers

@@ -4,7 +4,6 @@
 #include <complex>
 #include <functional>
 #include <istream>
-#include <limits>
 #include <memory>
 #include <string>
 #include <vector>
@@ -24,17 +23,19 @@ struct Entry {
 struct SparseMatrix {
   Size size;
   std::vector<Entry> entries;
+  int64_t underflows = 0;  ///< numbers that are 0 in the caller's precision, but not in the file
 };
 
 /// What the reader's caller can take.
 struct ReadLimits {
   bool complex = true;
-  double largest = std::numeric_limits<double>::max();
+  bool single = false;
   /// Called before any entry is read; throws to refuse the size.
   std::function<void(Size)> check_size = [](Size) {};
 };
 
-/// Reads a Matrix Market file. Errors are thrown as "name: line N: cause".
+/// Reads a Matrix Market file; one given by its path may be compressed by gzip. Errors are thrown as "name: line N:
+/// cause".
 SparseMatrix read_matrix_market(std::istream& text, const std::string& name, const ReadLimits& limits);
 SparseMatrix read_matrix_market(const std::string& path, const ReadLimits& limits);
 
@@ -55,8 +56,18 @@ Source<T> source_of(SparseMatrix matrix) {
 }
 
 template <class T>
-Source<T> read_source(const std::string& path, const std::function<void(Size)>& check_size) {
-  return source_of<T>(read_matrix_market(path, {is_complex<T>, std::numeric_limits<Real<T>>::max(), check_size}));
-}
+struct MatrixFile {
+  MatrixFile(const std::string& path, const std::function<void(Size)>& check_size) : comment("file: " + path) {
+    SparseMatrix matrix = read_matrix_market(path, {is_complex<T>, std::is_same_v<Real<T>, float>, check_size});
+    if (matrix.underflows > 0) {
+      comment +=
+          "; warning: " + std::to_string(matrix.underflows) + " of its entries underflowed to 0 in this precision";
+    }
+    source = source_of<T>(std::move(matrix));
+  }
+
+  std::string comment;  ///< for the table
+  Source<T> source;
+};
 
 }  // namespace getrf::testers

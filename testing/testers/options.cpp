@@ -26,9 +26,6 @@ constexpr auto idle_options = std::to_array<std::string_view>(
     {"--batch", "--cache", "--condD", "--fraction", "--irange", "--itype", "--jobu", "--jobv", "--jobvt", "--kl",
      "--ku", "--nqueue", "--nsub", "--nthread", "--offset", "--svd-work", "--vrange"});
 
-constexpr auto panels =
-    std::to_array<Named<getrf_panel>>({{"auto", GETRF_PANEL_AUTO}, {"cpu", GETRF_PANEL_CPU}, {"gpu", GETRF_PANEL_GPU}});
-
 constexpr auto contenders =
     std::to_array<Named<Contender>>({{"libgetrf", Contender::library}, {"cuSOLVER", Contender::cusolver}});
 

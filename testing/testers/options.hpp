@@ -10,6 +10,7 @@
 #include "testing/testers/matrix_kind.hpp"
 #include "testing/testers/sizes.hpp"
 #include "testing/testers/tester.hpp"
+#include "testing/testers/text.hpp"
 #include "testing/testers/verdict.hpp"
 
 namespace getrf::testers {
@@ -18,6 +19,9 @@ namespace getrf::testers {
 enum class Routine : uint8_t { host, host_many, host_nopiv, gpu, gpu_nopiv, native, async, mgpu };
 
 enum class Contender : uint8_t { library, cusolver };
+
+inline constexpr auto panels = std::to_array<Named<getrf_panel>>(
+    {{"auto", GETRF_PANEL_AUTO}, {"cpu", GETRF_PANEL_CPU}, {"gpu", GETRF_PANEL_GPU}, {"lapack", GETRF_PANEL_LAPACK}});
 
 /// A tester's command line.
 struct Options {

@@ -86,7 +86,7 @@ Configuration draw(int64_t seed, int64_t largest) {
   options.nb = dice.one_in(2) ? 0 : std::max(dice.size(largest / 2 + 1), c.size.n / 64 + 1);
   if (options.routine == host_many || options.routine == mgpu)
     options.ngpu = static_cast<int>(dice.between(1, dice.one_in(10) ? 8 : 4));
-  options.panel = dice.among({GETRF_PANEL_AUTO, GETRF_PANEL_CPU, GETRF_PANEL_GPU});
+  options.panel = dice.among({GETRF_PANEL_AUTO, GETRF_PANEL_CPU, GETRF_PANEL_GPU, GETRF_PANEL_LAPACK});
   options.pinned = dice.one_in(8);
   options.matrix_name = draw_matrix(dice, options.pivoting());
   options.matrix = parse_matrix_kind(options.matrix_name);

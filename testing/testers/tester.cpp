@@ -54,7 +54,7 @@ void set_progress(const Machine& machine, double flops, ProgressBar& bar) {
 template <class T>
 void print_first_call(const Options& options) {
   const Source<T> source = options.files.empty() ? generate<T>(options.matrix, options.sizes.front())
-                                                 : read_source<T>(options.files.front(), [](Size) {});
+                                                 : MatrixFile<T>(options.files.front(), [](Size) {}).source;
   std::cout << fmt::format("{:.6f}", time_first_call(options, use_settings(options).get(), source));
 }
 
@@ -64,9 +64,9 @@ bool run_all(char precision, const Options& options) {
   const Machine machine(options);
   const auto check_size = [&](Size size) { machine.check_size(size, sizeof(T)); };
   std::ranges::for_each(options.sizes, check_size);
-  std::vector<Source<T>> files;
+  std::vector<MatrixFile<T>> files;
   files.reserve(options.files.size());
-  for (const auto& path : options.files) files.push_back(read_source<T>(path, check_size));
+  for (const auto& path : options.files) files.emplace_back(path, check_size);
 
   Table table(options, machine.has_gpu());
   describe_run(precision, options, machine, table);
@@ -74,8 +74,8 @@ bool run_all(char precision, const Options& options) {
   ProgressBar bar(std::cerr);
   bool all_ok = true;
   for (size_t i = 0; i < options.sizes.size() + files.size(); ++i) {
-    if (!files.empty()) table.comment("file: " + options.files[i]);
-    const Source<T> source = files.empty() ? generate<T>(options.matrix, options.sizes[i]) : files[i];
+    if (!files.empty()) table.comment(files[i].comment);
+    const Source<T> source = files.empty() ? generate<T>(options.matrix, options.sizes[i]) : files[i].source;
     set_progress(machine, getrf_flops<T>(source.m, source.n), bar);
     run_trial(options, machine.handle(), source, [&](const Row& row) {
       bar.show(1);

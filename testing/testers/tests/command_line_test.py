@@ -1,6 +1,7 @@
 """Runs the testers as a user does. Usage: command_line_test.py BIN_FOLDER [TEST...]"""
 
 import csv
+import gzip
 import os
 import shlex
 import subprocess
@@ -63,6 +64,7 @@ class Anywhere(Case):
             "cgetrf_gpu --version 2": "cgetrf_nopiv_gpu ",
             "zgetrf_gpu --version 3": "zgetrf_native ",
             "sgetrf_gpu --version 4": "panel=cpu",
+            "dgetrf_mgpu --ngpu 2 --panel lapack": "dgetrf_mgpu ngpu=2",
             "dgetrf_gpu --version 5": "dgetrf_async ",
             "cgetrf_mgpu --ngpu 3 --nb 16": "cgetrf_mgpu ngpu=3",
             "dgesv --nrhs 5 --pinned": "dgesv ",
@@ -133,6 +135,17 @@ class HostBackEnd(Case):
         result = run("dgetrf -n 300", GETRF_MAX_DEVICE_MEMORY="1K", GETRF_OFFLOAD_MIN="0")
         self.assertEqual((result.status, result.rows), (1, [["300", "300", *["---"] * 5, "failed"]]))
         self.assertIn("GETRF_MAX_DEVICE_MEMORY", result.out)
+
+    def test_a_compressed_file_at_the_limits_of_single_precision(self) -> None:
+        path = self.file("")
+        packed = gzip.compress(b"%%MatrixMarket matrix array real general\n2 2\n3.4028235e+38\n0\n1e-50\n1\n")
+        path.write_bytes(packed)
+        single = self.passes(f"sgetrf --file {path} -c --det", 1)
+        self.assertIn("38.531839", single.rows[0])
+        self.assertIn("1 of its entries underflowed", single.out)
+        self.assertNotIn("underflowed", self.passes(f"dgetrf --file {path} -c", 1).out)
+        path.write_bytes(packed[:-4])
+        self.refuses(f"dgetrf --file {path}", "unexpected end of file")
 
     def test_files(self) -> None:
         real = self.file("%%MatrixMarket matrix coordinate real symmetric\r\n2 2 2\r\n1 1 1\r\n2 1 1D2\r\n")

@@ -81,6 +81,7 @@ TEST(MatrixMarket, EveryFormIsRead) {
   const Example examples[] = {
       {"coordinate real general\n2 3 2\n2 3 1.5\n1 1 -2\n", "-2 0 0;0 0 1.5;"},
       {"coordinate integer general\n1 1 3\n1 1 4\n1 1 5\n1 1 -2\n", "7;"},
+      {"array unsigned-integer general\n1 2\n7\n18446744073709551615\n", "7 1.84467e+19;"},
       {"coordinate pattern general\n2 2 2\n1 2\n2 1\n", "0 1;1 0;"},
       {"coordinate pattern symmetric\n2 2 2\n1 1\n2 1\n", "1 1;1 0;"},
       {"coordinate real symmetric\n2 2 3\n1 1 5\n1 2 3\n1 2 1\n", "5 4;4 0;"},
@@ -101,7 +102,7 @@ TEST(MatrixMarket, EveryFormIsRead) {
 
 TEST(MatrixMarket, UntidyTextIsRead) {
   EXPECT_EQ(read_matrix("\xEF\xBB\xBF%%MATRIXMARKET\tMatrix  COORDINATE Real General \r\n% a comment\r\n\r\n"
-                        " 2\t2 2\r\n\r\n%\r\n\t1 1\t3 % another\r\n+2 02 4\r\n\r\n"),
+                        " 2\t2 2\r\n\r\n%\r\n\t1 1\t3 % another\r\n+2\u00A002 4\r\n\r\n"),
             "3 0;0 4;");
 }
 
@@ -132,14 +133,22 @@ TEST(MatrixMarket, ErrorsNameTheLineAndTheCause) {
   for (const auto [text, expected] : examples)
     EXPECT_CONTAINS(read_matrix(banner + text), std::string("a.mtx: ") + expected);
   EXPECT_CONTAINS(read_matrix({"\x1f\x8b\x08\0", 4}), "line 1: this is not plain text");
-  EXPECT_CONTAINS(read_matrix(""), "line 1: expected the banner");
+  EXPECT_CONTAINS(read_matrix(""), "line 1: the file is empty");
+}
+
+TEST(MatrixMarket, UnderflowsAreCounted) {
+  for (const bool single : {false, true}) {
+    std::istringstream text(banner + "array real general\n6 1\n0\n-0e-50\n1e-40\n1e-50\n-1e-310\n1e-400\n");
+    EXPECT_EQ(read_matrix_market(text, "a.mtx", {.single = single}).underflows, single ? 3 : 1);
+  }
 }
 
 TEST(MatrixMarket, TheCallersLimitsHold) {
   EXPECT_CONTAINS(read_matrix(banner + "array complex general\n1 1\n1 0\n", {.complex = false}),
                   "line 1: the matrix is complex");
-  EXPECT_CONTAINS(read_matrix(banner + "array real general\n1 1\n1e39\n", {.largest = 3e38}),
+  EXPECT_CONTAINS(read_matrix(banner + "array real general\n1 1\n1e39\n", {.single = true}),
                   "line 3: 1e39 is too large");
+  EXPECT_EQ(read_matrix(banner + "array real general\n1 1\n-3.4028235e+38\n", {.single = true}), "-3.40282e+38;");
   const auto refuse = [](Size size) { throw std::runtime_error(std::to_string(size.m * size.n) + " is too many"); };
   EXPECT_CONTAINS(read_matrix(banner + "array real general\n2 3\nbad\n", {.check_size = refuse}),
                   "line 2: 6 is too many");
