@@ -1,20 +1,6 @@
 ! libgetrf's C API for Fortran. The C headers describe each call, and docs/fortran.md how their types translate.
 
-#ifdef GETRF_ILP64
-#define INTEGER_KIND c_int64_t
-#define SUFFIX "_64"
-#else
-#define INTEGER_KIND c_int32_t
-#define SUFFIX ""
-#endif
-
-! gfortran's preprocessor has no operator that joins two names, but it leaves no space after a macro's expansion.
-#ifdef __GFORTRAN__
-#define SAME(text) text
-#define JOIN(left, right) SAME(left)right
-#else
-#define JOIN(left, right) left##right
-#endif
+#include "macros.inc"
 
 #define NAME(rest) JOIN(JOIN(getrf_,X),rest)
 #define SYMBOL(rest) "getrf_"//LETTER//rest//SUFFIX

@@ -11,3 +11,7 @@ if(GETRF_CUDA)
 endif()
 install(DIRECTORY include/ DESTINATION ${installed_headers})
 getrf_add_pkg_config(getrf_magma "The LU routines of MAGMA over libgetrf" getrf/magma)
+
+if(GETRF_FORTRAN)
+  add_subdirectory(fortran)
+endif()

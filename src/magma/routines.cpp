@@ -46,14 +46,32 @@ Int without_argument(Int position, Int result, Int* info) {
   return store(result < -position && result > MAGMA_ERR ? result + 1 : result, info);
 }
 
-template <class Solve, class T>
-Int solve_without_pivots(Solve solve, magma_trans_t trans, Int n, Int nrhs, const T* dA, Int ldda, T* dB, Int lddb,
-                         Int* info) {
+/// The pivots that exchange no rows, or null if there is no memory.
+std::unique_ptr<Int[]> identity_pivots(Int n) {
   const Int count = std::max<Int>(n, 0);
-  const std::unique_ptr<Int[]> ipiv(new (std::nothrow) Int[count]);
+  std::unique_ptr<Int[]> ipiv(new (std::nothrow) Int[count]);
+  if (ipiv != nullptr) std::iota(ipiv.get(), ipiv.get() + count, 1);
+  return ipiv;
+}
+
+template <class Getrs, class T>
+Int getrs_nopiv(Getrs getrs, magma_trans_t trans, Int n, Int nrhs, const T* dA, Int ldda, T* dB, Int lddb, Int* info) {
+  const auto ipiv = identity_pivots(n);
   if (ipiv == nullptr) return store(MAGMA_ERR_HOST_ALLOC, info);
-  std::iota(ipiv.get(), ipiv.get() + count, 1);
-  return without_argument(6, call(solve, info, trans, n, nrhs, dA, ldda, ipiv.get(), dB, lddb), info);
+  return without_argument(6, call(getrs, info, trans, n, nrhs, dA, ldda, ipiv.get(), dB, lddb), info);
+}
+
+template <class Getrf, class Getrs, class T>
+Int gesv_nopiv(Getrf getrf, Getrs getrs, Int n, Int nrhs, T* dA, Int ldda, T* dB, Int lddb, Int* info) {
+  // What the solve would refuse is refused before A changes. The factorization numbers its arguments as this call does.
+  if (n < 0 || nrhs < 0) return store(n < 0 ? -1 : -2, info);
+  if (dB == nullptr && n > 0 && nrhs > 0) return store(-5, info);
+  if (lddb < std::max<Int>(n, 1) && ldda >= std::max<Int>(n, 1)) return store(-6, info);
+  const auto ipiv = identity_pivots(n);
+  if (ipiv == nullptr) return store(MAGMA_ERR_HOST_ALLOC, info);
+  if (const Int result = call(getrf, info, n, n, dA, ldda); result != 0) return result;
+  const Int result = call(getrs, info, MagmaNoTrans, n, nrhs, dA, ldda, ipiv.get(), dB, lddb);
+  return without_argument(1, without_argument(6, result, info), info);
 }
 
 }  // namespace
@@ -93,7 +111,10 @@ Int solve_without_pivots(Solve solve, magma_trans_t trans, Int n, Int nrhs, cons
   }                                                                                                             \
   Int magma_##X##getrs_nopiv_gpu(magma_trans_t trans, Int n, Int nrhs, const T* dA, Int ldda, T* dB, Int lddb,  \
                                  Int* info) {                                                                   \
-    return solve_without_pivots(getrf_##X##getrs_gpu, trans, n, nrhs, dA, ldda, dB, lddb, info);                \
+    return getrs_nopiv(getrf_##X##getrs_gpu, trans, n, nrhs, dA, ldda, dB, lddb, info);                         \
+  }                                                                                                             \
+  Int magma_##X##gesv_nopiv_gpu(Int n, Int nrhs, T* dA, Int ldda, T* dB, Int lddb, Int* info) {                 \
+    return gesv_nopiv(getrf_##X##getrf_nopiv_gpu, getrf_##X##getrs_gpu, n, nrhs, dA, ldda, dB, lddb, info);     \
   }                                                                                                             \
   Int magma_##X##getri_gpu(Int n, T* dA, Int ldda, const Int* ipiv, T* /*dwork*/, Int /*lwork*/, Int* info) {   \
     return call(getrf_##X##getri_gpu, info, n, dA, ldda, ipiv);                                                 \

@@ -51,7 +51,12 @@ void synchronize(const magma_queue& queue) {
   check_cuda(call, cudaStreamSynchronize(queue.stream));
   check_cuda(call, cudaSetDevice(before));
 }
+
+void synchronize_device() {
+  if (on_cuda()) check_cuda("magma_device_sync", cudaDeviceSynchronize());
+}
 #else
+void synchronize_device() {}
 void set_cuda_device(int /*physical*/) {}
 magma_device_t current_device() { return chosen_device; }
 void synchronize(const magma_queue& /*queue*/) {}
@@ -119,6 +124,8 @@ void magma_setdevice(magma_device_t device) {
   chosen_device = device;
   set_cuda_device(static_cast<int>(physical));
 }
+
+void magma_device_sync(void) { synchronize_device(); }
 
 // As in MAGMA, the queue's device becomes the current one.
 void magma_queue_create_from_cuda(magma_device_t device, CUstream_st* stream, void* /*cublas*/, void* /*cusparse*/,

@@ -104,6 +104,19 @@ static void LOCAL(without_pivoting)(T* A, const T* b, T* LU, T* x, magma_int_t* 
   EXPECT(MAGMA(getrs_nopiv_gpu)(MagmaTrans, n, 1, dA, n, dB, n, &info) == 0);
   MAGMA(getvector)(n, dB, 1, x, 1, queue);
   EXPECT(LOCAL(solves)(MagmaTrans, A, x, b));
+
+  MAGMA(setmatrix)(n, n, A, n, dA, n, queue);
+  MAGMA(setvector)(n, b, 1, dB, 1, queue);
+  EXPECT(MAGMA(gesv_nopiv_gpu)(n, -1, dA, n, dB, n, &info) == -2 &&
+         MAGMA(gesv_nopiv_gpu)(n, 1, dA, 1, dB, n, &info) == -4);
+  EXPECT(MAGMA(gesv_nopiv_gpu)(n, 1, dA, n, NULL, n, &info) == -5 &&
+         MAGMA(gesv_nopiv_gpu)(n, 1, dA, n, dB, 1, &info) == -6);
+  EXPECT(MAGMA(gesv_nopiv_gpu)(n, 1, dA, n, dB, n, &info) == 0 && info == 0);
+  MAGMA(getvector)(n, dB, 1, x, 1, queue);
+  EXPECT(LOCAL(solves)(MagmaNoTrans, A, x, b));
+  A[0] = MAKE(0, 0);
+  MAGMA(setmatrix)(n, n, A, n, dA, n, queue);
+  EXPECT(MAGMA(gesv_nopiv_gpu)(n, 1, dA, n, dB, n, &info) == 1 && info == 1);
   EXPECT(magma_free(dA) == 0 && magma_free(dB) == 0);
 }
 

@@ -31,6 +31,7 @@ GETRF_MAGMA_CALL(magma_int_t, num_gpus, void)
 GETRF_MAGMA_CALL(void, getdevices, magma_device_t* devices, magma_int_t size, magma_int_t* count)
 GETRF_MAGMA_CALL(void, getdevice, magma_device_t* device)
 GETRF_MAGMA_CALL(void, setdevice, magma_device_t device)
+GETRF_MAGMA_CALL(void, device_sync, void)
 
 /* A queue is its device's default stream, or the stream that it was made from. Every copy waits for it, and blocks. */
 struct CUstream_st;
@@ -125,6 +126,8 @@ GETRF_MAGMA_TYPED_HELPERS(i, magma_int_t)
                    magma_int_t ldda, T* dB, magma_int_t lddb, magma_int_t* info)                                       \
   GETRF_MAGMA_SOLVER(X##gesv, T)                                                                                       \
   GETRF_MAGMA_SOLVER(X##gesv_gpu, T)                                                                                   \
+  GETRF_MAGMA_CALL(magma_int_t, X##gesv_nopiv_gpu, magma_int_t n, magma_int_t nrhs, T* dA, magma_int_t ldda, T* dB,    \
+                   magma_int_t lddb, magma_int_t* info)                                                                \
   GETRF_MAGMA_CALL(magma_int_t, X##getri_gpu, magma_int_t n, T* dA, magma_int_t ldda, const magma_int_t* ipiv,         \
                    T* dwork, magma_int_t lwork, magma_int_t* info)
 #define GETRF_MAGMA_FACTORIZATION(name, T)                                                                    \
