@@ -1,7 +1,7 @@
 ! The routines of one precision, on A = [1 3; 2 4]. With x = (3, 2), A x = (9, 14) and A^T x = (7, 17).
 subroutine JOIN(test_,X)()
-  ELEMENT, parameter :: A(2, 2) = reshape([1, 2, 3, 4], [2, 2])
-  ELEMENT, parameter :: b(2) = [9, 14], bt(2) = [7, 17], solution(2) = [3, 2]
+  ELEMENT, parameter :: A(2, 2) = reshape([1., 2., 3., 4.], [2, 2])
+  ELEMENT, parameter :: b(2) = [9., 14.], bt(2) = [7., 17.], solution(2) = [3., 2.]
   ELEMENT :: F(2, 2), y(2)
   integer :: ipiv(2), info, routine
   magma_devptr_t :: dA, dB, entry
@@ -15,7 +15,7 @@ subroutine JOIN(test_,X)()
     if (routine == 1) call MAGMAF(getrf)(2, 2, F, 2, ipiv, info)
     if (routine == 2) call MAGMAF(getrf_m)(2, 2, 2, F, 2, ipiv, info)
     if (routine == 3) call MAGMAF(getrf_nopiv)(2, 2, F, 2, info)
-    call expect(info == 0 .and. abs(F(2, 2) - merge(-2, 1, routine == 3)) < 1e-5, "getrf")
+    call expect(info == 0 .and. abs(F(2, 2) - merge(-2., 1., routine == 3)) < 1e-5, "getrf")
   end do
 
   call expect(MAGMAF(malloc)(dA, 6) == 0, "malloc")
