@@ -5,18 +5,30 @@ endif()
 set(drop_in $<TARGET_FILE:getrf_lapack>)
 
 add_executable(lapack_test lapack_test.c)
-target_link_libraries(lapack_test PRIVATE getrf::lapack getrf_headers getrf_blas ${CMAKE_DL_LIBS})
+target_link_libraries(lapack_test PRIVATE getrf::lapack getrf::getrf getrf_blas ${CMAKE_DL_LIBS})
 set_target_properties(lapack_test PROPERTIES ENABLE_EXPORTS ON)
 
 getrf_add_door_test(lapack_bad_arguments COMMAND lapack_test bad_arguments)
 getrf_add_door_test(lapack_failures COMMAND lapack_test failures)
 getrf_add_door_test(lapack_linked_first COMMAND lapack_test solves ENVIRONMENT GETRF_LOG=1
                     OUTPUT "dgesv .*dgetrf .*dgetrs .*passed")
-getrf_add_door_test(lapack_missing_gpu COMMAND lapack_test solves
+getrf_add_door_test(lapack_handle COMMAND lapack_test handle)
+
+# getrf_expect_one_warning(<name> <regex for the cause> <setting>...)
+function(getrf_expect_one_warning name cause)
+  getrf_add_door_test(${name} COMMAND lapack_test solves ENVIRONMENT ${ARGN}
+                      OUTPUT "^getrf: warning: [^\n]*(${cause})[^\n]*\npassed\n$")
+endfunction()
+getrf_expect_one_warning(lapack_missing_gpu "CUDA" GETRF_BACKEND=cuda CUDA_VISIBLE_DEVICES=-1)
+getrf_expect_one_warning(lapack_bad_setting GETRF_NB GETRF_NB=wide)
+getrf_expect_one_warning(lapack_bad_device GETRF_DEVICES GETRF_DEVICES=99 GETRF_OFFLOAD_MIN=0)
+getrf_expect_one_warning(lapack_bad_trace GETRF_TRACE GETRF_TRACE=/dev/null/trace GETRF_OFFLOAD_MIN=0)
+getrf_add_door_test(lapack_logs_both_attempts COMMAND lapack_test solves
                     ENVIRONMENT GETRF_LOG=1 GETRF_OFFLOAD_MIN=0 GETRF_BACKEND=cuda CUDA_VISIBLE_DEVICES=-1
                     OUTPUT "dgetrf [^\n]*info=-10[^\n]*\n[^\n]*dgetrf [^\n]*path=cpu.*passed")
-getrf_add_door_test(lapack_bad_setting COMMAND lapack_test bad_setting ENVIRONMENT GETRF_NB=wide
-                    OUTPUT "DGESV  failed: GETRF_NB.*passed")
+# The trace fails once the matrix has been factored, which must then not be factored again.
+getrf_add_door_test(lapack_full_disk COMMAND lapack_test solved_or_spoiled
+                    ENVIRONMENT GETRF_TRACE=/dev/full GETRF_OFFLOAD_MIN=0)
 if(other_blas)
   getrf_add_door_test(lapack_wrong_blas COMMAND lapack_test wrong_blas PRELOAD ${drop_in}:${other_blas}
                       OUTPUT "DGESV  failed: this program's BLAS has [0-9]+-bit integers.*passed")
@@ -26,6 +38,11 @@ add_executable(lapack_indirect lapack_indirect.c)
 target_link_options(lapack_indirect PRIVATE LINKER:--as-needed)
 target_link_libraries(lapack_indirect PRIVATE getrf::lapack ${CMAKE_DL_LIBS})
 getrf_add_door_test(lapack_indirect COMMAND lapack_indirect)
+
+# A sanitizer brings libraries and a malloc of its own.
+if(NOT GETRF_SANITIZE AND GETRF_BLAS STREQUAL "OpenBLAS" AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  include(LapackModules.cmake)
+endif()
 
 find_program(xlintst xlintstd PATHS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/lapack${GETRF_SUFFIX} NO_DEFAULT_PATH NO_CACHE)
 cmake_path(GET xlintst PARENT_PATH xlintst_folder)

@@ -19,14 +19,13 @@ void xerbla_(const char* routine, const Int* position, size_t length) {
   snprintf(complaint, sizeof complaint, "%.*s %d", (int)length, routine, (int)*position);
 }
 
-/* Stands between libgetrf_lapack and libgetrf, so that the next call and its repeat can fail. */
-static Int next_failure = 0, failure_of_repeat = 0;
+/* Stands between libgetrf_lapack and libgetrf, so that the next call can fail. */
+static Int next_failure = 0;
 
 Int getrf_dgesv(Int n, Int nrhs, double* A, Int lda, Int* ipiv, double* B, Int ldb, Int* info) {
   if (next_failure != 0) {
     *info = next_failure;
-    next_failure = failure_of_repeat;
-    failure_of_repeat = 0;
+    next_failure = 0;
     return *info;
   }
   __typeof__(getrf_dgesv)* real = NULL;
@@ -94,30 +93,35 @@ static void bad_arguments(void) {
 
 static void failures(void) {
   const Int with_intact_matrix[] = {GETRF_ERROR_NO_DEVICE,   GETRF_ERROR_DRIVER,        GETRF_ERROR_ARCHITECTURE,
-                                    GETRF_ERROR_HOST_MEMORY, GETRF_ERROR_DEVICE_MEMORY, GETRF_ERROR_DEVICE};
+                                    GETRF_ERROR_HOST_MEMORY, GETRF_ERROR_DEVICE_MEMORY, GETRF_ERROR_DEVICE,
+                                    GETRF_ERROR_SETTING};
   for (size_t i = 0; i < sizeof with_intact_matrix / sizeof(Int); ++i) {
     const System s = solve_after(with_intact_matrix[i]);
     EXPECT(is_solved(&s) && next_failure == 0);
   }
-  const Int final[] = {GETRF_ERROR_SETTING, GETRF_ERROR_INTEGER_WIDTH, GETRF_ERROR_FILE, GETRF_ERROR_INTERNAL,
-                       GETRF_ERROR_INCOMPLETE};
+  const Int final[] = {GETRF_ERROR_INTEGER_WIDTH, GETRF_ERROR_FILE, GETRF_ERROR_INTERNAL, GETRF_ERROR_INCOMPLETE};
   for (size_t i = 0; i < sizeof final / sizeof(Int); ++i) {
     const System s = solve_after(final[i]);
     EXPECT(is_spoiled(&s));
   }
-  failure_of_repeat = GETRF_ERROR_HOST_MEMORY;
-  const System s = solve_after(GETRF_ERROR_DEVICE);
-  EXPECT(is_spoiled(&s));
 }
 
-static void bad_setting(void) {
-  System s = solve_after(0);
-  EXPECT(is_spoiled(&s));
-  s = given;
-  dgetrs_("N", &two, &one, s.a, &two, s.ipiv, s.b, &two, &s.info);
-  EXPECT(s.info < 0 && same(s.a, given.a, 4) && isnan(s.b[0]));
-  dgetrf_(&two, &two, s.a, &one, s.ipiv, &s.info);
-  EXPECT(s.info < 0 && same(s.a, given.a, 4));
+static void solved_or_spoiled(void) {
+  const System s = solve_after(0);
+  EXPECT(is_solved(&s) || is_spoiled(&s));
+}
+
+static void count_report(double fraction, void* reports) { *(int*)reports += fraction == 1; }
+
+/* A repeat on the CPU leaves the thread with its handle. */
+static void handle(void) {
+  getrf_handle_t own = NULL;
+  int reports = 0;
+  EXPECT(getrf_create(&own) == 0 && getrf_set_progress(own, count_report, &reports) == 0 && getrf_use(own) == 0);
+  System s = solve_after(GETRF_ERROR_DEVICE);
+  EXPECT(is_solved(&s) && reports == 0);
+  s = solve_after(0);
+  EXPECT(is_solved(&s) && reports == 1 && getrf_destroy(own) == 0);
 }
 
 static void wrong_blas(void) {
@@ -129,11 +133,9 @@ int main(int argc, char** argv) {
   const struct {
     const char* name;
     void (*run)(void);
-  } scenarios[] = {{"solves", solves},
-                   {"bad_arguments", bad_arguments},
-                   {"failures", failures},
-                   {"bad_setting", bad_setting},
-                   {"wrong_blas", wrong_blas}};
+  } scenarios[] = {{"solves", solves},     {"bad_arguments", bad_arguments},
+                   {"failures", failures}, {"solved_or_spoiled", solved_or_spoiled},
+                   {"handle", handle},     {"wrong_blas", wrong_blas}};
   for (size_t i = 0; argc == 2 && i < sizeof scenarios / sizeof *scenarios; ++i) {
     if (strcmp(argv[1], scenarios[i].name) != 0) continue;
     scenarios[i].run();

@@ -6,10 +6,12 @@
 /* Fortran takes its integers by address, so this can be called before their width is known. */
 extern double fortran_dasum(const int64_t* n, const double* x, const int64_t* stride) __asm__("dasum_");
 
-static inline int blas_integer_bits(void) {
+static inline int integer_bits_of(__typeof__(fortran_dasum)* dasum) {
   /* The low 32 bits of n say 1; all 64 are negative, which means no elements. */
   const int64_t n = 1 - ((int64_t)1 << 32);
   const int64_t stride = 1;
   const double one = 1;
-  return fortran_dasum(&n, &one, &stride) == one ? 32 : 64;
+  return dasum(&n, &one, &stride) == one ? 32 : 64;
 }
+
+static inline int blas_integer_bits(void) { return integer_bits_of(fortran_dasum); }
