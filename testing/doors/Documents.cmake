@@ -11,8 +11,10 @@ function(getrf_add_document_program name language code)
   endif()
   if(code MATCHES "magma_v2\\.h")
     list(APPEND libraries getrf::magma)
+  elseif(code MATCHES "use magma" AND NOT GETRF_ILP64)
+    list(APPEND libraries getrf::magma_fortran)
   elseif(NOT code MATCHES "getrf/getrf\\.h|use getrf")
-    if(GETRF_ILP64) # a program written to LAPACK, with its default integers
+    if(GETRF_ILP64) # a program written to LAPACK or MAGMA, with its default integers
       return()
     endif()
     list(PREPEND libraries getrf::lapack getrf_blas)
