@@ -1,5 +1,6 @@
 #include "backend/host/cpu_lu.hpp"
 
+#include <getrf/getrf.h>
 #include <gtest/gtest.h>
 #include <omp.h>
 #include <pthread.h>
@@ -15,6 +16,7 @@
 #include "backend/error.hpp"
 #include "backend/host/lapack_panel.hpp"
 #include "backend/host/leaf.hpp"
+#include "backend/tuning.hpp"
 #include "padded_matrix.hpp"
 
 namespace getrf::testing {
@@ -134,6 +136,32 @@ TYPED_TEST(CpuLu, InfAndNanLeaveTheFirstRowAsItIs) {
       }
     }
   }
+}
+
+TYPED_TEST(CpuLu, InfLeavesTheFirstRowAsItIsOnTheHostBackEnd) {
+  using T = TypeParam;
+  const auto call = std::get<tuning::precision<T>>(
+      std::make_tuple(getrf_sgetrf_gpu, getrf_dgetrf_gpu, getrf_cgetrf_gpu, getrf_zgetrf_gpu));
+  getrf_handle_t handle = nullptr;
+  ASSERT_EQ(getrf_create(&handle), 0);
+  EXPECT_EQ(getrf_set_backend(handle, GETRF_BACKEND_HOST), 0);
+  EXPECT_EQ(getrf_set_nb(handle, 8), 0);
+  getrf_use(handle);
+  for (const getrf_panel panel : {GETRF_PANEL_GPU, GETRF_PANEL_CPU, GETRF_PANEL_LAPACK}) {
+    EXPECT_EQ(getrf_set_panel(handle, panel), 0);
+    for (const auto& [m, n] : {std::pair{1, 3}, {2, 6}, {20, 20}}) {
+      for (int column = 1; column < n; ++column) {
+        PaddedMatrix<T> a = ones_above_halves<T>(m, n);
+        a(0, column) = std::numeric_limits<Real<T>>::infinity();
+        PaddedMatrix<T> factors = a;
+        std::vector<getrf_int_t> ipiv(m);
+        getrf_int_t info = 0;
+        EXPECT_GE(call(m, n, &factors(0, 0), m, ipiv.data(), &info), 0);
+        for (int j = 0; j < n; ++j) EXPECT_EQ(factors(0, j), a(0, j)) << m << " x " << n << ", panel " << panel;
+      }
+    }
+  }
+  EXPECT_EQ(getrf_destroy(handle), 0);
 }
 
 TYPED_TEST(CpuLu, EveryInstructionSetKeepsLapacksRules) {
