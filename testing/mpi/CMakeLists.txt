@@ -40,7 +40,7 @@ function(getrf_add_mpi_test name)
 endfunction()
 
 add_executable(mpi_test failures_test.cpp layouts_test.cpp)
-target_link_libraries(mpi_test PRIVATE getrf_scalapack_objects getrf_grid_check getrf_unit_support)
+target_link_libraries(mpi_test PRIVATE getrf_scalapack_objects getrf_grid_check getrf_shuffled)
 getrf_compile_as_one(mpi_test)
 set(gtest ${mpiexec} $<TARGET_FILE:mpi_test> --gtest_brief=1)
 getrf_add_mpi_test(mpi_test COMMAND ${gtest} --gtest_filter=-*Cuda:Huge*)

@@ -8,6 +8,7 @@
 #include "runtime/log.hpp"
 #include "scalapack/pgetrf.hpp"
 #include "testing/mpi/grid_check.hpp"
+#include "testing/support/require_gpu.h"
 #include "testing/support/shuffled_backend.hpp"
 #include "testing/testers/generate.hpp"
 

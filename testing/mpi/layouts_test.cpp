@@ -103,7 +103,7 @@ TEST_F(Layouts, CardsOfOneNodeShareMemory) {
 TEST_F(Layouts, OnCuda) {
   settings.backend = GETRF_BACKEND_CUDA;
   const ProcessGrid grid(1, 4);
-  if (!grid.all(getrf_get_backend() == GETRF_BACKEND_CUDA)) GTEST_SKIP() << "no GPU";
+  if (!grid.all(getrf_get_backend() == GETRF_BACKEND_CUDA)) SKIP_FOR_WANT_OF_A_GPU();
   check<double>(grid, {1500, 1500}, {.nb = 96, .align = 7, .blocks_above = 1, .blocks_left = 1}, cuda_backend());
   check<std::complex<float>>(grid, {700, 40}, {.nb = 32}, cuda_backend());
   check<float>(grid, {300, 700}, {.nb = 5}, cuda_backend());

@@ -17,7 +17,7 @@
 #include "backend/host/lapack_panel.hpp"
 #include "backend/host/leaf.hpp"
 #include "backend/tuning.hpp"
-#include "padded_matrix.hpp"
+#include "testing/support/padded_matrix.hpp"
 
 namespace getrf::testing {
 namespace {

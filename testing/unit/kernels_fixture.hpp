@@ -1,27 +1,12 @@
 #pragma once
 
-#include <gtest/gtest.h>
-
-#include <memory>
-#include <ostream>
-#include <vector>
-
-#include "backend/backend.hpp"
-#include "backend/error.hpp"
-#include "padded_matrix.hpp"
+#include "testing/support/fixture.hpp"
+#include "testing/support/padded_matrix.hpp"
 
 namespace getrf::testing {
 
-/// A back end and a precision.
-struct Target {
-  bool cuda = false;
-  char precision = 'd';
-
-  friend std::ostream& operator<<(std::ostream& out, const Target& target) { return out << target.precision; }
-};
-
-/// One stream of the target's back end, and random numbers.
-class KernelTest : public ::testing::TestWithParam<Target> {
+/// The fixture with one stream of its back end, and random numbers.
+class KernelTest : public Fixture {
  public:
   /// A copy of a PaddedMatrix, guards and all, in device memory.
   template <class T>
@@ -30,9 +15,9 @@ class KernelTest : public ::testing::TestWithParam<Target> {
     OnDevice(KernelTest& test, PaddedMatrix<T>& host)
         : stream_(*test.stream),
           host_(host),
-          memory_(test.device_memory(host.storage().bytes().m)),
+          memory_(test.context->device_buffer(host.storage().bytes().m)),
           storage_(host.storage()) {
-      storage_.data = static_cast<T*>(memory_.get());
+      storage_.data = memory_.at();
       stream_.copy(host.storage(), storage_);
       stream_.synchronize();
     }
@@ -49,36 +34,22 @@ class KernelTest : public ::testing::TestWithParam<Target> {
    private:
     Stream& stream_;
     PaddedMatrix<T>& host_;
-    std::shared_ptr<void> memory_;
+    Buffer memory_;
     View<T> storage_;
   };
 
   void SetUp() override {
-    try {
-      backend = GetParam().cuda ? &cuda_backend() : &host_backend();
-    } catch (const Error& error) {
-      if (error.status() != GETRF_ERROR_NO_DEVICE) throw;
-      GTEST_SKIP() << error.what();
-    }
-    device = &backend->device(backend->current_device());
+    Fixture::SetUp();
+    if (!context) return;
+    backend = &context->backend();
+    device = &backend->device(0);
     stream = device->make_stream(Priority::normal);
   }
 
-  /// Calls check(T{}) in the target's precision, unless the test has failed: one report is enough.
+  /// Calls check(T{}) in the variant's precision, unless the test has failed: one report is enough.
   template <class Check>
   void in_precision(Check check) {
-    if (HasFailure()) return;
-    if (GetParam().precision == 's') return check(float{});
-    if (GetParam().precision == 'd') return check(double{});
-    if (GetParam().precision == 'c') return check(std::complex<float>{});
-    check(std::complex<double>{});
-  }
-
-  [[nodiscard]] std::shared_ptr<void> device_memory(int64_t bytes) const {
-    return {device->allocate(bytes), [owner = device](void* memory) { owner->deallocate(memory); }};
-  }
-  [[nodiscard]] std::shared_ptr<void> pinned_memory(int64_t bytes) const {
-    return {backend->allocate_pinned(bytes), [owner = backend](void* memory) { owner->deallocate_pinned(memory); }};
+    if (!HasFailure()) precision().visit(check);
   }
 
   /// Aligned and unaligned matrices, with even and odd leading dimensions.
@@ -90,13 +61,7 @@ class KernelTest : public ::testing::TestWithParam<Target> {
   Random random{1};
 };
 
-inline auto every_precision(bool cuda) {
-  return ::testing::Values(Target{cuda, 's'}, Target{cuda, 'd'}, Target{cuda, 'c'}, Target{cuda, 'z'});
-}
-
-/// Names the tests like Cuda/Leaf.SmallHeights/d. Those with Small in their name are quick enough for a sanitizer.
-#define GETRF_TEST_ON_EVERY_TARGET(Suite)                                                             \
-  INSTANTIATE_TEST_SUITE_P(Host, Suite, every_precision(false), ::testing::PrintToStringParamName()); \
-  INSTANTIATE_TEST_SUITE_P(Cuda, Suite, every_precision(true), ::testing::PrintToStringParamName())
+/// Tests with Small in their name are quick enough for a sanitizer.
+#define GETRF_TEST_ON_EVERY_TARGET(suite) RUN_ACROSS(precisions, suite, {host_machine, cuda_machine})
 
 }  // namespace getrf::testing

@@ -29,13 +29,13 @@ class Leaf : public KernelTest {
                                           << ", kind " << kind_names.at(static_cast<size_t>(kind)));
         check_kind<T>(m, n, content, kind);
       });
-      if (!GetParam().cuda) break;  // the host has one kernel
+      if (!is_on(Machine::Kind::cuda)) break;  // the host has one kernel
     }
   }
 
   /// The heights around each power of two from `lowest` to `highest`, as wide as is quick to check.
   void check_heights(int64_t lowest, int64_t highest) {
-    const int64_t elements = GetParam().cuda ? 1 << 20 : 1 << 17;
+    const int64_t elements = is_on(Machine::Kind::cuda) ? 1 << 20 : 1 << 17;
     for (int64_t power = lowest; power <= highest; power *= 2) {
       for (const int64_t m : {power, power + 1}) check(m, std::max<int64_t>(elements / power, 3), Content::random);
       check(power - 1, draw(random, 1, 9), Content::random);

@@ -91,8 +91,8 @@ class ZeroPivot : public KernelTest {
  public:
   /// The info after a search, at offset 100, of a diagonal with the given zeros.
   int64_t info_of(int64_t n, const std::vector<int64_t>& zeros, int64_t info_before = 0) {
-    PaddedMatrix<int64_t> info(1, 1, 0);
-    info(0, 0) = info_before;
+    PaddedMatrix<int64_t> found(1, 1, 0);
+    found(0, 0) = info_before;
     in_precision([&]<class T>(T) {
       using Limits = std::numeric_limits<Real<T>>;
       const std::array not_zero{T(Limits::denorm_min()), T(Limits::quiet_NaN()),
@@ -101,11 +101,11 @@ class ZeroPivot : public KernelTest {
       for (int64_t i = 0; i < n; ++i) a(i, i) = not_zero.at(i % not_zero.size());
       for (const int64_t i : zeros) a(i, i) = i % 2 == 0 ? T(0) : -T(0);
       const OnDevice device_a(*this, a);
-      OnDevice device_info(*this, info);
+      OnDevice device_info(*this, found);
       stream->kernels<T>().find_zero_pivot(device_a.view(), 100, device_info.view().data);
       device_info.fetch();
     });
-    return info(0, 0);
+    return found(0, 0);
   }
 };
 
@@ -127,17 +127,17 @@ GETRF_TEST_ON_EVERY_TARGET(ZeroPivot);
 
 class Streams : public KernelTest {
  public:
-  template <class Int>
+  template <class Integer>
   void check_export(int64_t count, int64_t largest) {
     PaddedMatrix<int64_t> from(count, 1, 0);
     for (int64_t i = 0; i < count; ++i) from(i, 0) = draw(random, 0, largest);
-    PaddedMatrix<int64_t> to(count * sizeof(Int) / sizeof(int64_t), 1, 0);
+    PaddedMatrix<int64_t> to(count * sizeof(Integer) / sizeof(int64_t), 1, 0);
     const OnDevice device_from(*this, from);
     OnDevice device_to(*this, to);
-    stream->export_integers(device_from.view().data, count, 3, device_to.view().data, sizeof(Int));
+    stream->export_integers(device_from.view().data, count, 3, device_to.view().data, sizeof(Integer));
     device_to.fetch();
-    std::vector<Int> exported(count);
-    std::memcpy(exported.data(), to.view().data, count * sizeof(Int));
+    std::vector<Integer> exported(count);
+    std::memcpy(exported.data(), to.view().data, count * sizeof(Integer));
     for (int64_t i = 0; i < count; ++i) ASSERT_EQ(exported[i], from(i, 0) + 3) << i << " of " << count;
   }
 
@@ -149,8 +149,8 @@ class Streams : public KernelTest {
     PaddedMatrix<double> result(m, n, 2);
     std::array<OnDevice<double>, 3> on_device{{{*this, stops[0]}, {*this, stops[1]}, {*this, stops[2]}}};
     const int64_t ld = round_up(m, 32);
-    const auto memory = pinned_memory(ld * (n + 1) * int64_t{sizeof(double)});
-    const View<double> pinned{static_cast<double*>(memory.get()), m, n, ld};
+    const Buffer memory = host_buffer(ld * (n + 1) * sizeof(double), true);
+    const View<double> pinned{memory.at(), m, n, ld};
     stream->copy(original.view(), on_device[0].view());
     stream->copy(on_device[0].view(), pinned);
     stream->copy(pinned, on_device[1].view());
@@ -210,18 +210,16 @@ TEST_P(Streams, EventsOrderTwoStreams) {
 }
 
 TEST_P(Streams, SmallLocations) {
-  const auto on_device = device_memory(100);
-  const auto pinned = pinned_memory(100);
+  const Buffer on_device = context->device_buffer(100);
+  const Buffer pinned = host_buffer(100, true);
   const int pageable = 0;
-  const auto expected = [&](MemoryKind kind) { return GetParam().cuda ? kind : MemoryKind::anywhere; };
-  EXPECT_EQ(backend->locate(static_cast<char*>(on_device.get()) + 50).kind, expected(MemoryKind::device));
-  EXPECT_EQ(backend->locate(static_cast<char*>(pinned.get()) + 50).kind, expected(MemoryKind::pinned));
+  const auto expected = [&](MemoryKind kind) { return is_on(Machine::Kind::cuda) ? kind : MemoryKind::anywhere; };
+  EXPECT_EQ(backend->locate(on_device.at(50)).kind, expected(MemoryKind::device));
+  EXPECT_EQ(backend->locate(pinned.at(50)).kind, expected(MemoryKind::pinned));
   EXPECT_EQ(backend->locate(&pageable).kind, expected(MemoryKind::pageable));
 }
 
-// Streams move bytes, so one precision is enough.
-INSTANTIATE_TEST_SUITE_P(Host, Streams, ::testing::Values(Target{false}), ::testing::PrintToStringParamName());
-INSTANTIATE_TEST_SUITE_P(Cuda, Streams, ::testing::Values(Target{true}), ::testing::PrintToStringParamName());
+RUN_ACROSS(machines, Streams, {host_machine, cuda_machine});
 
 }  // namespace
 }  // namespace getrf::testing

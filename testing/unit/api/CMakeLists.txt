@@ -1,22 +1,10 @@
-# What tests of the public calls share: machines, doors, and matrices of any precision with their checks.
-add_library(getrf_api_support STATIC doors.cpp fresh_process.cpp matrix.cpp precisions.cpp rig.cpp)
-target_include_directories(getrf_api_support PUBLIC . ..)
-target_link_libraries(getrf_api_support PUBLIC getrf_unit_support)
-getrf_compile_as_one(getrf_api_support)
-if(TARGET getrf_lapack)
-  # The drop-in's code over the tests' own copy of the library, whose paths they can see.
-  target_sources(getrf_api_support PRIVATE ${PROJECT_SOURCE_DIR}/src/lapack/lapack.cpp)
-  set_source_files_properties(${PROJECT_SOURCE_DIR}/src/lapack/lapack.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-  target_compile_definitions(getrf_api_support PUBLIC GETRF_WITH_DROP_IN)
-endif()
-
 getrf_add_gtest(numbers_test SOURCES kernel_variants_test.cpp large_test.cpp numbers_test.cpp shapes_test.cpp
-                LIBRARIES getrf_api_support GPU_FILTER *Cuda* LONG_FILTER *ExtremeShapes*Host*)
+                LIBRARIES getrf_unit_support GPU_FILTER *Cuda* LONG_FILTER *ExtremeShapes*Host*)
 
 getrf_add_gtest(api_test
                 SOURCES arguments_test.cpp faults_test.cpp heap_faults_test.cpp memory_test.cpp process_test.cpp
                         settings_test.cpp solve_faults_test.cpp threads_test.cpp
-                LIBRARIES getrf_api_support OpenMP::OpenMP_CXX GPU_FILTER *Cuda* LONG_FILTER *Gibibyte)
+                LIBRARIES getrf_unit_support OpenMP::OpenMP_CXX GPU_FILTER *Cuda* LONG_FILTER *Gibibyte)
 
 if(GETRF_CUDA)
   add_library(old_driver MODULE old_driver.c)

@@ -4,32 +4,32 @@
 #include <algorithm>
 #include <limits>
 
-#include "doors.hpp"
+#include "testing/support/fixture.hpp"
 
 namespace getrf::testing {
 namespace {
 
-class BadArguments : public DoorTest {
+class BadArguments : public Fixture {
  protected:
   using Spoil = std::function<void(Request&)>;
 
-  /// Does nothing if the door has no such argument.
+  /// Does nothing if the entry point has no such argument.
   void expect_refusal(char argument, const Spoil& spoil) {
-    const auto position = static_cast<Int>(door().arguments.find(argument) + 1);
+    const auto position = static_cast<Int>(entry().arguments.find(argument) + 1);
     if (position == 0) return;
     SCOPED_TRACE(::testing::Message() << "argument " << argument);
-    const Matrix a = random_matrix(precision(), 12, 10, 1);
-    Operand operand(*rig, door(), precision(), a, {.nb = 3});
+    const Matrix a = random(12, 10, 1);
+    Operand operand = operand_for(a, {.nb = 3});
     Request request = operand.request();
-    parts = operand.parts();
+    parts = operand.matrix.parts;
     request.parts = parts.data();
     spoil(request);
-    EXPECT_EQ(door().call(request), -position);
+    EXPECT_EQ(entry().call(request), -position);
     EXPECT_THAT(getrf_last_error(), ::testing::StartsWith("argument " + std::to_string(position) + " ("));
-    EXPECT_EQ(runtime::last_path().route, runtime::Route::none);
+    EXPECT_EQ(last_path().route, Route::none);
     const Factors after = operand.fetch();
     EXPECT_EQ(after.info, argument == 'i' ? 0 : -position);
-    EXPECT_TRUE(after.lu.elements == a.elements);
+    EXPECT_TRUE(after.lu == a);
     EXPECT_EQ(std::ranges::count(after.ipiv, -1), a.n);
   }
 
@@ -43,7 +43,7 @@ TEST_P(BadArguments, Sizes) {
     expect_refusal('b', [&](Request& r) { r.nb = negative; });
     expect_refusal('l', [&](Request& r) { r.ld = negative; });
   }
-  for (const Int ngpu : {-1, 0, Rig::device_count + 1, GETRF_MAX_DEVICES + 1}) {
+  for (const Int ngpu : {-1, 0, Context::device_count + 1, GETRF_MAX_DEVICES + 1}) {
     expect_refusal('g', [&](Request& r) { r.ngpu = ngpu; });
   }
   expect_refusal('b', [](Request& r) { r.nb = 0; });
@@ -55,7 +55,7 @@ TEST_P(BadArguments, Sizes) {
 TEST_P(BadArguments, NullAndMisalignedPointers) {
   expect_refusal('A', [&](Request&) { parts.back() = nullptr; });
   expect_refusal('A', [&](Request&) { parts.back() = static_cast<std::byte*>(parts.back()) + 1; });
-  if (door().name == "mgpu") expect_refusal('A', [](Request& r) { r.parts = nullptr; });
+  if (entry().name == "mgpu") expect_refusal('A', [](Request& r) { r.parts = nullptr; });
   expect_refusal('p', [](Request& r) { r.ipiv = nullptr; });
   expect_refusal('i', [](Request& r) { r.info = nullptr; });
 }
@@ -68,13 +68,13 @@ TEST_P(BadArguments, TheFirstOfSeveralIsReported) {
 class MisplacedArguments : public BadArguments {};
 
 TEST_P(MisplacedArguments, MemoryOfTheWrongKind) {
-  std::byte* const on_device = rig->device_memory(0, 4096, 1);
-  expect_refusal('i', [&](Request& r) { r.info = reinterpret_cast<Int*>(on_device); });
+  const Buffer on_device = context->device_buffer(4096);
+  expect_refusal('i', [&](Request& r) { r.info = on_device.at(); });
   std::vector<Scalar> pageable(256);
-  if (door().route != runtime::Route::device) {
-    expect_refusal('A', [&](Request&) { parts[0] = on_device; });
-    expect_refusal('p', [&](Request& r) { r.ipiv = reinterpret_cast<Int*>(on_device); });
-  } else if (!rig->backend().device(0).properties().reads_pageable) {
+  if (entry().route != Route::device) {
+    expect_refusal('A', [&](Request&) { parts[0] = on_device.at(); });
+    expect_refusal('p', [&](Request& r) { r.ipiv = on_device.at(); });
+  } else if (!context->backend().device(0).properties().reads_pageable) {
     expect_refusal('A', [&](Request&) { parts[0] = pageable.data(); });
   }
 }
@@ -82,16 +82,17 @@ TEST_P(MisplacedArguments, MemoryOfTheWrongKind) {
 class ArgumentsOnOtherDevices : public BadArguments {};
 
 TEST_P(ArgumentsOnOtherDevices, AreRefused) {
-  expect_refusal('p', [&](Request& r) { r.ipiv = reinterpret_cast<Int*>(rig->device_memory(5, 4096)); });
-  if (door().takes_ngpu) expect_refusal('A', [&](Request&) { std::swap(parts[1], parts[2]); });
+  const Buffer elsewhere = context->device_buffer(4096, 5);
+  expect_refusal('p', [&](Request& r) { r.ipiv = elsewhere.at(); });
+  if (entry().takes_ngpu()) expect_refusal('A', [&](Request&) { std::swap(parts[1], parts[2]); });
 }
 
-bool has_arguments(const Variant& v) { return !v.door->arguments.empty() && v.panel == lu::PanelPlace::cpu; }
+bool has_arguments(const Variant& v) { return !v.entry->arguments.empty() && v.panel == PanelPlace::cpu; }
 
-INSTANTIATE_FOR_VARIANTS(BadArguments, {host_machine, shuffled_machine, cuda_machine}, has_arguments);
-INSTANTIATE_FOR_VARIANTS(MisplacedArguments, {shuffled_machine, cuda_machine}, has_arguments);
-INSTANTIATE_FOR_VARIANTS(ArgumentsOnOtherDevices, {shuffled_machine},
-                         [](const Variant& v) { return has_arguments(v) && v.door->route == runtime::Route::device; });
+RUN_ACROSS(entry_points, BadArguments, one_of_each_kind, has_arguments);
+RUN_ACROSS(entry_points, MisplacedArguments, {shuffled_machine, cuda_machine}, has_arguments);
+RUN_ACROSS(entry_points, ArgumentsOnOtherDevices, {shuffled_machine},
+           [](const Variant& v) { return has_arguments(v) && v.entry->route == Route::device; });
 
 }  // namespace
 }  // namespace getrf::testing

@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <new>
 
-#include "doors.hpp"
+#include "testing/support/fixture.hpp"
 
 extern "C" {
 // Some xerbla end the program.
@@ -39,33 +39,33 @@ void* operator new(size_t bytes) {
 namespace getrf::testing::heap_faults {
 namespace {
 
-class FaultyHeap : public DoorTest {};
+class FaultyHeap : public Fixture {};
 
 TEST_P(FaultyHeap, GivesACodeAndLetsTheNextCallWork) {
-  const Matrix a = random_matrix(precision(), 40, 30, 1);
+  const Matrix a = random(40, 30, 1);
   set_nb(8);
   bool fired = true;
   for (int64_t k = 0; fired && !HasFailure(); ++k) {
     SCOPED_TRACE(::testing::Message() << "occurrence " << k);
-    Operand operand(*rig, door(), precision(), a, {.ngpu = 2, .nb = 8});
+    Operand operand = operand_for(a, {.ngpu = 2, .nb = 8});
     must_succeed(getrf_release());
     const Request request = operand.request();
     failed_new.arm(k);
-    const Int result = door().call(request);
+    const Int result = entry().call(request);
     fired = failed_new.has_fired();
     failed_new.disarm();
     if (!fired || result == 0) {
       EXPECT_TRUE(is_lu(precision(), a, operand.fetch()));
-      EXPECT_TRUE(k > 0 || door().route == runtime::Route::cpu);
+      EXPECT_TRUE(k > 0 || entry().route == Route::cpu);
     } else if (result != GETRF_ERROR_INCOMPLETE) {
       EXPECT_EQ(result, GETRF_ERROR_HOST_MEMORY);
-      EXPECT_TRUE(door().route == runtime::Route::device || operand.fetch().lu.elements == a.elements);
+      EXPECT_TRUE(entry().route == Route::device || operand.fetch().lu == a);
     }
   }
 }
 
-INSTANTIATE_FOR_VARIANTS(FaultyHeap, {host_machine}, [](const Variant& v) {
-  return v.precision == &precision_named('d') && v.door->name != "async" && v.door->name != "lapack";
+RUN_ACROSS(entry_points, FaultyHeap, {host_machine}, [](const Variant& v) {
+  return v.precision->letter == 'd' && v.entry->name != "async" && v.entry->name != "drop_in";
 });
 
 constexpr Int n = 8;
@@ -106,12 +106,12 @@ class FaultyHeapOnHost : public ::testing::TestWithParam<HostCall> {
  protected:
   void expect_no_false_result() {
     const HostCall& routine = GetParam();
-    must_succeed(getrf_set_max_device_memory(rig.handle(), 16 * sizeof(Scalar) * n * nrhs / 3));  // three batches of B
+    must_succeed(
+        getrf_set_max_device_memory(context.handle(), 16 * sizeof(Scalar) * n * nrhs / 3));  // three batches of B
     const System input;
     System expected = input;
     routine.call(expected);
     ASSERT_EQ(expected.info, 0);
-    const auto is_close = [](Scalar x, Scalar y) { return std::abs(x - y) <= 1e-10 * (1 + std::abs(y)); };
     bool fired = true;
     for (int64_t k = 0; fired && !HasFailure(); ++k) {
       SCOPED_TRACE(::testing::Message() << "occurrence " << k);
@@ -124,23 +124,23 @@ class FaultyHeapOnHost : public ::testing::TestWithParam<HostCall> {
       EXPECT_TRUE(fired || (k > 0 && s.info == 0));
       const std::vector<Scalar>& output = (s.*routine.output).elements;
       if (s.info == 0) {
-        EXPECT_TRUE(std::ranges::equal(output, (expected.*routine.output).elements, is_close));
+        EXPECT_TRUE(are_close(output, (expected.*routine.output).elements));
       } else if (routine.is_drop_in) {
         EXPECT_TRUE(std::ranges::all_of(output, [](Scalar x) { return std::isnan(x.real()); }));
       } else if (s.info != GETRF_ERROR_INCOMPLETE && s.info != GETRF_ERROR_FILE) {
         EXPECT_EQ(s.info, GETRF_ERROR_HOST_MEMORY);
-        EXPECT_TRUE(s.a.elements == input.a.elements && s.b.elements == input.b.elements);
+        EXPECT_TRUE(s.a == input.a && s.b == input.b);
       }
     }
   }
 
-  Rig rig{host_machine};
+  Context context{host_machine};
 };
 
 TEST_P(FaultyHeapOnHost, GivesNoFalseResult) { expect_no_false_result(); }
 
 TEST_P(FaultyHeapOnHost, GivesNoFalseResultWhileTracing) {
-  must_succeed(getrf_set_trace(rig.handle(), "/dev/null"));
+  must_succeed(getrf_set_trace(context.handle(), "/dev/null"));
   expect_no_false_result();
 }
 

@@ -1,13 +1,13 @@
 // The smallest calls that reach every kernel, few enough for compute-sanitizer: --gtest_filter='*KernelVariants*'.
-#include "doors.hpp"
+#include "testing/support/fixture.hpp"
 
 namespace getrf::testing {
 namespace {
 
-class KernelVariants : public DoorTest {
+class KernelVariants : public Fixture {
  protected:
   void expect_lu(Int m, Int n) {
-    const Matrix a = random_matrix(precision(), m, n, m);
+    const Matrix a = random(m, n, m);
     EXPECT_TRUE(is_lu(precision(), a, factor(a))) << m << " x " << n;
   }
 };
@@ -24,15 +24,15 @@ TEST_P(KernelVariants, TallLeaves) {
 
 TEST_P(KernelVariants, SwapsAndSolvesWithPivotsOnTheDevice) {
   set_nb(12);
-  const Matrix a = random_matrix(precision(), 30, 45, 1);
-  Operand operand(*rig, door(), precision(), a);
+  const Matrix a = random(30, 45, 1);
+  Operand operand = operand_for(a);
   operand.keep_pivots_on(0);
   operand.factor();
   EXPECT_TRUE(is_lu(precision(), a, operand.fetch()));
 }
 
-INSTANTIATE_FOR_VARIANTS(KernelVariants, {host_machine, cuda_machine, portable_cuda_machine, any_height_cuda_machine},
-                         [](const Variant& v) { return v.door->name == "native"; });
+RUN_ACROSS(entry_points, KernelVariants, {host_machine, cuda_machine, portable_cuda_machine, any_height_cuda_machine},
+           [](const Variant& v) { return v.entry->name == "native"; });
 
 class MoreKernelVariants : public KernelVariants {};
 
@@ -45,8 +45,8 @@ TEST_P(MoreKernelVariants, SwapsAndSolvesOfAWidePanel) {
 // In double, products in large tiles. In double complex, columns of L that are longer than shared memory.
 TEST_P(MoreKernelVariants, LongColumns) { expect_lu(precision().single ? 300 : 15000, 240); }
 
-INSTANTIATE_FOR_VARIANTS(MoreKernelVariants, {cuda_machine},
-                         [](const Variant& v) { return v.door->name == "gpu" && v.panel == lu::PanelPlace::cpu; });
+RUN_ACROSS(entry_points, MoreKernelVariants, {cuda_machine},
+           [](const Variant& v) { return v.entry->name == "gpu" && v.panel == PanelPlace::cpu; });
 
 }  // namespace
 }  // namespace getrf::testing

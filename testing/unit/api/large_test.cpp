@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "doors.hpp"
+#include "testing/support/fixture.hpp"
 
 namespace getrf::testing {
 namespace {
@@ -27,7 +27,7 @@ Matrix with_ill_conditioned_l(const Precision& precision, Int n, std::initialize
   return a;
 }
 
-class IllConditionedL : public DoorTest {};
+class IllConditionedL : public Fixture {};
 
 TEST_P(IllConditionedL, KeepsTheResidualSmall) {
   static const std::array real_and_complex{with_ill_conditioned_l(precision_named('d'), 1040, {0, 480}),
@@ -36,11 +36,11 @@ TEST_P(IllConditionedL, KeepsTheResidualSmall) {
   EXPECT_TRUE(is_lu(precision(), a, factor(a)));
 }
 
-INSTANTIATE_FOR_VARIANTS(IllConditionedL, {host_machine, cuda_machine}, [](const Variant& v) {
-  return v.machine.kind == Machine::Kind::cuda || !v.precision->complex || v.door->name == "native";
+RUN_ACROSS(entry_points, IllConditionedL, {host_machine, cuda_machine}, [](const Variant& v) {
+  return v.machine.kind == Machine::Kind::cuda || !v.precision->complex || v.entry->name == "native";
 });
 
-class WidePanels : public DoorTest {};
+class WidePanels : public Fixture {};
 
 TEST_P(WidePanels, KeepTheResidualOfAnIllConditionedLSmall) {
   // Two whole panels, each with its ill-conditioned block: one is applied ahead of the other, and both in bulk.
@@ -49,9 +49,9 @@ TEST_P(WidePanels, KeepTheResidualOfAnIllConditionedLSmall) {
   EXPECT_TRUE(is_lu(precision(), a, factor(a)));
 }
 
-INSTANTIATE_FOR_VARIANTS(WidePanels, {cuda_machine}, [](const Variant& v) { return v.door->name == "native"; });
+RUN_ACROSS(entry_points, WidePanels, {cuda_machine}, [](const Variant& v) { return v.entry->name == "native"; });
 
-class SinglePrecision : public DoorTest {};
+class SinglePrecision : public Fixture {};
 
 TEST_P(SinglePrecision, ProductsKeepAllTheirBits) {
   constexpr Int half = 1024;
@@ -64,32 +64,33 @@ TEST_P(SinglePrecision, ProductsKeepAllTheirBits) {
   for (Int i = half; i < a.n; ++i) ASSERT_EQ(f.lu(i, i), 0.5 - 0x1p-21) << i;
 }
 
-INSTANTIATE_FOR_VARIANTS(SinglePrecision, {host_machine, cuda_machine}, [](const Variant& v) {
-  // Only cuBLAS has such products to offer, so the host takes few doors.
-  const bool every_door = v.machine.kind == Machine::Kind::cuda && !v.precision->complex;
-  return v.precision->single && (every_door || v.door->name == "native" || v.door->name == "small");
+RUN_ACROSS(entry_points, SinglePrecision, {host_machine, cuda_machine}, [](const Variant& v) {
+  // Only cuBLAS has such products to offer, so the host takes few entry points.
+  const bool every_entry = v.machine.kind == Machine::Kind::cuda && !v.precision->complex;
+  return v.precision->single && (every_entry || v.enters_by({"native", "small"}));
 });
 
-class ExtremeShapes : public DoorTest {};
+class ExtremeShapes : public Fixture {};
 
 TEST_P(ExtremeShapes, MoreRowsOrColumnsThanAGridHas) {
   constexpr Int length = 4194305;
   constexpr Int nb = 1 << 20;
   set_nb(nb);
-  Matrix a = random_matrix(precision(), length, 2, 3);
+  Matrix a = random(length, 2, 3);
   EXPECT_TRUE(is_lu(precision(), a, factor(a, {.nb = nb})));
   std::swap(a.m, a.n);
   EXPECT_TRUE(is_lu(precision(), a, factor(a, {.nb = nb})));
 }
 
 // Each takes a second, so these few cover the routes and placements between them.
-INSTANTIATE_FOR_VARIANTS(ExtremeShapes, {host_machine, cuda_machine}, [](const Variant& v) {
+RUN_ACROSS(entry_points, ExtremeShapes, {host_machine, cuda_machine}, [](const Variant& v) {
   const std::string name = ::testing::PrintToString(v);
-  return std::ranges::any_of(std::array{"_d_small", "_s_host_gpu_panels", "_z_native_gpu_panels", "_c_mgpu_cpu_panels"},
+  return std::ranges::any_of(std::array{"_d_small", "_s_host_gpu_panels", "_z_native_gpu_panels", "_c_mgpu_cpu_panels",
+                                        "_d_gpu_lapack_panels"},
                              [&](const char* wanted) { return name.ends_with(wanted); });
 });
 
-class FarOffsets : public MachineTest {};
+class FarOffsets : public Fixture {};
 
 TEST_P(FarOffsets, BeyondTwoToThe31Elements) {
   constexpr Int n = 2049;
@@ -105,33 +106,34 @@ TEST_P(FarOffsets, BeyondTwoToThe31Elements) {
   madvise(mapping.get(), column_bytes * n, MADV_NOHUGEPAGE);  // or each column would take 2 MB
   auto* const host = static_cast<std::byte*>(mapping.get());
 
-  const auto check = [&](runtime::Route route, const std::function<void(Factors&)>& call) {
-    for (size_t j = 0; j < n; ++j) single.store(std::span(a.elements).subspan(j * n, n), host + j * column_bytes);
+  const auto check = [&](Route route, const std::function<void(Factors&)>& call) {
+    for (Int j = 0; j < n; ++j) single.store(a.column(j), host + j * column_bytes);
     Factors f{{n, n}, std::vector<Int>(n)};
     call(f);
-    EXPECT_EQ(runtime::last_path().route, route);
-    for (size_t j = 0; j < n; ++j) single.load(host + j * column_bytes, std::span(f.lu.elements).subspan(j * n, n));
+    EXPECT_EQ(last_path().route, route);
+    for (Int j = 0; j < n; ++j) single.load(host + j * column_bytes, f.lu.column(j));
     EXPECT_TRUE(is_lu(single, a, f));
   };
-  const auto on_host = [&](Factors& f) { single.getrf(n, n, host, ld, f.ipiv.data(), &f.info); };
-  check(runtime::Route::offload, on_host);
-  if (GetParam().kind == Machine::Kind::host) {
-    check(runtime::Route::device, [&](Factors& f) { single.getrf_gpu(n, n, host, ld, f.ipiv.data(), &f.info); });
-    must_succeed(getrf_set_offload_min(rig->handle(), n + 1));
-    return check(runtime::Route::cpu, on_host);
+  const auto on_host = [&](Factors& f) { getrf_sgetrf(n, n, Address{host}, ld, f.ipiv.data(), &f.info); };
+  check(Route::offload, on_host);
+  if (is_on(Machine::Kind::host)) {
+    check(Route::device, [&](Factors& f) { getrf_sgetrf_gpu(n, n, Address{host}, ld, f.ipiv.data(), &f.info); });
+    must_succeed(getrf_set_offload_min(handle(), n + 1));
+    return check(Route::cpu, on_host);
   }
-  if (rig->backend().device(0).free_memory() < static_cast<int64_t>(column_bytes * (n + 256))) {
+  if (context->backend().device(0).free_memory() < static_cast<int64_t>(column_bytes * (n + 256))) {
     GTEST_SKIP() << "the GPU has too little memory";
   }
-  check(runtime::Route::device, [&](Factors& f) {
-    std::byte* const device = rig->device_memory(0, column_bytes * n);
+  check(Route::device, [&](Factors& f) {
+    const Buffer memory = context->device_buffer(column_bytes * n);
+    float* const device = memory.at();
     must_succeed(getrf_set_matrix(n, n, sizeof(float), host, ld, device, ld));
-    single.getrf_gpu(n, n, device, ld, f.ipiv.data(), &f.info);
+    getrf_sgetrf_gpu(n, n, device, ld, f.ipiv.data(), &f.info);
     must_succeed(getrf_get_matrix(n, n, sizeof(float), device, ld, host, ld));
   });
 }
 
-INSTANTIATE_FOR_MACHINES(FarOffsets, host_machine, cuda_machine);
+RUN_ACROSS(machines, FarOffsets, {host_machine, cuda_machine});
 
 }  // namespace
 }  // namespace getrf::testing

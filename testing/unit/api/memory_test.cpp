@@ -4,22 +4,22 @@
 #include <algorithm>
 #include <numeric>
 
-#include "doors.hpp"
+#include "testing/support/fixture.hpp"
 
 namespace getrf::testing {
 namespace {
 
-class Memory : public MachineTest {};
+class Memory : public Fixture {};
 
 TEST_P(Memory, AllocationsLieWhereTheyWereAskedFor) {
   void* device = nullptr;
   void* pinned = nullptr;
   ASSERT_EQ(getrf_malloc_device(3, 100, &device), 0);
   ASSERT_EQ(getrf_malloc_pinned(100, &pinned), 0);
-  const bool on_host = GetParam().kind == Machine::Kind::host;
-  EXPECT_EQ(rig->backend().locate(device).kind, on_host ? MemoryKind::anywhere : MemoryKind::device);
-  EXPECT_EQ(rig->backend().locate(device).device, getrf_get_physical_device(3));
-  EXPECT_EQ(rig->backend().locate(pinned).kind, on_host ? MemoryKind::anywhere : MemoryKind::pinned);
+  const bool on_host = is_on(Machine::Kind::host);
+  EXPECT_EQ(context->backend().locate(device).kind, on_host ? MemoryKind::anywhere : MemoryKind::device);
+  EXPECT_EQ(context->backend().locate(device).device, getrf_get_physical_device(3));
+  EXPECT_EQ(context->backend().locate(pinned).kind, on_host ? MemoryKind::anywhere : MemoryKind::pinned);
 
   // Only the matching call frees, under any settings, and only once.
   EXPECT_EQ(getrf_free_pinned(device), -1);
@@ -39,7 +39,7 @@ TEST_P(Memory, EmptyAndBadRequestsGiveNull) {
   };
   expect_null(getrf_malloc_device(0, 0, &pointer), 0);
   expect_null(getrf_malloc_device(-1, 8, &pointer), -1);
-  expect_null(getrf_malloc_device(Rig::device_count, 8, &pointer), -1);
+  expect_null(getrf_malloc_device(Context::device_count, 8, &pointer), -1);
   expect_null(getrf_malloc_device(0, SIZE_MAX, &pointer), -2);
   expect_null(getrf_malloc_pinned(0, &pointer), 0);
   expect_null(getrf_malloc_pinned(SIZE_MAX, &pointer), -1);
@@ -62,7 +62,8 @@ std::vector<char> numbered(Int ld) {
 
 TEST_P(Memory, CopiesKeepToTheirRows) {
   const std::vector<char> a = numbered(3);
-  std::byte* const device = rig->device_memory(1, element * 5 * n);
+  const Buffer memory = context->device_buffer(element * 5 * n, 1);
+  void* const device = memory.at();
   std::vector<char> back(element * 4 * n);
   ASSERT_EQ(getrf_set_matrix(m, n, element, a.data(), 3, device, 5), 0);
   ASSERT_EQ(getrf_get_matrix(m, n, element, device, 5, back.data(), 4), 0);
@@ -76,10 +77,11 @@ TEST_P(Memory, CopiesKeepToTheirRows) {
 TEST_P(Memory, BlockColumnsAreDealtInTurn) {
   const std::vector<char> a = numbered(m);
   const std::vector<std::vector<size_t>> columns{{0, 1, 6}, {2, 3}, {4, 5}};
+  std::vector<Buffer> memory;
   std::vector<void*> parts;
   for (int i = 0; i < 3; ++i) {
     ASSERT_EQ(getrf_local_columns(3, n, 2, i), std::ssize(columns[i]));
-    parts.push_back(rig->device_memory(i, element * m * columns[i].size()));
+    parts.push_back(memory.emplace_back(context->device_buffer(element * m * columns[i].size(), i)).at());
   }
   ASSERT_EQ(getrf_scatter_matrix(3, m, n, 2, element, a.data(), m, parts.data(), m), 0);
   for (int i = 0; i < 3; ++i) {
@@ -94,7 +96,8 @@ TEST_P(Memory, BlockColumnsAreDealtInTurn) {
 
 TEST_P(Memory, CopiesRefuseEachBadArgument) {
   std::vector<char> host = numbered(m);
-  void* const device = rig->device_memory(0, host.size());
+  const Buffer memory = context->device_buffer(host.size());
+  void* const device = memory.at();
   const std::vector<char> zeros(host.size());
   must_succeed(getrf_set_matrix(m, n, element, zeros.data(), m, device, m));
   for (Int bad = 1; bad <= 9; ++bad) {
@@ -123,7 +126,7 @@ TEST_P(Memory, CopiesRefuseEachBadArgument) {
   EXPECT_EQ(getrf_gather_matrix(2, m, 0, 1, element, nullptr, m, nullptr, m), 0);
 }
 
-INSTANTIATE_FOR_MACHINES(Memory, host_machine, shuffled_machine, cuda_machine);
+RUN_ACROSS(machines, Memory, one_of_each_kind);
 
 class Cache : public ::testing::Test {
  protected:
@@ -131,20 +134,20 @@ class Cache : public ::testing::Test {
 
   void factor(Int ngpu, Int size = 40) {
     const Precision& precision = precision_named('d');
-    Operand operand(rig, door_named("m"), precision, random_matrix(precision, size, size, 1), {.ngpu = ngpu});
+    Operand operand(context, entry_named("m"), precision, random_matrix(precision, size, size, 1), {.ngpu = ngpu});
     must_succeed(operand.factor());
   }
-  [[nodiscard]] int64_t allocations() const { return rig.shuffled().faults().failed_allocation.count(); }
-  [[nodiscard]] int64_t cached_bytes() const { return device_memory - rig.backend().device(0).free_memory(); }
+  [[nodiscard]] int64_t allocations() const { return context.shuffled().faults().failed_allocation.count(); }
+  [[nodiscard]] int64_t cached_bytes() const { return device_memory - context.backend().device(0).free_memory(); }
 
-  Rig rig{shuffled_machine, 1, {.device_memory = device_memory, .widest_leaf = 64}};
+  Context context{shuffled_machine, 1, {.device_memory = device_memory, .widest_leaf = 64}};
 };
 
 TEST_F(Cache, ServesLaterCallsUntilItIsReleased) {
   must_succeed(getrf_set_progress(
-      rig.handle(), [](double, void*) { ADD_FAILURE(); }, nullptr));
+      context.handle(), [](double, void*) { ADD_FAILURE(); }, nullptr));
   ASSERT_EQ(getrf_warmup(), 0);
-  must_succeed(getrf_set_progress(rig.handle(), nullptr, nullptr));
+  must_succeed(getrf_set_progress(context.handle(), nullptr, nullptr));
   const int64_t after_warmup = allocations();
   factor(1);
   EXPECT_EQ(allocations(), after_warmup);
@@ -157,7 +160,7 @@ TEST_F(Cache, ServesLaterCallsUntilItIsReleased) {
 
 TEST_F(Cache, DropsWhatHasBeenIdleLongestAfterSixteenOthers) {
   const auto factor_on = [&](int pair) {
-    rig.handle()->settings.devices = {pair / Rig::device_count, pair % Rig::device_count};
+    context.settings().devices = {pair / Context::device_count, pair % Context::device_count};
     const int64_t before = allocations();
     factor(2);
     return allocations() > before;
@@ -171,7 +174,7 @@ TEST_F(Cache, DropsWhatHasBeenIdleLongestAfterSixteenOthers) {
 /// on other devices.
 std::array<int64_t, 3> bytes_kept_after(int64_t bytes) {
   const ShuffledSettings cards{.widest_leaf = 64};
-  Rig rig(shuffled_machine, 1, cards);
+  Context context(shuffled_machine, 1, cards);
   std::array<int64_t, 3> kept{};
   for (int device = 0; device < 3; ++device) {
     constexpr Int columns = 16;
@@ -179,9 +182,9 @@ std::array<int64_t, 3> bytes_kept_after(int64_t bytes) {
     std::vector<double> zeros(size_t{1} * rows * columns);
     std::array<Int, columns> ipiv{};
     Int info = 0;
-    rig.handle()->settings.devices = {device};
+    context.settings().devices = {device};
     EXPECT_EQ(getrf_dgetrf(rows, columns, zeros.data(), rows, ipiv.data(), &info), 1);
-    kept.at(device) = cards.device_memory - rig.backend().device(0).free_memory();
+    kept.at(device) = cards.device_memory - context.backend().device(0).free_memory();
   }
   return kept;
 }
@@ -200,14 +203,14 @@ TEST_F(Cache, KeepsNoMoreThanTheCap) {
   factor(1, 300);
   constexpr int64_t cap = 300'000;
   ASSERT_GT(cached_bytes(), cap);
-  must_succeed(getrf_set_max_device_memory(rig.handle(), cap));
+  must_succeed(getrf_set_max_device_memory(context.handle(), cap));
   factor(1);
   EXPECT_LE(cached_bytes(), cap);
 }
 
 TEST_F(Cache, MakesRoomForTheCallersMemory) {
   factor(1);
-  EXPECT_NE(rig.device_memory(0, device_memory), nullptr);
+  const Buffer all = context.device_buffer(device_memory);
   void* more = &more;
   EXPECT_EQ(getrf_malloc_device(0, 1, &more), GETRF_ERROR_DEVICE_MEMORY);
   EXPECT_EQ(more, nullptr);

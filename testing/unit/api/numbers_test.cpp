@@ -3,24 +3,21 @@
 #include <cmath>
 #include <limits>
 
-#include "doors.hpp"
+#include "testing/support/fixture.hpp"
 
 namespace getrf::testing {
 namespace {
 
 constexpr double nan = std::numeric_limits<double>::quiet_NaN();
 
-class Numbers : public DoorTest {
+class Numbers : public Fixture {
  protected:
   /// Gives `check` the matrix, its factors and the index of the block's corner: for the block alone, and inside an
   /// identity where it ends at a boundary, crosses one and starts at one.
   void wherever(const Matrix& block, const std::function<void(const Matrix&, const Factors&, Int)>& check) {
     const auto check_inside = [&](Int n, Int corner, Int nb) {
       SCOPED_TRACE(::testing::Message() << "n " << n << ", nb " << nb << ", corner " << corner);
-      Matrix a = identity(n);
-      for (Int j = 0; j < block.n; ++j) {
-        for (Int i = 0; i < block.m; ++i) a(corner + i, corner + j) = block(i, j);
-      }
+      const Matrix a = inside_identity(block, n, corner);
       if (!HasFailure()) check(a, factor(a, {.nb = nb}), corner);
     };
     check(block, factor(block), 0);
@@ -30,7 +27,7 @@ class Numbers : public DoorTest {
         check_inside(boundary + block.m + 5, corner, nb > 0 ? nb : boundary);
       }
     }
-    if (door().route != runtime::Route::out_of_core) return;
+    if (entry().route != Route::out_of_core) return;
     // The library chooses the slabs, but these corners span more than one.
     for (Int corner = 20; corner < 38; ++corner) check_inside(64, corner, 64);
   }
@@ -56,7 +53,7 @@ TEST_P(Numbers, OnesAreSingularAtTheSecondPivot) {
 TEST_P(Numbers, ZerosStayAsTheyAre) {
   const auto check = [](const Matrix& a, const Factors& f, Int k) {
     EXPECT_EQ(f.info, k + 1);
-    EXPECT_TRUE(f.lu.elements == a.elements);
+    EXPECT_TRUE(f.lu == a);
     for (Int i = 0; i < a.m; ++i) ASSERT_EQ(f.ipiv[i], i + 1);
   };
   const Matrix zero{140, 140};
@@ -66,7 +63,7 @@ TEST_P(Numbers, ZerosStayAsTheyAre) {
 
 TEST_P(Numbers, ZeroColumnIsReportedAndTheRestFactored) {
   for (const Int k : {1, 32, 33, 128, 129, 150}) {
-    Matrix a = random_matrix(precision(), 150, 150, k);
+    Matrix a = random(150, 150, k);
     std::fill_n(&a(0, k - 1), a.m, 0);
     std::fill_n(&a(0, a.n - 1), a.m, 0);  // a later zero, on another device, must not win
     EXPECT_TRUE(is_lu(precision(), a, factor(a, {.nb = 32}), k)) << "column " << k;
@@ -89,7 +86,7 @@ TEST_P(Numbers, SubnormalPivotIsFound) {
     u(k, k) = u(k + 1, k + 1) = tiny;
     EXPECT_EQ(f.info, 0);
     EXPECT_EQ(f.ipiv[k], k + 2);
-    EXPECT_TRUE(f.lu.elements == u.elements);
+    EXPECT_TRUE(f.lu == u);
   });
 }
 
@@ -124,8 +121,8 @@ TEST_P(ComplexNumbers, DivisionNeitherOverflowsNorUnderflows) {
   }
 }
 
-INSTANTIATE_FOR_VARIANTS(Numbers, all_machines);
-INSTANTIATE_FOR_VARIANTS(ComplexNumbers, all_machines, [](const Variant& v) { return v.precision->complex; });
+RUN_ACROSS(entry_points, Numbers, all_machines);
+RUN_ACROSS(entry_points, ComplexNumbers, all_machines, [](const Variant& v) { return v.precision->complex; });
 
 }  // namespace
 }  // namespace getrf::testing

@@ -7,8 +7,8 @@
 #include <future>
 #include <latch>
 
-#include "doors.hpp"
-#include "fresh_process.hpp"
+#include "testing/support/fixture.hpp"
+#include "testing/support/fresh_process.hpp"
 
 extern "C" [[gnu::weak]] int openblas_get_num_threads();
 
@@ -23,12 +23,15 @@ void expect_factors(int seed = 1) {
   EXPECT_TRUE(is_lu(precision, a, factors));
 }
 
-class Process : public ::testing::TestWithParam<Machine> {
+class Process : public Fixture {
  protected:
+  void SetUp() override {
+    if (!is_fresh_process() && !GetParam().machine.is_present()) SKIP_FOR_WANT_OF_A_GPU();
+  }
+
   /// Runs `body` where the library has not been called yet, and the environment asks for the machine.
   static void from_the_start(const std::function<void()>& body) {
-    if (!is_fresh_process() && !GetParam().is_present()) GTEST_SKIP() << "no GPU";
-    const char* const backend = GetParam().kind == Machine::Kind::cuda ? "GETRF_BACKEND=cuda" : "GETRF_BACKEND=host";
+    const char* const backend = is_on(Machine::Kind::cuda) ? "GETRF_BACKEND=cuda" : "GETRF_BACKEND=host";
     in_fresh_process({backend, "GETRF_OFFLOAD_MIN=0"}, body);
   }
 };
@@ -41,8 +44,8 @@ TEST_P(Process, FirstCallsComeFromFourThreadsAtOnce) {
       threads.at(i) = std::async(std::launch::async, [&, i] {
         ready.arrive_and_wait();
         expect_factors(i);
-        EXPECT_EQ(runtime::last_path().route, runtime::Route::offload);
-        EXPECT_EQ(runtime::last_path().backend == &host_backend(), GetParam().kind == Machine::Kind::host);
+        EXPECT_EQ(last_path().route, Route::offload);
+        EXPECT_EQ(last_path().backend == &host_backend(), is_on(Machine::Kind::host));
       });
     }
   });
@@ -76,9 +79,9 @@ TEST_P(Process, ForkedChildFactorsHostMatrices) {
     if (child == 0) {
       alarm(seconds_until_a_hang);
       expect_factors();
-      EXPECT_EQ(runtime::last_path().backend, &host_backend());
+      EXPECT_EQ(last_path().backend, &host_backend());
       EXPECT_EQ(getrf_free_device(device), 0);
-      EXPECT_EQ(getrf_malloc_device(0, 8, &device), GetParam().kind == Machine::Kind::cuda ? GETRF_ERROR_NO_DEVICE : 0);
+      EXPECT_EQ(getrf_malloc_device(0, 8, &device), is_on(Machine::Kind::cuda) ? GETRF_ERROR_NO_DEVICE : 0);
       EXPECT_EQ(getrf_release(), 0);
       std::_Exit(HasFailure() ? EXIT_FAILURE : EXIT_SUCCESS);
     }
@@ -90,14 +93,14 @@ TEST_P(Process, ForkedChildFactorsHostMatrices) {
   });
 }
 
-INSTANTIATE_FOR_MACHINES(Process, host_machine, cuda_machine);
+RUN_ACROSS(machines, Process, {host_machine, cuda_machine});
 
 TEST(BadEnvironment, FailsEveryCallAndNamesTheVariable) {
   in_fresh_process({"GETRF_NB=many"}, [] {
     for (int call = 0; call < 2; ++call) {
       const Factors after = factor_on_host(precision_named('d'), filled(2, 2, 3));
       EXPECT_EQ(after.info, GETRF_ERROR_SETTING);
-      EXPECT_TRUE(after.lu.elements == filled(2, 2, 3).elements);
+      EXPECT_TRUE(after.lu == filled(2, 2, 3));
       EXPECT_TRUE(std::string_view(getrf_last_error()).starts_with("GETRF_NB")) << getrf_last_error();
     }
   });
@@ -116,7 +119,7 @@ void expect_only_the_host(Int status, std::string_view detail = "") {
   for (const Int n : {2, 1000}) {
     const Factors after = factor_on_host(precision_named('s'), filled(n, n, 3));
     EXPECT_EQ(after.info, status);
-    EXPECT_TRUE(after.lu.elements == filled(n, n, 3).elements);
+    EXPECT_TRUE(after.lu == filled(n, n, 3));
     EXPECT_NE(std::string_view(getrf_last_error()).find(detail), std::string_view::npos) << getrf_last_error();
   }
   getrf_use(nullptr);
@@ -137,56 +140,56 @@ TEST(OldDriver, IsNamedAndLeavesHostMatricesToTheHost) {
 }
 #endif
 
-class Traces : public MachineTest {};
+class Traces : public Fixture {};
 
 TEST_P(Traces, NoCallPrintsOrChangesTheCallersSettings) {
-  const auto settings = [&] {
+  const auto callers_settings = [&] {
     return std::array{openblas_get_num_threads != nullptr ? openblas_get_num_threads() : 0, omp_get_max_threads(),
-                      omp_get_dynamic(), std::fegetround(), rig->backend().current_device()};
+                      omp_get_dynamic(), std::fegetround(), context->backend().current_device()};
   };
-  const auto before = settings();
+  const auto before = callers_settings();
   ::testing::internal::CaptureStdout();
   ::testing::internal::CaptureStderr();
   std::vector<Int> results;
-  for (const Door& door : doors()) {
-    for (const lu::PanelPlace panel : {lu::PanelPlace::cpu, lu::PanelPlace::gpu}) {
-      rig->handle()->settings.panel = panel;
-      Operand operand(*rig, door, precision_named('d'), filled(1100, 150, 1));
+  for (const EntryPoint& entry : entry_points()) {
+    for (const PanelPlace panel : panel_places) {
+      settings().panel = panel;
+      Operand operand(*context, entry, precision_named('d'), filled(1100, 150, 1));
       results.push_back(operand.factor());
-      if (door.arguments.empty()) continue;
+      if (entry.arguments.empty()) continue;
       Request bad = operand.request();
       bad.ld = 0;
-      EXPECT_LT(door.call(bad), 0);
+      EXPECT_LT(entry.call(bad), 0);
     }
   }
   const std::string printed = ::testing::internal::GetCapturedStdout() + ::testing::internal::GetCapturedStderr();
   EXPECT_EQ(printed, "");
   EXPECT_EQ(results, std::vector<Int>(results.size(), 2));
-  EXPECT_EQ(settings(), before);
+  EXPECT_EQ(callers_settings(), before);
 }
 
 TEST_P(Traces, TenThousandCallsLeaveMemoryFlat) {
   const auto heap_bytes = [] { return static_cast<int64_t>(mallinfo2().uordblks + mallinfo2().hblkhd); };
-  const int calls = 10000 / static_cast<int>(doors().size()) + 1;
+  const int calls = 10000 / static_cast<int>(entry_points().size()) + 1;
   const Matrix a = identity(6);
-  for (const Door& door : doors()) {
-    Operand operand(*rig, door, precision_named('d'), a, {.ngpu = 2, .nb = 3});
+  for (const EntryPoint& entry : entry_points()) {
+    Operand operand(*context, entry, precision_named('d'), a, {.ngpu = 2, .nb = 3});
     const auto repeat = [&](int times) {
       for (int call = 0; call < times; ++call) must_succeed(operand.factor());
     };
     repeat(calls / 2);  // the caches of the library, the BLAS and CUDA fill
     const int64_t heap = heap_bytes();
-    const int64_t free_on_device = rig->backend().device(0).free_memory();
+    const int64_t free_on_device = context->backend().device(0).free_memory();
     repeat(calls);
-    EXPECT_LT(heap_bytes() - heap, 16 * calls) << door.name;  // the smallest block takes 32 bytes
-    if (GetParam().kind == Machine::Kind::cuda) {
-      EXPECT_GE(rig->backend().device(0).free_memory(), free_on_device) << door.name;
+    EXPECT_LT(heap_bytes() - heap, 16 * calls) << entry.name;  // the smallest block takes 32 bytes
+    if (is_on(Machine::Kind::cuda)) {
+      EXPECT_GE(context->backend().device(0).free_memory(), free_on_device) << entry.name;
     }
-    EXPECT_TRUE(operand.fetch().lu.elements == a.elements);
+    EXPECT_TRUE(operand.fetch().lu == a);
   }
 }
 
-INSTANTIATE_FOR_MACHINES(Traces, host_machine, cuda_machine);
+RUN_ACROSS(machines, Traces, {host_machine, cuda_machine});
 
 }  // namespace
 }  // namespace getrf::testing

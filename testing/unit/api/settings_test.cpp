@@ -7,8 +7,8 @@
 #include <sstream>
 
 #include "backend/error.hpp"
-#include "doors.hpp"
 #include "runtime/environment.hpp"
+#include "testing/support/fixture.hpp"
 
 namespace getrf::testing {
 namespace {
@@ -25,8 +25,8 @@ TEST(Environment, GoodValues) {
   EXPECT_EQ(parse("GETRF_BACKEND", "host").backend, GETRF_BACKEND_HOST);
   EXPECT_EQ(parse("GETRF_BACKEND", "").backend, GETRF_BACKEND_AUTO);
   EXPECT_EQ(parse("GETRF_DEVICES", "2,0,0,11").devices, (std::vector{2, 0, 0, 11}));
-  EXPECT_EQ(parse("GETRF_PANEL", "cpu").panel, lu::PanelPlace::cpu);
-  EXPECT_EQ(parse("GETRF_PANEL", "gpu").panel, lu::PanelPlace::gpu);
+  EXPECT_EQ(parse("GETRF_PANEL", "cpu").panel, PanelPlace::cpu);
+  EXPECT_EQ(parse("GETRF_PANEL", "gpu").panel, PanelPlace::gpu);
   EXPECT_EQ(parse("GETRF_NB", "96").nb, 96);
   EXPECT_EQ(parse("GETRF_MAX_DEVICE_MEMORY", "1000").max_device_memory, 1000);
   EXPECT_EQ(parse("GETRF_MAX_DEVICE_MEMORY", "3k").max_device_memory, 3 << 10);
@@ -99,7 +99,7 @@ TEST(Handles, SettersTakeGoodValuesAndKeepThemAfterBadOnes) {
   EXPECT_EQ(getrf_set_devices(handle, 3, devices.data()), -3);
   EXPECT_EQ(getrf_set_devices(handle, 1, nullptr), -3);
   const runtime::Settings& settings = handle->settings;
-  EXPECT_TRUE(settings.backend == GETRF_BACKEND_HOST && settings.panel == lu::PanelPlace::cpu);
+  EXPECT_TRUE(settings.backend == GETRF_BACKEND_HOST && settings.panel == PanelPlace::cpu);
   EXPECT_TRUE(settings.nb == 5 && settings.offload_min == 7 && settings.max_device_memory == 9);
   EXPECT_EQ(settings.devices, (std::vector{1, 0}));
 
@@ -122,24 +122,24 @@ TEST(Handles, NullIsRefused) {
   EXPECT_EQ(getrf_destroy(nullptr), 0);
 }
 
-/// The physical devices of a call through the door.
-std::vector<int> devices_used(Rig& rig, std::string_view door) {
-  Operand operand(rig, door_named(door), precision_named('d'), identity(4), {.ngpu = 2});
+/// The physical devices of a call through the entry point.
+std::vector<int> devices_used(Context& context, std::string_view entry) {
+  Operand operand(context, entry_named(entry), precision_named('d'), identity(4), {.ngpu = 2});
   must_succeed(operand.factor());
-  const runtime::Path& path = runtime::last_path();
+  const runtime::Path& path = last_path();
   return {path.devices.begin(), path.devices.begin() + path.device_count};
 }
 
 TEST(DeviceChoice, FollowsTheMatrixThenTheListThenTheCurrentDevice) {
-  Rig rig(shuffled_machine);
-  rig.shuffled().set_current_device(6);
-  EXPECT_EQ(devices_used(rig, "host"), std::vector{6});
-  EXPECT_EQ(devices_used(rig, "gpu"), std::vector{0});
-  EXPECT_EQ(devices_used(rig, "m"), (std::vector{0, 1}));
+  Context context(shuffled_machine);
+  context.shuffled().set_current_device(6);
+  EXPECT_EQ(devices_used(context, "host"), std::vector{6});
+  EXPECT_EQ(devices_used(context, "gpu"), std::vector{0});
+  EXPECT_EQ(devices_used(context, "m"), (std::vector{0, 1}));
   const std::array<Int, 3> listed{4, 2, 2};
-  must_succeed(getrf_set_devices(rig.handle(), 3, listed.data()));
-  EXPECT_EQ(devices_used(rig, "host"), std::vector{4});
-  EXPECT_EQ(devices_used(rig, "m"), (std::vector{4, 2}));
+  must_succeed(getrf_set_devices(context.handle(), 3, listed.data()));
+  EXPECT_EQ(devices_used(context, "host"), std::vector{4});
+  EXPECT_EQ(devices_used(context, "m"), (std::vector{4, 2}));
   EXPECT_EQ(getrf_get_backend(), GETRF_BACKEND_CUDA);
   EXPECT_EQ(getrf_get_device_count(), 3);
   EXPECT_EQ(getrf_get_physical_device(2), 2);
@@ -147,12 +147,12 @@ TEST(DeviceChoice, FollowsTheMatrixThenTheListThenTheCurrentDevice) {
 }
 
 TEST(DeviceChoice, TheShorterSideDecidesWhetherToOffload) {
-  Rig rig(shuffled_machine);
+  Context context(shuffled_machine);
   for (const Int n : {9, 10}) {
-    Operand operand(rig, door_named("host"), precision_named('s'), filled(50, n, 1));
-    must_succeed(getrf_set_offload_min(rig.handle(), 10));
+    Operand operand(context, entry_named("host"), precision_named('s'), filled(50, n, 1));
+    must_succeed(getrf_set_offload_min(context.handle(), 10));
     EXPECT_EQ(operand.factor(), 2);
-    EXPECT_EQ(runtime::last_path().route, n < 10 ? runtime::Route::cpu : runtime::Route::offload);
+    EXPECT_EQ(last_path().route, n < 10 ? Route::cpu : Route::offload);
   }
 }
 
@@ -167,25 +167,25 @@ TEST(Results, EachHasItsOwnSentence) {
   EXPECT_THAT(getrf_version(), MatchesRegex("[0-9]+\\.[0-9]+\\.[0-9]+"));
 }
 
-class Reports : public MachineTest {
+class Reports : public Fixture {
  protected:
-  [[nodiscard]] Operand operand(std::string_view door) {
-    return {*rig, door_named(door), precision_named('z'), identity(40), {.ngpu = 2, .nb = 8}};
+  [[nodiscard]] Operand operand(std::string_view entry) {
+    return {*context, entry_named(entry), precision_named('z'), identity(40), {.ngpu = 2, .nb = 8}};
   }
 };
 
 TEST_P(Reports, TheLogHasOneLineForEachCall) {
   Operand small = operand("small");
-  must_succeed(getrf_set_log(rig->handle(), 1));
+  must_succeed(getrf_set_log(handle(), 1));
   ::testing::internal::CaptureStderr();
   small.factor();
   operand("mgpu").factor();
   Int info = 0;
   getrf_sgetrf(2, -3, nullptr, 2, nullptr, &info);
-  must_succeed(getrf_set_log(rig->handle(), 0));
+  must_succeed(getrf_set_log(handle(), 0));
   small.factor();
   const std::string times = " time=[0-9.]+s startup=[0-9.]+s";
-  const std::string backend = GetParam().kind == Machine::Kind::host ? "host" : "cuda";
+  const std::string backend = is_on(Machine::Kind::host) ? "host" : "cuda";
   EXPECT_THAT(::testing::internal::GetCapturedStderr(),
               MatchesRegex("getrf: getrf_zgetrf m=40 n=40 path=cpu info=0" + times + "\n" +
                            "getrf: getrf_zgetrf_mgpu ngpu=2 m=40 n=40 nb=8 path=device backend=" + backend +
@@ -195,8 +195,8 @@ TEST_P(Reports, TheLogHasOneLineForEachCall) {
 
 TEST_P(Reports, TheTraceShowsEveryDeviceAndTheCpusPanels) {
   const std::string path = ::testing::TempDir() + "getrf_trace_" + std::to_string(getpid()) + ".json";
-  must_succeed(getrf_set_trace(rig->handle(), path.c_str()));
-  must_succeed(getrf_set_panel(rig->handle(), GETRF_PANEL_CPU));
+  must_succeed(getrf_set_trace(handle(), path.c_str()));
+  must_succeed(getrf_set_panel(handle(), GETRF_PANEL_CPU));
   EXPECT_EQ(operand("mgpu").factor(), 0);
   std::ostringstream text;
   text << std::ifstream(path).rdbuf();
@@ -208,16 +208,16 @@ TEST_P(Reports, TheTraceShowsEveryDeviceAndTheCpusPanels) {
 }
 
 TEST_P(Reports, ATraceThatCannotBeOpenedStopsTheCallBeforeItStarts) {
-  Operand spared(*rig, door_named("host"), precision_named('d'), filled(2, 2, 3));
-  must_succeed(getrf_set_trace(rig->handle(), ::testing::TempDir().c_str()));
+  Operand spared(*context, entry_named("host"), precision_named('d'), filled(2, 2, 3));
+  must_succeed(getrf_set_trace(handle(), ::testing::TempDir().c_str()));
   EXPECT_EQ(spared.factor(), GETRF_ERROR_FILE);
   EXPECT_THAT(getrf_last_error(), HasSubstr("GETRF_TRACE"));
-  EXPECT_TRUE(spared.fetch().lu.elements == filled(2, 2, 3).elements);
-  must_succeed(getrf_set_trace(rig->handle(), nullptr));
+  EXPECT_TRUE(spared.fetch().lu == filled(2, 2, 3));
+  must_succeed(getrf_set_trace(handle(), nullptr));
   EXPECT_EQ(spared.factor(), 2);
 }
 
-INSTANTIATE_FOR_MACHINES(Reports, host_machine, shuffled_machine, cuda_machine);
+RUN_ACROSS(machines, Reports, one_of_each_kind);
 
 }  // namespace
 }  // namespace getrf::testing

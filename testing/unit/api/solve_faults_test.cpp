@@ -1,7 +1,5 @@
 // Every allocation, copy and launch fails in turn in the calls that use factors, and in the copies.
-#include <algorithm>
-
-#include "doors.hpp"
+#include "testing/support/fixture.hpp"
 
 namespace getrf::testing::solve_faults {
 namespace {
@@ -9,16 +7,14 @@ namespace {
 constexpr Int n = 11;
 constexpr Int nrhs = 3;
 constexpr Int nb = 4;
-constexpr size_t size = sizeof(Scalar);
 
 /// The factors serve as A too. On the devices, the matrices are aligned only to their real type.
 struct Operands {
   Matrix a, b;
   std::vector<Int> ipiv;
+  StoredMatrix da, db, dealt;
   double rcond = 0;
   Int info = 0;
-  Scalar *da = nullptr, *db = nullptr;
-  std::array<Scalar*, 2> parts{};
 };
 
 struct Routine {
@@ -36,78 +32,74 @@ const std::array routines{
     Routine{"gesv", false,
             [](Operands& o) { return getrf_zgesv(n, nrhs, &o.a(0, 0), n, o.ipiv.data(), &o.b(0, 0), n, &o.info); }},
     Routine{"getrs_gpu", true,
-            [](Operands& o) { return getrf_zgetrs_gpu('C', n, nrhs, o.da, n, o.ipiv.data(), o.db, n, &o.info); }},
+            [](Operands& o) {
+              return getrf_zgetrs_gpu('C', n, nrhs, o.da.data(), n, o.ipiv.data(), o.db.data(), n, &o.info);
+            }},
     Routine{"getrs_mgpu", true,
             [](Operands& o) {
-              return getrf_zgetrs_mgpu(2, 'N', n, nrhs, nb, o.parts.data(), n, o.ipiv.data(), o.db, n, &o.info);
+              return getrf_zgetrs_mgpu(2, 'N', n, nrhs, nb, Address{o.dealt.parts.data()}, n, o.ipiv.data(),
+                                       o.db.data(), n, &o.info);
             }},
-    Routine{"gesv_gpu", true,
-            [](Operands& o) { return getrf_zgesv_gpu(n, nrhs, o.da, n, o.ipiv.data(), o.db, n, &o.info); }},
-    Routine{"getri_gpu", true, [](Operands& o) { return getrf_zgetri_gpu(n, o.da, n, o.ipiv.data(), &o.info); }},
-    Routine{"gecon_gpu", false, [](Operands& o) { return getrf_zgecon_gpu('1', n, o.da, n, 1, &o.rcond, &o.info); }},
+    Routine{
+        "gesv_gpu", true,
+        [](Operands& o) { return getrf_zgesv_gpu(n, nrhs, o.da.data(), n, o.ipiv.data(), o.db.data(), n, &o.info); }},
+    Routine{"getri_gpu", true, [](Operands& o) { return getrf_zgetri_gpu(n, o.da.data(), n, o.ipiv.data(), &o.info); }},
+    Routine{"gecon_gpu", false,
+            [](Operands& o) { return getrf_zgecon_gpu('1', n, o.da.data(), n, 1, &o.rcond, &o.info); }},
     Routine{"scatter", true,
-            [](Operands& o) { return getrf_scatter_matrix(2, n, nrhs, 2, size, &o.b(0, 0), n, o.parts.data(), n); }},
+            [](Operands& o) {
+              return getrf_scatter_matrix(2, n, nrhs, 2, sizeof(Scalar), &o.b(0, 0), n, o.dealt.parts.data(), n);
+            }},
 };
 
 class FaultyRoutine : public ::testing::TestWithParam<Routine> {
  protected:
-  FaultyRoutine() {
-    const Factors factors = factor(rig, {shuffled_machine, &door_named("small"), {}, &z}, random_matrix(z, n, n, 1));
-    must_succeed(getrf_set_offload_min(rig.handle(), 0));
-    const auto memory = [&](int device, int slot) {
-      return reinterpret_cast<Scalar*>(rig.device_memory(device, size * n * n + 8, slot) + 8);
-    };
-    input = {factors.lu,   random_matrix(z, n, nrhs, 2), factors.ipiv, 0, 0, memory(0, 0),
-             memory(0, 1), {memory(0, 2), memory(1, 0)}};
-  }
-
-  [[nodiscard]] Operands fresh_operands() const {
-    must_succeed(getrf_set_matrix(n, n, size, input.a.elements.data(), n, input.da, n));
-    must_succeed(getrf_set_matrix(n, nrhs, size, input.b.elements.data(), n, input.db, n));
-    must_succeed(getrf_scatter_matrix(2, n, n, nb, size, input.a.elements.data(), n, input.parts.data(), n));
+  [[nodiscard]] Operands fresh_operands() {
+    const Storage storage{.offset = 8, .ngpu = 2, .nb = nb};
+    const Matrix b = random_matrix(z, n, nrhs, 2);
+    Operands operands{factors.lu,
+                      b,
+                      factors.ipiv,
+                      {context, z, factors.lu, Place::device, storage},
+                      {context, z, b, Place::device, storage},
+                      {context, z, factors.lu, Place::devices, storage}};
+    context.settings().offload_min = 0;
     must_succeed(getrf_release());
-    return input;
+    return operands;
   }
 
   /// Every element that a routine could write.
   static std::vector<Scalar> contents(const Operands& o) {
-    std::vector<Scalar> all(size_t{n} * (2 * n + nrhs));
-    must_succeed(getrf_get_matrix(n, n, size, o.da, n, all.data(), n));
-    must_succeed(getrf_gather_matrix(2, n, n, nb, size, o.parts.data(), n, &all[size_t{n} * n], n));
-    must_succeed(getrf_get_matrix(n, nrhs, size, o.db, n, &all[size_t{2} * n * n], n));
-    for (const Matrix* host : {&o.a, &o.b}) all.insert(all.end(), host->elements.begin(), host->elements.end());
-    all.emplace_back(o.rcond);
+    std::vector<Scalar> all{o.rcond};
+    for (const Matrix& a : {o.a, o.b, o.da.fetch(), o.db.fetch(), o.dealt.fetch()}) {
+      all.insert(all.end(), a.elements.begin(), a.elements.end());
+    }
     return all;
   }
 
-  /// A slower path may round differently.
-  static bool are_close(const std::vector<Scalar>& x, const std::vector<Scalar>& y) {
-    return std::ranges::equal(x, y, [](Scalar p, Scalar q) { return std::abs(p - q) <= 1e-10 * (1 + std::abs(q)); });
-  }
-
   const Precision& z = precision_named('z');
-  Rig rig{shuffled_machine, 1, {.widest_leaf = 64}};
-  Operands input;
+  Context context{shuffled_machine, 1, {.widest_leaf = 64}};
+  const Factors factors = factor(context, {shuffled_machine, &z, &entry_named("small")}, random_matrix(z, n, n, 1));
 };
 
 TEST_P(FaultyRoutine, ReportsEachFailureOrGetsAroundIt) {
-  Operands operands = fresh_operands();
-  const std::vector<Scalar> before = contents(operands);
-  ASSERT_EQ(GetParam().call(operands), 0);
-  const std::vector<Scalar> expected = contents(operands);
-  Faults& faults = rig.shuffled().faults();
+  Operands first = fresh_operands();
+  const std::vector<Scalar> before = contents(first);
+  ASSERT_EQ(GetParam().call(first), 0);
+  const std::vector<Scalar> expected = contents(first);
+  Faults& faults = context.shuffled().faults();
   for (Trigger* trigger : {&faults.failed_allocation, &faults.failed_enqueue, &faults.failed_late}) {
     bool fired = true;
     // The last round, in which nothing fails, is the next call.
     for (int64_t k = 0; fired && !HasFailure(); ++k) {
       SCOPED_TRACE(::testing::Message() << "occurrence " << k);
-      operands = fresh_operands();
+      Operands operands = fresh_operands();
       trigger->arm(k);
       const Int result = GetParam().call(operands);
       fired = trigger->has_fired();
       trigger->disarm();
       EXPECT_TRUE(fired || k > 0);
-      EXPECT_TRUE(rig.shuffled().idle());
+      EXPECT_TRUE(context.shuffled().idle());
       if (!fired || (trigger == &faults.failed_allocation && result == 0)) {
         EXPECT_EQ(result, 0) << getrf_last_error();
         EXPECT_TRUE(are_close(contents(operands), expected));

@@ -1,13 +1,10 @@
 // The factorization's streams and events, on devices that run its work in every order that they allow.
 #include "backend/error.hpp"
-#include "padded_matrix.hpp"
 #include "problem.hpp"
+#include "testing/support/padded_matrix.hpp"
 
 namespace getrf::testing {
 namespace {
-
-using lu::PanelPlace;
-using runtime::Route;
 
 /// What one column and its bookkeeping take at these sizes, with some to spare.
 constexpr int64_t least_cap = 16 << 10;
@@ -58,14 +55,14 @@ class Orders : public ::testing::TestWithParam<int> {
     Result expected;
     for (int order = 0; order <= 4; ++order) {
       cards.in_order = order == 0;
-      Rig rig(shuffled_machine, random(), cards, card_count);
-      for (int i = 0; i < GetParam(); ++i) rig.handle()->settings.devices.push_back((i + 1) % card_count);
-      if (order == 0) expected = factor(rig, p);
+      Context context(shuffled_machine, random(), cards, card_count);
+      for (int i = 0; i < GetParam(); ++i) context.settings().devices.push_back((i + 1) % card_count);
+      if (order == 0) expected = factor(context, p);
       // A second call finds the first one's events and memory.
       for (int call = 0; order > 0 && call <= order % 2; ++call, p.storage.pinned = !p.storage.pinned) {
-        EXPECT_TRUE(same_bits(factor(rig, p), expected));
+        EXPECT_TRUE(same_bits(factor(context, p), expected));
       }
-      for (int i = 0; i < card_count && p.cap > 0; ++i) EXPECT_LE(rig.shuffled().peak_bytes(i), p.cap);
+      for (int i = 0; i < card_count && p.cap > 0; ++i) EXPECT_LE(context.shuffled().peak_bytes(i), p.cap);
     }
     EXPECT_TRUE(is_correct(p, expected));
     return expected.route;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "doors.hpp"
+#include "testing/support/fixture.hpp"
 
 namespace getrf::testing {
 
@@ -15,19 +15,19 @@ struct Problem {
   bool pivoting = true;  ///< the calls without it take one device
   Storage storage{.padding = 1, .ngpu = 1};
   Int nb = 0;
-  lu::PanelPlace panel = lu::PanelPlace::gpu;
+  PanelPlace panel = PanelPlace::gpu;
   bool peer_copies = true;
   int64_t cap = 0;
   int64_t piece_bytes = 8 << 20;
 
   [[nodiscard]] Matrix input() const;
   [[nodiscard]] int64_t bytes() const { return int64_t{m} * n * static_cast<int64_t>(precision_named(precision).size); }
-  void configure(Rig& rig) const;
+  void configure(Context& context) const;
   friend std::ostream& operator<<(std::ostream& out, const Problem& p);
 };
 
 struct Result : Factors {
-  runtime::Route route{};
+  Route route{};
   int64_t occurrences = 0;   ///< of the fault, within the call
   int64_t pinned_bytes = 0;  ///< that the call added to a simulated machine's peak
 };
@@ -39,11 +39,11 @@ struct Fault {
 };
 
 /// The input of a call on devices is still on its way, on the default streams, when the call is made.
-Result factor(Rig& rig, const Problem& p, const Fault& fault = {});
+Result factor(Context& context, const Problem& p, const Fault& fault = {});
 
 /// The same on simulated devices of its own.
 Result factor(const Problem& p, uint64_t seed, const ShuffledSettings& settings = {}, const Fault& fault = {});
 
-::testing::AssertionResult is_correct(const Problem& p, const Factors& factors);
+AssertionResult is_correct(const Problem& p, const Factors& factors);
 
 }  // namespace getrf::testing

@@ -6,8 +6,6 @@
 namespace getrf::testing {
 namespace {
 
-using runtime::Route;
-
 const Problem large{.m = 96, .n = 96, .nb = 4, .piece_bytes = 512};
 
 Problem large_on(Int devices, int64_t cap = 0) {
@@ -24,16 +22,16 @@ void expect_out_of_core(const Problem& p, const Result& result) {
 
 // The progress callback looks on from within the call, where the matrix is the only witness of what has moved.
 TEST(Overlap, FactoringStartsBeforeTheLastColumnIsReadAndRowsReturnBeforeItEnds) {
-  Rig rig(shuffled_machine, 1, {});
+  Context context(shuffled_machine, 1, {});
   const Matrix input = large.input();
-  Operand operand(rig, door_named("host"), precision_named('d'), input);
-  const View<double> a{static_cast<double*>(operand.parts()[0]), large.m, large.n, large.m};
+  Operand operand(context, entry_named("host"), precision_named('d'), input);
+  const View<double> a{operand.matrix.data(), large.m, large.n, large.m};
   const Int last = large.n - 1;
   std::fill_n(&a(0, last), a.m, 0);
   int reports = 0;
   bool came_home = false;
-  large.configure(rig);
-  rig.handle()->settings.progress = [&](double fraction) {
+  large.configure(context);
+  context.settings().progress = [&](double fraction) {
     for (Int i = 0; i < a.m && reports == 0; ++i) a(i, last) = input(i, last).real();
     for (Int j = 0; j < a.n && fraction < 1; ++j) came_home |= a(0, j) != input(0, j);
     ++reports;
@@ -50,27 +48,27 @@ TEST(OutOfCore, StartsByItselfWhenMemoryIsShort) {
 }
 
 TEST(OutOfCore, LogicalDevicesShareTheirCardsMemory) {
-  Rig rig(shuffled_machine, 3, {.device_memory = large.bytes()});
-  rig.handle()->settings.devices = {0, 0, 0};
-  expect_out_of_core(large, factor(rig, large_on(3)));
+  Context context(shuffled_machine, 3, {.device_memory = large.bytes()});
+  context.settings().devices = {0, 0, 0};
+  expect_out_of_core(large, factor(context, large_on(3)));
 }
 
 TEST(OutOfCore, FindsTheFirstZeroPivotInWhicheverSlab) {
-  Rig rig(shuffled_machine, 4, {});
+  Context context(shuffled_machine, 4, {});
   Problem p = large_on(2, 20 << 10);
   for (Int column = 0; column < p.n; column += 5) {
     p.zero_columns = {column, p.n - 1};
-    expect_out_of_core(p, factor(rig, p));
+    expect_out_of_core(p, factor(context, p));
   }
 }
 
 TEST(OutOfCore, GivesUpMemoryThatExceedsALowerCap) {
   constexpr int64_t memory = 1 << 30;
   constexpr int64_t cap = 16 << 10;
-  Rig rig(shuffled_machine, 5, {.device_memory = memory});
-  EXPECT_EQ(factor(rig, large).route, Route::offload);
-  expect_out_of_core(large, factor(rig, large_on(1, cap)));
-  EXPECT_LE(memory - rig.backend().device(0).free_memory(), cap);
+  Context context(shuffled_machine, 5, {.device_memory = memory});
+  EXPECT_EQ(factor(context, large).route, Route::offload);
+  expect_out_of_core(large, factor(context, large_on(1, cap)));
+  EXPECT_LE(memory - context.backend().device(0).free_memory(), cap);
 }
 
 TEST(OutOfCore, RefusesACapBelowOneColumn) {
@@ -82,12 +80,12 @@ TEST(OutOfCore, RefusesACapBelowOneColumn) {
 TEST(Progress, RisesInSmallStridesInAndOutOfCore) {
   for (const int64_t cap : {int64_t{0}, large.bytes() / 2}) {
     for (const Int n : {60, 96, 130}) {
-      Rig rig(shuffled_machine, 8, {});
+      Context context(shuffled_machine, 8, {});
       std::vector<double> reports{0};
-      rig.handle()->settings.progress = [&](double fraction) { reports.push_back(fraction); };
+      context.settings().progress = [&](double fraction) { reports.push_back(fraction); };
       Problem p = large_on(1, cap);
       p.n = n;
-      EXPECT_TRUE(is_correct(p, factor(rig, p)));
+      EXPECT_TRUE(is_correct(p, factor(context, p)));
       EXPECT_EQ(reports.back(), 1);
       for (size_t i = 1; i < reports.size(); ++i) {
         EXPECT_GT(reports[i], reports[i - 1]) << p;
@@ -108,7 +106,7 @@ TEST(Staging, TakesAFewPiecesOfPinnedMemoryForAPageableMatrixAlone) {
 }
 
 /// On the real back ends, and large enough for several threads to copy them.
-class HostMatrices : public MachineTest {};
+class HostMatrices : public Fixture {};
 
 TEST_P(HostMatrices, GiveTheSameBitsFromEitherMemoryInAndOutOfCore) {
   for (const Int devices : {1, 3}) {
@@ -118,21 +116,21 @@ TEST_P(HostMatrices, GiveTheSameBitsFromEitherMemoryInAndOutOfCore) {
       p.peer_copies = !capped;
       p.cap = capped ? p.bytes() / 2 / devices + (100 << 10) : 0;
       SCOPED_TRACE(p);
-      const Result result = factor(*rig, p);
+      const Result result = testing::factor(*context, p);
       EXPECT_TRUE(is_correct(p, result));
       EXPECT_EQ(result.route, capped ? Route::out_of_core : Route::offload);
       p.storage.pinned = true;
-      EXPECT_TRUE(same_bits(factor(*rig, p), result));
+      EXPECT_TRUE(same_bits(testing::factor(*context, p), result));
     }
   }
 }
 
 TEST_P(HostMatrices, TallColumnsTravelInPieces) {
   const Problem p{.m = 300001, .n = 5, .storage = {.padding = 1, .ngpu = 2}, .nb = 2};
-  EXPECT_TRUE(is_correct(p, factor(*rig, p)));
+  EXPECT_TRUE(is_correct(p, testing::factor(*context, p)));
 }
 
-INSTANTIATE_FOR_MACHINES(HostMatrices, host_machine, cuda_machine);
+RUN_ACROSS(machines, HostMatrices, {host_machine, cuda_machine});
 
 }  // namespace
 }  // namespace getrf::testing

@@ -7,7 +7,7 @@
 #include <chrono>
 #include <thread>
 
-#include "system.hpp"
+#include "testing/support/fixture.hpp"
 
 namespace getrf::testing {
 namespace {
@@ -16,60 +16,58 @@ namespace {
 struct Problem {
   Int n;
   Int nrhs;
-  Held a;
-  Held b;
-  Block ipiv;
-  Block infos;  ///< the factorization's and the solve's
-  Block work;   ///< used from its second byte on
+  StoredMatrix a;
+  StoredMatrix b;
+  Buffer ipiv;
+  Buffer infos;  ///< the factorization's and the solve's
+  Buffer work;   ///< used from its second byte on
 };
 
-class Async : public SystemTest {
+class Async : public Fixture {
  protected:
-  getrf_handle_t handle() { return rig->handle(); }
-
   Problem pose(const Matrix& a, const Matrix& b, const Storage& storage = {}) {
-    const Held held_a(precision(), a, true, storage);
-    const Held held_b(precision(), b, true, storage);
+    const StoredMatrix stored_a = store(a, Place::device, storage);
+    const StoredMatrix stored_b = store(b, Place::device, storage);
     size_t to_factor = 0;
     size_t to_solve = 0;
-    must_succeed(CALL(getrf_workspace, handle(), a.n, a.n, held_a.data(), &to_factor));
-    must_succeed(CALL(getrs_workspace, handle(), 'N', a.n, b.n, held_a.data(), held_b.data(), &to_solve));
+    must_succeed(CALL(getrf_workspace, handle(), a.n, a.n, stored_a.data(), &to_factor));
+    must_succeed(CALL(getrs_workspace, handle(), 'N', a.n, b.n, stored_a.data(), stored_b.data(), &to_solve));
     return {a.n,
             b.n,
-            held_a,
-            held_b,
-            device_integers(std::vector<Int>(a.n)),
-            device_integers({99, 99}),
-            Block(1 + std::max(to_factor, to_solve), true)};
+            stored_a,
+            stored_b,
+            context->device_integers(std::vector<Int>(a.n)),
+            context->device_integers({99, 99}),
+            context->device_buffer(1 + std::max(to_factor, to_solve))};
   }
 
   Int enqueue_factor(const Problem& p) {
-    return CALL(getrf_async, handle(), p.n, p.n, p.a.data(), p.a.ld(), p.ipiv.at(), p.work.at(1), p.work.size() - 1,
+    return CALL(getrf_async, handle(), p.n, p.n, p.a.data(), p.a.ld, p.ipiv.at(), p.work.at(1), p.work.size - 1,
                 p.infos.at());
   }
   Int enqueue_solve(const Problem& p, char trans) {
-    return CALL(getrs_async, handle(), trans, p.n, p.nrhs, p.a.data(), p.a.ld(), p.ipiv.at(), p.b.data(), p.b.ld(),
-                p.work.at(1), p.work.size() - 1, p.infos.at(sizeof(Int)));
+    return CALL(getrs_async, handle(), trans, p.n, p.nrhs, p.a.data(), p.a.ld, p.ipiv.at(), p.b.data(), p.b.ld,
+                p.work.at(1), p.work.size - 1, p.infos.at(sizeof(Int)));
   }
 
   /// The blocking copies in here follow the handle's stream.
   static void expect_solved(const Problem& p, char trans, const Matrix& a, const Matrix& b) {
     EXPECT_TRUE(solves(precision(), trans, a, p.b.fetch(), b));
-    EXPECT_TRUE(is_lu(precision(), a, {p.a.fetch(), read_integers(p.ipiv)}));
-    EXPECT_EQ(read_integers(p.infos), (std::vector<Int>{0, 0}));
+    EXPECT_TRUE(is_lu(precision(), a, {p.a.fetch(), p.ipiv.integers()}));
+    EXPECT_EQ(p.infos.integers(), (std::vector<Int>{0, 0}));
   }
 };
 
 TEST_P(Async, FactorsAndSolves) {
-  must_succeed(getrf_set_panel(handle(), GETRF_PANEL_CPU));
-  must_succeed(getrf_set_nb(handle(), 32));
+  set_nb(32);
   for (const auto& [n, nrhs, trans] :
        {std::tuple<Int, Int, char>{1, 1, 'N'}, {100, 9, 'N'}, {70, 1, 'T'}, {129, 2, 'C'}}) {
     const Matrix a = random(n, n);
     const Matrix b = random(n, nrhs, 2);
+    must_succeed(getrf_set_panel(handle(), n < 100 ? GETRF_PANEL_LAPACK : GETRF_PANEL_CPU));
     const Problem p = pose(a, b, n % 2 == 0 ? awkward() : Storage{});
     ASSERT_EQ(enqueue_factor(p), 0) << getrf_last_error();
-    EXPECT_EQ(runtime::last_path().panel, lu::PanelPlace::gpu);
+    EXPECT_EQ(last_path().panel, PanelPlace::gpu);
     ASSERT_EQ(enqueue_solve(p, trans), 0) << getrf_last_error();
     expect_solved(p, trans, a, b);
   }
@@ -79,7 +77,7 @@ TEST_P(Async, AZeroPivotReachesTheDeviceInfo) {
   const Problem p = pose(filled(3, 3, 1), {3, 0});
   must_succeed(enqueue_factor(p));
   must_succeed(enqueue_solve(p, 'N'));
-  EXPECT_EQ(read_integers(p.infos), (std::vector<Int>{2, 0}));
+  EXPECT_EQ(p.infos.integers(), (std::vector<Int>{2, 0}));
 }
 
 TEST_P(Async, APivotOutOfRangeLeavesBAlone) {
@@ -91,8 +89,8 @@ TEST_P(Async, APivotOutOfRangeLeavesBAlone) {
     ipiv[place] = bad;
     p.ipiv.write(ipiv.data());
     must_succeed(enqueue_solve(p, trans));
-    EXPECT_EQ(read_integers(p.infos)[1], -7);
-    EXPECT_TRUE(p.b.fetch().elements == b.elements);
+    EXPECT_EQ(p.infos.integers()[1], -7);
+    EXPECT_TRUE(p.b.fetch() == b);
   }
 }
 
@@ -110,12 +108,12 @@ TEST_P(Async, BadArgumentsEnqueueNothing) {
   EXPECT_EQ(CALL(getrf_async, handle(), 4, 4, a, 4, p.ipiv.at(), p.work.at(), bytes, null), -9);
   EXPECT_EQ(CALL(getrs_async, handle(), 'N', 4, 1, a, 4, p.ipiv.at(), p.b.data(), 4, p.work.at(), 0, p.infos.at()),
             -11);
-  EXPECT_EQ(read_integers(p.infos), (std::vector<Int>{99, 99}));
+  EXPECT_EQ(p.infos.integers(), (std::vector<Int>{99, 99}));
   EXPECT_EQ(CALL(getrf_async, handle(), 0, 4, null, 1, null, null, 0, p.infos.at()), 0);
-  EXPECT_EQ(read_integers(p.infos), (std::vector<Int>{0, 99}));
+  EXPECT_EQ(p.infos.integers(), (std::vector<Int>{0, 99}));
 }
 
-INSTANTIATE_FOR_SYSTEMS(Async, host_machine, shuffled_machine, cuda_machine);
+RUN_ACROSS(modes, Async, one_of_each_kind);
 
 /// The smallest calls that reach every kernel of the solves, for runs under compute-sanitizer.
 class KernelVariants : public Async {};
@@ -124,55 +122,49 @@ TEST_P(KernelVariants, OfTheSolves) {
   for (const auto& [n, nrhs, trans] : {std::tuple<Int, Int, char>{20, 9, 'N'}, {130, 1, 'N'}, {130, 9, 'C'}}) {
     const Matrix a = random(n, n);
     const Matrix b = random(n, nrhs, 2);
-    const Factors factors = factor(a);  // on the CPU: a wide leaf takes long under racecheck
+    const Factors factors = factor_on_cpu(a);  // on the CPU: a wide leaf takes long under racecheck
     const Problem p = pose(factors.lu, b);
     p.ipiv.write(factors.ipiv.data());
     must_succeed(enqueue_solve(p, trans));
     EXPECT_TRUE(solves(precision(), trans, a, p.b.fetch(), b));
-    must_succeed(CALL(getri_gpu, n, p.a.data(), p.a.ld(), p.ipiv.at(), &info));
+    must_succeed(CALL(getri_gpu, n, p.a.data(), p.a.ld, p.ipiv.at(), &info));
     EXPECT_TRUE(solves(precision(), 'N', a, p.a.fetch(), identity(n)));
   }
 }
 
-INSTANTIATE_FOR_SYSTEMS(KernelVariants, shuffled_machine, cuda_machine);
-
-View<std::byte> bytes_of(const Held& matrix) {
-  const auto size = static_cast<int64_t>(matrix.block().size());
-  return {matrix.block().at(), size, 1, size};
-}
+RUN_ACROSS(modes, KernelVariants, {shuffled_machine, cuda_machine});
 
 class AsyncOrder : public Async {};
 
 TEST_P(AsyncOrder, FollowsTheCallersStreamWithoutWaitingOrAllocating) {
   const Matrix a = random(60, 60);
   const Matrix b = random(60, 3, 2);
-  must_succeed(getrf_set_nb(handle(), 8));
+  set_nb(8);
   const Problem p = pose(filled(60, 60, 0), filled(60, 3, 0), awkward());
-  const Held source_a(precision(), a, true, awkward());
-  const Held source_b(precision(), b, true, awkward());
-  const Held result(precision(), b, true, awkward());
-  const std::unique_ptr<Stream> stream = rig->backend().device(0).make_stream(Priority::normal);
+  const StoredMatrix source_a = store(a, Place::device, awkward());
+  const StoredMatrix source_b = store(b, Place::device, awkward());
+  const StoredMatrix result = store(b, Place::device, awkward());
+  const std::unique_ptr<Stream> stream = context->backend().device(0).make_stream(Priority::normal);
   must_succeed(getrf_set_stream(handle(), stream.get()));
-  Faults& faults = rig->shuffled().faults();
-  const int64_t allocations = faults.failed_allocation.count();
+  const int64_t allocations = faults().failed_allocation.count();
 
-  stream->copy_bytes(bytes_of(source_a), bytes_of(p.a));
+  stream->copy_bytes(source_a.bytes(), p.a.bytes());
   must_succeed(enqueue_factor(p));
-  stream->copy_bytes(bytes_of(source_b), bytes_of(p.b));
+  stream->copy_bytes(source_b.bytes(), p.b.bytes());
   must_succeed(enqueue_solve(p, 'N'));
-  stream->copy_bytes(bytes_of(p.b), bytes_of(result));
-  EXPECT_EQ(faults.failed_allocation.count(), allocations);
+  stream->copy_bytes(p.b.bytes(), result.bytes());
+  EXPECT_EQ(faults().failed_allocation.count(), allocations);
   Scalar corner = 1;
-  precision().load(p.a.data(), {&corner, 1});
+  precision().load(p.a.parts[0], {&corner, 1});
   EXPECT_EQ(corner, 0.0) << "on this machine even the first copy runs only when the host waits";
 
   stream->synchronize();
-  EXPECT_TRUE(rig->shuffled().idle());
+  EXPECT_TRUE(context->shuffled().idle());
   must_succeed(getrf_set_stream(handle(), nullptr));
   EXPECT_TRUE(solves(precision(), 'N', a, result.fetch(), b));
 }
 
-INSTANTIATE_FOR_SYSTEMS(AsyncOrder, shuffled_machine);
+RUN_ACROSS(modes, AsyncOrder, {shuffled_machine});
 
 #ifdef GETRF_WITH_CUDA
 
@@ -180,7 +172,7 @@ class OnACudaStream : public Async {
  protected:
   void SetUp() override {
     Async::SetUp();
-    if (IsSkipped()) return;
+    if (!context) return;
     ASSERT_EQ(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), cudaSuccess);
     must_succeed(getrf_set_stream(handle(), stream));
   }
@@ -190,9 +182,8 @@ class OnACudaStream : public Async {
     EXPECT_EQ(cudaStreamDestroy(stream), cudaSuccess);
   }
 
-  void enqueue_copy(const Held& from, const Held& to) {
-    ASSERT_EQ(cudaMemcpyAsync(to.block().at(), from.block().at(), to.block().size(), cudaMemcpyDefault, stream),
-              cudaSuccess);
+  void enqueue_copy(const StoredMatrix& from, const StoredMatrix& to) {
+    ASSERT_EQ(cudaMemcpyAsync(to.data(), from.data(), to.bytes().m, cudaMemcpyDefault, stream), cudaSuccess);
   }
 
   cudaStream_t stream = nullptr;
@@ -202,7 +193,7 @@ TEST_P(OnACudaStream, FollowsInputThatIsStillBeingProduced) {
   const Matrix a = random(300, 300);
   const Matrix b = random(300, 2, 2);
   const Problem p = pose(identity(300), b);
-  const Held source(precision(), a, true);
+  const StoredMatrix source = store(a, Place::device);
   // Loading a kernel for its first launch would wait for the stream, and so hide a missing dependency.
   must_succeed(enqueue_factor(p));
   must_succeed(enqueue_solve(p, 'N'));
@@ -217,7 +208,7 @@ TEST_P(OnACudaStream, FollowsInputThatIsStillBeingProduced) {
 TEST_P(OnACudaStream, AGraphReplaysWithNewInput) {
   // More pivots than one batch of the kernel that reads them. The portable leaf is a cooperative launch.
   constexpr Int n = 1100;
-  if (precision().single) handle()->settings.leaf = LeafKind::portable;
+  if (precision().single) settings().leaf = LeafKind::portable;
   const Int nrhs = precision().complex ? 300 : 1;
   const Problem p = pose(identity(n), filled(n, nrhs, 0), awkward());
   ASSERT_EQ(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal), cudaSuccess);
@@ -227,13 +218,13 @@ TEST_P(OnACudaStream, AGraphReplaysWithNewInput) {
   ASSERT_EQ(cudaStreamEndCapture(stream, &graph), cudaSuccess);
   cudaGraphExec_t replay = nullptr;
   ASSERT_EQ(cudaGraphInstantiate(&replay, graph, 0), cudaSuccess);
-  EXPECT_EQ(read_integers(p.infos), (std::vector<Int>{99, 99})) << "a capture runs nothing";
+  EXPECT_EQ(p.infos.integers(), (std::vector<Int>{99, 99})) << "a capture runs nothing";
 
   for (const uint64_t round : {1, 2, 3}) {
     const Matrix a = random(n, n, round);
     const Matrix b = random(n, nrhs, round + 10);
-    const Held source_a(precision(), a, true, awkward());
-    const Held source_b(precision(), b, true, awkward());
+    const StoredMatrix source_a = store(a, Place::device, awkward());
+    const StoredMatrix source_b = store(b, Place::device, awkward());
     enqueue_copy(source_a, p.a);
     enqueue_copy(source_b, p.b);
     if (round == 2) {
@@ -249,7 +240,7 @@ TEST_P(OnACudaStream, AGraphReplaysWithNewInput) {
   EXPECT_EQ(cudaGraphDestroy(graph), cudaSuccess);
 }
 
-INSTANTIATE_FOR_SYSTEMS(OnACudaStream, cuda_machine);
+RUN_ACROSS(modes, OnACudaStream, {cuda_machine});
 
 #endif
 

@@ -1,14 +1,10 @@
-// The calls that factor and solve, and the factorizations without pivoting.
-#include <numeric>
-
-#include "system.hpp"
+// The calls that factor and solve.
+#include "testing/support/fixture.hpp"
 
 namespace getrf::testing {
 namespace {
 
-using runtime::Route;
-
-class Gesv : public SystemTest {
+class Gesv : public Fixture {
  protected:
   struct Result {
     Factors factors;
@@ -16,39 +12,33 @@ class Gesv : public SystemTest {
     Route route;
   };
 
-  /// `before` runs when the operands are in place.
-  Result gesv(
-      Route route, const Matrix& a, const Matrix& b, const Storage& storage = {},
-      const std::function<void()>& before = [] {}) {
-    const bool on_device = route == Route::device;
-    must_succeed(getrf_set_offload_min(rig->handle(), route == Route::cpu ? a.n + 1 : 0));
-    const Held lu(precision(), a, on_device, storage);
-    const Held x(precision(), b, on_device, storage);
-    const Block ipiv(a.n * sizeof(Int), on_device && storage.padding > 0);
-    before();
-    if (on_device) {
-      CALL(gesv_gpu, a.n, b.n, lu.data(), lu.ld(), ipiv.at(), x.data(), x.ld(), &info);
-    } else {
-      CALL(gesv, a.n, b.n, lu.data(), lu.ld(), ipiv.at(), x.data(), x.ld(), &info);
-    }
-    const Route taken = runtime::last_path().route;
-    if (is_on(Machine::Kind::shuffled)) rig->shuffled().faults().failed_allocation.disarm();
-    return {{lu.fetch(), read_integers(ipiv), info}, x.fetch(), taken};
+  /// The gesv beside the variant's getrf. `before` runs when the operands are in place.
+  Result gesv(const Matrix& a, const Matrix& b, const Storage& storage = {}, const std::function<void()>& before = {}) {
+    const bool on_device = entry().route == Route::device;
+    Operand lu = operand_for(a, storage);
+    if (on_device && storage.padding > 0) lu.keep_pivots_on(0);
+    const StoredMatrix x = store(b, on_device ? Place::device : Place::host, storage);
+    const Request r = lu.request();
+    if (before) before();
+    info = on_device ? CALL(gesv_gpu, r.n, b.n, r.a(), r.ld, r.ipiv, x.data(), x.ld, r.info)
+                     : CALL(gesv, r.n, b.n, r.a(), r.ld, r.ipiv, x.data(), x.ld, r.info);
+    const runtime::Path path = last_path();
+    EXPECT_TRUE(info < 0 || path.panel == GetParam().expected_panel());
+    if (context->is_shuffled()) faults().failed_allocation.disarm();
+    return {lu.fetch(), x.fetch(), path.route};
   }
 
-  static constexpr std::array routes{Route::cpu, Route::offload, Route::device};
+  void set_cap(size_t bytes) { must_succeed(getrf_set_max_device_memory(handle(), bytes)); }
 };
 
 TEST_P(Gesv, LeavesTheFactorsAndTheSolution) {
   const Matrix a = random(150, 150);
-  for (const Route route : routes) {
-    for (const Int nrhs : {0, 1, 11}) {
-      const Matrix b = random(a.n, nrhs, 2);
-      const Result result = gesv(route, a, b, nrhs == 1 ? Storage{} : awkward());
-      EXPECT_EQ(result.route, route);
-      EXPECT_TRUE(is_lu(precision(), a, result.factors)) << getrf_last_error();
-      EXPECT_TRUE(solves(precision(), 'N', a, result.x, b));
-    }
+  for (const Int nrhs : {0, 1, 11}) {
+    const Matrix b = random(a.n, nrhs, 2);
+    const Result result = gesv(a, b, nrhs == 1 ? Storage{} : awkward());
+    EXPECT_EQ(result.route, entry().route);
+    EXPECT_TRUE(is_lu(precision(), a, result.factors));
+    EXPECT_TRUE(solves(precision(), 'N', a, result.x, b));
   }
 }
 
@@ -56,112 +46,109 @@ TEST_P(Gesv, ASingularMatrixLeavesBAlone) {
   Matrix a = random(40, 40);
   for (Int i = 0; i < a.m; ++i) a(i, 17) = 0;
   const Matrix b = random(a.n, 2, 2);
-  for (const Route route : routes) {
-    const Result result = gesv(route, a, b);
-    EXPECT_TRUE(is_lu(precision(), a, result.factors, 18));
-    EXPECT_EQ(result.x.elements, b.elements);
-  }
+  const Result result = gesv(a, b);
+  EXPECT_TRUE(is_lu(precision(), a, result.factors, 18));
+  EXPECT_EQ(result.x.elements, b.elements);
 }
 
-TEST_P(Gesv, AMatrixBeyondTheCapIsSolvedToo) {
+RUN_ACROSS(entry_points, Gesv, one_of_each_kind, [](const Variant& v) {
+  return v.enters_by({"small", "host", "gpu"});
+});
+
+class CappedGesv : public Gesv {};
+
+TEST_P(CappedGesv, SolvesAMatrixBeyondTheCap) {
   const Matrix a = random(400, 400);
   const Matrix b = random(a.n, 3, 2);
-  must_succeed(getrf_set_nb(rig->handle(), 16));
-  must_succeed(getrf_set_max_device_memory(rig->handle(), a.elements.size() * precision().size * 3 / 4));
-  const Result result = gesv(Route::offload, a, b);
+  set_nb(16);
+  set_cap(a.elements.size() * precision().size * 3 / 4);
+  const Result result = gesv(a, b);
   ASSERT_EQ(info, 0) << getrf_last_error();
   EXPECT_EQ(result.route, Route::out_of_core);
   EXPECT_TRUE(solves(precision(), 'N', a, result.x, b));
 }
 
-TEST_P(Gesv, WithoutPivotingNoRowMoves) {
-  constexpr Int n = 150;
-  Matrix a = random(n, n);
-  // Dominant by rows, which scaling them keeps, while partial pivoting would now prefer the later ones.
-  for (Int i = 0; i < n; ++i) {
-    a(i, i) = 2 * n;
-    for (Int j = 0; j < n && i >= n / 2; ++j) a(i, j) *= 1024;
-  }
-  std::vector<Int> unmoved(n);
-  std::iota(unmoved.begin(), unmoved.end(), 1);
-  ASSERT_NE(factor(a).ipiv, unmoved);
-  for (const Route route : routes) {
-    must_succeed(getrf_set_offload_min(rig->handle(), route == Route::cpu ? n + 1 : 0));
-    const auto factor_unpivoted = route == Route::device ? precision().getrf_nopiv_gpu : precision().getrf_nopiv;
-    const Held lu(precision(), a, route == Route::device, awkward());
-    ASSERT_EQ(factor_unpivoted(n, n, lu.data(), lu.ld(), &info), 0) << getrf_last_error();
-    EXPECT_EQ(runtime::last_path().route, route);
-    EXPECT_TRUE(has_small_residual(precision(), a, {lu.fetch(), unmoved}));
-    const Held exchange(precision(), from_rows({{0, 1}, {1, 0}}), route == Route::device);
-    EXPECT_EQ(factor_unpivoted(2, 2, exchange.data(), 2, &info), 1);
-  }
-}
-
-INSTANTIATE_FOR_SYSTEMS(Gesv, host_machine, shuffled_machine, cuda_machine);
+RUN_ACROSS(entry_points, CappedGesv, one_of_each_kind, [](const Variant& v) { return v.enters_by({"host"}); });
 
 class GesvFaults : public Gesv {};
 
-TEST_P(GesvFaults, TheSolveCountsTowardsTheCap) {
+TEST_P(GesvFaults, EachAllocationFailsInTurn) {
+  const Matrix a = random(40, 40);
+  const Matrix b = random(40, 300, 2);
+  Trigger& failure = faults().failed_allocation;
+  int64_t allocations = 1;
+  for (int64_t k = 0; k < allocations; ++k) {
+    int64_t start = 0;
+    const Result result = gesv(a, b, {}, [&] {
+      must_succeed(getrf_release());
+      start = failure.count();
+      failure.arm(k);
+    });
+    allocations = failure.count() - start;
+    // The call starts again, which is right only if nothing had been written.
+    EXPECT_TRUE(is_lu(precision(), a, result.factors)) << k;
+    EXPECT_TRUE(solves(precision(), 'N', a, result.x, b)) << k;
+  }
+  EXPECT_GT(allocations, 1);
+}
+
+RUN_ACROSS(entry_points, GesvFaults, {shuffled_machine}, [](const Variant& v) { return v.enters_by({"host", "gpu"}); });
+
+class HostGesv : public Gesv {
+ protected:
+  /// The launches and copies that `work` makes.
+  int64_t operations_of(const std::function<void()>& work) {
+    const int64_t before = faults().failed_enqueue.count();
+    work();
+    return faults().failed_enqueue.count() - before;
+  }
+};
+
+TEST_P(HostGesv, TheFactorsOfAHostMatrixDoNotTravelAgainForTheSolve) {
+  const Matrix a = random(12, 12);
+  const Matrix b = random(12, 2, 2);
+  const Factors f = factor_on_cpu(a);
+  const StoredMatrix lu = store(f.lu, Place::host);
+  const StoredMatrix x = store(b, Place::host);
+  const int64_t getrs =
+      operations_of([&] { CALL(getrs, 'N', a.n, b.n, lu.data(), lu.ld, f.ipiv.data(), x.data(), x.ld, &info); });
+  ASSERT_EQ(last_path().route, Route::offload);
+  const int64_t solve = operations_of([&] { gesv(a, b); }) - operations_of([&] { factor(a); });
+  EXPECT_GT(solve, 0) << "the device has not solved";
+  EXPECT_LT(solve, getrs) << "getrs does the same, and sends the factors too";
+}
+
+TEST_P(HostGesv, TheSolveCountsTowardsTheCap) {
   const Matrix a = random(96, 96);
   const Matrix b = random(96, 96, 2);
   const size_t bytes = a.elements.size() * precision().size;
-  must_succeed(getrf_set_nb(rig->handle(), 8));
+  set_nb(8);
   int crowded_out = 0;
   for (size_t cap = bytes; cap <= 2 * bytes; cap += bytes / 16) {
-    must_succeed(getrf_set_max_device_memory(rig->handle(), cap));
-    const Route alone = gesv(Route::offload, a, {96, 0}).route;
-    const Result result = gesv(Route::offload, a, b);
+    set_cap(cap);
+    const Route alone = gesv(a, {96, 0}).route;
+    const Result result = gesv(a, b);
     EXPECT_TRUE(solves(precision(), 'N', a, result.x, b)) << cap;
-    EXPECT_LE(rig->shuffled().peak_bytes(0), static_cast<int64_t>(cap));
+    EXPECT_LE(context->shuffled().peak_bytes(0), static_cast<int64_t>(cap));
     crowded_out += alone == Route::offload && result.route == Route::out_of_core ? 1 : 0;
     EXPECT_TRUE(cap < 2 * bytes || result.route == Route::offload);
   }
   EXPECT_GT(crowded_out, 0);
 }
 
-TEST_P(GesvFaults, EachAllocationFailsInTurn) {
-  const Matrix a = random(40, 40);
-  const Matrix b = random(40, 300, 2);
-  Trigger& failure = rig->shuffled().faults().failed_allocation;
-  for (const Route route : {Route::offload, Route::device}) {
-    int64_t allocations = 1;
-    for (int64_t k = 0; k < allocations; ++k) {
-      int64_t start = 0;
-      const Result result = gesv(route, a, b, {}, [&] {
-        must_succeed(getrf_release());
-        start = failure.count();
-        failure.arm(k);
-      });
-      allocations = failure.count() - start;
-      // The call starts again, which is right only if nothing had been written.
-      EXPECT_TRUE(is_lu(precision(), a, result.factors)) << k;
-      EXPECT_TRUE(solves(precision(), 'N', a, result.x, b)) << k;
-    }
-    EXPECT_GT(allocations, 1);
-  }
-}
-
-TEST_P(GesvFaults, AFailureLeavesHostOperandsAloneOrSaysSo) {
+TEST_P(HostGesv, AFailureLeavesHostOperandsAloneOrSaysSo) {
   const Matrix a = random(12, 12);
   const Matrix b = random(12, 2, 2);
-  Trigger& failure = rig->shuffled().faults().failed_late;
-  const auto operations_of = [&](const Matrix& right_hand_sides) {
-    const int64_t before = failure.count();
-    gesv(Route::offload, a, right_hand_sides);
-    return failure.count() - before;
-  };
-  const int64_t operations = operations_of(b);
-  // The order and B go up, B is permuted twice around two triangles, and X comes down. The factors do not travel.
-  EXPECT_EQ(operations - operations_of({12, 0}), 7);
+  const int64_t operations = operations_of([&] { gesv(a, b); });
   for (int64_t k = 0; k < operations; ++k) {
-    const Result result = gesv(Route::offload, a, b, {}, [&] { failure.arm(k); });
+    const Result result = gesv(a, b, {}, [&] { faults().failed_late.arm(k); });
     if (info == GETRF_ERROR_INCOMPLETE) continue;
     EXPECT_EQ(info, GETRF_ERROR_DEVICE) << k;
-    EXPECT_TRUE(result.factors.lu.elements == a.elements && result.x.elements == b.elements) << k;
+    EXPECT_TRUE(result.factors.lu == a && result.x == b) << k;
   }
 }
 
-INSTANTIATE_FOR_SYSTEMS(GesvFaults, shuffled_machine);
+RUN_ACROSS(entry_points, HostGesv, {shuffled_machine}, [](const Variant& v) { return v.enters_by({"host"}); });
 
 }  // namespace
 }  // namespace getrf::testing

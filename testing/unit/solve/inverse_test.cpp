@@ -2,23 +2,23 @@
 #include <cmath>
 #include <limits>
 
-#include "system.hpp"
+#include "testing/support/fixture.hpp"
 
 namespace getrf::testing {
 namespace {
 
-class Inverse : public SystemTest {
+class Inverse : public Fixture {
  protected:
   Matrix invert(const Factors& f, const Storage& storage = {}) {
-    const Held a(precision(), f.lu, true, storage);
-    CALL(getri_gpu, f.lu.n, a.data(), a.ld(), f.ipiv.data(), &info);
+    const StoredMatrix a = store(f.lu, Place::device, storage);
+    CALL(getri_gpu, f.lu.n, a.data(), a.ld, f.ipiv.data(), &info);
     return a.fetch();
   }
 
   double rcond(char norm, const Matrix& lu, double a_norm, const Storage& storage = {}) {
-    const Held a(precision(), lu, true, storage);
-    const Held result(precision_named(precision().single ? 's' : 'd'), filled(1, 1, -1), false);
-    CALL(gecon_gpu, norm, lu.n, a.data(), a.ld(), a_norm, result.data(), &info);
+    const StoredMatrix a = store(lu, Place::device, storage);
+    const StoredMatrix result(*context, precision_named(precision().single ? 's' : 'd'), filled(1, 1, -1), Place::host);
+    CALL(gecon_gpu, norm, lu.n, a.data(), a.ld, a_norm, result.data(), &info);
     return result.fetch()(0, 0).real();
   }
 };
@@ -26,8 +26,8 @@ class Inverse : public SystemTest {
 TEST_P(Inverse, SolvesForTheIdentity) {
   for (const auto& [n, nb] : {std::pair<Int, Int>{1, 0}, {9, 1}, {48, 16}, {49, 16}, {90, 0}, {150, 70}}) {
     const Matrix a = random(n, n, n);
-    const Factors f = factor(a);
-    must_succeed(getrf_set_nb(rig->handle(), nb));
+    const Factors f = factor_on_cpu(a);
+    set_nb(nb);
     const Matrix x = invert(f, n % 2 == 0 ? awkward() : Storage{});
     ASSERT_EQ(info, 0) << getrf_last_error();
     EXPECT_TRUE(solves(precision(), 'N', a, x, identity(n)));
@@ -37,7 +37,7 @@ TEST_P(Inverse, SolvesForTheIdentity) {
 }
 
 TEST_P(Inverse, LeavesBadFactorsAlone) {
-  Factors f = factor(random(20, 20));
+  Factors f = factor_on_cpu(random(20, 20));
   f.lu(11, 11) = f.lu(15, 15) = 0;
   EXPECT_EQ(invert(f).elements, f.lu.elements);
   EXPECT_EQ(info, 12);
@@ -51,7 +51,7 @@ TEST_P(Inverse, TheEstimateIsCloseAndNeverTooPessimistic) {
     // A light row sets the two norms apart.
     Matrix a = random(n, n, n);
     for (Int j = 0; j < n; ++j) a(0, j) /= 64;
-    const Factors f = factor(a);
+    const Factors f = factor_on_cpu(a);
     const Matrix inverse = invert(f);
     for (const char norm : {'1', 'O', 'I'}) {
       const double exact = 1 / (norm_of(norm, a) * norm_of(norm, inverse));
@@ -73,7 +73,7 @@ TEST_P(Inverse, TheEstimateDoesNotDependOnTheScale) {
 
 TEST_P(Inverse, EstimatesAtTheEdges) {
   const double nan = std::numeric_limits<double>::quiet_NaN();
-  Matrix lu = factor(random(70, 70)).lu;
+  Matrix lu = factor_on_cpu(random(70, 70)).lu;
   EXPECT_EQ(rcond('1', {}, 0), 1);
   EXPECT_EQ(rcond('1', lu, 0), 0);
   EXPECT_EQ(rcond('i', lu, std::numeric_limits<double>::infinity()), 0);
@@ -90,7 +90,7 @@ TEST_P(Inverse, EstimatesAtTheEdges) {
   EXPECT_EQ(info, 1);
 }
 
-INSTANTIATE_FOR_SYSTEMS(Inverse, host_machine, shuffled_machine, cuda_machine);
+RUN_ACROSS(modes, Inverse, one_of_each_kind);
 
 }  // namespace
 }  // namespace getrf::testing

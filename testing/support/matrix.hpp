@@ -1,15 +1,14 @@
 #pragma once
 
-#include <gtest/gtest.h>
-
 #include <initializer_list>
 #include <vector>
 
 #include "backend/view.hpp"
-#include "precisions.hpp"
+#include "testing/support/precision.hpp"
 
 namespace getrf::testing {
 
+/// The values of a matrix of any precision.
 struct Matrix {
   Int m = 0;
   Int n = 0;
@@ -17,30 +16,33 @@ struct Matrix {
 
   Scalar& operator()(int64_t i, int64_t j) { return elements[i + j * m]; }
   Scalar operator()(int64_t i, int64_t j) const { return elements[i + j * m]; }
+  [[nodiscard]] std::span<Scalar> column(int64_t j) { return std::span(elements).subspan(j * m, m); }
+  [[nodiscard]] std::span<const Scalar> column(int64_t j) const { return std::span(elements).subspan(j * m, m); }
   [[nodiscard]] Input<Scalar> view() const { return {elements.data(), m, n, m > 0 ? m : 1}; }
+  bool operator==(const Matrix&) const = default;
 };
 
 Matrix from_rows(std::initializer_list<std::initializer_list<Scalar>> rows);
 Matrix filled(Int m, Int n, Scalar value);
 Matrix identity(Int n);
+/// The identity with `block` in it, from row and column `corner` on.
+Matrix inside_identity(const Matrix& block, Int n, Int corner);
 /// Parts uniform in [-1, 1), exact in single precision.
 Matrix random_matrix(const Precision& precision, Int m, Int n, uint64_t seed);
 
-/// What a call returned.
+/// op(A) X
+Matrix product(char trans, const Matrix& a, const Matrix& x);
+/// With 'I' the infinity norm, else the 1-norm.
+double norm_of(char norm, const Matrix& a);
+
+/// What a factorization returned.
 struct Factors {
   Matrix lu;
   std::vector<Int> ipiv;
   Int info = 0;
 };
 
-::testing::AssertionResult pivots_in_range(const Factors& factors);
-
-/// Whether P A v = L (U v) to rounding, for a few random v. NaN fails.
-::testing::AssertionResult has_small_residual(const Precision& precision, const Matrix& a, const Factors& factors);
-
-/// Whether info is as given, the residual small, and no multiplier larger than partial pivoting allows.
-::testing::AssertionResult is_lu(const Precision& precision, const Matrix& a, const Factors& factors, Int info = 0);
-
-::testing::AssertionResult same_bits(const Factors& first, const Factors& second);
+/// Factors that are given, and exchange no rows.
+Factors without_exchanges(const Matrix& lu);
 
 }  // namespace getrf::testing

@@ -4,13 +4,11 @@
 
 #include <cstdint>
 #include <random>
-#include <span>
 #include <vector>
 
-#include "backend/kernels.hpp"
-#include "backend/view.hpp"
+#include "testing/support/checks.hpp"
 
-// Matrices for the tests of the library's inside, and plain references to judge them by.
+// Matrices of one element type, as kernels take them, and plain references for what the kernels do.
 namespace getrf::testing {
 
 using Random = std::mt19937_64;
@@ -28,6 +26,12 @@ T make_scalar(double real, double imaginary) {
   } else {
     return static_cast<T>(real);
   }
+}
+
+/// abs(re) + abs(im)
+template <class T>
+double magnitude(T x) {
+  return std::abs(static_cast<double>(std::real(x))) + std::abs(static_cast<double>(std::imag(x)));
 }
 
 /// A host matrix with guard elements before it, after it, and between its columns. They are huge, so that reading one
@@ -86,20 +90,5 @@ void reference_swap_rows(Pivots pivots, View<T> a);
 /// Unblocked LU by LAPACK's rules. Returns the pivots, counted from 0.
 template <class T>
 std::vector<int64_t> reference_lu(View<T> a);
-
-/// Whether each entry lies within `absolute` plus `relative` times its expected magnitude; NaN never does.
-template <class T>
-::testing::AssertionResult matches(Input<T> actual, Input<T> expected, double absolute = 0, double relative = 0);
-
-/// Whether each pivot names its own row or one below it, among `rows` rows.
-::testing::AssertionResult are_in_range(Pivots pivots, int64_t rows);
-
-/// Whether P A = L U to rounding, and each pivot was the largest of its column (or, without pivoting, the diagonal).
-template <class T>
-::testing::AssertionResult is_lu_of(Input<T> factors, Pivots pivots, Input<T> a, Pivoting pivoting = Pivoting::partial);
-
-/// The largest abs(re) + abs(im), or NaN if there is one.
-template <class T>
-double max_magnitude(Input<T> a);
 
 }  // namespace getrf::testing

@@ -1,4 +1,4 @@
-#include "fresh_process.hpp"
+#include "testing/support/fresh_process.hpp"
 
 #include <gtest/gtest.h>
 #include <spawn.h>
