@@ -12,10 +12,10 @@ class KernelTest : public Fixture {
   template <class T>
   class OnDevice {
    public:
-    OnDevice(KernelTest& test, PaddedMatrix<T>& host)
+    OnDevice(KernelTest& test, PaddedMatrix<T>& host, int64_t spare_columns = 0)
         : stream_(*test.stream),
           host_(host),
-          memory_(test.context->device_buffer(host.storage().bytes().m)),
+          memory_(test.context->device_buffer(sizeof(T) * (host.storage().m + spare_columns * host.view().ld))),
           storage_(host.storage()) {
       storage_.data = memory_.at();
       stream_.copy(host.storage(), storage_);

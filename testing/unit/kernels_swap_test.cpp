@@ -17,6 +17,7 @@ struct Shape {
   int64_t n;
   int64_t count;
   Pattern pattern = Pattern::random;
+  int64_t idle_columns = 0;  ///< beyond the n, which deferred_laswp is told of but has no work in
 
   friend std::ostream& operator<<(std::ostream& out, const Shape& shape) {
     return out << shape.m << " x " << shape.n << ", " << shape.count
@@ -155,16 +156,22 @@ class Swaps : public KernelTest {
     PaddedMatrix<T> a = random_matrix<T>(random, shape.m, shape.n, any_padding(shape.m));
     PaddedMatrix<T> expected = a;
     PaddedMatrix<int64_t> rows = make_pivots(shape, 0);
-    for (const auto& [columns, first] : groups) {
-      reference_swap_rows({&rows(first, 0), first, shape.count - first}, expected.view().columns(columns).below(first));
+    for (const auto& [range, first] : groups) {
+      reference_swap_rows({&rows(first, 0), first, shape.count - first}, expected.view().columns(range).below(first));
     }
-    const int64_t scratch_bytes = kernels.deferred_laswp_scratch(shape.m, shape.n);
+    const int64_t columns = shape.n + shape.idle_columns;
+    const int64_t scratch_bytes = kernels.deferred_laswp_scratch(shape.m, columns);
+    if (shape.idle_columns > 0 && is_on(Machine::Kind::cuda)) {
+      ASSERT_GT(scratch_bytes, 0) << "too narrow for the kernel that composes the exchanges";
+    }
     PaddedMatrix<int64_t> scratch(ceil_div(scratch_bytes, sizeof(int64_t)), 1, 0);
 
-    OnDevice device_a(*this, a);
+    OnDevice device_a(*this, a, shape.idle_columns);
+    View<T> whole = device_a.view();
+    whole.n = columns;
     OnDevice device_scratch(*this, scratch);
     const OnDevice device_rows(*this, rows);
-    kernels.deferred_laswp({device_rows.view().data, 0, shape.count}, groups, device_a.view(),
+    kernels.deferred_laswp({device_rows.view().data, 0, shape.count}, groups, whole,
                            {device_scratch.view().bytes().data, static_cast<size_t>(scratch_bytes)});
     device_a.fetch();
     device_scratch.fetch();
@@ -214,9 +221,12 @@ TEST_P(Swaps, CatchUpManyGroups) {
   for (const Shape& shape : with_every_pattern({{3000, 70, 3000}})) check_catch_up(shape, 20);
 }
 
+// A GPU composes the exchanges only with a column for every 64 rows, and else makes them in turn.
 TEST_P(Swaps, CatchUpHeights) {
-  for (const int64_t m : {255, 1025, 4097, 8193, 14000, 16385, 29000, 32769, 58000, 65537, 70000}) {
-    check_catch_up({m, 7, m - draw(random, 0, 1) * (m / 3)}, 3);
+  for (const int64_t m : {70000, 65537, 58000, 32769, 29000, 16385, 14000, 8193, 4097, 1025, 255}) {
+    const int64_t count = m - draw(random, 0, 1) * (m / 3);
+    check_catch_up({m, 7, count}, 3);
+    check_catch_up({.m = m, .n = 21, .count = count, .idle_columns = m / 64}, 3);
   }
 }
 

@@ -197,6 +197,8 @@ class Cuda(Anywhere):
     @classmethod
     def setUpClass(cls) -> None:
         if "host back end" in run("dgetrf -n 0", GETRF_BACKEND="auto").out:
+            if os.environ.get("GETRF_REQUIRE_GPU", "") not in ("", "0"):
+                raise AssertionError("there is no GPU, and GETRF_REQUIRE_GPU asks for one")
             raise unittest.SkipTest("there is no GPU")
 
     def test_cusolver_is_timed_beside_the_library(self) -> None:

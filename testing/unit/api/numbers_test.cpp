@@ -45,6 +45,16 @@ TEST_P(Numbers, AllNan) { expect_nan_in_factors(filled(8, 8, nan)); }
 
 TEST_P(Numbers, OneNan) { expect_nan_in_factors(from_rows({{-1, 2, 3}, {nan, 5, 6}, {7, 8, 10}})); }
 
+TEST_P(Numbers, AnInfinityInTheFirstRowOfUStaysAsItIs) {
+  constexpr double inf = std::numeric_limits<double>::infinity();
+  for (const Matrix& block : {from_rows({{1, 0, inf, 1, 1, 1}, {0.5, 1, 1, 1, 1, 1}}), from_rows({{1, inf, 1}})}) {
+    wherever(block, [](const Matrix& a, const Factors& f, Int k) {
+      EXPECT_EQ(f.ipiv[k], k + 1);
+      for (Int j = k; j < a.n; ++j) ASSERT_EQ(f.lu(k, j), a(k, j)) << "column " << j;
+    });
+  }
+}
+
 TEST_P(Numbers, OnesAreSingularAtTheSecondPivot) {
   wherever(filled(3, 3, 1),
            [](const Matrix& a, const Factors& f, Int k) { EXPECT_TRUE(is_lu(precision(), a, f, k + 2)); });
