@@ -10,20 +10,20 @@
 #include "lapack_factors.h"
 
 Getrf dgetrf_;
-void* __libc_malloc(size_t bytes);
+void* __libc_malloc(size_t size);
 
 static int allocations = 0, failing_allocation = 0, refuse_threads = 0;
 
-void* malloc(size_t bytes) {
+void* malloc(size_t size) {
   const int fails =
       failing_allocation > 0 && __atomic_add_fetch(&allocations, 1, __ATOMIC_RELAXED) == failing_allocation;
-  return fails ? NULL : __libc_malloc(bytes);
+  return fails ? NULL : __libc_malloc(size);
 }
 
-int pthread_create(pthread_t* thread, const pthread_attr_t* attributes, void* (*work)(void*), void* argument) {
+int pthread_create(pthread_t* thread, const pthread_attr_t* attr, void* (*routine)(void*), void* arg) {
   __typeof__(pthread_create)* real = NULL;
   *(void**)&real = dlsym(RTLD_NEXT, "pthread_create");
-  return refuse_threads ? EAGAIN : real(thread, attributes, work, argument);
+  return refuse_threads ? EAGAIN : real(thread, attr, routine, arg);
 }
 
 /* Reference LAPACK's would stop the program. */
