@@ -20,7 +20,7 @@ static inline getrf_int_t factor_and_check(Getrf* getrf) {
     for (int i = 0; i < rows; ++i) ax[i] += a[j][i] = (state = state * 1664525 + 1013904223) / 4294967296.0 - 0.5;
   }
   const getrf_int_t m = rows, n = columns;
-  getrf_int_t ipiv[columns], info = 99;
+  getrf_int_t ipiv[columns], info = -99;
   getrf(&m, &n, a[0], &m, ipiv, &info);
   if (info != 0) {
     EXPECT(info < 0 && isnan(a[0][0]));

@@ -14,7 +14,7 @@ void xerbla_(const char* routine, const int* position, size_t length) {
 }
 
 void module_getrf(const Int* m, const Int* n, double* a, const Int* lda, Int* ipiv, Int* info) {
-  Int result = 0; /* so that the call is no jump, which would hide the caller */
+  Int result = *info; /* so that the call is no jump, which would hide the caller */
   dgetrf_(m, n, a, lda, ipiv, &result);
   *info = result;
 }
