@@ -39,6 +39,7 @@ Result call_cublas(Arguments... arguments) {
 
 FORWARD(cublasCreate_v2)
 FORWARD(cublasDestroy_v2)
+FORWARD(cublasGemmEx_64)
 FORWARD(cublasGetStatusString)
 FORWARD(cublasSetMathMode)
 FORWARD(cublasSetStream_v2)
