@@ -128,6 +128,7 @@ void run(const Routine& routine, Int* info, Call call, Spoil spoil) {
   pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
   auto [result, cause] = call();
   pthread_setcancelstate(cancellation, &cancellation);
+  clear_loader_error();
   if (is_failure(result)) {
     spoil(true);
     explain(routine, cause);

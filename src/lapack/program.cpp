@@ -114,7 +114,6 @@ bool integers_match(const void* caller) {
   if (const unsigned count = notices; count != notices_seen) {
     if (Module(GETRF_SONAME).keep() != nullptr) has_libgetrf = true;
     notices_seen = count;
-    dlerror();  // or the program would take our failed searches for its own
   }
   static constinit std::array<std::atomic<const void*>, 251> matching_callers{};
   auto& known = matching_callers[reinterpret_cast<uintptr_t>(caller) % matching_callers.size()];
@@ -124,9 +123,10 @@ bool integers_match(const void* caller) {
   const bool match = !has_other_integers(module);
   if (match && !has_blas() && !borrow_from(module) && !borrow_from_any_module()) load_libgetrf();
   if (match && has_blas()) known = caller;
-  dlerror();
   return match;
 }
+
+void clear_loader_error() { dlerror(); }
 
 bool has_blas() { return borrowed_libraries != nullptr; }
 
@@ -136,7 +136,7 @@ Xerbla find_xerbla(const void* caller) {
   if (xerbla_ != nullptr) return xerbla_;
   void* found = Module::holding(caller).find("xerbla_");
   if (found == nullptr && has_blas()) found = Module::holding(borrowed().getrf2[0]).find("xerbla_");
-  dlerror();
+  clear_loader_error();
   return reinterpret_cast<Xerbla>(found);
 }
 

@@ -30,6 +30,9 @@ Xerbla find_xerbla(const void* caller);
 /// A function of the shared libgetrf, or null if the process has not loaded that.
 void* find_in_libgetrf(const char* name);
 
+/// Or the program's dlerror would tell of the libraries and symbols that we and CUDA have looked for.
+void clear_loader_error();
+
 #else  // The linker has decided all this.
 
 inline bool integers_match(const void* /*caller*/) {
@@ -39,6 +42,7 @@ inline bool integers_match(const void* /*caller*/) {
 inline bool has_blas() { return true; }
 inline Xerbla find_xerbla(const void* /*caller*/) { return xerbla_; }
 inline void* find_in_libgetrf(const char* /*name*/) { return nullptr; }
+inline void clear_loader_error() {}
 
 #endif
 
