@@ -7,7 +7,7 @@ set(GETRF_SKIP_STATUS 77)
 add_library(getrf_gtest STATIC ${PROJECT_SOURCE_DIR}/testing/gtest_main.cpp)
 target_link_libraries(getrf_gtest PUBLIC GTest::gmock GTest::gtest getrf_internal getrf_testing)
 target_compile_definitions(getrf_gtest PRIVATE GETRF_SKIP_STATUS=${GETRF_SKIP_STATUS})
-target_compile_options(getrf_gtest PUBLIC $<$<COMPILE_LANGUAGE:CXX>:-O1>)
+target_compile_options(getrf_gtest PUBLIC $<$<COMPILE_LANGUAGE:CXX>:-O$<NOT:$<BOOL:$<TARGET_PROPERTY:GETRF_UNOPTIMIZED>>>>)
 
 # getrf_add_gtest_run(<name> <program> <filter> [<label>...])
 #
@@ -18,15 +18,19 @@ function(getrf_add_gtest_run name program filter)
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE ${GETRF_SKIP_STATUS} LABELS "${ARGN}")
 endfunction()
 
-# getrf_add_gtest(<name> SOURCES <file>... [LIBRARIES <target>...] [GPU_FILTER <filter>] [LONG_FILTER <filter>])
+# getrf_add_gtest(<name> SOURCES <file>... [LIBRARIES <target>...] [GPU_FILTER <filter>] [LONG_FILTER <filter>]
+#                 [UNOPTIMIZED])
 #
 # A GoogleTest program with the ctest entry <name>. The tests that match a filter get the entry <name>_gpu or
-# <name>_long instead, with that label.
+# <name>_long instead, with that label. UNOPTIMIZED compiles faster, for tests whose long loops are all in libraries.
 function(getrf_add_gtest name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "GPU_FILTER;LONG_FILTER" "SOURCES;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg UNOPTIMIZED "GPU_FILTER;LONG_FILTER" "SOURCES;LIBRARIES")
   add_executable(${name} ${arg_SOURCES})
   target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} getrf_gtest)
   getrf_compile_as_one(${name})
+  if(arg_UNOPTIMIZED)
+    set_target_properties(${name} PROPERTIES GETRF_UNOPTIMIZED ON)
+  endif()
   getrf_add_gtest_run(${name} ${name} "*-${arg_GPU_FILTER}:${arg_LONG_FILTER}")
   if(arg_GPU_FILTER)
     getrf_add_gtest_run(${name}_gpu ${name} "${arg_GPU_FILTER}-${arg_LONG_FILTER}" gpu)

@@ -119,6 +119,13 @@ TEST_P(WithoutPivoting, NoRowMovesWherePivotingWouldMoveSome) {
   EXPECT_NE(factor_on_cpu(a).ipiv, f.ipiv);
 }
 
+TEST_P(WithoutPivoting, ASmallHostMatrixStaysOnTheCpu) {
+  Operand small(*context, entry_named("small"), precision(), from_rows({{1, 2}, {4, 3}}));
+  EXPECT_EQ(small.factor_without_pivoting(), 0);
+  EXPECT_EQ(last_path().route, Route::cpu);
+  EXPECT_EQ(small.fetch().lu.elements, from_rows({{1, 2}, {4, -5}}).elements);
+}
+
 TEST_P(WithoutPivoting, KeepsASmallPivotAndReportsAZero) {
   EXPECT_EQ(factor_without_pivoting(from_rows({{1, 2}, {4, 3}})).lu.elements, from_rows({{1, 2}, {4, -5}}).elements);
   EXPECT_EQ(factor_without_pivoting(from_rows({{0, 1}, {1, 0}})).info, 1);

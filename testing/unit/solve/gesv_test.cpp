@@ -23,7 +23,7 @@ class Gesv : public Fixture {
     info = on_device ? CALL(gesv_gpu, r.n, b.n, r.a(), r.ld, r.ipiv, x.data(), x.ld, r.info)
                      : CALL(gesv, r.n, b.n, r.a(), r.ld, r.ipiv, x.data(), x.ld, r.info);
     const runtime::Path path = last_path();
-    EXPECT_TRUE(info < 0 || path.panel == GetParam().expected_panel());
+    EXPECT_TRUE(info < 0 || path.route == Route::cpu || path.panel == GetParam().expected_panel());
     if (context->is_shuffled()) faults().failed_allocation.disarm();
     return {lu.fetch(), x.fetch(), path.route};
   }
@@ -55,9 +55,18 @@ RUN_ACROSS(entry_points, Gesv, one_of_each_kind, [](const Variant& v) {
   return v.enters_by({"small", "host", "gpu"});
 });
 
-class CappedGesv : public Gesv {};
+class GesvRoutes : public Gesv {};
 
-TEST_P(CappedGesv, SolvesAMatrixBeyondTheCap) {
+TEST_P(GesvRoutes, ASmallMatrixStaysOnTheCpu) {
+  const Matrix a = random(150, 150);
+  const Matrix b = random(a.n, 11, 2);
+  const Result result = gesv(a, b, awkward(), [&] { settings().offload_min = a.n + 1; });
+  EXPECT_EQ(result.route, Route::cpu);
+  EXPECT_TRUE(is_lu(precision(), a, result.factors));
+  EXPECT_TRUE(solves(precision(), 'N', a, result.x, b));
+}
+
+TEST_P(GesvRoutes, AMatrixBeyondTheCapIsSolvedToo) {
   const Matrix a = random(400, 400);
   const Matrix b = random(a.n, 3, 2);
   set_nb(16);
@@ -68,7 +77,7 @@ TEST_P(CappedGesv, SolvesAMatrixBeyondTheCap) {
   EXPECT_TRUE(solves(precision(), 'N', a, result.x, b));
 }
 
-RUN_ACROSS(entry_points, CappedGesv, one_of_each_kind, [](const Variant& v) { return v.enters_by({"host"}); });
+RUN_ACROSS(entry_points, GesvRoutes, one_of_each_kind, [](const Variant& v) { return v.enters_by({"host"}); });
 
 class GesvFaults : public Gesv {};
 
