@@ -52,8 +52,8 @@ struct Queue {
 
 inline constexpr int64_t leaf_scratch_bytes = 512 << 10;
 
-/// Fails if the build has no code for the current device. Otherwise stores what Queue::largest_cluster can be.
-cudaError_t probe_device(cudaStream_t stream, int shared_bytes, int& largest_cluster);
+/// Fails if the build has no code for the current device. Otherwise sets the queue's shared_bytes and largest_cluster.
+cudaError_t probe_device(Queue& queue);
 
 /// The most columns that factor_in_registers takes at this height, or 0 if the rows do not fit.
 template <class T>

@@ -20,10 +20,12 @@ int64_t largest_trsm(const Queue& queue, int64_t columns);
 template <class T>
 cudaError_t trsm(const Queue& queue, TriangleForm form, Matrix<const T> a, Matrix<T> b);
 
-/// Row i of P B is row order[i] of B, for `count` 1-based pivots of `width` bytes; *status becomes 0. If a pivot is out
-/// of range, all of `order` becomes -1 and *status `complaint`.
-cudaError_t order_rows(const Queue& queue, const void* ipiv, int width, int64_t count, int64_t* order, int64_t* status,
-                       int64_t complaint);
+/// Reads 1-based pivots of `width` bytes. *info becomes 0, or `bad_pivots` if one lies outside 1..count.
+cudaError_t import_pivots(const Queue& queue, const void* ipiv, int width, Exchanges pivots, int64_t* info,
+                          int64_t bad_pivots);
+
+/// Row i of P B is row order[i] of B, for pivots that may name any row. If *info is not 0, all of `order` becomes -1.
+cudaError_t order_rows(const Queue& queue, Exchanges pivots, const int64_t* info, int64_t* order);
 
 /// Which index of a copy goes through the order.
 enum class Indirect { none, source_row, target_row, target_column };

@@ -12,6 +12,7 @@ PRECISIONS = {"d": "double", "z": "double complex", "s": "single", "c": "single 
 VARIANTS = {
     "default": "default",
     "cpu": "CPU panels",
+    "lapack": "LAPACK panels",
     "gpu": "GPU panels",
     "portable": "portable leaf",
     "pageable": "pageable",

@@ -1,4 +1,5 @@
 add_subdirectory(api)
+add_subdirectory(runtime)
 add_subdirectory(lu)
 add_subdirectory(backend/host)
 add_subdirectory(backend/cuda)

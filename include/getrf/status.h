@@ -15,7 +15,7 @@ enum getrf_status {
   GETRF_ERROR_INTEGER_WIDTH = -107, /* the BLAS has other integers than the build expects, or too narrow ones */
   GETRF_ERROR_FILE = -108,          /* the trace could not be written */
   GETRF_ERROR_INTERNAL = -109,      /* a fault in the library */
-  GETRF_ERROR_INCOMPLETE = -110,    /* the call failed after it had begun to overwrite a host matrix */
+  GETRF_ERROR_INCOMPLETE = -110,    /* the call failed after it had begun to overwrite an operand */
   GETRF_ERROR_MPI = -111            /* an MPI call returned an error; only in libgetrf_scalapack */
 };
 

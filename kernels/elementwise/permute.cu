@@ -11,32 +11,33 @@ namespace {
 constexpr int threads = 256;
 
 /// Each thread follows one row back through all the exchanges, so none waits for another.
-template <class Int>
-__global__ __launch_bounds__(threads) void order_kernel(const Int* ipiv, int count, int64_t* order, int64_t* status,
-                                                        int64_t complaint) {
-  constexpr int batch = 4 * threads;
-  __shared__ int partner[batch];
+__global__ __launch_bounds__(threads) void order_kernel(const int64_t* pivots, int count, const int64_t* info,
+                                                        int64_t* order) {
+  constexpr int batch = 8 * threads;
+  constexpr int run = 16;
+  __shared__ __align__(16) int partner[batch];
   const int own = blockIdx.x * threads + threadIdx.x;
+  const bool refused = *info != 0;
   int row = own;
-  bool bad = false;
-  for (int first = (count - 1) / batch * batch; first >= 0; first -= batch) {
+  for (int first = (count - 1) / batch * batch; first >= 0 && !refused; first -= batch) {
+    __syncthreads();
 #pragma unroll
     for (int part = 0; part < batch; part += threads) {
       const int k = first + part + threadIdx.x;
-      const Int pivot = k < count ? ipiv[k] : k + 1;
-      bad = bad || (k < count && (pivot < 1 || pivot > count));
-      partner[k - first] = bad ? k : static_cast<int>(pivot - 1);
+      partner[k - first] = k < count ? static_cast<int>(pivots[k]) : k;
     }
     __syncthreads();
-#pragma unroll 16
-    for (int i = batch - 1; i >= 0; --i) {
-      const int other = partner[i];
-      row = row == first + i ? other : row == other ? first + i : row;
+    for (int i = (min(batch, count - first) - 1) / run * run; i >= 0; i -= run) {
+      // Few runs of exchanges touch the row, and the tests for that do not wait for each other.
+      bool touched = static_cast<unsigned>(row - first - i) < run;
+#pragma unroll
+      for (int k = 0; k < run; ++k) touched |= partner[i + k] == row;
+      if (!touched) continue;
+#pragma unroll
+      for (int k = i + run - 1; k >= i; --k) row = row == first + k ? partner[k] : row == partner[k] ? first + k : row;
     }
-    bad = __syncthreads_or(bad);
   }
-  if (own < count) order[own] = bad ? -1 : row;
-  if (own == 0) *status = bad ? complaint : 0;
+  if (own < count) order[own] = refused ? -1 : row;
 }
 
 /// Calls visit(i, j) for the thread's share of an m x n matrix, in a launch of grid_over's.
@@ -79,15 +80,10 @@ __global__ __launch_bounds__(threads) void identity_kernel(Matrix<T> a) {
 
 }  // namespace
 
-cudaError_t order_rows(const Queue& queue, const void* ipiv, int width, int64_t count, int64_t* order, int64_t* status,
-                       int64_t complaint) {
-  if (count > std::numeric_limits<int>::max() / 2) return cudaErrorInvalidValue;
-  const Grid grid{ceil_div(count, threads), threads};
-  const auto rows = static_cast<int>(count);
-  return width == sizeof(int32_t) ? launch(queue, grid, order_kernel<int32_t>, static_cast<const int32_t*>(ipiv), rows,
-                                           order, status, complaint)
-                                  : launch(queue, grid, order_kernel<int64_t>, static_cast<const int64_t*>(ipiv), rows,
-                                           order, status, complaint);
+cudaError_t order_rows(const Queue& queue, Exchanges pivots, const int64_t* info, int64_t* order) {
+  if (pivots.count > std::numeric_limits<int>::max() / 2) return cudaErrorInvalidValue;
+  return launch(queue, {ceil_div(pivots.count, threads), threads}, order_kernel, pivots.rows,
+                static_cast<int>(pivots.count), info, order);
 }
 
 template <class T>

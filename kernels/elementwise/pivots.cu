@@ -3,6 +3,7 @@
 
 #include "kernels/common/launch.cuh"
 #include "kernels/common/scalar.cuh"
+#include "kernels/solve_kernels.hpp"
 
 namespace getrf::kernels {
 namespace {
@@ -31,6 +32,20 @@ __global__ void export_kernel(const int64_t* from, int64_t count, int64_t addend
   if (i < count) to[i] = static_cast<Int>(from[i] + addend);
 }
 
+template <class Int>
+__global__ __launch_bounds__(threads) void import_kernel(const Int* __restrict__ ipiv, Exchanges pivots, int64_t* info,
+                                                         int64_t bad_pivots) {
+  bool bad = false;
+#pragma unroll 8
+  for (int64_t i = threadIdx.x; i < pivots.count; i += threads) {
+    const int64_t row = ipiv[i];
+    bad |= row < 1 || row > pivots.count;
+    pivots.rows[i] = bad ? i : row - 1;
+  }
+  bad = __syncthreads_or(bad);
+  if (threadIdx.x == 0) *info = bad ? bad_pivots : 0;
+}
+
 }  // namespace
 
 template <class T>
@@ -45,6 +60,14 @@ cudaError_t export_integers(const Queue& queue, const int64_t* from, int64_t cou
   return width == sizeof(int32_t)
              ? launch(queue, grid, export_kernel<int32_t>, from, count, addend, static_cast<int32_t*>(to))
              : launch(queue, grid, export_kernel<int64_t>, from, count, addend, static_cast<int64_t*>(to));
+}
+
+cudaError_t import_pivots(const Queue& queue, const void* ipiv, int width, Exchanges pivots, int64_t* info,
+                          int64_t bad_pivots) {
+  const Grid grid{1, threads};
+  return width == sizeof(int32_t)
+             ? launch(queue, grid, import_kernel<int32_t>, static_cast<const int32_t*>(ipiv), pivots, info, bad_pivots)
+             : launch(queue, grid, import_kernel<int64_t>, static_cast<const int64_t*>(ipiv), pivots, info, bad_pivots);
 }
 
 #define INSTANTIATE(T) template cudaError_t find_zero_pivot(const Queue&, Matrix<const T>, int64_t, int64_t*);

@@ -49,20 +49,23 @@ const Shape<T>* choose_shape(const Queue& queue, int64_t rows) {
 
 }  // namespace
 
-cudaError_t probe_device(cudaStream_t stream, int shared_bytes, int& largest_cluster) {
+cudaError_t probe_device(Queue& queue) {
   const Shape<double> shape = make_shape<double, 2, ClusterExchange>();
   cudaFuncAttributes attributes{};
-  cudaError_t status = cudaFuncGetAttributes(&attributes, shape.kernel);
-  largest_cluster = 0;
+  int ordinal = 0;
+  cudaError_t status = cudaGetDevice(&ordinal);
+  if (status == cudaSuccess)
+    status = cudaDeviceGetAttribute(&queue.shared_bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, ordinal);
+  if (status == cudaSuccess) status = cudaFuncGetAttributes(&attributes, shape.kernel);
   // Code compiled from the PTX of an older architecture has no cluster instructions, whatever the card.
   if (status != cudaSuccess || attributes.ptxVersion < 90) return status;
   const Grid grid{most_in_cluster, leaf_threads, shape.shared_bytes(most_leaf_columns), Launch::one_cluster};
-  status = allow(shape.kernel, grid, shared_bytes);
+  status = allow(shape.kernel, grid, queue.shared_bytes);
   if (status != cudaSuccess) return status;
-  const cudaLaunchConfig_t config{most_in_cluster, leaf_threads, grid.shared_bytes, stream, nullptr, 0};
+  const cudaLaunchConfig_t config{most_in_cluster, leaf_threads, grid.shared_bytes, queue.stream, nullptr, 0};
   int blocks = 0;
   status = cudaOccupancyMaxPotentialClusterSize(&blocks, shape.kernel, &config);
-  if (blocks >= fewest_in_cluster) largest_cluster = std::bit_floor<unsigned>(std::min(blocks, most_in_cluster));
+  if (blocks >= fewest_in_cluster) queue.largest_cluster = std::bit_floor<unsigned>(std::min(blocks, most_in_cluster));
   return status;
 }
 

@@ -1,21 +1,12 @@
 getrf_add_layer(api
   SOURCES
-    arguments.cpp
     async_calls.cpp
     call.cpp
     copy_calls.cpp
-    ../runtime/devices.cpp
-    ../runtime/environment.cpp
-    factor.cpp
     factor_calls.cpp
-    guard.cpp
-    ../runtime/handle.cpp
+    handle_calls.cpp
     memory_calls.cpp
-    ../runtime/log.cpp
-    ../runtime/cache.cpp
-    ../runtime/process.cpp
     runtime_calls.cpp
-    solve.cpp
     solve_calls.cpp
-  LIBRARIES getrf_headers Threads::Threads
+  LIBRARIES getrf_headers
 )

@@ -3,41 +3,31 @@
 
 #include <algorithm>
 
-#include "api/call.hpp"
-#include "lu/solve/async.hpp"
-#include "runtime/process.hpp"
+#include "api/routine.hpp"
+#include "lu/factor/getrf.hpp"
+#include "lu/results.hpp"
+#include "lu/solve/getrs.hpp"
 
 namespace getrf::api {
 namespace {
 
-using Int = getrf_int_t;
-
 /// The frame of a call whose first argument is the handle.
 template <class Body>
-Int handle_routine(getrf_handle_t handle, const char* name, std::initializer_list<NamedSize> sizes, Body body) {
+Int handle_routine(getrf_handle_t handle, const char* name, std::initializer_list<runtime::NamedSize> sizes,
+                   Body body) {
   return logged(handle, name, sizes, [&](Call& call) {
     call.check(handle != nullptr, "handle", "is null");
     body(call);
   });
 }
 
-/// The handle's own team where the call is placed or, if nothing has placed it, on the home device.
-lu::DeviceGroup& team_for(getrf_handle& handle, const Call& call) {
-  Placement placement = call.placement();
-  if (placement.backend == nullptr) {
-    const Devices devices(handle.settings, Memory::device);
-    placement = {&devices.backend(), {devices.home()}};
+/// Where the call is placed or, if nothing has placed it, on the home device.
+lu::DeviceGroup& group_for(getrf_handle& handle, Call& call) {
+  if (call.placement.backend == nullptr) {
+    const runtime::Devices devices(handle.settings, Memory::device);
+    call.placement = {&devices.backend(), {devices.home()}};
   }
-  for (const auto& team : handle.teams) {
-    if (&team->backend() == placement.backend && team->physical_devices() == placement.devices) return *team;
-  }
-  const StartupTimer timer;
-  const std::shared_ptr<lu::DeviceGroup> team(new lu::DeviceGroup(*placement.backend, placement.devices),
-                                              [](lu::DeviceGroup* owned) {
-                                                if (!is_lost(owned->backend())) delete owned;
-                                              });
-  lu::prepare_for_async(*team);
-  return *handle.teams.emplace_back(team);
+  return runtime::async_group(handle, call.placement);
 }
 
 /// A query's matrix, which may be null.
@@ -49,29 +39,55 @@ View<T> described(Call& call, std::string_view name, const T* data, Int m, Int n
   return {const_cast<T*>(data), m, n, std::max<int64_t>(1, m)};
 }
 
-/// Checks the last three arguments and runs `enqueue`. With nothing to do, which needs no workspace, it clears info.
-void check_rest_and_enqueue(getrf_handle& handle, Call& call, int64_t needed, void* d_work, size_t bytes, Int* d_info,
-                            const std::function<void(lu::DeviceGroup&, std::byte*)>& enqueue) {
-  auto* const workspace = static_cast<std::byte*>(d_work);
-  call.device_array("d_work", workspace, needed);
+/// Checks the last three arguments and enqueues `work`, or only the clearing of info if that is null.
+void check_rest_and_enqueue(getrf_handle& handle, Call& call, const runtime::Work& work, void* d_work, size_t bytes,
+                            Int* d_info) {
+  const int64_t needed = work ? runtime::async_bytes(group_for(handle, call), work) : 0;
+  call.device_array("d_work", static_cast<std::byte*>(d_work), needed);
   call.check(bytes >= static_cast<size_t>(needed), "bytes", "is less than the workspace query gives");
   call.device_array("d_info", d_info, 1);
-  lu::DeviceGroup& team = team_for(handle, call);
-  if (needed > 0) call.note_route(Route::device);
-  lu::enqueue_within(team, handle.stream, [&] {
-    if (needed > 0) return enqueue(team, workspace);
-    team[0].update->set_zero(View<Int>{d_info, 1, 1, 1}.bytes());
-  });
+  const auto clear_info = [&](lu::DeviceGroup& group, lu::Workspace& /*workspace*/) {
+    group[0].update->set_zero(one(d_info).bytes());
+    return 0;
+  };
+  try {
+    call.enqueue(group_for(handle, call), work ? static_cast<std::byte*>(d_work) : nullptr, work ? work : clear_info);
+  } catch (const Error& error) {
+    require(error.status() != GETRF_ERROR_SETTING, 1, "handle", "has a stream of another device than the operands'");
+    throw;
+  }
+}
+
+void check_rest_and_query(getrf_handle& handle, Call& call, const runtime::Work& work, size_t* bytes) {
+  call.host_array("bytes", bytes, 1);
+  lu::DeviceGroup& group = group_for(handle, call);
+  *bytes = work ? runtime::async_bytes(group, work) : 0;
 }
 
 template <class T>
-int64_t factor_bytes(getrf_handle& handle, const Call& call, View<T> a) {
-  return a.empty() ? 0 : lu::factor_workspace(team_for(handle, call), a, handle.settings.options(Pivoting::partial));
+runtime::Work factor_work(const Call& call, View<T> a, Int* d_ipiv, Int* d_info) {
+  if (a.empty()) return nullptr;
+  // Neither the panels nor a report may make the host wait.
+  lu::Options options = call.settings();
+  options.panel = lu::PanelPlace::gpu;
+  options.progress = nullptr;
+  return [=](lu::DeviceGroup& group, lu::Workspace& workspace) {
+    const lu::Factors<T> factors = lu::factor(group, workspace, lu::DistributedMatrix<T>::whole(a), options);
+    lu::export_results(group, workspace, factors.on_device.front(), {d_ipiv, sizeof(Int), 0}, d_info);
+    return 0;
+  };
 }
 
 template <class T>
-int64_t solve_bytes(getrf_handle& handle, const Call& call, View<T> a, View<T> b) {
-  return b.empty() ? 0 : lu::solve_workspace(team_for(handle, call), a, b.n);
+runtime::Work solve_work(Op op, View<T> a, const Int* d_ipiv, int ipiv_position, View<T> b, Int* d_info) {
+  if (b.empty()) return nullptr;
+  return [=](lu::DeviceGroup& group, lu::Workspace& workspace) {
+    const lu::Ipiv ipiv{const_cast<Int*>(d_ipiv), sizeof(Int), 0};
+    const auto factors = lu::import_factors(group, workspace, lu::DistributedMatrix<T>::whole(a), ipiv, -ipiv_position);
+    lu::solve(group, workspace, op, factors, b, {});
+    lu::export_results(group, workspace, factors.on_device.front(), {nullptr, sizeof(Int), 0}, d_info);
+    return 0;
+  };
 }
 
 template <class T>
@@ -80,9 +96,7 @@ Int getrf_workspace(const char* name, getrf_handle_t handle, Int m, Int n, const
     call.size("m", m);
     call.size("n", n);
     const View<T> a = described(call, "dA", dA, m, n);
-    call.host_array("bytes", bytes, 1);
-    team_for(*handle, call);
-    *bytes = factor_bytes(*handle, call, a);
+    check_rest_and_query(*handle, call, factor_work(call, a, nullptr, nullptr), bytes);
   });
 }
 
@@ -94,11 +108,8 @@ Int getrf_async(const char* name, getrf_handle_t handle, Int m, Int n, T* dA, In
     call.size("n", n);
     const View<T> a = call.device_matrix("dA", dA, m, n, ldda);
     call.device_array("d_ipiv", d_ipiv, std::min(m, n));
-    const auto enqueue = [&](lu::DeviceGroup& team, std::byte* workspace) {
-      last_path().panel = lu::PanelPlace::gpu;
-      lu::enqueue_factor(team, a, {d_ipiv, d_info, sizeof(Int)}, workspace, call.settings().options(Pivoting::partial));
-    };
-    check_rest_and_enqueue(*handle, call, factor_bytes(*handle, call, a), d_work, bytes, d_info, enqueue);
+    check_rest_and_enqueue(*handle, call, factor_work(call, a, d_ipiv, d_info), d_work, bytes, d_info);
+    if (!a.empty()) runtime::last_path().panel = lu::PanelPlace::gpu;
   });
 }
 
@@ -111,9 +122,7 @@ Int getrs_workspace(const char* name, getrf_handle_t handle, char trans, Int n, 
     call.size("nrhs", nrhs);
     const View<T> a = described(call, "dA", dA, n, n);
     const View<T> b = described(call, "dB", dB, n, nrhs);
-    call.host_array("bytes", bytes, 1);
-    team_for(*handle, call);
-    *bytes = solve_bytes(*handle, call, a, b);
+    check_rest_and_query(*handle, call, solve_work(Op::none, a, nullptr, 0, b, nullptr), bytes);
   });
 }
 
@@ -124,14 +133,11 @@ Int getrs_async(const char* name, getrf_handle_t handle, char trans, Int n, Int 
     const Op op = call.trans(trans);
     call.size("n", n);
     call.size("nrhs", nrhs);
-    const View<T> a = call.device_matrix("dA", const_cast<T*>(dA), n, n, ldda);
+    const View<T> a = call.device_matrix("dA", dA, n, n, ldda);
     call.device_array("d_ipiv", d_ipiv, n);
-    const int bad_pivots = -call.position();
+    const int ipiv_position = call.position();
     const View<T> b = call.device_matrix("dB", dB, n, nrhs, lddb);
-    const auto enqueue = [&](lu::DeviceGroup& team, std::byte* workspace) {
-      lu::enqueue_solve(team, op, a, {d_ipiv, n, sizeof(Int)}, b, workspace, d_info, bad_pivots);
-    };
-    check_rest_and_enqueue(*handle, call, solve_bytes(*handle, call, a, b), d_work, bytes, d_info, enqueue);
+    check_rest_and_enqueue(*handle, call, solve_work(op, a, d_ipiv, ipiv_position, b, d_info), d_work, bytes, d_info);
   });
 }
 

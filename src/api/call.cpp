@@ -1,53 +1,129 @@
 #include "api/call.hpp"
 
 #include <algorithm>
+#include <array>
+#include <cstdint>
+#include <cstring>
+#include <string>
 
 namespace getrf::api {
-namespace {
+
+int Call::ngpu(int64_t value, Memory memory) {
+  check(value >= 1 && value <= GETRF_MAX_DEVICES, "ngpu", "is not between 1 and 16");
+  const int limit = value == 1 ? 1 : runtime::Devices(settings(), memory).limit();
+  if (value > limit) throw BadArgument(position_, "ngpu", "is above the number of devices, " + std::to_string(limit));
+  return static_cast<int>(value);
+}
+
+Op Call::trans(char letter) {
+  const size_t index = std::string_view("NnTtCc").find(letter);
+  check(index != std::string_view::npos, "trans", "is not N, T or C");
+  return std::array{Op::none, Op::transpose, Op::conjugate_transpose}[index / 2];
+}
+
+void Call::host_matrix(const MatrixArgument& matrix, const void* data) {
+  ++position_;
+  if (!matrix.empty()) check_on_host(matrix.name, data, matrix.element.alignment);
+  leading_dimension(matrix);
+}
+
+void Call::device_matrix(const MatrixArgument& matrix, const void* data) {
+  ++position_;
+  has_device_output = has_device_output || matrix.is_output;
+  if (!matrix.empty()) check_and_place(matrix.name, data, matrix.element.alignment);
+  leading_dimension(matrix);
+}
+
+std::vector<View<std::byte>> Call::distributed_matrix(const MatrixArgument& matrix, const lu::BlockCyclic& layout,
+                                                      const void* parts) {
+  ++position_;
+  has_device_output = has_device_output || matrix.is_output;
+  std::vector<std::byte*> pointers(matrix.empty() ? 0 : layout.owners);
+  if (!matrix.empty()) {
+    placement = runtime::Devices(settings(), Memory::device).first(layout.owners);
+    check_on_host(matrix.name, parts, alignof(void*));
+    // The array's own type is not known here, so its pointers are copied rather than read through another.
+    std::memcpy(pointers.data(), parts, pointers.size() * sizeof(void*));
+    for (int i = 0; i < layout.owners && layout.count_before(i, matrix.n) > 0; ++i) {
+      const std::string name = std::string(matrix.name) + '[' + std::to_string(i) + ']';
+      check_pointer(name, pointers[i], matrix.element.alignment);
+      check_on_device(name, pointers[i], placement.devices[i]);
+    }
+  }
+  leading_dimension(matrix);
+
+  std::vector<View<std::byte>> views;
+  for (int i = 0; i < std::ssize(pointers); ++i) {
+    const int64_t size = matrix.element.size;
+    views.push_back({pointers[i], matrix.m * size, layout.count_before(i, matrix.n), matrix.ld * size});
+  }
+  return views;
+}
+
+lu::Ipiv Call::pivots(const getrf_int_t* ipiv, int64_t count) {
+  ++position_;
+  lu::Ipiv pivots{const_cast<getrf_int_t*>(ipiv), sizeof(getrf_int_t)};
+  if (count == 0) return pivots;
+  check_pointer("ipiv", ipiv, alignof(getrf_int_t));
+  const Location location = placement.backend->locate(ipiv);
+  if (location.kind != MemoryKind::device) return pivots;
+  const auto holder = std::ranges::find(placement.devices, location.device);
+  require(holder != placement.devices.end(), position_, "ipiv", "lies on a device that takes no part in the call");
+  pivots.device = static_cast<int>(holder - placement.devices.begin());
+  return pivots;
+}
+
+void Call::check_pointer(std::string_view name, const void* data, int64_t alignment) const {
+  require(data != nullptr, position_, name, "is null");
+  require(reinterpret_cast<uintptr_t>(data) % alignment == 0, position_, name, "is not aligned for its type");
+}
+
+void Call::check_on_host(std::string_view name, const void* data, int64_t alignment) {
+  check_pointer(name, data, alignment);
+  const MemoryKind kind = runtime::known_kind(settings(), data);
+  require(kind != MemoryKind::device, position_, name, "is device memory, but must be host memory");
+  if (kind == MemoryKind::pinned || kind == MemoryKind::managed) streams_reach_operands = true;
+}
+
+void Call::check_on_device(std::string_view name, const void* data, int physical) const {
+  const Location location = placement.backend->locate(data);
+  if (location.kind == MemoryKind::pageable || location.kind == MemoryKind::pinned) {
+    require(placement.backend->device(physical).properties().reads_pageable, position_, name,
+            "is host memory, but must be device memory");
+  } else if (location.kind == MemoryKind::device && location.device != physical) {
+    throw BadArgument(position_, name,
+                      "lies on device " + std::to_string(location.device) + ", not " + std::to_string(physical));
+  }
+}
+
+void Call::check_and_place(std::string_view name, const void* data, int64_t alignment) {
+  check_pointer(name, data, alignment);
+  if (placement.backend == nullptr) {
+    const runtime::Devices devices(settings(), Memory::device);
+    const Location location = devices.backend().locate(data);
+    const bool owned = location.kind == MemoryKind::device || location.kind == MemoryKind::managed;
+    placement = {&devices.backend(), {owned ? location.device : devices.home()}};
+  }
+  check_on_device(name, data, placement.devices.front());
+}
+
+void Call::leading_dimension(const MatrixArgument& matrix) {
+  ++position_;
+  const char* fault = nullptr;
+  if (matrix.ld < std::max<int64_t>(1, matrix.m)) {
+    fault = "is less than 1 or than the number of rows";
+  } else if (!matrix.empty() && matrix.ld > most_bytes / matrix.element.size / matrix.n) {
+    fault = "makes the matrix larger than any memory";
+  }
+  if (fault != nullptr) throw BadArgument(position_, "the leading dimension of " + std::string(matrix.name), fault);
+}
 
 bool is_device_memory(const void* memory) {
   try {
-    return known_kind(active_handle().settings, memory) == MemoryKind::device;
+    return runtime::known_kind(runtime::active_handle().settings, memory) == MemoryKind::device;
   } catch (const std::exception&) {
     return false;  // the call has met this failure already, and reports it
   }
-}
-
-}  // namespace
-
-void Call::note_route(Route route) const {
-  Path& path = last_path();
-  path.route = route;
-  path.backend = placement().backend;
-  path.device_count = static_cast<int>(placement().devices.size());
-  std::ranges::copy(placement().devices, path.devices.begin());
-}
-
-void Call::run(Route route, const Work& work) const {
-  note_route(route);
-  with_traced_team(handle_, placement(), work);
-}
-
-int64_t Call::factor(Route route, const std::function<lu::Outcome(lu::DeviceGroup&)>& work) const {
-  lu::Outcome outcome;
-  run(route, [&](lu::DeviceGroup& team) { outcome = work(team); });
-  last_path().panel = outcome.panel;
-  if (outcome.out_of_core) last_path().route = Route::out_of_core;
-  if (settings().progress) settings().progress(1);
-  return outcome.info;
-}
-
-void Call::stay_on_cpu() const {
-  // A back end that was asked for by name must be there, whatever the size.
-  if (settings().backend != GETRF_BACKEND_AUTO) static_cast<void>(Devices(settings(), Memory::host));
-  if (streams_reach_operands()) {
-    with_team(handle_, place_host_call(settings()), [](lu::DeviceGroup& team) { team.synchronize(); });
-  }
-  last_path().route = Route::cpu;
-}
-
-void store_result(getrf_int_t result, getrf_int_t* info) {
-  if (info != nullptr && (result >= 0 || !is_device_memory(info))) *info = result;
 }
 
 }  // namespace getrf::api

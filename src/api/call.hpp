@@ -1,63 +1,122 @@
 #pragma once
 
-#include <initializer_list>
 #include <string_view>
+#include <vector>
 
-#include "api/arguments.hpp"
-#include "runtime/cache.hpp"
-#include "runtime/log.hpp"
+#include "lu/factors.hpp"
+#include "runtime/frame.hpp"
 
 namespace getrf::api {
 
-/// One call with an info argument, from its argument checks to its work.
-class Call : public Arguments {
- public:
-  explicit Call(const getrf_handle& handle) : Arguments(handle.settings), handle_(handle) {}
+using runtime::BadArgument;
+using runtime::guard;
+using runtime::Memory;
+using runtime::require;
+using Int = getrf_int_t;
 
-  [[nodiscard]] const Settings& settings() const { return handle_.settings; }
+/// No memory is this large, and sums of a few such sizes still fit in an int64_t.
+inline constexpr int64_t most_bytes = int64_t{1} << 60;
 
-  /// Runs `work` where the arguments placed the call, under the rules of with_team, and notes the path.
-  void run(Route route, const Work& work) const;
+/// The size and alignment of a matrix's elements.
+struct Element {
+  int64_t size = 1;
+  int64_t alignment = 1;
 
-  /// As run, for work that factors. Returns info.
-  int64_t factor(Route route, const std::function<lu::Outcome(lu::DeviceGroup&)>& work) const;
-
-  /// Notes the path of a call that works where the arguments placed it.
-  void note_route(Route route) const;
-
-  /// Comes before work of the calling thread on host operands, and notes the path.
-  void stay_on_cpu() const;
-
- private:
-  const getrf_handle& handle_;
+  template <class T>
+  static constexpr Element of() {
+    return {sizeof(T), alignof(T)};
+  }
 };
 
-/// Stores the result unless info is null or device memory, which are argument errors.
-void store_result(getrf_int_t result, getrf_int_t* info);
+/// A matrix argument and the leading dimension that follows it.
+struct MatrixArgument {
+  std::string_view name;
+  int64_t m = 0;
+  int64_t n = 0;
+  int64_t ld = 0;
+  Element element;
+  bool is_output = false;
 
-/// Runs `body`, which takes a Call and returns the call's result, and logs that. A null handle means the active one.
-template <class Body>
-getrf_int_t logged(const getrf_handle* handle, std::string_view name, std::initializer_list<NamedSize> sizes,
-                   Body body) {
-  last_path() = {};
-  bool log = false;
-  Clock::time_point start;
-  const getrf_int_t result = guard([&] {
-    Call call(handle != nullptr ? *handle : active_handle());
-    log = call.settings().log;
-    if (log) start = Clock::now();
-    return body(call);
-  });
-  if (log) guard([&] { log_call(name, sizes, result, Clock::now() - start); });
-  return result;
-}
+  [[nodiscard]] bool empty() const { return m == 0 || n == 0; }
+};
 
-/// The frame of every call with an info argument: `body` takes a Call and returns info. Logs, stores and returns it.
-template <class Body>
-getrf_int_t routine(std::string_view name, std::initializer_list<NamedSize> sizes, getrf_int_t* info, Body body) {
-  const getrf_int_t result = logged(nullptr, name, sizes, body);
-  store_result(result, info);
-  return result;
-}
+/// Checks a call's arguments from left to right: each method takes the next one (a matrix takes two, with its leading
+/// dimension) and throws BadArgument with its position. Operands without elements may be null. Device operands decide
+/// the placement on the way.
+class Call : public runtime::Frame {
+ public:
+  using Frame::Frame;
+
+  /// Any other argument.
+  void check(bool holds, std::string_view name, std::string_view fault) { require(holds, ++position_, name, fault); }
+  void size(std::string_view name, int64_t value) { check(value >= 0, name, "is negative"); }
+  void width(std::string_view name, int64_t value) { check(value >= 1, name, "is less than 1"); }
+  int ngpu(int64_t value, Memory memory);
+  Op trans(char letter);
+
+  void host_matrix(const MatrixArgument& matrix, const void* data);
+  /// The first one places the call on the device that owns it; later ones must lie on the call's first device.
+  void device_matrix(const MatrixArgument& matrix, const void* data);
+  /// `parts` is an array of layout.owners pointers. Places the call, and returns the parts as bytes.
+  std::vector<View<std::byte>> distributed_matrix(const MatrixArgument& matrix, const lu::BlockCyclic& layout,
+                                                  const void* parts);
+
+  // The algorithms take views that are not const, whether or not they write to them.
+  template <class T>
+  auto host_matrix(std::string_view name, T* data, int64_t m, int64_t n, int64_t ld) {
+    host_matrix({name, m, n, ld, Element::of<T>()}, data);
+    return View<std::remove_const_t<T>>{const_cast<std::remove_const_t<T>*>(data), m, n, ld};
+  }
+  template <class T>
+  auto device_matrix(std::string_view name, T* data, int64_t m, int64_t n, int64_t ld) {
+    device_matrix({name, m, n, ld, Element::of<T>(), !std::is_const_v<T>}, data);
+    return View<std::remove_const_t<T>>{const_cast<std::remove_const_t<T>*>(data), m, n, ld};
+  }
+  template <class T>
+  lu::DistributedMatrix<T> distributed_matrix(std::string_view name, T* const* parts, int64_t m, int64_t n,
+                                              const lu::BlockCyclic& layout, int64_t ld) {
+    distributed_matrix({name, m, n, ld, Element::of<T>(), true}, layout, parts);
+    lu::DistributedMatrix<T> matrix{m, n, layout, {}};
+    for (int i = 0; i < layout.owners && m > 0 && n > 0; ++i) {
+      matrix.parts.push_back({parts[i], m, layout.count_before(i, n), ld});
+    }
+    return matrix;
+  }
+
+  /// An array or a result that has no leading dimension. On a device it places the call as a matrix does.
+  template <class T>
+  void device_array(std::string_view name, const T* data, int64_t count) {
+    ++position_;
+    if (count > 0) check_and_place(name, data, alignof(T));
+  }
+  template <class T>
+  void host_array(std::string_view name, const T* data, int64_t count) {
+    ++position_;
+    if (count > 0) check_on_host(name, data, alignof(T));
+  }
+
+  void host_pivots(const getrf_int_t* ipiv, int64_t count) { host_array("ipiv", ipiv, count); }
+  /// In host memory or on one of the call's devices.
+  lu::Ipiv pivots(const getrf_int_t* ipiv, int64_t count);
+  void info(const getrf_int_t* info) { host_array("info", info, 1); }
+
+  /// Starts the devices for a call on host operands. It comes before their checks, which need CUDA to know its memory.
+  void offload(int ngpu = 0) { placement = runtime::place_host_call(settings(), ngpu); }
+
+  /// Of the argument that was taken last.
+  [[nodiscard]] int position() const { return position_; }
+
+ private:
+  void check_pointer(std::string_view name, const void* data, int64_t alignment) const;
+  void check_on_host(std::string_view name, const void* data, int64_t alignment);
+  void check_on_device(std::string_view name, const void* data, int physical) const;
+  void check_and_place(std::string_view name, const void* data, int64_t alignment);
+  void leading_dimension(const MatrixArgument& matrix);
+
+  int position_ = 0;
+};
+
+/// As far as can be known without failing.
+bool is_device_memory(const void* memory);
 
 }  // namespace getrf::api

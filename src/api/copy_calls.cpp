@@ -1,7 +1,7 @@
 // The copies of <getrf/memory.h>.
 #include <getrf/memory.h>
 
-#include "api/arguments.hpp"
+#include "api/routine.hpp"
 #include "lu/out_of_core/distribute.hpp"
 #include "runtime/cache.hpp"
 
@@ -11,46 +11,50 @@ namespace {
 /// A copy between a host matrix and its parts on devices. Its methods take the arguments in the call's order.
 class Copy {
  public:
+  Copy(Call& call, Memory destination) : call_(call), destination_(destination) {}
+
   Copy& ngpu(int64_t ngpu) {
-    layout_.owners = arguments_.ngpu(ngpu, Memory::device);
+    layout_.owners = call_.ngpu(ngpu, Memory::device);
     return *this;
   }
   Copy& shape(int64_t m, int64_t n) {
-    arguments_.size("m", m_ = m);
-    arguments_.size("n", n_ = n);
+    call_.size("m", m_ = m);
+    call_.size("n", n_ = n);
     return *this;
   }
   Copy& nb(int64_t nb) {
-    arguments_.width("nb", layout_.nb = nb);
+    call_.width("nb", layout_.nb = nb);
     return *this;
   }
   Copy& element(size_t size) {
-    arguments_.check(size >= 1 && size <= most_bytes, "element_size", "is 0 or larger than any memory");
+    call_.check(size >= 1 && size <= most_bytes, "element_size", "is 0 or larger than any memory");
     element_.size = static_cast<int64_t>(size);
     // From here on CUDA runs, and can tell the check of the host matrix what is device memory.
-    if (!empty()) static_cast<void>(Devices(handle_.settings, Memory::device));
+    if (!empty()) static_cast<void>(runtime::Devices(call_.settings(), Memory::device));
     return *this;
   }
   Copy& host_matrix(const void* A, int64_t lda) {
-    arguments_.host_matrix({"A", m_, n_, lda, element_}, A);
+    call_.host_matrix({"A", m_, n_, lda, element_}, A);
     host_ = bytes(A, lda);
     return *this;
   }
   Copy& device_matrix(const void* dA, int64_t ldda) {
-    arguments_.device_matrix({"dA", m_, n_, ldda, element_}, dA);
+    call_.device_matrix({"dA", m_, n_, ldda, element_, destination_ == Memory::device}, dA);
     parts_ = {bytes(dA, ldda)};
     return *this;
   }
   Copy& distributed_matrix(const void* d_lA, int64_t ldda) {
-    parts_ = arguments_.distributed_matrix({"d_lA", m_, n_, ldda, element_}, layout_, d_lA);
+    parts_ = call_.distributed_matrix({"d_lA", m_, n_, ldda, element_, destination_ == Memory::device}, layout_, d_lA);
     return *this;
   }
 
-  void to_devices() const {
-    run([&](lu::DeviceGroup& team) { lu::scatter(team, host_, layout_, parts_); });
-  }
-  void to_host() const {
-    run([&](lu::DeviceGroup& team) { lu::gather(team, parts_, layout_, host_); });
+  void run() const {
+    if (empty()) return;
+    call_.run(runtime::Route::none, [&](lu::DeviceGroup& group, lu::Workspace& workspace) {
+      destination_ == Memory::device ? lu::scatter(group, workspace, host_, layout_, parts_)
+                                     : lu::gather(group, workspace, parts_, layout_, host_);
+      return 0;
+    });
   }
 
  private:
@@ -62,12 +66,8 @@ class Copy {
     return {static_cast<std::byte*>(const_cast<void*>(data)), m_ * element_.size, n_, ld * element_.size};
   }
 
-  void run(const Work& work) const {
-    if (!empty()) with_team(handle_, arguments_.placement(), work);
-  }
-
-  const getrf_handle& handle_ = active_handle();
-  Arguments arguments_{handle_.settings};
+  Call& call_;
+  Memory destination_;
   int64_t m_ = 0;
   int64_t n_ = 0;
   Element element_;
@@ -79,36 +79,37 @@ class Copy {
 }  // namespace
 }  // namespace getrf::api
 
-using getrf::api::Copy;
-using getrf::api::guard;
-using getrf::api::require;
+using namespace getrf::api;
 
 getrf_int_t getrf_set_matrix(getrf_int_t m, getrf_int_t n, size_t element_size, const void* A, getrf_int_t lda,
                              void* dA, getrf_int_t ldda) {
-  return guard(
-      [&] { Copy().shape(m, n).element(element_size).host_matrix(A, lda).device_matrix(dA, ldda).to_devices(); });
+  return checked(nullptr, [&](Call& call) {
+    Copy(call, Memory::device).shape(m, n).element(element_size).host_matrix(A, lda).device_matrix(dA, ldda).run();
+  });
 }
 
 getrf_int_t getrf_get_matrix(getrf_int_t m, getrf_int_t n, size_t element_size, const void* dA, getrf_int_t ldda,
                              void* A, getrf_int_t lda) {
-  return guard([&] { Copy().shape(m, n).element(element_size).device_matrix(dA, ldda).host_matrix(A, lda).to_host(); });
+  return checked(nullptr, [&](Call& call) {
+    Copy(call, Memory::host).shape(m, n).element(element_size).device_matrix(dA, ldda).host_matrix(A, lda).run();
+  });
 }
 
 getrf_int_t getrf_scatter_matrix(getrf_int_t ngpu, getrf_int_t m, getrf_int_t n, getrf_int_t nb, size_t element_size,
                                  const void* A, getrf_int_t lda, const void* d_lA, getrf_int_t ldda) {
-  return guard([&] {
-    Copy copy;
+  return checked(nullptr, [&](Call& call) {
+    Copy copy(call, Memory::device);
     copy.ngpu(ngpu).shape(m, n).nb(nb).element(element_size);
-    copy.host_matrix(A, lda).distributed_matrix(d_lA, ldda).to_devices();
+    copy.host_matrix(A, lda).distributed_matrix(d_lA, ldda).run();
   });
 }
 
 getrf_int_t getrf_gather_matrix(getrf_int_t ngpu, getrf_int_t m, getrf_int_t n, getrf_int_t nb, size_t element_size,
                                 const void* d_lA, getrf_int_t ldda, void* A, getrf_int_t lda) {
-  return guard([&] {
-    Copy copy;
+  return checked(nullptr, [&](Call& call) {
+    Copy copy(call, Memory::host);
     copy.ngpu(ngpu).shape(m, n).nb(nb).element(element_size);
-    copy.distributed_matrix(d_lA, ldda).host_matrix(A, lda).to_host();
+    copy.distributed_matrix(d_lA, ldda).host_matrix(A, lda).run();
   });
 }
 

@@ -4,13 +4,12 @@
 #include <algorithm>
 #include <optional>
 
-#include "api/factor.hpp"
+#include "api/routine.hpp"
 #include "lu/factor/steps.hpp"
+#include "runtime/routes.hpp"
 
 namespace getrf::api {
 namespace {
-
-using Int = getrf_int_t;
 
 /// Empty for the calls that have no such argument, and do not pivot.
 using PivotArgument = std::optional<Int*>;
@@ -20,11 +19,11 @@ template <class T>
 int64_t check_and_factor_host(Call& call, int ngpu, Int m, Int n, T* A, Int lda, PivotArgument ipiv, Int* info) {
   call.size("m", m);
   call.size("n", n);
-  if (offloads<T>(call.settings(), m, n)) call.offload(ngpu);
+  if (runtime::offloads<T>(call.settings(), m, n)) call.offload(ngpu);
   const View<T> a = call.host_matrix("A", A, m, n, lda);
   if (ipiv) call.host_pivots(*ipiv, std::min(m, n));
   call.info(info);
-  return factor_on_host(call, a, ipiv.value_or(nullptr));
+  return runtime::factor_on_host(call, a, ipiv.value_or(nullptr));
 }
 
 template <class T>
@@ -47,12 +46,12 @@ Int getrf_gpu(const char* name, Int m, Int n, T* dA, Int ldda, PivotArgument ipi
     call.size("m", m);
     call.size("n", n);
     const View<T> a = call.device_matrix("dA", dA, m, n, ldda);
-    const auto pivots =
-        ipiv ? lu::PivotOutput{*ipiv, sizeof(Int), call.pivots(*ipiv, std::min(m, n))} : lu::PivotOutput{};
+    const lu::Ipiv pivots = ipiv ? call.pivots(*ipiv, std::min(m, n)) : lu::Ipiv{};
     call.info(info);
-    lu::Options options = call.settings().options(ipiv ? Pivoting::partial : Pivoting::none);
+    lu::Options options = call.settings();
+    options.pivoting = ipiv ? Pivoting::partial : Pivoting::none;
     options.panel = panel.value_or(options.panel);
-    return factor_on_devices(call, lu::DistributedMatrix<T>::whole(a), pivots, options);
+    return runtime::factor_on_devices(call, lu::DistributedMatrix<T>::whole(a), pivots, options);
   });
 }
 
@@ -64,9 +63,9 @@ Int getrf_mgpu(const char* name, Int ngpu, Int m, Int n, Int nb, T* const* d_lA,
     call.size("n", n);
     call.width("nb", nb);
     const lu::DistributedMatrix<T> a = call.distributed_matrix("d_lA", d_lA, m, n, {owners, nb}, ldda);
-    const lu::PivotOutput pivots{ipiv, sizeof(Int), call.pivots(ipiv, std::min(m, n))};
+    const lu::Ipiv pivots = call.pivots(ipiv, std::min(m, n));
     call.info(info);
-    return factor_on_devices(call, a, pivots, call.settings().options(Pivoting::partial));
+    return runtime::factor_on_devices(call, a, pivots, call.settings());
   });
 }
 

@@ -3,25 +3,20 @@
 
 #include <map>
 
-#include "api/arguments.hpp"
-#include "runtime/cache.hpp"
-#include "runtime/process.hpp"
+#include "api/routine.hpp"
 
 namespace getrf::api {
 namespace {
 
-/// Where memory came from. It goes back there, whichever handle is in use by then.
+/// Memory goes back to where it came from, whichever handle is in use by then.
 struct Source {
   Backend* backend = nullptr;
-  Device* device = nullptr;  ///< null for pinned memory
+  Device* device = nullptr;
+  Memory memory = Memory::device;
 
-  [[nodiscard]] Memory memory() const { return device != nullptr ? Memory::device : Memory::host; }
-  [[nodiscard]] void* allocate(int64_t bytes) const {
-    return device != nullptr ? device->allocate(bytes) : backend->allocate_pinned(bytes);
-  }
   void deallocate(void* pointer) const {
-    if (is_lost(*backend)) return;
-    device != nullptr ? device->deallocate(pointer) : backend->deallocate_pinned(pointer);
+    if (runtime::is_lost(*backend)) return;
+    memory == Memory::device ? device->deallocate(pointer) : device->deallocate_pinned(pointer);
   }
 };
 
@@ -31,19 +26,14 @@ std::map<void*, Source>& allocations() {
   return table;
 }
 
-void* allocate_making_room(const Source& source, int64_t bytes) {
+void* allocate(const runtime::Placement& placement, Memory memory, size_t size) {
+  const Source source{placement.backend, placement.start().front(), memory};
+  const auto bytes = static_cast<int64_t>(size);
+  void* const pointer = runtime::making_room([&] {
+    return memory == Memory::device ? source.device->allocate(bytes) : source.device->allocate_pinned(bytes);
+  });
   try {
-    return source.allocate(bytes);
-  } catch (const Error&) {
-    release_idle_teams();
-    return source.allocate(bytes);
-  }
-}
-
-void* allocate(const Source& source, size_t bytes) {
-  void* const pointer = allocate_making_room(source, static_cast<int64_t>(bytes));
-  try {
-    const auto lock = lock_shared_state();
+    const auto lock = runtime::lock_shared_state();
     allocations().insert_or_assign(pointer, source);
   } catch (...) {
     source.deallocate(pointer);
@@ -54,17 +44,17 @@ void* allocate(const Source& source, size_t bytes) {
 
 void deallocate(void* pointer, Memory memory, std::string_view fault) {
   if (pointer == nullptr) return;
-  auto lock = lock_shared_state();
+  auto lock = runtime::lock_shared_state();
   const auto entry = allocations().find(pointer);
-  require(entry != allocations().end() && entry->second.memory() == memory, 1, "pointer", fault);
+  require(entry != allocations().end() && entry->second.memory == memory, 1, "pointer", fault);
   const Source source = allocations().extract(entry).mapped();
   lock.unlock();
   source.deallocate(pointer);
 }
 
-void check_request(Arguments& arguments, size_t bytes, void** pointer) {
-  arguments.check(bytes <= most_bytes, "bytes", "is larger than any memory");
-  arguments.check(pointer != nullptr, "pointer", "is null");
+void check_request(Call& call, size_t bytes, void** pointer) {
+  call.check(bytes <= most_bytes, "bytes", "is larger than any memory");
+  call.check(pointer != nullptr, "pointer", "is null");
 }
 
 }  // namespace
@@ -75,15 +65,12 @@ using namespace getrf::runtime;
 
 getrf_int_t getrf_malloc_device(getrf_int_t device, size_t bytes, void** pointer) {
   if (pointer != nullptr) *pointer = nullptr;
-  return guard([&] {
-    const Settings& settings = active_handle().settings;
-    const Devices devices(settings, Memory::device);
-    Arguments arguments(settings);
-    arguments.check(device >= 0 && device < devices.limit(), "device", "is no logical device");
-    check_request(arguments, bytes, pointer);
-    if (bytes == 0) return;
-    getrf::Backend& backend = devices.backend();
-    *pointer = allocate({&backend, &backend.device(devices.physical(static_cast<int>(device)))}, bytes);
+  return checked(nullptr, [&](Call& call) {
+    const Devices devices(call.settings(), Memory::device);
+    call.check(device >= 0 && device < devices.limit(), "device", "is no logical device");
+    check_request(call, bytes, pointer);
+    if (bytes > 0)
+      *pointer = allocate({&devices.backend(), {devices.physical(static_cast<int>(device))}}, Memory::device, bytes);
   });
 }
 
@@ -93,11 +80,9 @@ getrf_int_t getrf_free_device(void* pointer) {
 
 getrf_int_t getrf_malloc_pinned(size_t bytes, void** pointer) {
   if (pointer != nullptr) *pointer = nullptr;
-  return guard([&] {
-    const Settings& settings = active_handle().settings;
-    Arguments arguments(settings);
-    check_request(arguments, bytes, pointer);
-    if (bytes > 0) *pointer = allocate({place_host_call(settings).backend, nullptr}, bytes);
+  return checked(nullptr, [&](Call& call) {
+    check_request(call, bytes, pointer);
+    if (bytes > 0) *pointer = allocate(place_host_call(call.settings()), Memory::host, bytes);
   });
 }
 

@@ -1,20 +1,23 @@
 // The calls of <getrf/solve.h>: their arguments in order, and their names in four precisions.
 #include <getrf/solve.h>
 
+#include <algorithm>
 #include <cmath>
 
-#include "api/factor.hpp"
-#include "api/solve.hpp"
+#include "api/routine.hpp"
+#include "lu/results.hpp"
 #include "lu/solve/gecon.hpp"
 #include "lu/solve/getri.hpp"
+#include "lu/solve/getrs.hpp"
+#include "runtime/routes.hpp"
 
 namespace getrf::api {
 namespace {
 
-using Int = getrf_int_t;
+using runtime::Route;
 
-PivotInput pivots_anywhere(Call& call, const Int* ipiv, Int n) {
-  return {ipiv, n, call.pivots(ipiv, n), call.position()};
+void require_pivots(bool in_range, int position) {
+  require(in_range, position, "ipiv", "holds a pivot that is not between 1 and n");
 }
 
 template <class T>
@@ -24,23 +27,32 @@ Int getrs_host(const char* name, char trans, Int n, Int nrhs, const T* A, Int ld
     const Op op = call.trans(trans);
     call.size("n", n);
     call.size("nrhs", nrhs);
-    if (offloads_solve<T>(call.settings(), n, nrhs)) call.offload();
-    const View<T> a = call.host_matrix("A", const_cast<T*>(A), n, n, lda);
+    if (runtime::offloads_solve<T>(call.settings(), n, nrhs)) call.offload();
+    const View<T> a = call.host_matrix("A", A, n, n, lda);
     call.host_pivots(ipiv, n);
-    const PivotInput pivots{ipiv, n, -1, call.position()};
+    const int ipiv_position = call.position();
     const View<T> b = call.host_matrix("B", B, n, nrhs, ldb);
     call.info(info);
-    solve_on_host(call, op, a, pivots, b);
+    require_pivots(b.empty() || std::all_of(ipiv, ipiv + n, [&](Int row) { return row >= 1 && row <= n; }),
+                   ipiv_position);
+    runtime::solve_on_host(call, op, a, ipiv, b);
   });
 }
 
 /// The arguments from ipiv on, and the work, of both solves on devices.
 template <class T>
 void check_rest_and_solve(Call& call, Op op, const lu::DistributedMatrix<T>& a, const Int* ipiv, View<T> b, Int* info) {
-  const PivotInput pivots = pivots_anywhere(call, ipiv, static_cast<Int>(a.n));
+  const lu::Ipiv pivots = call.pivots(ipiv, a.n);
+  const int ipiv_position = call.position();
   call.device_matrix("dB", b.data, b.m, b.n, b.ld);
   call.info(info);
-  solve_on_devices(call, op, a, pivots, b);
+  if (b.empty()) return;
+  const int64_t result = call.run(Route::device, [&](lu::DeviceGroup& group, lu::Workspace& workspace) {
+    const lu::Factors<T> factors = lu::import_factors(group, workspace, a, pivots, -1);
+    lu::solve(group, workspace, op, factors, b, call.settings());
+    return lu::fetch_results(group, workspace, factors.on_device);
+  });
+  require_pivots(result == 0, ipiv_position);
 }
 
 template <class T>
@@ -50,7 +62,7 @@ Int getrs_gpu(const char* name, char trans, Int n, Int nrhs, const T* dA, Int ld
     const Op op = call.trans(trans);
     call.size("n", n);
     call.size("nrhs", nrhs);
-    const View<T> a = call.device_matrix("dA", const_cast<T*>(dA), n, n, ldda);
+    const View<T> a = call.device_matrix("dA", dA, n, n, ldda);
     check_rest_and_solve<T>(call, op, lu::DistributedMatrix<T>::whole(a), ipiv, {dB, n, nrhs, lddb}, info);
   });
 }
@@ -74,12 +86,12 @@ Int gesv_host(const char* name, Int n, Int nrhs, T* A, Int lda, Int* ipiv, T* B,
   return routine(name, {{"n", n}, {"nrhs", nrhs}}, info, [&](Call& call) {
     call.size("n", n);
     call.size("nrhs", nrhs);
-    if (offloads<T>(call.settings(), n, n)) call.offload();
+    if (runtime::offloads<T>(call.settings(), n, n)) call.offload();
     const View<T> a = call.host_matrix("A", A, n, n, lda);
     call.host_pivots(ipiv, n);
     const View<T> b = call.host_matrix("B", B, n, nrhs, ldb);
     call.info(info);
-    return factor_and_solve_on_host(call, a, ipiv, b);
+    return runtime::factor_on_host(call, a, ipiv, b);
   });
 }
 
@@ -89,10 +101,10 @@ Int gesv_gpu(const char* name, Int n, Int nrhs, T* dA, Int ldda, Int* ipiv, T* d
     call.size("n", n);
     call.size("nrhs", nrhs);
     const View<T> a = call.device_matrix("dA", dA, n, n, ldda);
-    const lu::PivotOutput pivots{ipiv, sizeof(Int), call.pivots(ipiv, n)};
+    const lu::Ipiv pivots = call.pivots(ipiv, n);
     const View<T> b = call.device_matrix("dB", dB, n, nrhs, lddb);
     call.info(info);
-    return factor_and_solve_on_device(call, a, pivots, b);
+    return runtime::factor_on_devices(call, lu::DistributedMatrix<T>::whole(a), pivots, call.settings(), b);
   });
 }
 
@@ -100,15 +112,19 @@ template <class T>
 Int getri_gpu(const char* name, Int n, T* dA, Int ldda, const Int* ipiv, Int* info) {
   return routine(name, {{"n", n}}, info, [&](Call& call) {
     call.size("n", n);
-    const View<T> a = call.device_matrix("dA", dA, n, n, ldda);
-    const PivotInput pivots = pivots_anywhere(call, ipiv, n);
+    const auto a = lu::DistributedMatrix<T>::whole(call.device_matrix("dA", dA, n, n, ldda));
+    const lu::Ipiv pivots = call.pivots(ipiv, n);
+    const int ipiv_position = call.position();
     call.info(info);
-    int64_t first_zero = 0;
-    if (n == 0) return first_zero;
-    run_with_row_order(call, Route::device, pivots, [&](lu::DeviceGroup& team, const lu::RowOrder& order) {
-      first_zero = lu::invert(team, a, order, call.settings().options(Pivoting::partial));
+    if (n == 0) return int64_t{0};
+    const int64_t result = call.run(Route::device, [&](lu::DeviceGroup& group, lu::Workspace& workspace) {
+      const lu::Factors<T> factors = lu::import_factors(group, workspace, a, pivots, -1);
+      const int64_t first_zero = lu::invert(group, workspace, factors, call.settings());
+      if (first_zero == 0) lu::copy_back(group, workspace, factors.lu, a);
+      return first_zero;
     });
-    return first_zero;
+    require_pivots(result >= 0, ipiv_position);
+    return result;
   });
 }
 
@@ -118,14 +134,19 @@ Int gecon_gpu(const char* name, char norm, Int n, const T* dA, Int ldda, Real<T>
     const bool by_rows = norm == 'I' || norm == 'i';
     call.check(by_rows || norm == '1' || norm == 'O' || norm == 'o', "norm", "is not 1, O or I");
     call.size("n", n);
-    const View<T> a = call.device_matrix("dA", const_cast<T*>(dA), n, n, ldda);
+    const auto a = lu::DistributedMatrix<T>::whole(call.device_matrix("dA", dA, n, n, ldda));
+    // As in LAPACK, a caller who ignores info is not left with an old estimate.
+    if (std::isnan(anorm) && rcond != nullptr && !is_device_memory(rcond)) *rcond = anorm;
     call.check(anorm >= 0, "anorm", "is negative or NaN");
     call.host_array("rcond", rcond, 1);
     call.info(info);
     double estimate = n == 0 ? 1 : 0;
     if (n > 0 && anorm > 0 && std::isfinite(anorm)) {
-      call.run(Route::device, [&](lu::DeviceGroup& team) {
-        estimate = lu::estimate_reciprocal_condition(team, by_rows ? lu::Norm::infinity : lu::Norm::one, a, anorm);
+      call.run(Route::device, [&](lu::DeviceGroup& group, lu::Workspace& workspace) {
+        const lu::Factors<T> factors{lu::aligned_copy(group, workspace, a), {}};
+        estimate =
+            lu::estimate_condition(group, workspace, by_rows ? lu::Norm::infinity : lu::Norm::one, factors, anorm);
+        return 0;
       });
     }
     *rcond = static_cast<Real<T>>(estimate);

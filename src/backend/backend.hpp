@@ -40,6 +40,14 @@ class Stream {
   virtual void set_zero(View<std::byte> memory) = 0;
   /// to[i] = from[i] + addend, stored as integers of `width` bytes (4 or 8). Both are this device's memory.
   virtual void export_integers(const int64_t* from, int64_t count, int64_t addend, void* to, int width) = 0;
+  /// Reads a caller's 1-based pivots of a square matrix, and sets *info to 0, or to `bad_pivots` if one is out of
+  /// range.
+  virtual void import_pivots(const void* ipiv, int width, Pivots pivots, int64_t* info, int64_t bad_pivots) = 0;
+  /// Turns all the pivots of a square matrix into the `order` of Move. If *info is not 0, that becomes all -1.
+  virtual void order_rows(Pivots pivots, const int64_t* info, int64_t* order) = 0;
+
+  /// Makes now whatever the kernels would allocate on first use.
+  virtual void prepare_kernels() {}
 
   template <class T>
   void copy(Input<T> from, View<T> to) {
@@ -78,6 +86,9 @@ class Device {
   /// Memory aligned to 256 bytes, for bytes > 0.
   [[nodiscard]] virtual void* allocate(int64_t bytes) = 0;
   virtual void deallocate(void* memory) = 0;
+  /// The same in host memory that every device copies at full speed.
+  [[nodiscard]] virtual void* allocate_pinned(int64_t bytes) = 0;
+  virtual void deallocate_pinned(void* memory) = 0;
 
   /// Makes host memory that is not the back end's own pinned, for every device, while the result lives.
   [[nodiscard]] virtual std::shared_ptr<void> pin(void* /*memory*/, int64_t /*bytes*/) { return nullptr; }
@@ -85,7 +96,8 @@ class Device {
   [[nodiscard]] virtual std::unique_ptr<Stream> make_stream(Priority priority) = 0;
   [[nodiscard]] virtual std::unique_ptr<Event> make_event(Timing timing) = 0;
 
-  /// Stream::record and Stream::wait for a stream of the caller's; null is the default stream.
+  /// Stream::record and Stream::wait for a stream of the caller's; null is the default stream. One of another device
+  /// is GETRF_ERROR_SETTING.
   virtual void record_on(void* callers_stream, Event& event) = 0;
   virtual void wait_on(void* callers_stream, const Event& event) = 0;
 
@@ -112,11 +124,9 @@ class Backend {
   virtual ~Backend() = default;
   [[nodiscard]] virtual int device_count() const = 0;
   [[nodiscard]] virtual int current_device() const = 0;
+  /// As the calling thread sees it: each context that the program makes on a card is another Device. All live forever.
   [[nodiscard]] virtual Device& device(int physical) = 0;
   [[nodiscard]] virtual Location locate(const void* memory) const = 0;
-
-  [[nodiscard]] virtual void* allocate_pinned(int64_t bytes) = 0;
-  virtual void deallocate_pinned(void* memory) = 0;
 
   /// Named ranges of the calling thread, for a vendor's profiler.
   virtual void begin_range(const char* /*name*/) {}
@@ -129,5 +139,8 @@ Backend& host_backend();
 /// Starts CUDA. Throws GETRF_ERROR_NO_DEVICE (in a build without CUDA too) or GETRF_ERROR_DRIVER; its device() throws
 /// GETRF_ERROR_ARCHITECTURE for a card that the build has no code for.
 Backend& cuda_backend();
+
+/// Whether anything in this process has started CUDA. Asking starts nothing.
+bool process_uses_cuda();
 
 }  // namespace getrf

@@ -29,13 +29,6 @@ enum class Move {
   scatter_columns  ///< to(i, order[j]) = from(i, j), which is from P
 };
 
-/// A caller's integers, `width` bytes each (4 or 8).
-struct Integers {
-  const void* data = nullptr;
-  int64_t count = 0;
-  int width = 0;
-};
-
 /// Columns that lack every exchange from `first_missing` on.
 struct DeferredColumns {
   Range columns;
@@ -77,19 +70,12 @@ class Kernels {
   /// B = inv(op(the triangle of the square A)) B, by substitution. Subnormal entries on the diagonal are safe.
   virtual void trsm(Triangle triangle, Op op, Input<T> a, View<T> b) = 0;
 
-  /// Turns LAPACK's 1-based pivots into the `order` of Move, and sets *status to 0. If one lies outside 1..count, sets
-  /// all of `order` to -1 and *status to `complaint`.
-  virtual void order_rows(Integers ipiv, int64_t* order, int64_t* status, int64_t complaint) = 0;
-
   /// Copies between matrices of one size that do not overlap, unless the order is all -1. They need be aligned only to
   /// their real type.
   virtual void permute(Move move, const int64_t* order, Input<T> from, View<T> to) = 0;
 
   /// Ones on the diagonal and zeros elsewhere, for any shape.
   virtual void set_identity(View<T> a) = 0;
-
-  /// Makes now whatever the other calls would allocate on first use.
-  virtual void prepare() {}
 };
 
 }  // namespace getrf

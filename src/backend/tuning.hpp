@@ -76,7 +76,7 @@ inline constexpr int64_t getri_width = 512;
 // The GPU's kernels, as kernels::Tuning describes them.
 inline constexpr int64_t own_gemm_shallow = 128;
 inline constexpr int64_t own_gemm_multiplies = int64_t{1} << 28;
-inline constexpr int64_t own_gemm_deepest = 2048;
+constexpr int64_t own_gemm_deepest(const DeviceProperties& device) { return is_like_h100(device) ? 2048 : 0; }
 inline constexpr int leaf_grid_blocks = 32;
 inline constexpr int64_t laswp_moves_per_block = 16384;
 inline constexpr int64_t trsm_fewest_tiles = 4;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <complex>
 #include <cstddef>
 #include <cstdint>
@@ -32,6 +33,11 @@ struct Range {
   [[nodiscard]] constexpr bool empty() const { return end <= begin; }
 };
 
+/// The least range that holds both.
+constexpr Range hull(Range a, Range b) {
+  return a.empty() ? b : b.empty() ? a : Range{std::min(a.begin, b.begin), std::max(a.end, b.end)};
+}
+
 /// A column-major matrix in somebody else's memory, on the host or on a device.
 template <class T>
 struct View {
@@ -61,6 +67,12 @@ struct View {
 
   operator View<const T>() const { return {data, m, n, ld}; }
 };
+
+/// A single element as a matrix.
+template <class T>
+View<T> one(T* element) {
+  return {element, 1, 1, 1};
+}
 
 /// A view that is only read. It takes no part in deducing T, so a View<T> converts to it.
 template <class T>

@@ -1,6 +1,5 @@
 getrf_add_layer(lu
   SOURCES
-    buffer.cpp
     device_group.cpp
     factor/driver.cpp
     factor/factorization.cpp
@@ -9,16 +8,15 @@ getrf_add_layer(lu
     factor/panel.cpp
     factor/progress.cpp
     factor/steps.cpp
+    factors.cpp
     out_of_core/distribute.cpp
     out_of_core/host_matrix.cpp
     out_of_core/slab_feed.cpp
     out_of_core/slabs.cpp
     out_of_core/staged_copier.cpp
     results.cpp
-    solve/async.cpp
     solve/gecon.cpp
     solve/getri.cpp
     solve/getrs.cpp
     solve/sweeps.cpp
-    trace.cpp
 )

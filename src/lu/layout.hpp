@@ -38,7 +38,7 @@ struct DistributedMatrix {
   int64_t m = 0;
   int64_t n = 0;
   BlockCyclic layout;
-  std::vector<View<T>> parts;  ///< the columns of owner first_owner + i, on the team's worker i
+  std::vector<View<T>> parts;  ///< the columns of owner first_owner + i, on the group's device i
   int first_owner = 0;         ///< not 0 only where other processes hold the other parts
 
   static DistributedMatrix whole(View<T> a) { return {a.m, a.n, {}, {a}}; }

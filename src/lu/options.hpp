@@ -2,23 +2,25 @@
 
 #include <functional>
 
-#include "backend/kernels.hpp"
+#include "backend/tuning.hpp"
 
 namespace getrf::lu {
 
+/// In the order of getrf_panel.
 enum class PanelPlace { automatic, cpu, gpu, lapack };
 
-/// How one call factors.
+/// How one call works.
 struct Options {
   PanelPlace panel = PanelPlace::automatic;
-  int64_t nb = 0;  ///< the width of every panel; 0 takes the widths from the tuning table
-  Pivoting pivoting = Pivoting::partial;
-  LeafKind leaf = LeafKind::best;
-  bool peer_copies = true;        ///< false sends panels through the host even between devices that reach each other
-  int64_t max_device_memory = 0;  ///< bytes that a call on a host matrix may take on each device; 0 for no cap
+  int64_t nb = 0;                          ///< the width of every panel; 0 takes the widths from the tuning table
+  int64_t max_device_memory = 0;           ///< bytes that a call on a host matrix may take on each device; 0 for no cap
   std::function<void(double)> progress{};  ///< if set, told on the calling thread what fraction of the work is done
-  /// The unit in which host matrices travel. Tests lower it, so that small matrices stream as large ones do.
-  int64_t piece_bytes = 8 << 20;
+  Pivoting pivoting = Pivoting::partial;
+
+  // Only tests and the benchmark change these.
+  LeafKind leaf = LeafKind::best;
+  bool peer_copies = true;  ///< false sends panels through the host even between devices that reach each other
+  int64_t piece_bytes = tuning::piece_bytes;  ///< lowered, small host matrices stream as large ones do
 };
 
 }  // namespace getrf::lu

@@ -1,34 +1,36 @@
 #pragma once
 
-#include "lu/factor/factorization.hpp"
-#include "lu/factor/getrf.hpp"
+#include "lu/factors.hpp"
 
+// Pivots and info on their way to the caller.
 namespace getrf::lu {
 
-/// The pivots and info of a factorization in pinned memory. What is fetched is there once the team is idle.
+/// Their copy in pinned memory. What is fetched is there once the update streams are done.
 class Results {
  public:
-  Results(DeviceGroup& team, int64_t pivot_count);
+  Results(DeviceGroup& group, Workspace& workspace, int64_t pivot_count);
 
-  template <class T>
-  void fetch_infos(const Factorization<T>& f) {
-    for (int i = 0; i < infos_.n; ++i) {
-      team_[i].update->copy(View<int64_t>{f.shares[i].info, 1, 1, 1}, infos_.columns({i, i + 1}));
-    }
-  }
-  /// Copies the first worker's pivots as they are, to the place of pivot `first`.
-  void fetch_pivots(Pivots found, int64_t first);
+  void fetch_info(std::span<const PivotsAndInfo> on_device);
+  /// Copies the first device's pivots as they are, to the place of pivot `first`.
+  void fetch_pivots(std::span<const PivotsAndInfo> on_device, int64_t first);
 
   [[nodiscard]] Pivots pivots() const { return pivots_; }
-  /// The first zero pivot that any worker saw, or 0.
+  /// The least info that is not 0, if there is one.
   [[nodiscard]] int64_t info() const;
-  /// For a host ipiv.
-  void store_pivots(PivotOutput ipiv) const;
+  /// For an ipiv on the host.
+  void store_pivots(Ipiv ipiv) const;
 
  private:
-  DeviceGroup& team_;
+  DeviceGroup& group_;
   Pivots pivots_;
-  View<int64_t> infos_;
+  std::span<int64_t> infos_;
 };
+
+/// Waits for the group, stores the pivots, and returns info; 0 if the workspace is counting.
+int64_t fetch_results(DeviceGroup& group, Workspace& workspace, std::span<const PivotsAndInfo> on_device,
+                      Ipiv ipiv = {});
+
+/// Enqueues the stores of a single device's pivots and info, both integers of `width` bytes there.
+void export_results(DeviceGroup& group, Workspace& workspace, const PivotsAndInfo& found, Ipiv ipiv, void* info);
 
 }  // namespace getrf::lu

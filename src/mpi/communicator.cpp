@@ -4,9 +4,9 @@
 #include <string>
 #include <string_view>
 
-#include "api/guard.hpp"
+#include "runtime/errors.hpp"
 
-namespace getrf::scalapack {
+namespace getrf::mpi {
 namespace {
 
 std::string describe(int code) {
@@ -61,7 +61,7 @@ void Communicator::agree(const std::exception* failure) const {
     std::array<char, 400> text{};
   } news;
   if (failure != nullptr) {
-    news.status = api::report(*failure);
+    news.status = runtime::report(*failure);
     std::string_view(failure->what()).copy(news.text.data(), news.text.size() - 1);
   }
   check(MPI_Bcast(&news, sizeof(news), MPI_BYTE, first, handle_), "MPI_Bcast");
@@ -71,4 +71,4 @@ void Communicator::agree(const std::exception* failure) const {
   std::rethrow_exception(agreed_);
 }
 
-}  // namespace getrf::scalapack
+}  // namespace getrf::mpi

@@ -8,7 +8,7 @@
 
 #include "backend/error.hpp"
 
-namespace getrf::scalapack {
+namespace getrf::mpi {
 
 /// After this MPI promises nothing, so the rank that meets it communicates no more.
 class MpiError : public Error {
@@ -60,4 +60,4 @@ class Communicator {
   mutable std::exception_ptr agreed_;
 };
 
-}  // namespace getrf::scalapack
+}  // namespace getrf::mpi

@@ -6,100 +6,84 @@
 
 #include "lu/factor/driver.hpp"
 
-namespace getrf::scalapack {
-namespace {
-
-/// A product with fewer columns spends too much of its time packing the panel.
-constexpr int64_t narrowest_piece = 256;
-
-}  // namespace
+namespace getrf::mpi {
 
 template <class T>
-MpiLink<T>::MpiLink(const lu::Factorization<T>& factorization, const Communicator& communicator, int first_rank,
-                    int64_t message_bytes)
+MpiLink<T>::MpiLink(const lu::Factorization<T>& factorization, lu::Workspace& workspace,
+                    const Communicator& communicator, int first_rank, int64_t message_bytes)
     : f_(factorization),
-      share_(factorization.shares.front()),
+      part_(factorization.parts.front()),
       first_rank_(first_rank),
       message_bytes_(message_bytes),
-      runs_at_once_(share_.worker->device.properties().is_cpu()),
+      runs_at_once_(part_.streams->device.properties().is_cpu()),
       copier_(factorization),
-      ring_(communicator, reserve_slots(), message_bytes) {}
-
-template <class T>
-bool MpiLink<T>::run_driver() {
-  try {
-    return drive();
-  } catch (const MpiError&) {
-    // Requests that can be neither finished nor cancelled still use this memory, so it is never freed.
-    static_cast<void>(new lu::Buffer(std::exchange(f_.team.relay, lu::Buffer::pinned(f_.team.backend()))));
-    throw;
-  }
-}
+      ring_(communicator, reserve_slots(workspace.pinned), message_bytes) {}
 
 template <class T>
 void MpiLink<T>::broadcast(const lu::Step& step) {
   if (f_.layout.owners == 1) return;
   ring_.reclaim(step.parity);
-  step.owner == share_.owner ? send_panel(step) : receive_panel(step);
+  step.owner == part_.owner ? send_panel(step) : receive_panel(step);
 }
 
 template <class T>
 bool MpiLink<T>::goes_first(const lu::Step& step) const {
-  return runs_at_once_ && step.owner == share_.owner;
+  return runs_at_once_ && step.owner == part_.owner;
 }
 
 template <class T>
-Range MpiLink<T>::attend(Range columns) {
+Range MpiLink<T>::poll(Range columns) {
   // The receivers come for the panel near the end of this update, so the pieces start large and halve.
-  const bool in_pieces = runs_at_once_ && ring_.attend() && columns.size() >= 2 * narrowest_piece * f_.layout.owners;
+  const bool in_pieces =
+      runs_at_once_ && ring_.poll() && columns.size() >= 2 * tuning::mpi_narrowest_update * f_.layout.owners;
   return in_pieces ? Range{columns.begin, columns.begin + columns.size() / 2} : columns;
 }
 
 template <class T>
-PanelMessage<T> MpiLink<T>::parcel_of(const lu::Step& step) const {
+PanelMessage<T> MpiLink<T>::message_of(const lu::Step& step) const {
   return {slots_[step.parity], f_.m - step.columns.begin, step.columns.size(), message_bytes_};
 }
 
 /// Returns the size of a slot.
 template <class T>
-int64_t MpiLink<T>::reserve_slots() {
+int64_t MpiLink<T>::reserve_slots(lu::Arena& pinned) {
   if (f_.layout.owners == 1) return 0;
-  const int64_t bytes = PanelMessage<T>::largest(f_);
-  lu::carve(f_.team.relay, [&](lu::Arena& arena) {
-    for (std::byte*& slot : slots_) slot = arena.take<std::byte>(bytes);
-  });
+  const int64_t bytes = PanelMessage<T>::largest(f_.m, f_.widest_panel);
+  for (std::byte*& slot : slots_) slot = pinned.take<std::byte>(bytes);
   return bytes;
 }
 
 template <class T>
 void MpiLink<T>::send_panel(const lu::Step& step) {
-  const PanelMessage<T> parcel = parcel_of(step);
-  copier_.pack(step, parcel);
+  const PanelMessage<T> message = message_of(step);
+  copier_.pack(step, message);
   // The last panel would stand still while this thread waits for the device.
   if (!runs_at_once_) ring_.reclaim(1 - step.parity);
   int64_t here = 0;
   exchange(step, false, [&](const std::byte* end) {
-    while (here == 0 || (here < parcel.slices && parcel.start_of_slice(here) < end)) copier_.wait_until_packed(here++);
+    while (here == 0 || (here < message.slices && message.start_of_slice(here) < end))
+      copier_.wait_until_packed(here++);
   });
 }
 
 template <class T>
 void MpiLink<T>::receive_panel(const lu::Step& step) {
-  const PanelMessage<T> parcel = parcel_of(step);
+  const PanelMessage<T> message = message_of(step);
   copier_.wait_until_read(step);
   int64_t copied = 0;
   const auto copy_whole_slices = [&](const std::byte* end) {
-    while (copied < parcel.slices && parcel.start_of_slice(copied + 1) <= end) copier_.unpack(step, parcel, copied++);
+    while (copied < message.slices && message.start_of_slice(copied + 1) <= end)
+      copier_.unpack(step, message, copied++);
   };
-  f_.team.trace.host_stage("wait for panel", [&] { exchange(step, false, copy_whole_slices); });
-  if (*parcel.stop != 0) throw Stopped{};
+  f_.group.host_stage("wait for panel", [&] { exchange(step, false, copy_whole_slices); });
+  if (*message.stop != 0) throw Stopped{};
 }
 
 /// This rank's part in the step's broadcast, which it finishes even if the hook throws. The slot is free.
 template <class T>
 void MpiLink<T>::exchange(const lu::Step& step, bool stop, const Ring::Hook& hook) {
-  const PanelMessage<T> parcel = parcel_of(step);
-  const bool sends = step.owner == share_.owner;
+  const PanelMessage<T> message = message_of(step);
+  const bool sends = step.owner == part_.owner;
   std::exception_ptr failure;
   const auto guarded = [&](const std::byte* end) {
     try {
@@ -108,29 +92,30 @@ void MpiLink<T>::exchange(const lu::Step& step, bool stop, const Ring::Hook& hoo
       failure = std::current_exception();
     }
     // Until the first slice is here the device may be reading the slot's last panel. The word leaves after the last.
-    if (sends) *parcel.stop = stop || failure ? 1 : 0;
+    if (sends) *message.stop = stop || failure ? 1 : 0;
   };
   // A reference makes a std::function without allocating.
   if (sends) {
-    ring_.send(step.parity, parcel.bytes(), std::ref(guarded));
+    ring_.send(step.parity, message.bytes(), std::ref(guarded));
   } else {
-    ring_.receive(step.parity, parcel.bytes(), (first_rank_ + step.owner) % f_.layout.owners, std::ref(guarded));
+    ring_.receive(step.parity, message.bytes(), (first_rank_ + step.owner) % f_.layout.owners, std::ref(guarded));
   }
-  steps_exchanged_ = *parcel.stop != 0 ? f_.steps.size() : steps_exchanged_ + 1;
+  steps_exchanged_ = *message.stop != 0 ? f_.steps.size() : steps_exchanged_ + 1;
   if (failure) std::rethrow_exception(failure);
 }
 
 template <class T>
-bool MpiLink<T>::drive() {
+bool MpiLink<T>::run_driver() {
   bool complete = true;
   try {
-    lu::enqueue_factorization(f_, *this);
+    lu::Feed none;
+    lu::enqueue_factorization(f_, *this, none);
   } catch (const Stopped&) {
     complete = false;
   } catch (const MpiError&) {
     throw;
   } catch (const std::exception&) {
-    see_others_through();
+    stop_others();
     throw;
   }
   for (const int slot : {0, 1}) ring_.reclaim(slot);
@@ -138,11 +123,11 @@ bool MpiLink<T>::drive() {
 }
 
 template <class T>
-void MpiLink<T>::see_others_through() {
+void MpiLink<T>::stop_others() {
   if (f_.layout.owners == 1) return;
   try {
-    f_.team.synchronize();  // no copy may touch a slot from here on
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the first failure is the one to report
+    f_.group.synchronize();  // no copy may touch a slot from here on
+  } catch (const Error&) {   // NOLINT(bugprone-empty-catch): the first failure is the one to report
   }
   while (steps_exchanged_ < f_.steps.size()) {
     const lu::Step& step = f_.steps[steps_exchanged_];
@@ -155,4 +140,4 @@ void MpiLink<T>::see_others_through() {
 #define INSTANTIATE(T) template class MpiLink<T>;
 GETRF_FOR_EACH_PRECISION(INSTANTIATE)
 
-}  // namespace getrf::scalapack
+}  // namespace getrf::mpi

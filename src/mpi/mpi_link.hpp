@@ -4,16 +4,16 @@
 #include "mpi/panel_message.hpp"
 #include "mpi/ring.hpp"
 
-namespace getrf::scalapack {
+namespace getrf::mpi {
 
-/// Takes panels between ranks with one share each, through pinned memory. The calling thread does all the MPI: beside
-/// a GPU it is free while the update runs, and on the host back end it attends to its sends between pieces of that.
+/// Takes panels between ranks with one part each, through pinned memory. The calling thread does all the MPI: beside
+/// a GPU it is free while the update runs, and on the host back end it polls its sends between pieces of that.
 template <class T>
 class MpiLink final : public lu::PanelLink {
  public:
-  /// `first_rank` is owner 0. Takes its memory from the team, and does not communicate.
-  MpiLink(const lu::Factorization<T>& factorization, const Communicator& communicator, int first_rank,
-          int64_t message_bytes);
+  /// `first_rank` is owner 0. Does not communicate.
+  MpiLink(const lu::Factorization<T>& factorization, lu::Workspace& workspace, const Communicator& communicator,
+          int first_rank, int64_t message_bytes);
 
   /// Runs the driver, and returns or throws with every message through. A rank that fails goes on passing panels until
   /// it is an owner, and then sends word to stop. On that word the others return false.
@@ -21,21 +21,20 @@ class MpiLink final : public lu::PanelLink {
 
   void broadcast(const lu::Step& step) override;
   [[nodiscard]] bool goes_first(const lu::Step& step) const override;
-  Range attend(Range columns) override;
+  Range poll(Range columns) override;
 
  private:
   struct Stopped {};
 
-  [[nodiscard]] PanelMessage<T> parcel_of(const lu::Step& step) const;
-  int64_t reserve_slots();
+  [[nodiscard]] PanelMessage<T> message_of(const lu::Step& step) const;
+  int64_t reserve_slots(lu::Arena& pinned);
   void send_panel(const lu::Step& step);
   void receive_panel(const lu::Step& step);
   void exchange(const lu::Step& step, bool stop, const Ring::Hook& hook);
-  bool drive();
-  void see_others_through();
+  void stop_others();
 
   const lu::Factorization<T>& f_;
-  const lu::Share<T>& share_;
+  const lu::Part<T>& part_;
   int first_rank_;
   int64_t message_bytes_;
   bool runs_at_once_;
@@ -45,4 +44,4 @@ class MpiLink final : public lu::PanelLink {
   size_t steps_exchanged_ = 0;
 };
 
-}  // namespace getrf::scalapack
+}  // namespace getrf::mpi

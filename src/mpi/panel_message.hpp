@@ -7,7 +7,7 @@
 
 #include "lu/factor/factorization.hpp"
 
-namespace getrf::scalapack {
+namespace getrf::mpi {
 
 /// A step's pivots and panel in host memory, on their way between ranks.
 template <class T>
@@ -24,7 +24,7 @@ struct PanelMessage {
     size = arena.used();
     slices = std::min({most_slices, width, ceil_div(size, slice_bytes)});
   }
-  static int64_t largest(const lu::Factorization<T>& f) { return PanelMessage(nullptr, f.m, f.widest_panel(), 1).size; }
+  static int64_t largest(int64_t m, int64_t widest_panel) { return PanelMessage(nullptr, m, widest_panel, 1).size; }
 
   [[nodiscard]] std::span<std::byte> bytes() const {
     return {reinterpret_cast<std::byte*>(pivots.data), static_cast<size_t>(size)};
@@ -41,47 +41,47 @@ struct PanelMessage {
   int64_t slices = 1;
 };
 
-/// The copies between a rank's device and parcels, on its transfer stream.
+/// The copies between a rank's device and messages, on its transfer stream.
 template <class T>
 class MessageCopier {
  public:
-  explicit MessageCopier(const lu::Factorization<T>& f) : f_(f), share_(f.shares.front()), worker_(*share_.worker) {
-    for (auto& event : packed_) event = worker_.device.make_event(Timing::off);
+  explicit MessageCopier(const lu::Factorization<T>& f) : f_(f), part_(f.parts.front()), streams_(*part_.streams) {
+    for (auto& event : packed_) event = streams_.device.make_event(Timing::off);
   }
 
   /// Enqueues all the owner's copies. The pivots come with the first slice.
-  void pack(const lu::Step& step, const PanelMessage<T>& parcel) {
-    Stream& stream = *worker_.transfer;
-    stream.wait(*worker_.panel_ready[step.parity]);
-    f_.team.trace.stage("send panel", stream, [&] {
-      stream.copy(share_.pivots.slice(step.columns).view(), parcel.pivots);
-      for (int64_t i = 0; i < parcel.slices; ++i) {
-        stream.copy(f_.panel(share_, step).columns(parcel.slice(i)), parcel.panel.columns(parcel.slice(i)));
+  void pack(const lu::Step& step, const PanelMessage<T>& message) {
+    Stream& stream = *streams_.transfer;
+    stream.wait(*streams_.panel_ready[step.parity]);
+    f_.group.stage("send panel", stream, [&] {
+      stream.copy(part_.pivots.slice(step.columns).view(), message.pivots);
+      for (int64_t i = 0; i < message.slices; ++i) {
+        stream.copy(f_.panel(part_, step).columns(message.slice(i)), message.panel.columns(message.slice(i)));
         stream.record(*packed_[i]);
       }
     });
   }
   void wait_until_packed(int64_t slice) { packed_[slice]->synchronize(); }
 
-  /// Waits until the device has read the last parcel of the step's parity.
-  void wait_until_read(const lu::Step& step) { worker_.panel_ready[step.parity]->synchronize(); }
+  /// Waits until the device has read the last message of the step's parity.
+  void wait_until_read(const lu::Step& step) { streams_.panel_ready[step.parity]->synchronize(); }
 
   /// For each slice in order. After the last, the panel is ready.
-  void unpack(const lu::Step& step, const PanelMessage<T>& parcel, int64_t slice) {
-    Stream& stream = *worker_.transfer;
-    if (slice == 0) stream.wait(*worker_.updated[step.parity]);
-    f_.team.trace.stage("receive panel", stream, [&] {
-      if (slice == 0) stream.copy(parcel.pivots, share_.pivots.slice(step.columns).view());
-      stream.copy(parcel.panel.columns(parcel.slice(slice)), f_.panel(share_, step).columns(parcel.slice(slice)));
+  void unpack(const lu::Step& step, const PanelMessage<T>& message, int64_t slice) {
+    Stream& stream = *streams_.transfer;
+    if (slice == 0) stream.wait(*streams_.updated[step.parity]);
+    f_.group.stage("receive panel", stream, [&] {
+      if (slice == 0) stream.copy(message.pivots, part_.pivots.slice(step.columns).view());
+      stream.copy(message.panel.columns(message.slice(slice)), f_.panel(part_, step).columns(message.slice(slice)));
     });
-    if (slice == parcel.slices - 1) stream.record(*worker_.panel_ready[step.parity]);
+    if (slice == message.slices - 1) stream.record(*streams_.panel_ready[step.parity]);
   }
 
  private:
   const lu::Factorization<T>& f_;
-  const lu::Share<T>& share_;
-  const lu::DeviceStreams& worker_;
+  const lu::Part<T>& part_;
+  const lu::DeviceStreams& streams_;
   std::array<std::unique_ptr<Event>, PanelMessage<T>::most_slices> packed_;
 };
 
-}  // namespace getrf::scalapack
+}  // namespace getrf::mpi

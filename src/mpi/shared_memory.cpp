@@ -10,7 +10,7 @@
 
 #include "runtime/cache.hpp"
 
-namespace getrf::scalapack {
+namespace getrf::mpi {
 
 struct SharedMemory::Segment {
   Segment() = default;
@@ -101,4 +101,4 @@ bool SharedMemory::pin(Device& device) {
   }
 }
 
-}  // namespace getrf::scalapack
+}  // namespace getrf::mpi

@@ -1,32 +1,51 @@
 #pragma once
 
-#include <functional>
-#include <string>
+#include <list>
 
+#include "backend/error.hpp"
 #include "lu/device_group.hpp"
-#include "runtime/devices.hpp"
-#include "runtime/handle.hpp"
+#include "runtime/buffer.hpp"
 
-// Teams are kept between calls, since streams and buffers take far longer to make than a small call takes to run.
+// Streams and memory are kept between calls, since they take far longer to make than a small call takes to run.
 namespace getrf::runtime {
 
-// Enough teams for many threads, since to destroy one waits for the whole device; but few with large buffers.
-inline constexpr size_t most_idle_teams = 16;
-inline constexpr size_t most_recent_teams = 2;
-inline constexpr int64_t older_teams_divisor = 8;  ///< the others keep this fraction of the bytes below
-inline constexpr int64_t most_idle_device_bytes = int64_t{1} << 30;    ///< for one team, on one physical device
-inline constexpr int64_t most_idle_pinned_bytes = int64_t{256} << 20;  ///< for one team
+// Enough entries for many threads, since to destroy one waits for the whole device; but few with large buffers.
+inline constexpr size_t most_cache_entries = 16;
+inline constexpr size_t most_recent_entries = 2;
+inline constexpr int64_t older_entries_divisor = 8;  ///< the others keep this fraction of the bytes below
+inline constexpr int64_t most_idle_device_bytes = int64_t{1} << 30;    ///< for one entry, on one physical device
+inline constexpr int64_t most_idle_pinned_bytes = int64_t{256} << 20;  ///< for one entry
 
-using Work = std::function<void(lu::DeviceGroup&)>;
+/// All that a blocking call needs on its devices.
+struct CacheEntry {
+  CacheEntry(Backend& backend, std::span<Device* const> devices);
 
-/// Runs `work` with a team of its own, ordered after the handle's stream; the team is idle afterwards, whatever
-/// happens. If a buffer cannot grow, the cache is released and `work` runs once more, so it must reserve all its
-/// buffers before it writes to an operand.
-void with_team(const getrf_handle& handle, const Placement& placement, const Work& work);
+  lu::DeviceGroup group;
+  std::vector<Buffer> device;
+  Buffer pinned;
+};
 
-/// As with_team for work that computes, and writes the timeline if the handle asks for one.
-void with_traced_team(const getrf_handle& handle, const Placement& placement, const Work& work);
+/// A list, usually of one, since an entry moves between lists without being copied or allocating.
+using CacheEntries = std::list<CacheEntry>;
 
-void release_idle_teams();
+/// An idle entry for these devices, or else a new one.
+CacheEntries take_from_cache(const Placement& placement);
+
+/// Takes an entry whose streams are idle. It keeps at most `device_cap` bytes on a logical device, unless that is 0.
+void return_to_cache(CacheEntries taken, int64_t device_cap);
+
+void release_cache();
+
+/// Runs `allocate`, and if that fails once more with the cache released. cuBLAS does not always name a lack of memory
+/// as such, so any Error counts.
+template <class Allocate>
+auto making_room(Allocate allocate) {
+  try {
+    return allocate();
+  } catch (const Error&) {
+    release_cache();
+    return allocate();
+  }
+}
 
 }  // namespace getrf::runtime

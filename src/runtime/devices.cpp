@@ -30,6 +30,13 @@ Backend* choose_backend(const Settings& settings, Memory memory) {
 
 }  // namespace
 
+std::vector<Device*> Placement::start() const {
+  const StartupTimer timer;
+  std::vector<Device*> started;
+  for (const int physical : devices) started.push_back(&backend->device(physical));
+  return started;
+}
+
 Devices::Devices(const Settings& settings, Memory memory)
     : listed_(settings.devices), backend_(choose_backend(settings, memory)) {
   if (backend_ == nullptr) {
@@ -65,10 +72,9 @@ Placement Devices::first(int ngpu) const {
 
 Placement place_host_call(const Settings& settings, int ngpu) {
   const Devices devices(settings, Memory::host);
-  const StartupTimer timer;
   try {
     Placement placement = ngpu > 0 ? devices.first(ngpu) : Placement{&devices.backend(), {devices.home()}};
-    for (const int device : placement.devices) static_cast<void>(devices.backend().device(device));
+    static_cast<void>(placement.start());
     return placement;
   } catch (const Error&) {
     if (settings.backend != GETRF_BACKEND_AUTO) throw;
@@ -77,7 +83,9 @@ Placement place_host_call(const Settings& settings, int ngpu) {
 }
 
 MemoryKind known_kind(const Settings& settings, const void* memory) {
-  const Backend* const gpu = settings.backend_override != nullptr ? settings.backend_override : running_cuda();
+  const Backend* gpu = settings.backend_override != nullptr ? settings.backend_override : running_cuda();
+  // The program may have a copy under way, or pass device memory by mistake.
+  if (gpu == nullptr && may_join_cuda() && start_cuda().failure() == nullptr) gpu = running_cuda();
   try {
     return gpu != nullptr ? gpu->locate(memory).kind : MemoryKind::pageable;
   } catch (const Error&) {

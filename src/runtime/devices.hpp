@@ -12,7 +12,10 @@ enum class Memory { host, device };
 /// Where a call works.
 struct Placement {
   Backend* backend = nullptr;
-  std::vector<int> devices;  ///< physical, one for each worker
+  std::vector<int> devices;  ///< the physical device of each logical one
+
+  /// Starts those that have not been used yet.
+  [[nodiscard]] std::vector<Device*> start() const;
 };
 
 /// The back end that the settings choose, and its logical devices.
@@ -40,7 +43,7 @@ class Devices {
 /// start, `auto` takes the host back end.
 Placement place_host_call(const Settings& settings, int ngpu = 0);
 
-/// What kind of memory this is, as far as can be known without starting CUDA.
+/// What kind of memory this is, as far as can be known without being the first in the process to start CUDA.
 MemoryKind known_kind(const Settings& settings, const void* memory);
 
 }  // namespace getrf::runtime

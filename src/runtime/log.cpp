@@ -1,29 +1,17 @@
 #include "runtime/log.hpp"
 
-#include <getrf/runtime.h>
-
 #include <cstdio>
 #include <locale>
 #include <sstream>
 
+#include "runtime/errors.hpp"
+
 namespace getrf::runtime {
 namespace {
 
-const char* route_name(Route route) {
-  switch (route) {
-    case Route::cpu:
-      return "cpu";
-    case Route::offload:
-      return "offload";
-    case Route::out_of_core:
-      return "out-of-core";
-    case Route::device:
-      return "device";
-    case Route::none:
-      break;
-  }
-  return "none";
-}
+// In the order of their enumerations.
+constexpr std::array route_names{"none", "cpu", "offload", "out-of-core", "device"};
+constexpr std::array panel_names{"auto", "cpu", "gpu", "lapack"};
 
 double seconds(Clock::duration time) { return std::chrono::duration<double>(time).count(); }
 
@@ -42,13 +30,16 @@ void log_call(std::string_view routine, std::initializer_list<NamedSize> sizes, 
   line.imbue(std::locale::classic());
   line << std::fixed << "getrf: " << routine;
   for (const NamedSize& size : sizes) line << ' ' << size.name << '=' << size.value;
-  line << " path=" << route_name(path.route);
+  line << " path=" << route_names[static_cast<size_t>(path.route)];
   if (path.backend != nullptr) line << " backend=" << backend_name(*path.backend);
   for (int i = 0; i < path.device_count; ++i) line << (i == 0 ? " devices=" : ",") << path.devices[i];
-  if (path.panel != lu::PanelPlace::automatic) line << " panel=" << (path.panel == lu::PanelPlace::cpu ? "cpu" : "gpu");
+  // The host back end plays the GPU with the CPU's own leaf.
+  const bool played = path.panel == lu::PanelPlace::gpu && path.backend == &host_backend();
+  const lu::PanelPlace panel = played ? lu::PanelPlace::cpu : path.panel;
+  if (panel != lu::PanelPlace::automatic) line << " panel=" << panel_names[static_cast<size_t>(panel)];
   line << " info=" << result << " time=" << seconds(time - path.startup) << "s startup=" << seconds(path.startup)
        << 's';
-  if (result < 0) line << " error: " << getrf_last_error();
+  if (result < 0) line << " error: " << last_error();
   line << '\n';
   // One write keeps the lines of different threads and processes whole. A closed stderr is no reason to fail a call.
   static_cast<void>(std::fputs(line.str().c_str(), stderr));

@@ -45,6 +45,8 @@ const Attempt<Backend*>& start_cuda() {
 
 Backend* running_cuda() { return lost ? nullptr : cuda.load(); }
 
+bool may_join_cuda() { return !forked && !lost && process_uses_cuda(); }
+
 bool cuda_is_lost() { return lost; }
 
 bool is_lost(const Backend& backend) { return lost && &backend == cuda; }

@@ -42,6 +42,9 @@ const Attempt<Backend*>& start_cuda();
 /// The CUDA back end if this process has started it, else null.
 Backend* running_cuda();
 
+/// Whether the program itself has started CUDA, in this process and not in a parent.
+bool may_join_cuda();
+
 /// Whether CUDA must not be called any more: this process is a fork of one that had started it, or is exiting.
 bool cuda_is_lost();
 

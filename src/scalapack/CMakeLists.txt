@@ -20,8 +20,8 @@ target_include_directories(getrf_mpi SYSTEM INTERFACE ${MPI_C_INCLUDE_DIRS})
 target_compile_definitions(getrf_mpi INTERFACE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 target_link_libraries(getrf_mpi INTERFACE getrf_headers ${mpi_libraries})
 
-add_library(getrf_scalapack_objects OBJECT arguments.cpp ../mpi/communicator.cpp entry_points.cpp factor_columns.cpp
-                                           ../mpi/mpi_link.cpp pgetrf.cpp redistribute.cpp ../mpi/ring.cpp ../mpi/shared_memory.cpp)
+add_library(getrf_scalapack_objects OBJECT arguments.cpp ../mpi/communicator.cpp entry_points.cpp ../mpi/factor_columns.cpp
+                                           ../mpi/mpi_link.cpp pgetrf.cpp ../mpi/redistribute.cpp ../mpi/ring.cpp ../mpi/shared_memory.cpp)
 target_link_libraries(getrf_scalapack_objects PUBLIC getrf_mpi)
 getrf_compile_as_one(getrf_scalapack_objects)
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "api/guard.hpp"
+#include "runtime/errors.hpp"
 
 namespace getrf::scalapack {
 namespace {
@@ -34,9 +34,9 @@ Descriptor Arguments::descriptor() const {
 }
 
 void Arguments::check() const {
-  api::require(desca != nullptr, desca_position, "desca", "is null");
+  runtime::require(desca != nullptr, desca_position, "desca", "is null");
   const Descriptor matrix = descriptor();
-  api::require(Grid(matrix.context).has_this_process(), context_position, "CTXT_A", "is no grid of this process");
+  runtime::require(Grid(matrix.context).has_this_process(), context_position, "CTXT_A", "is no grid of this process");
 
   int info = 0;
   chk1mat_(&m, &m_position, &n, &n_position, &ia, &ja, &matrix, &desca_position, &info);
@@ -48,7 +48,7 @@ void Arguments::check() const {
   const int position = -info;
   const char* const name =
       position > entries_position ? entry_names.at(position - entries_position - 1) : argument_names.at(position - 1);
-  throw api::BadArgument(position, name, "is not allowed on some process, or differs between processes");
+  throw runtime::BadArgument(position, name, "is not allowed on some process, or differs between processes");
 }
 
 }  // namespace getrf::scalapack

@@ -1,8 +1,10 @@
 #pragma once
 
-#include "scalapack/submatrix.hpp"
+#include "mpi/submatrix.hpp"
 
 namespace getrf::scalapack {
+
+using namespace mpi;
 
 inline constexpr int m_position = 1;
 inline constexpr int n_position = 2;
@@ -36,7 +38,8 @@ struct Arguments {
     return {static_cast<T*>(a), descriptor(), rows(), columns()};
   }
 
-  /// Throws api::BadArgument with ScaLAPACK's position. It is collective, and every process of the grid throws alike.
+  /// Throws runtime::BadArgument with ScaLAPACK's position. It is collective, and every process of the grid throws
+  /// alike.
   void check() const;
 };
 

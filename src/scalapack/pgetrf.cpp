@@ -6,9 +6,9 @@
 #include <limits>
 #include <string>
 
-#include "api/factor.hpp"
-#include "scalapack/factor_columns.hpp"
-#include "scalapack/redistribute.hpp"
+#include "mpi/factor_columns.hpp"
+#include "mpi/redistribute.hpp"
+#include "runtime/routes.hpp"
 
 namespace getrf::scalapack {
 namespace {
@@ -40,7 +40,7 @@ void settle(Job& job, const Submatrix<T>& a, Place place) {
   runtime::Settings& settings = job.handle.settings;
   if (!settings.trace.empty()) settings.trace += '.' + std::to_string(world_rank());
   if (place == Place::cpu) settings.offload_min = std::numeric_limits<int64_t>::max();
-  if (api::offloads<T>(settings, a.rows.size(), a.columns.size())) {
+  if (runtime::offloads<T>(settings, a.rows.size(), a.columns.size())) {
     const runtime::Devices devices(settings, runtime::Memory::host);
     settings.devices = {devices.physical(local_rank_or(rank_on_node) % devices.count())};
   } else {
@@ -118,7 +118,7 @@ int pgetrf(std::string_view routine, const Arguments& arguments, OnGpuFailure po
   const auto run = [&](Place place) {
     runtime::last_path() = {};
     const auto start = runtime::Clock::now();
-    const int result = api::guard([&] { return check_and_factor<T>(arguments, place, limits); });
+    const int result = runtime::guard([&] { return check_and_factor<T>(arguments, place, limits); });
     try {
       log(routine, arguments, result, start);
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): without settings or memory there is no log

@@ -2,8 +2,8 @@
 
 #include <string_view>
 
+#include "mpi/job.hpp"
 #include "scalapack/arguments.hpp"
-#include "scalapack/job.hpp"
 
 namespace getrf::scalapack {
 

@@ -17,7 +17,7 @@ namespace {
 using testers::split;
 
 /// In the order of Variant.
-constexpr std::array<std::string_view, 8> variant_names = {"default", "cpu",        "gpu",      "portable",
+constexpr std::array<std::string_view, 9> variant_names = {"default", "cpu",        "lapack",   "gpu",   "portable",
                                                            "mgpu",    "partitions", "pageable", "pinned"};
 
 struct NamedSet {
@@ -32,7 +32,7 @@ constexpr std::array<NamedSet, 11> sets = {{
     {"cliffs",
      "d:256,257,512,513,1023,1025,2047,4097,8191,8193,20001,20002 d:4096:lda=4099 d:100000x512,2048x50000 "
      "s:256,4096,4097,16385 c:256,4096,4097,8193 z:256,4097,8193"},
-    {"panels", "d:2048,8192,20000:cpu d:2048,8192,20000:gpu"},
+    {"panels", "d:2048,8192,20000:cpu d:2048,8192,20000:lapack d:2048,8192,20000:gpu"},
     {"portable", "d:8192,20000:portable"},
     {"mgpu", "d:8192,32768:mgpu=1 d:8192,32768:mgpu=4"},
     {"partitions",
@@ -105,7 +105,7 @@ std::vector<Case> parse_cases(std::string_view text) {
 std::string describe_cases() {
   std::string text =
       "A case is PRECISION:SIZE[,SIZE...][:VARIANT][:lda=N][:nb=N], with a precision of s, d, c or z and a size\n"
-      "of N or MxN. The variants are default, cpu and gpu (where panels are factored), portable (that leaf, on\n"
+      "of N or MxN. The variants are default, cpu, lapack and gpu (the kinds of panel), portable (that leaf, on\n"
       "any card), mgpu=K (K logical devices on the one card), partitions=K (K devices of 32 multiprocessors\n"
       "each), and pageable and pinned (host matrices, copies included).\n\nSets:\n";
   for (const auto& set : sets) text += fmt::format("  {:<10} {}\n", set.name, set.members);

@@ -10,6 +10,7 @@ namespace getrf::benchmark {
 enum class Variant : uint8_t {
   standard,  ///< getrf_Xgetrf_gpu with default settings
   cpu_panels,
+  lapack_panels,
   gpu_panels,
   portable_leaf,
   mgpu,        ///< getrf_Xgetrf_mgpu, with all its logical devices on one card

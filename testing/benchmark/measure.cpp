@@ -9,8 +9,7 @@
 #include <thread>
 #include <vector>
 
-#include "lu/factor/getrf.hpp"
-#include "runtime/handle.hpp"
+#include "runtime/routes.hpp"
 #include "testing/benchmark/device_matrix.hpp"
 #include "testing/benchmark/partitions.hpp"
 #include "testing/testers/cuda_support.hpp"
@@ -114,6 +113,8 @@ testers::Handle configure(const Case& c) {
   require(getrf_set_devices(handle.get(), narrow(c.devices), card.data()), "getrf_set_devices");
   if (c.nb > 0 && c.variant != Variant::mgpu) require(getrf_set_nb(handle.get(), narrow(c.nb)), "getrf_set_nb");
   if (c.variant == Variant::cpu_panels) require(getrf_set_panel(handle.get(), GETRF_PANEL_CPU), "getrf_set_panel");
+  if (c.variant == Variant::lapack_panels)
+    require(getrf_set_panel(handle.get(), GETRF_PANEL_LAPACK), "getrf_set_panel");
   if (c.variant == Variant::gpu_panels || c.variant == Variant::portable_leaf) {
     require(getrf_set_panel(handle.get(), GETRF_PANEL_GPU), "getrf_set_panel");
   }
@@ -151,14 +152,14 @@ Measurement run_on_partitions(const Case& c, const Budget& budget, bool warm) {
   const Operands<T> operands(c, c.devices, nb);
   std::vector<int> partitions(c.devices);
   std::iota(partitions.begin(), partitions.end(), 0);
-  lu::DeviceGroup team(partitioned_card(), partitions);
-  lu::DistributedMatrix<T> a{c.m, c.n, {team.size(), nb}, {}};
+  lu::DistributedMatrix<T> a{c.m, c.n, {static_cast<int>(c.devices), nb}, {}};
   for (const int i : partitions)
     a.parts.push_back({operands.parts()[i], c.m, a.layout.local(i, {0, c.n}).size(), c.lda});
   std::vector<int64_t> pivots(std::min(c.m, c.n));
   Measurement result = repeat(operands, budget, warm, [&] {
-    team.start_after(nullptr);
-    lu::factor_device_matrix(team, a, {pivots.data(), sizeof(int64_t)}, {});
+    runtime::Frame frame(runtime::active_handle());
+    frame.placement = {&partitioned_card(), partitions};
+    runtime::factor_on_devices(frame, a, {pivots.data(), sizeof(int64_t)}, {});
   });
   result.residual = operands.residual(pivots);
   return result;

@@ -15,23 +15,15 @@ namespace getrf::benchmark {
 #if CUDA_VERSION >= 12050
 namespace {
 
-/// Calls the driver without linking it, so that the program starts where there is none.
-template <class Function, class... Arguments>
-void call_driver(const char* name, Arguments... arguments) {
-  void* function = nullptr;
-  cuda::check(cudaGetDriverEntryPointByVersion(name, &function, CUDA_VERSION, cudaEnableDefault), name);
-  const CUresult status = function ? reinterpret_cast<Function*>(function)(arguments...) : CUDA_ERROR_NOT_FOUND;
-  if (status != CUDA_SUCCESS) throw std::runtime_error(name + (": driver error " + std::to_string(status)));
-}
-#define CALL_DRIVER(function, ...) call_driver<decltype(function)>(#function, __VA_ARGS__)
+#define CALL_DRIVER(function, ...) cuda::check(GETRF_CALL_DRIVER(function, __VA_ARGS__), #function)
 
 class Partition final : public cuda::CudaDevice {
  public:
-  explicit Partition(CUdevResource resource) : CudaDevice(0) {
+  explicit Partition(CUdevResource resource) : CudaDevice(0, cuda::ContextName::of_card(0)) {
     if (resource.sm.smCount != partition_multiprocessors) throw std::runtime_error("the card splits into other sizes");
     CUdevResourceDesc description = nullptr;
     CALL_DRIVER(cuDevResourceGenerateDesc, &description, &resource, 1U);
-    CALL_DRIVER(cuGreenCtxCreate, &context_, description, 0, CU_GREEN_CTX_DEFAULT_STREAM);
+    CALL_DRIVER(cuGreenCtxCreate, &green_, description, 0, CU_GREEN_CTX_DEFAULT_STREAM);
   }
 
   std::unique_ptr<Stream> make_stream(Priority priority) override {
@@ -39,13 +31,13 @@ class Partition final : public cuda::CudaDevice {
     int highest = 0;
     cuda::check(cudaDeviceGetStreamPriorityRange(&lowest, &highest), "asking for the stream priorities");
     CUstream stream = nullptr;
-    CALL_DRIVER(cuGreenCtxStreamCreate, &stream, context_, CU_STREAM_NON_BLOCKING,
+    CALL_DRIVER(cuGreenCtxStreamCreate, &stream, green_, CU_STREAM_NON_BLOCKING,
                 priority == Priority::high ? highest : lowest);
-    return std::make_unique<cuda::CudaStream>(stream, partition_multiprocessors);
+    return std::make_unique<cuda::CudaStream>(context(), properties(), stream, partition_multiprocessors);
   }
 
  private:
-  CUgreenCtx context_ = nullptr;
+  CUgreenCtx green_ = nullptr;
 };
 
 class PartitionedCard final : public Backend {
@@ -67,8 +59,6 @@ class PartitionedCard final : public Backend {
     return *partitions_.at(physical);
   }
   [[nodiscard]] Location locate(const void* memory) const override { return card_.locate(memory); }
-  void* allocate_pinned(int64_t bytes) override { return card_.allocate_pinned(bytes); }
-  void deallocate_pinned(void* memory) override { card_.deallocate_pinned(memory); }
 
  private:
   Backend& card_ = cuda_backend();

@@ -23,8 +23,8 @@ void pxerbla_(const int* /*context*/, const char* /*routine*/, const int* positi
 namespace getrf::testers {
 namespace {
 
+using mpi::Descriptor;
 using scalapack::Arguments;
-using scalapack::Descriptor;
 using testing::Faults;
 using ::testing::HasSubstr;
 using ::testing::StartsWith;
@@ -144,6 +144,7 @@ TEST_F(Failures, TheSettingsOfOneRank) {
   Problem<double> problem(grid, {40, 40}, {.nb = 4});
   if (world.rank == 2) settings.max_device_memory = 1000;
   expect_everywhere(problem, GETRF_ERROR_DEVICE_MEMORY, "GETRF_MAX_DEVICE_MEMORY");
+  settings.max_device_memory = 0;
   if (world.rank == 2) settings.trace = "no such folder/trace.json";
   expect_everywhere(problem, GETRF_ERROR_FILE, "GETRF_TRACE");
   if (world.rank == 2) settings.devices = {7};

@@ -96,7 +96,7 @@ struct GridMatrix {
   int ja;
   HeldIndices rows;
   HeldIndices columns;
-  scalapack::Descriptor descriptor;
+  mpi::Descriptor descriptor;
   std::vector<T> storage;
   std::vector<int> ipiv;
 };

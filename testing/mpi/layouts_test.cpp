@@ -93,11 +93,12 @@ TEST_F(Layouts, OnCardsThatShareNoMemory) {
 TEST_F(Layouts, CardsOfOneNodeShareMemory) {
   use_cards();
   const ProcessGrid grid(1, 4);
-  check<double>(grid, {200, 200}, {.nb = 50}, *cards);
+  check<double>(grid, {400, 400}, {.nb = 100}, *cards);
   const int64_t sharing = cards->peak_bytes(testing::ShuffledBackend::pinned);
   share_memory = false;
-  check<double>(grid, {200, 200}, {.nb = 50}, *cards);
-  EXPECT_GE(cards->peak_bytes(testing::ShuffledBackend::pinned) - sharing, 2 * 200 * 50 * 8);
+  check<double>(grid, {400, 400}, {.nb = 100}, *cards);
+  // Two panels, of which the rounding of the pinned block may hide a part of one.
+  EXPECT_GT(cards->peak_bytes(testing::ShuffledBackend::pinned) - sharing, 400 * 100 * 8);
 }
 
 TEST_F(Layouts, OnCuda) {
@@ -142,7 +143,7 @@ TEST_F(Layouts, WithBlocksThatSpanMoreThanAnIntCounts) {
     const ProcessGrid grid(p, 4 / p);
     Problem<float> problem(grid, {60, 60}, {.nb = 40});
     const Matrix<float> packed = problem.a.local();
-    scalapack::Descriptor descriptor = problem.a.descriptor;
+    mpi::Descriptor descriptor = problem.a.descriptor;
     descriptor.ld = 1 << 26;
     const size_t bytes = sizeof(float) * descriptor.ld * descriptor.nb;
     void* const memory =
@@ -254,10 +255,10 @@ TEST_F(Layouts, ScalapackEstimatesAndInvertsWithOurFactorsAsWithItsOwn) {
 TEST(HugeParcel, GoesRoundTheRing) {
   const ProcessGrid grid(1, 3);
   if (!grid.has_this_process()) return;
-  scalapack::Communicator communicator(scalapack::Cblacs2sys_handle(scalapack::system_context_of(grid.context())));
+  mpi::Communicator communicator(mpi::Cblacs2sys_handle(mpi::system_context_of(grid.context())));
   std::vector<uint32_t> words((int64_t{1} << 29) + 12345);
   const auto parcel = std::as_writable_bytes(std::span(words));
-  scalapack::Ring ring(communicator, std::ssize(parcel), scalapack::Limits{}.message_bytes);
+  scalapack::Ring ring(communicator, std::ssize(parcel), mpi::Limits{}.message_bytes);
   if (communicator.rank() == 1) std::iota(words.begin(), words.end(), 1);
   const auto nothing = [](const std::byte*) {};
   communicator.rank() == 1 ? ring.send(0, parcel, nothing) : ring.receive(0, parcel, 1, nothing);

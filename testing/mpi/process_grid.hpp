@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "scalapack/blacs.hpp"
+#include "mpi/blacs.hpp"
 #include "testing/testers/scalar.hpp"
 
 extern "C" int Csys2blacs_handle(MPI_Comm processes);
@@ -33,20 +33,20 @@ class ProcessGrid {
  public:
   ProcessGrid(int rows, int columns, const char* order = "R", MPI_Comm processes = MPI_COMM_WORLD)
       : context_(Csys2blacs_handle(processes)) {
-    scalapack::Cblacs_gridinit(&context_, order, rows, columns);
+    mpi::Cblacs_gridinit(&context_, order, rows, columns);
     require_mpi(MPI_Comm_split(processes, has_this_process() ? 0 : MPI_UNDEFINED, 0, &members_));
   }
   ProcessGrid(const ProcessGrid&) = delete;
   ProcessGrid& operator=(const ProcessGrid&) = delete;
   ~ProcessGrid() {
     if (!has_this_process()) return;
-    scalapack::Cblacs_gridexit(context_);
+    mpi::Cblacs_gridexit(context_);
     MPI_Comm_free(&members_);
   }
 
   [[nodiscard]] int context() const { return context_; }
   [[nodiscard]] bool has_this_process() const { return context_ >= 0; }
-  [[nodiscard]] scalapack::Grid place() const { return scalapack::Grid(context_); }
+  [[nodiscard]] mpi::Grid place() const { return mpi::Grid(context_); }
 
   void barrier() const { require_mpi(MPI_Barrier(members_)); }
 

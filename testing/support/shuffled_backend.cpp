@@ -1,4 +1,5 @@
 #include "testing/support/shuffled_backend.hpp"
+#include "backend/error.hpp"
 
 #include <utility>
 
@@ -101,6 +102,17 @@ class ShuffledStream final : public Stream {
                  [=] { host_stream().export_integers(from, count, addend, to, width); });
   }
 
+  void import_pivots(const void* ipiv, int width, Pivots pivots, int64_t* info, int64_t bad_pivots) override {
+    lane_.launch(
+        {{static_cast<const std::byte*>(ipiv), width, pivots.count, width}, pivots.view().bytes(), one(info).bytes()},
+        [=] { host_stream().import_pivots(ipiv, width, pivots, info, bad_pivots); });
+  }
+
+  void order_rows(Pivots pivots, const int64_t* info, int64_t* order) override {
+    lane_.launch({pivots.view().bytes(), one(info).bytes(), Input<int64_t>{order, 1, pivots.count, 1}.bytes()},
+                 [=] { host_stream().order_rows(pivots, info, order); });
+  }
+
  private:
   AllKernels all_kernels() override { return {s_, d_, c_, z_}; }
 
@@ -137,6 +149,10 @@ class ShuffledDevice final : public Device {
 
   [[nodiscard]] void* allocate(int64_t bytes) override { return machine_.allocate(index_, bytes); }
   void deallocate(void* memory) override { machine_.deallocate(index_, memory); }
+  [[nodiscard]] void* allocate_pinned(int64_t bytes) override {
+    return machine_.allocate(ShuffledBackend::pinned, bytes);
+  }
+  void deallocate_pinned(void* memory) override { machine_.deallocate(ShuffledBackend::pinned, memory); }
 
   [[nodiscard]] std::unique_ptr<Stream> make_stream(Priority /*priority*/) override {
     return std::make_unique<ShuffledStream>(machine_, index_);
@@ -153,7 +169,7 @@ class ShuffledDevice final : public Device {
   Stream& stream(void* callers_stream) {
     if (callers_stream == nullptr) return *default_stream_;
     auto& stream = dynamic_cast<ShuffledStream&>(*static_cast<Stream*>(callers_stream));
-    if (stream.device() != index_) machine_.refuse("another device's stream");
+    if (stream.device() != index_) throw Error(GETRF_ERROR_SETTING, "the handle's stream belongs to another device");
     return stream;
   }
 
@@ -179,9 +195,6 @@ Location ShuffledBackend::locate(const void* memory) const {
   if (on_device(allocation)) return {MemoryKind::device, allocation->device};
   return {allocation == nullptr ? MemoryKind::pageable : MemoryKind::pinned};
 }
-
-void* ShuffledBackend::allocate_pinned(int64_t bytes) { return machine_->allocate(pinned, bytes); }
-void ShuffledBackend::deallocate_pinned(void* memory) { machine_->deallocate(pinned, memory); }
 
 Faults& ShuffledBackend::faults() { return machine_->faults; }
 const std::vector<std::string>& ShuffledBackend::violations() const { return machine_->violations; }

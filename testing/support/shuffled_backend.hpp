@@ -60,8 +60,6 @@ class ShuffledBackend final : public Backend {
   [[nodiscard]] int current_device() const override { return current_device_; }
   [[nodiscard]] Device& device(int physical) override;
   [[nodiscard]] Location locate(const void* memory) const override;
-  [[nodiscard]] void* allocate_pinned(int64_t bytes) override;
-  void deallocate_pinned(void* memory) override;
 
   void set_current_device(int physical) { current_device_ = physical; }
 

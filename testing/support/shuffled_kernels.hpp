@@ -100,13 +100,6 @@ class ShuffledKernels final : public Kernels<T> {
     lane_.launch({bytes(a), bytes(b)}, [=, *this] { host().trsm(triangle, op, a, b); });
   }
 
-  void order_rows(Integers ipiv, int64_t* order, int64_t* status, int64_t complaint) override {
-    lane_.launch({{static_cast<const std::byte*>(ipiv.data), ipiv.width, ipiv.count, ipiv.width},
-                  Input<int64_t>{order, 1, ipiv.count, 1}.bytes(),
-                  Input<int64_t>{status, 1, 1, 1}.bytes()},
-                 [=, *this] { host().order_rows(ipiv, order, status, complaint); });
-  }
-
   void permute(Move move, const int64_t* order, Input<T> from, View<T> to) override {
     if (to.empty()) return;
     require(from.m == to.m && from.n == to.n, "a reordering between unequal sizes");

@@ -12,7 +12,7 @@ ShuffledMachine::ShuffledMachine(std::uint64_t seed, ShuffledSettings settings)
     : settings(std::move(settings)), random_(seed), reranking_period_(std::uint64_t{1} << (random_() % 8)) {}
 
 ShuffledMachine::~ShuffledMachine() {
-  for (const auto& [memory, allocation] : allocations_) host_backend().deallocate_pinned(memory);
+  for (const auto& [memory, allocation] : allocations_) host_backend().device(0).deallocate_pinned(memory);
 }
 
 void ShuffledMachine::refuse(const std::string& violation) {
@@ -26,7 +26,7 @@ void* ShuffledMachine::allocate(int device, int64_t bytes) {
   if (faults.failed_allocation.fires() || (!pinned && bytes > settings.device_memory - used_bytes(device))) {
     throw Error(pinned ? GETRF_ERROR_HOST_MEMORY : GETRF_ERROR_DEVICE_MEMORY, "the simulated memory ran out");
   }
-  void* const memory = host_backend().allocate_pinned(bytes);
+  void* const memory = host_backend().device(0).allocate_pinned(bytes);
   std::memset(memory, 0xff, static_cast<size_t>(bytes));
   allocations_[static_cast<std::byte*>(memory)] = {device, bytes};
   peak_bytes_[device] = std::max(peak_bytes_[device], used_bytes(device));
@@ -38,7 +38,7 @@ void ShuffledMachine::deallocate(int device, void* memory) {
   if (found == allocations_.end() || found->second.device != device) refuse("freeing memory from somewhere else");
   if (found->second.pending_uses > 0) refuse("freeing memory with work pending on it");
   allocations_.erase(found);
-  host_backend().deallocate_pinned(memory);
+  host_backend().device(0).deallocate_pinned(memory);
 }
 
 Allocation* ShuffledMachine::find(const void* memory) {

@@ -3,7 +3,8 @@
 #include <omp.h>
 
 #include "kernels_fixture.hpp"
-#include "lu/factor/factorization.hpp"
+#include "lu/factor/getrf.hpp"
+#include "lu/factor/steps.hpp"
 
 namespace getrf::testing {
 namespace {
@@ -15,7 +16,7 @@ PanelPlace automatic_place(bool slow_double, int64_t n, int threads = 16, int ow
   const int before = omp_get_max_threads();
   omp_set_num_threads(threads);
   const PanelPlace place =
-      lu::place_panels({}, tuning::getrf<T>({.generation = 8, .slow_double = slow_double}), n, owners);
+      lu::place_panels({}, tuning::getrf<T>({.generation = 8, .slow_double = slow_double}), n, owners).panel;
   omp_set_num_threads(before);
   return place;
 }
@@ -43,16 +44,18 @@ TEST(Tuning, OnlyHopperWithFastDoublesGetsItsSizes) {
 using Workspace = KernelTest;
 
 TEST_P(Workspace, IsWithinFivePerCentOr256MiB) {
-  constexpr std::array<int64_t, 8> sizes{2, 512, 4096, 12288, 32768, 100000, 1000000, 4194305};
+  constexpr std::array<int64_t, 8> lengths{2, 512, 4096, 12288, 32768, 100000, 1000000, 4194305};
   for (const int owners : {1, 3}) {
-    lu::DeviceGroup team(*backend, std::vector(owners, backend->current_device()));
+    lu::DeviceGroup group(*backend, std::vector(owners, &backend->device(backend->current_device())));
     in_precision([&]<class T>(T) {
-      for (const int64_t m : sizes) {
-        for (const int64_t n : sizes) {
+      for (const int64_t m : lengths) {
+        for (const int64_t n : lengths) {
           lu::DistributedMatrix<T> a{m, n, {owners, lu::suggested_nb<T>(m, n)}, {}};
           for (int i = 0; i < owners; ++i) a.parts.push_back({nullptr, m, a.layout.count_before(i, n), m});
           const int64_t allowed = std::max<int64_t>(m * n * sizeof(T) / 20, 256 << 20);
-          EXPECT_LE(lu::Factorization<T>::workspace_bytes(team, a, {}), allowed) << m << " x " << n << ", " << owners;
+          lu::Workspace sizes;
+          lu::factor(group, sizes, a, {});
+          EXPECT_LE(sizes.peak_on_a_device(), allowed) << m << " x " << n << ", " << owners;
         }
       }
     });

@@ -9,8 +9,9 @@ getrf_add_layer(cuda
     cuda_backend.cpp
     cuda_device.cpp
     cuda_kernels.cpp
-    cuda_solve_kernels.cpp
     cuda_stream.cpp
+    driver.cpp
     status.cpp
+    stream_state.cpp
   LIBRARIES CUDA::cublas CUDA::cudart_static ${CMAKE_DL_LIBS}
 )

@@ -6,4 +6,6 @@ namespace getrf {
 
 Backend& cuda_backend() { throw Error(GETRF_ERROR_NO_DEVICE, "this libgetrf was built without CUDA"); }
 
+bool process_uses_cuda() { return false; }
+
 }  // namespace getrf

@@ -1,5 +1,7 @@
 #include <nvtx3/nvToolsExt.h>
 
+#include <array>
+#include <map>
 #include <mutex>
 #include <vector>
 
@@ -46,39 +48,26 @@ class CudaBackend final : public Backend {
 
   [[nodiscard]] Device& device(int physical) override {
     Slot& slot = devices_.at(physical);
+    const ContextName context = ContextName::of_card(physical);
     const std::lock_guard lock(slot.starting);
-    if (!slot.device) slot.device = std::make_unique<CudaDevice>(physical);
-    return *slot.device;
+    return slot.by_context.try_emplace(context.id, physical, context).first->second;
   }
 
+  /// The driver answers without making a context, and with zeros for memory that it does not know.
   [[nodiscard]] Location locate(const void* memory) const override {
-    cudaPointerAttributes attributes{};
-    check(cudaPointerGetAttributes(&attributes, memory), "asking where a pointer points");
-    switch (attributes.type) {
-      case cudaMemoryTypeHost:
-        return {MemoryKind::pinned};
-      case cudaMemoryTypeDevice:
-        return {MemoryKind::device, attributes.device};
-      case cudaMemoryTypeManaged:
-        return {MemoryKind::managed, attributes.device};
-      default:
-        return {MemoryKind::pageable};
-    }
+    unsigned type = 0;
+    unsigned managed = 0;
+    int ordinal = 0;
+    std::array names{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
+                     CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
+    std::array<void*, 3> values{&type, &managed, &ordinal};
+    check(GETRF_CALL_DRIVER(cuPointerGetAttributes, names.size(), names.data(), values.data(),
+                            reinterpret_cast<CUdeviceptr>(memory)),
+          "asking where a pointer points");
+    if (managed != 0) return {MemoryKind::managed, ordinal};
+    if (type == CU_MEMORYTYPE_DEVICE) return {MemoryKind::device, ordinal};
+    return {type == CU_MEMORYTYPE_HOST ? MemoryKind::pinned : MemoryKind::pageable};
   }
-
-  [[nodiscard]] void* allocate_pinned(int64_t bytes) override {
-    void* memory = nullptr;
-    const cudaError_t status = cudaHostAlloc(&memory, bytes, cudaHostAllocPortable);
-    if (status == cudaErrorMemoryAllocation) {
-      discard(status);
-      throw Error(GETRF_ERROR_HOST_MEMORY,
-                  "wanted " + std::to_string(bytes) + " bytes of pinned memory: " + cudaGetErrorString(status));
-    }
-    check(status, "allocating pinned memory");
-    return memory;
-  }
-
-  void deallocate_pinned(void* memory) override { check(cudaFreeHost(memory), "freeing pinned memory"); }
 
   void begin_range(const char* name) override { nvtxRangePushA(name); }
   void end_range() override { nvtxRangePop(); }
@@ -87,7 +76,7 @@ class CudaBackend final : public Backend {
   /// A card is started by the first call that uses it.
   struct Slot {
     std::mutex starting;
-    std::unique_ptr<CudaDevice> device;
+    std::map<unsigned long long, CudaDevice> by_context;
   };
   std::vector<Slot> devices_;
 };

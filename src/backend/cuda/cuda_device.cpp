@@ -11,30 +11,31 @@ cudaStream_t stream_or_default(void* callers_stream) {
   return callers_stream == nullptr ? cudaStreamLegacy : static_cast<cudaStream_t>(callers_stream);
 }
 
-}  // namespace
-
-CudaDevice::CudaDevice(int ordinal) : ordinal_(ordinal) {
+DeviceProperties start_card(int ordinal, CUcontext context) {
   cudaDeviceProp card{};
   check(cudaGetDeviceProperties(&card, ordinal), "asking for a device's properties");
   int double_slowdown = 0;
   check(cudaDeviceGetAttribute(&double_slowdown, cudaDevAttrSingleToDoublePrecisionPerfRatio, ordinal),
         "asking for a device's FP64 rate");
-  const DeviceScope scope(ordinal);
+  const ContextScope scope(context);
   const std::string loading = "loading the kernels for " + std::string(card.name) + " (sm_" +
                               std::to_string(10 * card.major + card.minor) + ")";
-  int largest_cluster = 0;
-  check(kernels::probe_device(nullptr, static_cast<int>(card.sharedMemPerBlockOptin), largest_cluster),
-        loading.c_str());
-  multiprocessors_ = card.multiProcessorCount;
-  properties_ = {.generation = card.major,
-                 .shares_host_memory = card.integrated != 0,
-                 .slow_double = double_slowdown >= 16,
-                 .reads_pageable = card.pageableMemoryAccess != 0,
-                 .needs_full_alignment = true};
+  kernels::Queue queue;
+  check(kernels::probe_device(queue), loading.c_str());
+  return {.generation = card.major,
+          .shares_host_memory = card.integrated != 0,
+          .slow_double = double_slowdown >= 16,
+          .reads_pageable = card.pageableMemoryAccess != 0,
+          .needs_full_alignment = true};
 }
 
+}  // namespace
+
+CudaDevice::CudaDevice(int ordinal, ContextName context)
+    : ordinal_(ordinal), properties_(start_card(ordinal, context.handle)), context_(context, ordinal) {}
+
 int64_t CudaDevice::free_memory() const {
-  const DeviceScope scope(ordinal_);
+  const ContextScope scope(context_.handle());
   size_t free = 0;
   size_t total = 0;
   check(cudaMemGetInfo(&free, &total), "asking for the free device memory");
@@ -42,7 +43,7 @@ int64_t CudaDevice::free_memory() const {
 }
 
 void* CudaDevice::allocate(int64_t bytes) {
-  const DeviceScope scope(ordinal_);
+  const ContextScope scope(context_.handle());
   void* memory = nullptr;
   const cudaError_t status = cudaMalloc(&memory, bytes);
   if (status == cudaErrorMemoryAllocation) {
@@ -56,42 +57,57 @@ void* CudaDevice::allocate(int64_t bytes) {
 }
 
 void CudaDevice::deallocate(void* memory) {
-  const DeviceScope scope(ordinal_);
-  check(cudaFree(memory), "freeing device memory");
+  context_.release("freeing device memory", [&] { return cudaFree(memory); });
+}
+
+void* CudaDevice::allocate_pinned(int64_t bytes) {
+  const ContextScope scope(context_.handle());
+  void* memory = nullptr;
+  const cudaError_t status = cudaHostAlloc(&memory, bytes, cudaHostAllocPortable);
+  if (status == cudaErrorMemoryAllocation) {
+    discard(status);
+    throw Error(GETRF_ERROR_HOST_MEMORY,
+                "wanted " + std::to_string(bytes) + " bytes of pinned memory: " + cudaGetErrorString(status));
+  }
+  check(status, "allocating pinned memory");
+  return memory;
+}
+
+void CudaDevice::deallocate_pinned(void* memory) {
+  context_.release("freeing pinned memory", [&] { return cudaFreeHost(memory); });
 }
 
 std::shared_ptr<void> CudaDevice::pin(void* memory, int64_t bytes) {
-  const DeviceScope scope(ordinal_);
-  check(cudaHostRegister(memory, bytes, cudaHostRegisterPortable), "pinning host memory");
-  return {memory, [](void* pinned) { discard(cudaHostUnregister(pinned)); }};
+  context_.run("pinning host memory", [&] { return cudaHostRegister(memory, bytes, cudaHostRegisterPortable); });
+  return {memory, [this](void* pinned) { context_.destroy([&] { return cudaHostUnregister(pinned); }); }};
 }
 
 std::unique_ptr<Stream> CudaDevice::make_stream(Priority priority) {
-  const DeviceScope scope(ordinal_);
+  const ContextScope scope(context_.handle());
   int lowest = 0;
   int highest = 0;
   check(cudaDeviceGetStreamPriorityRange(&lowest, &highest), "asking for the stream priorities");
   cudaStream_t stream = nullptr;
   check(cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, priority == Priority::high ? highest : lowest),
         "creating a stream");
-  return std::make_unique<CudaStream>(stream, multiprocessors_);
+  return std::make_unique<CudaStream>(context_, properties_, stream, context_.multiprocessors());
 }
 
-std::unique_ptr<Event> CudaDevice::make_event(Timing timing) {
-  const DeviceScope scope(ordinal_);
-  return std::make_unique<CudaEvent>(timing);
-}
+std::unique_ptr<Event> CudaDevice::make_event(Timing timing) { return std::make_unique<CudaEvent>(context_, timing); }
 
 void CudaDevice::record_on(void* callers_stream, Event& event) {
-  const DeviceScope scope(ordinal_);
-  check(cudaEventRecord(CudaEvent::handle_of(event), stream_or_default(callers_stream)),
-        "recording an event on the caller's stream");
+  context_.run("recording an event on the caller's stream", [&] {
+    const cudaError_t status = cudaEventRecord(CudaEvent::handle_of(event), stream_or_default(callers_stream));
+    if (status != cudaErrorInvalidResourceHandle) return status;
+    discard(status);
+    throw Error(GETRF_ERROR_SETTING,
+                "the handle's stream does not belong to the context in use on device " + std::to_string(ordinal_));
+  });
 }
 
 void CudaDevice::wait_on(void* callers_stream, const Event& event) {
-  const DeviceScope scope(ordinal_);
-  check(cudaStreamWaitEvent(stream_or_default(callers_stream), CudaEvent::handle_of(event)),
-        "making the caller's stream wait");
+  context_.run("making the caller's stream wait",
+               [&] { return cudaStreamWaitEvent(stream_or_default(callers_stream), CudaEvent::handle_of(event)); });
 }
 
 bool CudaDevice::reaches(Device& other) {
@@ -100,7 +116,7 @@ bool CudaDevice::reaches(Device& other) {
   int possible = 0;
   check(cudaDeviceCanAccessPeer(&possible, ordinal_, peer), "asking for peer access");
   if (possible == 0) return false;
-  const DeviceScope scope(ordinal_);
+  const ContextScope scope(context_.handle());
   const cudaError_t status = cudaDeviceEnablePeerAccess(peer, 0);
   discard(status);
   if (status == cudaErrorTooManyPeers) return false;

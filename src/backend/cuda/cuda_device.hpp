@@ -1,19 +1,24 @@
 #pragma once
 
 #include "backend/backend.hpp"
+#include "backend/cuda/context.hpp"
 
 namespace getrf::cuda {
 
-/// One card. The benchmark overrides make_stream to confine a device to a part of one.
+/// One context on one card. The benchmark overrides make_stream to confine a device to a part of one.
 class CudaDevice : public Device {
  public:
   /// Throws GETRF_ERROR_ARCHITECTURE if the build has no code for the card.
-  explicit CudaDevice(int ordinal);
+  CudaDevice(int ordinal, ContextName context);
+
+  [[nodiscard]] const Context& context() const { return context_; }
 
   [[nodiscard]] const DeviceProperties& properties() const override { return properties_; }
   [[nodiscard]] int64_t free_memory() const override;
   [[nodiscard]] void* allocate(int64_t bytes) override;
   void deallocate(void* memory) override;
+  [[nodiscard]] void* allocate_pinned(int64_t bytes) override;
+  void deallocate_pinned(void* memory) override;
   [[nodiscard]] std::shared_ptr<void> pin(void* memory, int64_t bytes) override;
   [[nodiscard]] std::unique_ptr<Stream> make_stream(Priority priority) override;
   [[nodiscard]] std::unique_ptr<Event> make_event(Timing timing) override;
@@ -23,8 +28,8 @@ class CudaDevice : public Device {
 
  private:
   int ordinal_;
-  int multiprocessors_ = 0;
   DeviceProperties properties_;
+  Context context_;
 };
 
 }  // namespace getrf::cuda

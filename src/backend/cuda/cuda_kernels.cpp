@@ -1,8 +1,13 @@
 #include "backend/cuda/cuda_kernels.hpp"
 
+#include <array>
+#include <functional>
 #include <vector>
 
 #include "backend/error.hpp"
+#include "backend/halves.hpp"
+#include "backend/tuning.hpp"
+#include "kernels/solve_kernels.hpp"
 
 namespace getrf::cuda {
 namespace {
@@ -18,29 +23,12 @@ cublasOperation_t operation(Op op) {
   return op == Op::none ? CUBLAS_OP_N : op == Op::transpose ? CUBLAS_OP_T : CUBLAS_OP_C;
 }
 
-/// cuBLAS's GEMM with 64-bit sizes, and its name for T.
 template <class T>
-struct Blas;
-template <>
-struct Blas<float> {
-  using Scalar = float;
-  static constexpr auto gemm = cublasSgemm_64;
-};
-template <>
-struct Blas<double> {
-  using Scalar = double;
-  static constexpr auto gemm = cublasDgemm_64;
-};
-template <>
-struct Blas<std::complex<float>> {
-  using Scalar = cuComplex;
-  static constexpr auto gemm = cublasCgemm_64;
-};
-template <>
-struct Blas<std::complex<double>> {
-  using Scalar = cuDoubleComplex;
-  static constexpr auto gemm = cublasZgemm_64;
-};
+constexpr cudaDataType data_type = std::array{CUDA_R_32F, CUDA_R_64F, CUDA_C_32F, CUDA_C_64F}[tuning::precision<T>];
+
+/// With NVIDIA_TF32_OVERRIDE=1, every other setting of cuBLAS rounds single precision to 11 bits.
+template <class T>
+constexpr cublasComputeType_t compute_type = std::is_same_v<Real<T>, float> ? CUBLAS_COMPUTE_32F_PEDANTIC : CUBLAS_COMPUTE_64F;
 
 }  // namespace
 
@@ -48,25 +36,22 @@ template <class T>
 void CudaKernels<T>::gemm(Op op, Input<T> a, Input<T> b, View<T> c) {
   if (c.empty() || b.empty()) return;
   if constexpr (std::is_same_v<Real<T>, double>) {
-    if (op == Op::none && kernels::gemm_beats_cublas(context_.queue(), matrix(a), matrix(b), matrix(c))) {
-      return context_.run("a matrix product",
-                          [&] { return kernels::gemm(context_.queue(), matrix(a), matrix(b), matrix(c)); });
+    if (op == Op::none && kernels::gemm_beats_cublas(state_.queue(), matrix(a), matrix(b), matrix(c))) {
+      return state_.run("a matrix product",
+                        [&] { return kernels::gemm(state_.queue(), matrix(a), matrix(b), matrix(c)); });
     }
   }
-  using Scalar = typename Blas<T>::Scalar;
-  const auto scalars = [](const T* data) { return reinterpret_cast<const Scalar*>(data); };
-  alignas(Scalar) const T minus_one = -1;
-  alignas(Scalar) const T one = 1;
-  context_.run("a matrix product", [&] {
-    return Blas<T>::gemm(context_.blas(), operation(op), CUBLAS_OP_N, c.m, c.n, b.m, scalars(&minus_one),
-                         scalars(a.data), a.ld, scalars(b.data), b.ld, scalars(&one), reinterpret_cast<Scalar*>(c.data),
-                         c.ld);
+  alignas(sizeof(T)) const T minus_one = -1;
+  alignas(sizeof(T)) const T one = 1;
+  state_.run("a matrix product", [&] {
+    return cublasGemmEx_64(state_.blas(), operation(op), CUBLAS_OP_N, c.m, c.n, b.m, &minus_one, a.data, data_type<T>, a.ld,
+                           b.data, data_type<T>, b.ld, &one, c.data, data_type<T>, c.ld, compute_type<T>, CUBLAS_GEMM_DEFAULT);
   });
 }
 
 template <class T>
 kernels::Queue CudaKernels<T>::queue_for(LeafKind kind) const {
-  kernels::Queue queue = context_.queue();
+  kernels::Queue queue = state_.queue();
   if (kind != LeafKind::best) queue.largest_cluster = 0;
   return queue;
 }
@@ -87,14 +72,14 @@ void CudaKernels<T>::factor_leaf(View<T> a, Pivots pivots, Pivoting pivoting, Le
   if (a.empty()) return;
   const auto factor =
       widest_in_registers(a.m, kind) > 0 ? kernels::factor_in_registers<T> : kernels::factor_in_memory<T>;
-  context_.run("factoring a panel",
-               [&] { return factor(queue_for(kind), matrix(a), exchanges(pivots), pivoting == Pivoting::partial); });
+  state_.run("factoring a panel",
+             [&] { return factor(queue_for(kind), matrix(a), exchanges(pivots), pivoting == Pivoting::partial); });
 }
 
 template <class T>
 void CudaKernels<T>::laswp(Pivots pivots, View<T> a) {
   if (a.empty()) return;
-  context_.run("exchanging rows", [&] { return kernels::laswp(context_.queue(), exchanges(pivots), matrix(a)); });
+  state_.run("exchanging rows", [&] { return kernels::laswp(state_.queue(), exchanges(pivots), matrix(a)); });
 }
 
 template <class T>
@@ -102,8 +87,8 @@ void CudaKernels<T>::laswp_trsm(Pivots pivots, Input<T> l, View<T> a) {
   if (a.empty() || l.empty()) return;
   constexpr int64_t widest = kernels::widest_laswp_trsm<T>;
   if (l.n <= widest) {
-    return context_.run("a triangular solve",
-                        [&] { return kernels::laswp_trsm(context_.queue(), exchanges(pivots), matrix(l), matrix(a)); });
+    return state_.run("a triangular solve",
+                      [&] { return kernels::laswp_trsm(state_.queue(), exchanges(pivots), matrix(l), matrix(a)); });
   }
   laswp(pivots, a);
   const Range top{0, ceil_div(ceil_div(l.n, widest), 2) * widest};
@@ -125,21 +110,48 @@ void CudaKernels<T>::deferred_laswp(Pivots pivots, std::span<const DeferredColum
   if (std::ssize(scratch) < deferred_laswp_scratch(a.m, std::min(a.n, pivots.count))) {
     throw Error(GETRF_ERROR_INTERNAL, "too little scratch for the row exchanges");
   }
-  context_.run("exchanging the rows of L", [&] {
-    return kernels::deferred_laswp(context_.queue(), exchanges(pivots), lagging, matrix(a), scratch.data());
+  state_.run("exchanging the rows of L", [&] {
+    return kernels::deferred_laswp(state_.queue(), exchanges(pivots), lagging, matrix(a), scratch.data());
   });
 }
 
 template <class T>
 int64_t CudaKernels<T>::deferred_laswp_scratch(int64_t rows, int64_t columns) const {
-  return kernels::deferred_laswp_scratch<T>(context_.queue(), rows, columns);
+  return kernels::deferred_laswp_scratch<T>(state_.queue(), rows, columns);
 }
 
 template <class T>
 void CudaKernels<T>::find_zero_pivot(Input<T> a, int64_t offset, int64_t* info) {
   if (a.empty()) return;
-  context_.run("looking for a zero pivot",
-               [&] { return kernels::find_zero_pivot(context_.queue(), matrix(a), offset, info); });
+  state_.run("looking for a zero pivot",
+             [&] { return kernels::find_zero_pivot(state_.queue(), matrix(a), offset, info); });
+}
+
+template <class T>
+void CudaKernels<T>::trsm(Triangle triangle, Op op, Input<T> a, View<T> b) {
+  if (b.empty()) return;
+  if (a.n > kernels::largest_trsm<T>(state_.queue(), b.n)) {
+    return trsm_by_halves<T>(triangle, op, a, b, tuning::trsm_grain,
+                             std::bind_front(&CudaKernels::trsm, this, triangle, op),
+                             std::bind_front(&CudaKernels::gemm, this));
+  }
+  const kernels::TriangleForm form{triangle == Triangle::upper, op != Op::none, op == Op::conjugate_transpose};
+  state_.run("a triangular solve", [&] { return kernels::trsm(state_.queue(), form, matrix(a), matrix(b)); });
+}
+
+template <class T>
+void CudaKernels<T>::permute(Move move, const int64_t* order, Input<T> from, View<T> to) {
+  if (to.empty()) return;
+  using enum kernels::Indirect;
+  const auto indirect = std::array{none, source_row, target_row, target_column}[static_cast<size_t>(move)];
+  state_.run("permuting a matrix",
+             [&] { return kernels::permute(state_.queue(), indirect, order, matrix(from), matrix(to)); });
+}
+
+template <class T>
+void CudaKernels<T>::set_identity(View<T> a) {
+  if (a.empty()) return;
+  state_.run("storing the identity", [&] { return kernels::set_identity(state_.queue(), matrix(a)); });
 }
 
 #define INSTANTIATE(T) template class CudaKernels<T>;

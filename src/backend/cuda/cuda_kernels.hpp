@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backend/cuda/context.hpp"
+#include "backend/cuda/stream_state.hpp"
 #include "backend/kernels.hpp"
 
 namespace getrf::cuda {
@@ -9,7 +9,7 @@ namespace getrf::cuda {
 template <class T>
 class CudaKernels final : public Kernels<T> {
  public:
-  explicit CudaKernels(StreamContext& context) : context_(context) {}
+  explicit CudaKernels(StreamState& state) : state_(state) {}
 
   void gemm(Op op, Input<T> a, Input<T> b, View<T> c) override;
   [[nodiscard]] int64_t widest_leaf(int64_t rows, LeafKind kind) const override;
@@ -21,10 +21,8 @@ class CudaKernels final : public Kernels<T> {
   [[nodiscard]] int64_t deferred_laswp_scratch(int64_t rows, int64_t columns) const override;
   void find_zero_pivot(Input<T> a, int64_t offset, int64_t* info) override;
   void trsm(Triangle triangle, Op op, Input<T> a, View<T> b) override;
-  void order_rows(Integers ipiv, int64_t* order, int64_t* status, int64_t complaint) override;
   void permute(Move move, const int64_t* order, Input<T> from, View<T> to) override;
   void set_identity(View<T> a) override;
-  void prepare() override;
 
  private:
   /// The queue as a leaf of this kind may see it.
@@ -32,7 +30,7 @@ class CudaKernels final : public Kernels<T> {
   /// 0 where the leaf has to stay in memory.
   [[nodiscard]] int64_t widest_in_registers(int64_t rows, LeafKind kind) const;
 
-  StreamContext& context_;
+  StreamState& state_;
 };
 
 }  // namespace getrf::cuda

@@ -7,8 +7,7 @@ namespace getrf::cuda {
 
 class CudaEvent final : public Event {
  public:
-  /// On the current device.
-  explicit CudaEvent(Timing timing);
+  CudaEvent(const Context& context, Timing timing);
   ~CudaEvent() override;
   CudaEvent(const CudaEvent&) = delete;
   CudaEvent& operator=(const CudaEvent&) = delete;
@@ -20,13 +19,15 @@ class CudaEvent final : public Event {
   static cudaEvent_t handle_of(const Event& event) { return static_cast<const CudaEvent&>(event).event_; }
 
  private:
+  const Context& context_;
   cudaEvent_t event_ = nullptr;
 };
 
 class CudaStream final : public Stream {
  public:
-  /// As StreamContext.
-  CudaStream(cudaStream_t stream, int multiprocessors) : context_(stream, multiprocessors) {}
+  /// As StreamState.
+  CudaStream(const Context& context, const DeviceProperties& properties, cudaStream_t stream, int multiprocessors)
+      : state_(context, properties, stream, multiprocessors) {}
 
   void record(Event& event) override;
   void wait(const Event& event) override;
@@ -34,16 +35,19 @@ class CudaStream final : public Stream {
   void copy_bytes(Input<std::byte> from, View<std::byte> to) override;
   void set_zero(View<std::byte> memory) override;
   void export_integers(const int64_t* from, int64_t count, int64_t addend, void* to, int width) override;
+  void import_pivots(const void* ipiv, int width, Pivots pivots, int64_t* info, int64_t bad_pivots) override;
+  void order_rows(Pivots pivots, const int64_t* info, int64_t* order) override;
+  void prepare_kernels() override;
 
  private:
   AllKernels all_kernels() override { return {single_, double_, complex_, double_complex_}; }
-  [[nodiscard]] cudaStream_t handle() const { return context_.queue().stream; }
+  [[nodiscard]] cudaStream_t handle() const { return state_.queue().stream; }
 
-  StreamContext context_;
-  CudaKernels<float> single_{context_};
-  CudaKernels<double> double_{context_};
-  CudaKernels<std::complex<float>> complex_{context_};
-  CudaKernels<std::complex<double>> double_complex_{context_};
+  StreamState state_;
+  CudaKernels<float> single_{state_};
+  CudaKernels<double> double_{state_};
+  CudaKernels<std::complex<float>> complex_{state_};
+  CudaKernels<std::complex<double>> double_complex_{state_};
 };
 
 }  // namespace getrf::cuda

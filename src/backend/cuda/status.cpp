@@ -44,13 +44,4 @@ void discard(cudaError_t status) noexcept {
   if (status != cudaSuccess) static_cast<void>(cudaGetLastError());
 }
 
-DeviceScope::DeviceScope(int ordinal) : ordinal_(ordinal) {
-  check(cudaGetDevice(&previous_), "asking for the current device");
-  if (previous_ != ordinal_) check(cudaSetDevice(ordinal_), "selecting a device");
-}
-
-DeviceScope::~DeviceScope() {
-  if (previous_ != ordinal_) discard(cudaSetDevice(previous_));
-}
-
 }  // namespace getrf::cuda

@@ -84,6 +84,21 @@ class HostStream final : public Stream {
     (width == sizeof(int32_t) ? add_and_store<int32_t> : add_and_store<int64_t>)(from, count, addend, to);
   }
 
+  void import_pivots(const void* ipiv, int width, Pivots pivots, int64_t* info, int64_t bad_pivots) override {
+    *info = 0;
+    for (int64_t i = 0; i < pivots.count; ++i) {
+      const int64_t row =
+          width == sizeof(int32_t) ? static_cast<const int32_t*>(ipiv)[i] : static_cast<const int64_t*>(ipiv)[i];
+      if (row < 1 || row > pivots.count) *info = bad_pivots;
+      pivots.rows[i] = *info == 0 ? row - 1 : i;
+    }
+  }
+
+  void order_rows(Pivots pivots, const int64_t* info, int64_t* order) override {
+    for (int64_t i = 0; i < pivots.count; ++i) order[i] = *info == 0 ? i : -1;
+    for (int64_t i = 0; i < pivots.count; ++i) std::swap(order[i], order[pivots.rows[i]]);
+  }
+
  private:
   AllKernels all_kernels() override { return {s_, d_, c_, z_}; }
 
@@ -102,6 +117,10 @@ class HostDevice final : public Device {
 
   [[nodiscard]] void* allocate(int64_t bytes) override { return allocate_aligned(bytes, GETRF_ERROR_DEVICE_MEMORY); }
   void deallocate(void* memory) override { std::free(memory); }
+  [[nodiscard]] void* allocate_pinned(int64_t bytes) override {
+    return allocate_aligned(bytes, GETRF_ERROR_HOST_MEMORY);
+  }
+  void deallocate_pinned(void* memory) override { std::free(memory); }
 
   [[nodiscard]] std::unique_ptr<Stream> make_stream(Priority /*priority*/) override {
     return std::make_unique<HostStream>();
@@ -123,11 +142,6 @@ class HostBackend final : public Backend {
   [[nodiscard]] int current_device() const override { return 0; }
   [[nodiscard]] Device& device(int /*physical*/) override { return device_; }
   [[nodiscard]] Location locate(const void* /*memory*/) const override { return {MemoryKind::anywhere, 0}; }
-
-  [[nodiscard]] void* allocate_pinned(int64_t bytes) override {
-    return allocate_aligned(bytes, GETRF_ERROR_HOST_MEMORY);
-  }
-  void deallocate_pinned(void* memory) override { std::free(memory); }
 
  private:
   HostDevice device_;

@@ -49,10 +49,6 @@ class HostKernels final : public Kernels<T> {
 
   void trsm(Triangle triangle, Op op, Input<T> a, View<T> b) override { host::trsm<T>(triangle, op, a, b); }
 
-  void order_rows(Integers ipiv, int64_t* order, int64_t* status, int64_t complaint) override {
-    *status = host::order_rows(ipiv, order) ? 0 : complaint;
-  }
-
   void permute(Move move, const int64_t* order, Input<T> from, View<T> to) override {
     host::permute<T>(move, order, from, to);
   }

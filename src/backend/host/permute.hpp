@@ -1,28 +1,11 @@
 #pragma once
 
 #include <algorithm>
-#include <numeric>
-#include <utility>
 
 #include "backend/kernels.hpp"
 
 // Permutations as lists of rows, which unlike a series of exchanges can be applied in any order.
 namespace getrf::host {
-
-/// As Kernels::order_rows. Returns whether all the pivots are in range.
-inline bool order_rows(Integers ipiv, int64_t* order) {
-  std::iota(order, order + ipiv.count, int64_t{0});
-  for (int64_t i = 0; i < ipiv.count; ++i) {
-    const int64_t row = ipiv.width == sizeof(int32_t) ? static_cast<const int32_t*>(ipiv.data)[i]
-                                                      : static_cast<const int64_t*>(ipiv.data)[i];
-    if (row < 1 || row > ipiv.count) {
-      std::fill_n(order, ipiv.count, -1);
-      return false;
-    }
-    std::swap(order[i], order[row - 1]);
-  }
-  return true;
-}
 
 /// As Kernels::permute.
 template <class T>

@@ -1,121 +1,126 @@
-// Right-looking blocked LU with a look-ahead of one panel, over 1D block-cyclic columns.
+// Right-looking blocked LU with a look-ahead of one panel, over 1D block-cyclic columns. In the formulas, k is the
+// step's block of rows or columns, and j any later block column.
 #include "lu/factor/driver.hpp"
-
-#include "lu/factor/panel.hpp"
 
 namespace getrf::lu {
 namespace {
 
-/// The owner factors the step's panel, and the link takes it to the others.
 template <class T>
-void factor_and_broadcast(const Factorization<T>& f, const PanelFactorer<T>& panels, PanelLink& link,
-                          const Step& step) {
-  if (const Share<T>* share = f.share_of(step.owner)) {
-    const DeviceStreams& worker = *share->worker;
-    panels.factor(*worker.panel, f.panel(*share, step), share->pivots.slice(step.columns));
-    worker.panel->record(*worker.panel_ready[step.parity]);
+void factor_and_broadcast(const Factorization<T>& f, PanelLink& link, const Step& step) {
+  if (const Part<T>* part = f.part_of(step.owner)) {
+    Stream& stream = *part->streams->panel;
+    // P(k) A(k:, k) = L(k:, k) U(k, k)
+    f.panels.getrf(stream, f.panel(*part, step), part->pivots.slice(step.columns));
+    stream.record(*part->streams->panel_ready[step.parity]);
   }
+  // Every other owner gets L(k:, k) and P(k).
   link.broadcast(step);
 }
 
-/// Applies the step's panel to the share's part of `columns`.
+/// Applies the step's panel, which the stream has waited for, to the part's columns among `columns`.
 template <class T>
-void update(const Factorization<T>& f, const Share<T>& share, Stream& stream, const Step& step, Range columns) {
-  stream.wait(*share.worker->panel_ready[step.parity]);
-  eliminate<T>(f.team.trace, stream, f.panel(share, step), share.pivots.slice(step.columns),
-               f.columns(share, step, columns));
+void update(const Factorization<T>& f, const Part<T>& part, Stream& stream, const Step& step, Range columns) {
+  const View<T> a = f.columns(part, step, columns);
+  // A(k:, j) = P(k) A(k:, j), then U(k, j) = inv(L(k, k)) A(k, j)
+  f.update.laswp_trsm(stream, f.panel(part, step), part.pivots.slice(step.columns), a);
+  // A(k+1:, j) -= L(k+1:, k) U(k, j)
+  f.update.gemm(stream, f.panel(part, step), a);
+}
+
+/// Updates the next panel's columns first, at high priority, once the step before is through.
+template <class T>
+void look_ahead(const Factorization<T>& f, const Step& step, const Step& next) {
+  const Part<T>* const part = f.part_of(next.owner);
+  if (part == nullptr) return;
+  const DeviceStreams& streams = *part->streams;
+  streams.panel->wait(*streams.updated[next.parity]);
+  streams.panel->wait(*streams.panel_ready[step.parity]);
+  update(f, *part, *streams.panel, step, next.columns);
+  if (next.urgent) streams.order(*streams.panel, *streams.update);
 }
 
 /// The bulk of a step, in as many pieces as the link asks for.
 template <class T>
-void update_rest(const Factorization<T>& f, PanelLink& link, const Step& step, Range columns) {
+void update_trailing(const Factorization<T>& f, PanelLink& link, const Step& step, Range columns) {
+  for (const Part<T>& part : f.parts) part.streams->update->wait(*part.streams->panel_ready[step.parity]);
   do {
-    const Range piece = link.attend(columns);
-    for (const Share<T>& share : f.shares) update(f, share, *share.worker->update, step, piece);
+    const Range piece = link.poll(columns);
+    for (const Part<T>& part : f.parts) update(f, part, *part.streams->update, step, piece);
     columns.begin = piece.end;
   } while (!columns.empty());
-  for (const Share<T>& share : f.shares) share.worker->update->record(*share.worker->updated[step.parity]);
+  for (const Part<T>& part : f.parts) part.streams->update->record(*part.streams->updated[step.parity]);
 }
 
-/// Takes columns that have just arrived through the steps that they missed. Those steps' panels are still as they were
-/// factored, since later exchanges reach them only at the end.
+/// Takes columns that have just been uploaded through the steps that they missed. Those steps' panels are still as
+/// they were factored, since later exchanges reach them only at the end.
 template <class T>
-void replay(const Factorization<T>& f, std::span<const Step> missed, Range late) {
+void update_late_columns(const Factorization<T>& f, std::span<const Step> missed, Range late) {
   if (late.empty()) return;
-  const Share<T>& share = f.shares.front();
-  Stream& stream = *share.worker->update;
-  for (const Step& step : missed) {
-    eliminate<T>(f.team.trace, stream, f.panel(share, step), share.pivots.slice(step.columns),
-                 f.columns(share, step, late));
-  }
-  stream.record(*share.worker->updated[missed.back().parity]);
+  const Part<T>& part = f.parts.front();
+  for (const Step& step : missed) update(f, part, *part.streams->update, step, late);
+  part.streams->update->record(*part.streams->updated[missed.back().parity]);
 }
 
-/// Gives each panel the exchanges of all later ones, and looks for a zero on its diagonal.
 template <class T>
-void finish_panels(const Factorization<T>& f, const Share<T>& share) {
-  Stream& stream = *share.worker->update;
+void finish_panels(const Factorization<T>& f, const Part<T>& part) {
+  Stream& stream = *part.streams->update;
   Kernels<T>& kernels = stream.kernels<T>();
-  stream.set_zero(View<int64_t>{share.info, 1, 1, 1}.bytes());
-  for (int64_t k = 0, width = 0; k < share.pivots.count; k += width) {
-    width = f.layout.run_length(k, share.pivots.count - k);
+  // info = the first i with U(i, i) = 0
+  stream.set_zero(one(part.info).bytes());
+  for (int64_t k = 0, width = 0; k < part.pivots.count; k += width) {
+    width = f.layout.run_length(k, part.pivots.count - k);
     const Range run{k, k + width};
-    kernels.find_zero_pivot(share.a.block(run, f.layout.local(share.owner, run)), k, share.info);
-  }
-  std::vector<DeferredColumns> panels;
-  for (const Step& step : f.steps) {
-    if (step.owner == share.owner && step.columns.end < share.pivots.count) {
-      panels.push_back({f.layout.local(share.owner, step.columns), step.columns.end});
-    }
+    kernels.find_zero_pivot(part.a.block(run, f.layout.local(part.owner, run)), k, part.info);
   }
   if (f.options.pivoting == Pivoting::none) return;
-  f.team.trace.stage("swap left", stream,
-                     [&] { kernels.deferred_laswp(share.pivots, panels, share.a, share.scratch); });
+  std::vector<DeferredColumns> panels;
+  for (const Step& step : f.steps) {
+    if (step.owner == part.owner && step.columns.end < part.pivots.count) {
+      panels.push_back({f.layout.local(part.owner, step.columns), step.columns.end});
+    }
+  }
+  // L(k+1:, k) = ... P(k+2) P(k+1) L(k+1:, k), for every k
+  f.group.stage("swap left", stream, [&] { kernels.deferred_laswp(part.pivots, panels, part.a, part.laswp_scratch); });
 }
 
 }  // namespace
 
 template <class T>
 void enqueue_factorization(const Factorization<T>& f, PanelLink& link, Feed& feed) {
-  const PanelFactorer<T> panels(f);
   // With `done` steps behind it, the loop touches the next two panels at least.
-  const auto bring = [&](size_t done) {
+  const auto upload = [&](size_t done) {
     const int64_t needed = done + 2 < f.steps.size() ? f.steps[done + 1].columns.end : f.n;
-    return std::min(f.n, feed.bring(done == 0 ? 0 : f.steps[done - 1].columns.end, needed));
+    return std::min(f.n, feed.upload(done == 0 ? 0 : f.steps[done - 1].columns.end, needed));
   };
-  int64_t present = bring(0);
-  for (const Share<T>& share : f.shares) {
-    for (const auto& event : share.worker->updated) share.worker->update->record(*event);
+  int64_t present = upload(0);
+  for (const Part<T>& part : f.parts) {
+    for (const auto& event : part.streams->updated) part.streams->update->record(*event);
+    part.streams->panel->wait(*part.streams->updated[0]);
   }
 
-  factor_and_broadcast(f, panels, link, f.steps.front());
+  factor_and_broadcast(f, link, f.steps.front());
   for (size_t s = 0; s < f.steps.size(); ++s) {
     const Step& step = f.steps[s];
     const Step* next = s + 1 < f.steps.size() ? &f.steps[s + 1] : nullptr;
-    // Look ahead: the next panel's columns are updated first, at high priority, once the last step is through.
-    if (const Share<T>* share = next ? f.share_of(next->owner) : nullptr) {
-      share->worker->panel->wait(*share->worker->updated[next->parity]);
-      update(f, *share, *share->worker->panel, step, next->columns);
-      if (next->urgent) share->worker->order(*share->worker->panel, *share->worker->update);
-    }
+    if (next) look_ahead(f, step, *next);
     // Every device updates the rest of its columns while the next panel is factored and sent.
     const bool panel_first = next && link.goes_first(*next);
-    if (panel_first) factor_and_broadcast(f, panels, link, *next);
-    update_rest(f, link, step, {(next ? next : &step)->columns.end, present});
-    if (next && !panel_first) factor_and_broadcast(f, panels, link, *next);
+    if (panel_first) factor_and_broadcast(f, link, *next);
+    update_trailing(f, link, step, {(next ? next : &step)->columns.end, present});
+    if (next && !panel_first) factor_and_broadcast(f, link, *next);
     // A host matrix arrives from the left while this goes on.
-    const Range late{present, bring(s + 1)};
-    replay(f, std::span(f.steps).first(s + 1), late);
+    const Range late{present, upload(s + 1)};
+    update_late_columns(f, std::span(f.steps).first(s + 1), late);
     present = late.end;
     feed.enqueued(step);
   }
 
   // The panels are about to change, so every copy of one must be over.
-  for (const Share<T>& sender : f.shares) {
-    sender.worker->transfer->record(*sender.worker->marker);
-    for (const Share<T>& share : f.shares) share.worker->update->wait(*sender.worker->marker);
+  for (const Part<T>& sender : f.parts) {
+    sender.streams->transfer->record(*sender.streams->marker);
+    for (const Part<T>& part : f.parts) part.streams->update->wait(*sender.streams->marker);
   }
-  for (const Share<T>& share : f.shares) finish_panels(f, share);
+  for (const Part<T>& part : f.parts) finish_panels(f, part);
 }
 
 #define INSTANTIATE(T) template void enqueue_factorization(const Factorization<T>&, PanelLink&, Feed&);

@@ -9,39 +9,39 @@ class PanelLink {
  public:
   virtual ~PanelLink() = default;
 
-  /// Brings the step's panel and pivots to every share but the owner's, and records each one's `panel_ready`. The
-  /// owner's is recorded already. An inbox is free once its share's `updated` of the same parity is reached.
+  /// Brings the step's panel and pivots to every part but the owner's, and records each one's `panel_ready`. The
+  /// owner's is recorded already. A part's `received` is free once its `updated` of the same parity is reached.
   virtual void broadcast(const Step& step) = 0;
 
   /// Whether the step's panel is factored and sent before the rest of the previous update is enqueued. Streams that
   /// run their work at once need that order to look ahead.
   [[nodiscard]] virtual bool goes_first(const Step& /*step*/) const { return false; }
 
-  /// Moves panels along that travel only while the host attends to them. Returns the leading part of `columns` to
-  /// update before the next call, which is empty only if they are.
-  virtual Range attend(Range columns) { return columns; }
+  /// Advances sends that move only while the host polls them. Returns the leading part of `columns` to update before
+  /// the next call, which is empty only if they are.
+  virtual Range poll(Range columns) { return columns; }
 };
 
 /// Between the devices of one process: by peer copy, or through pinned memory where they do not reach each other.
 template <class T>
 class DeviceLink final : public PanelLink {
  public:
-  explicit DeviceLink(const Factorization<T>& factorization);
+  DeviceLink(const Factorization<T>& f, Workspace& workspace);
   void broadcast(const Step& step) override;
 
  private:
-  struct PanelMessage {
-    View<T> panel;
+  struct Panel {
+    View<T> l;
     Pivots pivots;
   };
 
-  [[nodiscard]] PanelMessage parcel_of(const Share<T>& share, const Step& step) const;
-  PanelMessage send_to_relay(const Share<T>& owner, const Step& step);
-  void copy(Stream& stream, const PanelMessage& from, const PanelMessage& to) const;
+  [[nodiscard]] Panel panel_of(const Part<T>& part, const Step& step) const;
+  Panel send_to_host(const Part<T>& owner, const Step& step);
+  void copy(Stream& stream, const Panel& from, const Panel& to) const;
 
-  const Factorization<T>& factorization_;
-  bool through_host_ = false;
-  std::array<PanelMessage, 2> relay_;
+  const Factorization<T>& f_;
+  bool through_host_;
+  std::array<Panel, 2> on_host_;  ///< by the step's parity
 };
 
 }  // namespace getrf::lu

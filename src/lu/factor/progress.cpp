@@ -4,8 +4,8 @@
 
 namespace getrf::lu {
 
-Progress::Progress(DeviceGroup& team, const Options& options, int64_t m, int64_t n)
-    : team_(team), options_(options), m_(m), n_(n) {}
+Progress::Progress(DeviceGroup& group, const Options& options, int64_t m, int64_t n)
+    : group_(group), options_(options), m_(m), n_(n) {}
 
 void Progress::reach(int parity, int64_t pivots, Range columns) {
   if (!options_.progress) return;
@@ -13,7 +13,7 @@ void Progress::reach(int parity, int64_t pivots, Range columns) {
   const double done = work(columns.begin, columns.begin) + work(pivots, columns.end) - work(pivots, columns.begin);
   const double fraction = done / work(n_, n_);
   if (fraction < reported_ + least_advance || fraction >= 1) return;
-  for (DeviceStreams& worker : team_) worker.updated[parity]->synchronize();
+  for (DeviceStreams& streams : group_) streams.updated[parity]->synchronize();
   options_.progress(reported_ = fraction);
 }
 

@@ -8,9 +8,9 @@ namespace getrf::lu {
 /// learn that, but never for the step that was enqueued last.
 class Progress final : public Feed {
  public:
-  Progress(DeviceGroup& team, const Options& options, int64_t m, int64_t n);
+  Progress(DeviceGroup& group, const Options& options, int64_t m, int64_t n);
 
-  /// Once the workers' `updated` of this parity are reached, the columns left of `columns` are factored and those in
+  /// Once the devices' `updated` of this parity are reached, the columns left of `columns` are factored and those in
   /// it have been through `pivots` eliminations.
   void reach(int parity, int64_t pivots, Range columns);
 
@@ -19,7 +19,7 @@ class Progress final : public Feed {
  private:
   [[nodiscard]] double work(int64_t pivots, int64_t columns) const;
 
-  DeviceGroup& team_;
+  DeviceGroup& group_;
   const Options& options_;
   int64_t m_;
   int64_t n_;

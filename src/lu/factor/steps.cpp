@@ -52,14 +52,15 @@ std::vector<Step> plan_steps(int64_t m, int64_t n, int64_t element_bytes, const 
   return steps;
 }
 
-PanelPlace place_panels(const Options& options, const tuning::Getrf& table, int64_t pivots, int owners) {
+Options place_panels(Options options, const tuning::Getrf& table, int64_t pivots, int owners) {
   // LAPACK always pivots.
-  if (options.panel == PanelPlace::lapack && options.pivoting == Pivoting::none) return PanelPlace::cpu;
-  if (options.panel != PanelPlace::automatic) return options.panel;
+  if (options.panel == PanelPlace::lapack && options.pivoting == Pivoting::none) options.panel = PanelPlace::cpu;
+  if (options.panel != PanelPlace::automatic) return options;
   // A CPU keeps up with one card at most, and only with many threads.
   const bool on_cpu = pivots >= table.cpu_panel_min && owners == 1 &&
                       host::thread_count(tuning::cpu_panel_threads) == tuning::cpu_panel_threads;
-  return on_cpu ? PanelPlace::cpu : PanelPlace::gpu;
+  options.panel = on_cpu ? PanelPlace::cpu : PanelPlace::gpu;
+  return options;
 }
 
 int64_t suggested_nb(int64_t m, int64_t n, const tuning::Getrf& table) {

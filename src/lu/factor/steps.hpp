@@ -21,8 +21,8 @@ struct Step {
 std::vector<Step> plan_steps(int64_t m, int64_t n, int64_t element_bytes, const BlockCyclic& layout, int64_t nb,
                              const tuning::Getrf& table);
 
-/// Where the panels of a matrix with this many pivots and owners are factored; never `automatic`.
-PanelPlace place_panels(const Options& options, const tuning::Getrf& table, int64_t pivots, int owners);
+/// The options with a definite place for the panels of a matrix that has this many pivots and owners.
+Options place_panels(Options options, const tuning::Getrf& table, int64_t pivots, int owners);
 
 /// The block-cyclic width for several devices.
 int64_t suggested_nb(int64_t m, int64_t n, const tuning::Getrf& table);

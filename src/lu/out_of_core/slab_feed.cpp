@@ -7,41 +7,36 @@
 
 namespace getrf::lu {
 
-SlabFeed::SlabFeed(DeviceGroup& team, StagedCopier& copier, Progress& progress, Slab slab, int64_t piece_bytes)
-    : team_(team),
+SlabFeed::SlabFeed(DeviceGroup& group, StagedCopier& copier, Progress& progress, Slab slab, int64_t piece_bytes)
+    : group_(group),
       copier_(copier),
       progress_(progress),
       slab_(std::move(slab)),
       piece_bytes_(piece_bytes),
-      height_(slab_.home.m / slab_.element_bytes),
-      width_(slab_.home.n) {}
+      height_(slab_.on_host.m / slab_.element_bytes),
+      width_(slab_.on_host.n) {}
 
-void SlabFeed::upload(int64_t count) {
+void SlabFeed::upload_first(int64_t count) {
   if (count <= present_) return;
-  team_.trace.host_stage("upload", [&] {
-    for_each_run(team_, slab_.layout, slab_.parts, {present_, count}, [&](Range run, const StagedCopier::Place& place) {
-      copier_.upload(slab_.home.columns(run), {&place, 1});
+  group_.host_stage("upload", [&] {
+    for_each_run(slab_.layout, slab_.parts, {present_, count}, [&](Range run, const StagedCopier::Place& place) {
+      copier_.upload(slab_.on_host.columns(run), {&place, 1});
     });
   });
-  for (DeviceStreams& worker : team_) worker.order(*worker.host_copy->stream, *worker.update);
+  for (DeviceStreams& streams : group_) streams.order(*streams.host_copy->stream, *streams.update);
   present_ = count;
 }
 
 // The plan follows from the sizes alone, so that the results do not depend on the speed of the link.
-int64_t SlabFeed::bring(int64_t factored, int64_t needed) {
+int64_t SlabFeed::upload(int64_t factored, int64_t needed) {
   // Each batch repeats the steps so far, which pays only for large ones. Several owners have dropped those panels.
-  constexpr int64_t most_batches = 8;
-  constexpr int64_t pieces_per_batch = 8;
-  const int64_t worthwhile = slab_.home.m * width_ / (pieces_per_batch * piece_bytes_);
-  const int64_t batches = team_.size() > 1 ? 1 : std::clamp<int64_t>(worthwhile, 1, most_batches);
+  const int64_t worthwhile = slab_.on_host.m * width_ / (tuning::pieces_per_upload_batch * piece_bytes_);
+  const int64_t batches = group_.size() > 1 ? 1 : std::clamp<int64_t>(worthwhile, 1, tuning::most_upload_batches);
   const int64_t batch = ceil_div(width_, batches);
   // Columns arrive twice as fast as they are factored. That leaves an update to hide each panel, and never asks for a
   // batch long before the link can have brought it.
   const int64_t due = 1 + 2 * batches * factored / std::min(height_, width_);
-  upload(std::min(width_, batch * std::max(due, ceil_div(needed, batch))));
-  if (factored == 0) {
-    for (DeviceStreams& worker : team_) worker.order(*worker.update, *worker.panel);
-  }
+  upload_first(std::min(width_, batch * std::max(due, ceil_div(needed, batch))));
   return present_;
 }
 
@@ -56,13 +51,12 @@ void SlabFeed::enqueued(const Step& step) {
 
 void SlabFeed::top_is_final(int parity, int64_t count) {
   // A copy of short runs is slow, and a small one is not worth a wait.
-  constexpr int64_t runs_per_piece = 2048;
   const Block band{{rows_sent_, count}, {column_of(count), width_}};
   const int64_t run_bytes = band.rows.size() * slab_.element_bytes;
   const bool worthwhile =
-      run_bytes * runs_per_piece >= piece_bytes_ && run_bytes * band.columns.size() >= 2 * piece_bytes_;
+      run_bytes * tuning::runs_per_download >= piece_bytes_ && run_bytes * band.columns.size() >= 2 * piece_bytes_;
   if (!worthwhile && !copier_.has_downloads()) return;
-  team_.trace.host_stage("download", [&] { copier_.attend_until_updated(parity); });
+  group_.host_stage("download", [&] { copier_.download_until_updated(parity); });
   if (!worthwhile) return;
   download(band);
   left_over_.push_back({{rows_sent_, height_}, {column_of(rows_sent_), band.columns.begin}});
@@ -70,7 +64,7 @@ void SlabFeed::top_is_final(int parity, int64_t count) {
 }
 
 void SlabFeed::download_rest() {
-  team_.trace.host_stage("download", [&] {
+  group_.host_stage("download", [&] {
     for (const Block& block : left_over_) download(block);
     download({{rows_sent_, height_}, {column_of(rows_sent_), width_}});
     copier_.finish();
@@ -81,8 +75,8 @@ int64_t SlabFeed::column_of(int64_t row) const { return std::max<int64_t>(0, row
 
 void SlabFeed::download(const Block& block) {
   const Range bytes{block.rows.begin * slab_.element_bytes, block.rows.end * slab_.element_bytes};
-  for_each_run(team_, slab_.layout, slab_.parts, block.columns, [&](Range run, const StagedCopier::Place& place) {
-    copier_.download({place.worker, place.memory.rows(bytes)}, slab_.home.block(bytes, run));
+  for_each_run(slab_.layout, slab_.parts, block.columns, [&](Range run, const StagedCopier::Place& place) {
+    copier_.download({place.device, place.memory.rows(bytes)}, slab_.on_host.block(bytes, run));
   });
 }
 

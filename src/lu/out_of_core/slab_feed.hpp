@@ -9,28 +9,28 @@ namespace getrf::lu {
 struct Slab {
   Range columns;
   int64_t element_bytes = 0;
-  View<std::byte> home;
+  View<std::byte> on_host;
   BlockCyclic layout;  ///< counts from the slab's first column
   std::vector<View<std::byte>> parts;
 };
 
 /// Overlaps a slab's copies with its factorization. Columns come in from the left as the steps near them, and rows of U
-/// go home once no step will change them. The steps are those of the slab from its diagonal down.
+/// go back once no step will change them. The steps are those of the slab from its diagonal down.
 class SlabFeed final : public Feed {
  public:
-  SlabFeed(DeviceGroup& team, StagedCopier& copier, Progress& progress, Slab slab, int64_t piece_bytes);
+  SlabFeed(DeviceGroup& group, StagedCopier& copier, Progress& progress, Slab slab, int64_t piece_bytes);
 
   /// Orders the update streams after the arrival of the slab's first `count` columns.
-  void upload(int64_t count);
+  void upload_first(int64_t count);
 
-  /// Once the workers' `updated` of this parity are reached, the slab's top `count` rows are final right of the
+  /// Once the devices' `updated` of this parity are reached, the slab's top `count` rows are final right of the
   /// diagonal.
   void top_is_final(int parity, int64_t count);
 
-  /// Brings home what is not there yet. The devices must have finished.
+  /// Downloads what is not on the host yet. The devices must have finished.
   void download_rest();
 
-  int64_t bring(int64_t factored, int64_t needed) override;
+  int64_t upload(int64_t factored, int64_t needed) override;
   void enqueued(const Step& step) override;
 
  private:
@@ -43,7 +43,7 @@ class SlabFeed final : public Feed {
   [[nodiscard]] int64_t column_of(int64_t row) const;
   void download(const Block& block);
 
-  DeviceGroup& team_;
+  DeviceGroup& group_;
   StagedCopier& copier_;
   Progress& progress_;
   Slab slab_;

@@ -1,136 +1,202 @@
+// LU of a host matrix: left-looking over slabs of columns, with the driver inside each. In core there is one slab.
 #include "lu/out_of_core/slabs.hpp"
 
 #include <algorithm>
-#include <limits>
-#include <string>
+#include <numeric>
 
-#include "lu/factor/factorization.hpp"
+#include "backend/host/laswp.hpp"
+#include "lu/factor/getrf.hpp"
+#include "lu/out_of_core/slab_feed.hpp"
+#include "lu/results.hpp"
 
 namespace getrf::lu {
 namespace {
 
-/// The bytes that every worker's two buffers may have together. Asks a device only if they lack the `wanted` ones.
-int64_t budget(DeviceGroup& team, int64_t cap, int64_t wanted, int64_t matrix_bytes) {
-  // cuBLAS and the kernels load on first use, and other programs may want a little too.
-  constexpr int64_t most_left_free = int64_t{512} << 20;
-  int64_t least = cap > 0 ? cap : std::numeric_limits<int64_t>::max();
-  for (DeviceStreams& worker : team) {
-    int64_t sharers = 0;
-    int64_t held = 0;
-    for (const DeviceStreams& other : team) {
-      if (&other.device != &worker.device) continue;
-      ++sharers;
-      held += other.matrix.size() + other.workspace.size();
-    }
-    if (held / sharers >= wanted) continue;
-    // The host back end's memory is the one that the matrix already lies in.
-    const int64_t taken = worker.device.properties().is_cpu() ? matrix_bytes : 0;
-    const int64_t available = std::max<int64_t>(0, worker.device.free_memory() - taken) + held;
-    least = std::min(least, (available - std::min(most_left_free, available / 8)) / sharers);
-  }
-  return least;
+template <class T>
+BlockCyclic slab_layout(View<T> a, int owners, int64_t width, const Options& options) {
+  // Every block column is a copy of its own, so short columns come many at a time.
+  const int64_t worth_a_copy = std::min(options.piece_bytes / 8 / a.bytes().m, a.n / 8 / owners);
+  const int64_t nb = options.nb > 0 ? options.nb : std::max(suggested_nb<T>(a.m, a.n), worth_a_copy);
+  return {owners, width < a.n ? std::min(nb, ceil_div(width, owners)) : nb};
 }
+
+template <class T>
+class SlabFactorization {
+ public:
+  SlabFactorization(DeviceGroup& group, Workspace& workspace, View<T> a, int64_t width, const Options& options)
+      : group_(group),
+        workspace_(workspace),
+        a_(a),
+        width_(width),
+        options_(place_panels(options, tuning::getrf<T>(group.properties()), std::min(a.m, a.n), group.size())),
+        layout_(slab_layout(a, group.size(), width, options)),
+        update_(group),
+        results_(group, workspace, std::min(a.m, a.n)),
+        progress_(group, options_, a.m, a.n),
+        copier_(group, workspace, a.bytes(), options.piece_bytes) {
+    // Most of the memory goes to the slab, and so little to the panels that pass it.
+    const int64_t panel_width = std::min(
+        {options.nb > 0 ? options.nb : tuning::widest_slab_panel, ceil_div(layout_.count_before(0, width), 8), a.m});
+    for (int i = 0; i < group.size(); ++i) {
+      Arena& arena = workspace.device[i];
+      Memory& memory = memory_.emplace_back();
+      memory.part = arena.take_matrix<T>(a.m, layout_.count_before(i, width));
+      if (width == a.n) continue;
+      for (View<T>& panel : memory.panels) panel = arena.take_matrix<T>(a.m, panel_width);
+      memory.pivots = arena.take_pivots(std::min(a.m, a.n));
+      memory.no_exchanges = arena.take_pivots(panel_width);
+    }
+  }
+
+  HostFactors<T> run(Ipiv ipiv) {
+    HostFactors<T> result;
+    const Workspace before_a_slab = workspace_;
+    for (Range slab = slab_at(0); !slab.empty(); slab = slab_at(slab.end)) {
+      workspace_.rewind(before_a_slab);
+      SlabFeed feed(group_, copier_, progress_, describe(slab), options_.piece_bytes);
+      if (slab.begin > 0 && !workspace_.counting) apply_earlier_slabs(slab, feed);
+      // P(s) A(s:, s) = L(s:, s) U(s, s)
+      if (slab.begin < a_.m) result.factors = factor(group_, workspace_, lower_part(slab), options_, &feed);
+      if (workspace_.counting) continue;
+      const int64_t info = slab.begin < a_.m ? fetch_slab_results(slab, result.factors) : 0;
+      if (result.info == 0) result.info = info;
+      group_.synchronize();
+      feed.download_rest();
+    }
+    if (workspace_.counting) return result;
+    swap_earlier_slabs();
+    results_.store_pivots(ipiv);
+    return result;
+  }
+
+ private:
+  /// What one device holds besides the driver's workspace. All but `part` serve only where there are several slabs.
+  struct Memory {
+    View<T> part;
+    std::array<View<T>, 2> panels;  ///< of earlier slabs
+    Pivots pivots;                  ///< of earlier slabs
+    Pivots no_exchanges;            ///< as many as a panel has columns
+  };
+
+  [[nodiscard]] Range slab_at(int64_t column) const { return {column, std::min(a_.n, column + width_)}; }
+
+  /// The slab's columns that hold a pivot.
+  [[nodiscard]] Range diagonal(Range slab) const { return {std::min(slab.begin, a_.m), std::min(slab.end, a_.m)}; }
+
+  [[nodiscard]] View<T> part(int device, Range slab) const {
+    return memory_[device].part.columns(layout_.local(device, {0, slab.size()}));
+  }
+
+  /// The slab's rows from its diagonal down.
+  [[nodiscard]] DistributedMatrix<T> lower_part(Range slab) const {
+    DistributedMatrix<T> lower{a_.m - slab.begin, slab.size(), layout_, {}};
+    for (int i = 0; i < group_.size(); ++i) lower.parts.push_back(part(i, slab).below(slab.begin));
+    return lower;
+  }
+
+  [[nodiscard]] Slab describe(Range slab) const {
+    Slab bytes{slab, sizeof(T), a_.columns(slab).bytes(), layout_, {}};
+    for (int i = 0; i < group_.size(); ++i) bytes.parts.push_back(part(i, slab).bytes());
+    return bytes;
+  }
+
+  /// Uploads the slab, and takes it through the steps of those before it.
+  void apply_earlier_slabs(Range slab, SlabFeed& feed) {
+    feed.upload_first(slab.size());
+    const Range known{0, diagonal(slab).begin};
+    const int64_t width = memory_.front().no_exchanges.count;
+    std::vector<int64_t> own_rows(width);
+    std::iota(own_rows.begin(), own_rows.end(), 0);
+    for (int i = 0; i < group_.size(); ++i) {
+      Stream& stream = *group_[i].update;
+      stream.copy(results_.pivots().slice(known).view(), memory_[i].pivots.slice(known).view());
+      stream.copy(Pivots{own_rows.data(), 0, width}.view(), memory_[i].no_exchanges.view());
+      for (const auto& event : group_[i].updated) stream.record(*event);
+    }
+    std::array<int64_t, 2> eliminated{};  // by the time of each `updated`
+    int parity = 0;
+    for (int64_t begin = 0; begin < known.end; begin += width_) {
+      // An earlier slab's L has all of that slab's exchanges, and none of the later ones.
+      const Range steps = diagonal(slab_at(begin));
+      for (int i = 0; i < group_.size(); ++i) {
+        Stream& stream = *group_[i].update;
+        group_.stage("swap slab", stream, [&] {
+          stream.kernels<T>().laswp(memory_[i].pivots.slice(steps), part(i, slab).below(steps.begin));
+        });
+      }
+      for (int64_t k = steps.begin; k < steps.end; k += width, parity = 1 - parity) {
+        copier_.download_until_updated(parity);
+        const Range panel{k, std::min(steps.end, k + width)};
+        feed.top_is_final(parity, eliminated[parity]);
+        progress_.reach(parity, eliminated[parity], slab);
+        apply_panel(panel, parity, slab);
+        eliminated[parity] = panel.end;
+      }
+    }
+  }
+
+  /// The devices' panels of this parity must be free.
+  void apply_panel(Range k, int parity, Range slab) {
+    const View<T> l = a_.block({k.begin, a_.m}, k);
+    const auto panel = [&](int device) { return memory_[device].panels[parity].block({0, l.m}, {0, l.n}); };
+    std::vector<StagedCopier::Place> places;
+    for (int i = 0; i < group_.size(); ++i) places.push_back({i, panel(i).bytes()});
+    group_.host_stage("upload L", [&] { copier_.upload(l.bytes(), places); });
+    for (int i = 0; i < group_.size(); ++i) {
+      Stream& stream = *group_[i].update;
+      group_[i].order(*group_[i].host_copy->stream, stream);
+      // U(k, s) = inv(L(k, k)) A(k, s), then A(k+1:, s) -= L(k+1:, k) U(k, s)
+      update_.laswp_trsm(stream, panel(i), memory_[i].no_exchanges.slice({0, l.n}), part(i, slab).below(k.begin));
+      update_.gemm(stream, panel(i), part(i, slab).below(k.begin));
+      stream.record(*group_[i].updated[parity]);
+    }
+  }
+
+  /// Waits for the slab's pivots and returns its info, both counted in the whole matrix.
+  int64_t fetch_slab_results(Range slab, const Factors<T>& factors) {
+    results_.fetch_info(factors.on_device);
+    results_.fetch_pivots(factors.on_device, slab.begin);
+    for (DeviceStreams& streams : group_) streams.update->record(*streams.updated[0]);
+    copier_.download_until_updated(0);
+    const Pivots found = results_.pivots().slice(diagonal(slab));
+    for (int64_t& row : std::span(found.rows, found.count)) row += slab.begin;
+    return results_.info() == 0 ? 0 : slab.begin + results_.info();
+  }
+
+  /// Gives each slab's L the exchanges of the later ones. The CPU does that faster than a round trip would.
+  void swap_earlier_slabs() {
+    const Pivots pivots = results_.pivots();
+    if (options_.pivoting == Pivoting::none) return;
+    for (Range slab = slab_at(0); slab.end < pivots.count; slab = slab_at(slab.end)) {
+      group_.host_stage("swap left", [&] {
+        host::laswp(pivots.slice({slab.end, pivots.count}), a_.columns(slab).below(slab.end));
+      });
+    }
+  }
+
+  DeviceGroup& group_;
+  Workspace& workspace_;
+  View<T> a_;
+  int64_t width_;
+  Options options_;
+  BlockCyclic layout_;  ///< counts from a slab's first column
+  TrailingUpdate<T> update_;
+  Results results_;
+  Progress progress_;
+  StagedCopier copier_;
+  std::vector<Memory> memory_;
+};
 
 }  // namespace
 
 template <class T>
-SlabPlan<T>::SlabPlan(DeviceGroup& team, int64_t m, int64_t n, int64_t width, const Options& options)
-    : m_(m), n_(n), width_(width), layout_{team.size(), options.nb > 0 ? options.nb : suggested_nb<T>(m, n)} {
-  if (width == n) return;
-  layout_.nb = std::min(layout_.nb, ceil_div(width, team.size()));
-  // Wide enough for products at their full rate, and narrow enough to leave most of the memory to the slab.
-  constexpr int64_t widest_inbox = 1024;
-  const int64_t affordable = ceil_div(layout_.count_before(0, width), 8);
-  inbox_width_ = std::min({options.nb > 0 ? options.nb : widest_inbox, affordable, m});
+HostFactors<T> factor_in_slabs(DeviceGroup& group, Workspace& workspace, View<T> a, Ipiv ipiv, int64_t width,
+                               const Options& options) {
+  return SlabFactorization<T>(group, workspace, a, width, options).run(ipiv);
 }
 
-template <class T>
-SlabPlan<T> SlabPlan<T>::fitting(DeviceGroup& team, int64_t m, int64_t n, const Options& options, int64_t extra_bytes) {
-  SlabPlan plan(team, m, n, n, options);
-  int64_t workspace = plan.workspace_bytes(team, options);
-  const int64_t in_core_bytes = plan.room_bytes(0) + workspace + extra_bytes;
-  const int64_t bytes = budget(team, options.max_device_memory, in_core_bytes, m * n * int64_t{sizeof(T)});
-  plan.in_core_ = in_core_bytes <= bytes;
-  for (int64_t count = 2; plan.room_bytes(0) + workspace > bytes; count += 1 + count / 16) {
-    if (plan.width_ == 1) {
-      const bool capped = bytes == options.max_device_memory;
-      throw ReserveError(
-          Error(GETRF_ERROR_DEVICE_MEMORY,
-                "a column at a time takes " + std::to_string(plan.room_bytes(0) + workspace) + " bytes a device, and " +
-                    (capped ? "GETRF_MAX_DEVICE_MEMORY is " : "there is room for ") + std::to_string(bytes)));
-    }
-    // Products run fastest on widths that are round.
-    const int64_t width = ceil_div(n, count);
-    plan = SlabPlan(team, m, n, width > 4096 ? round_up(width, 128) : width, options);
-    workspace = plan.workspace_bytes(team, options);
-  }
-  // Buffers that an earlier call left larger than this one needs must not break the budget.
-  for (DeviceStreams& worker : team) {
-    const int64_t kept =
-        std::max(worker.matrix.size(), plan.room_bytes(0)) + std::max(worker.workspace.size(), workspace);
-    if (kept + (plan.in_core_ ? extra_bytes : 0) <= bytes) continue;
-    worker.matrix.release();
-    worker.workspace.release();
-  }
-  return plan;
-}
-
-template <class T>
-std::vector<Range> SlabPlan<T>::slabs() const {
-  std::vector<Range> slabs;
-  for (int64_t j = 0; j < n_; j += width_) slabs.push_back({j, std::min(n_, j + width_)});
-  return slabs;
-}
-
-template <class T>
-std::vector<SlabRoom<T>> SlabPlan<T>::reserve(DeviceGroup& team) const {
-  std::vector<SlabRoom<T>> rooms(team.size());
-  for (int i = 0; i < team.size(); ++i) {
-    rooms[i] = carve(team[i].matrix, [&](Arena& arena) { return cut_room(arena, i); });
-  }
-  return rooms;
-}
-
-template <class T>
-DistributedMatrix<T> SlabPlan<T>::lower_part(std::span<const SlabRoom<T>> rooms, Range slab) const {
-  const Range rows{std::min(slab.begin, m_), m_};
-  DistributedMatrix<T> lower{rows.size(), slab.size(), layout_, {}};
-  for (int i = 0; i < layout_.owners; ++i) {
-    const int64_t columns = layout_.count_before(i, slab.size());
-    lower.parts.push_back(rooms.empty() ? View<T>{nullptr, rows.size(), columns}
-                                        : rooms[i].part.block(rows, {0, columns}));
-  }
-  return lower;
-}
-
-template <class T>
-SlabRoom<T> SlabPlan<T>::cut_room(Arena& arena, int owner) const {
-  SlabRoom<T> room{arena.take_matrix<T>(m_, layout_.count_before(owner, width_)), {}, {}, {}};
-  if (width_ == n_) return room;
-  for (View<T>& inbox : room.inbox) inbox = arena.take_matrix<T>(m_, inbox_width_);
-  room.pivots = {arena.take<int64_t>(std::min(m_, n_)), 0, std::min(m_, n_)};
-  room.no_exchanges = {arena.take<int64_t>(inbox_width_), 0, inbox_width_};
-  return room;
-}
-
-template <class T>
-int64_t SlabPlan<T>::room_bytes(int owner) const {
-  Arena sizes;
-  cut_room(sizes, owner);
-  return sizes.used();
-}
-
-template <class T>
-int64_t SlabPlan<T>::workspace_bytes(DeviceGroup& team, const Options& options) const {
-  int64_t most = 0;
-  for (const Range slab : slabs()) {
-    if (slab.begin >= m_) break;
-    most = std::max(most, Factorization<T>::workspace_bytes(team, lower_part({}, slab), options));
-  }
-  return most;
-}
-
-#define INSTANTIATE(T) template class SlabPlan<T>;
+#define INSTANTIATE(T) \
+  template HostFactors<T> factor_in_slabs(DeviceGroup&, Workspace&, View<T>, Ipiv, int64_t, const Options&);
 GETRF_FOR_EACH_PRECISION(INSTANTIATE)
 
 }  // namespace getrf::lu

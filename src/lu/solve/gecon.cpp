@@ -8,7 +8,6 @@
 #include <numeric>
 #include <vector>
 
-#include "lu/solve/aligned.hpp"
 #include "lu/solve/sweeps.hpp"
 
 namespace getrf::lu {
@@ -73,34 +72,51 @@ bool holds_nan(Stream& stream, Input<T> a, View<T> work) {
   return std::ranges::any_of(x, [](T entry) { return entry != entry; });  // NOLINT(misc-redundant-expression)
 }
 
+/// Its index and its magnitude.
+template <class T>
+std::pair<int64_t, double> smallest_pivot(Stream& stream, Input<T> a) {
+  std::vector<T> diagonal(a.n);
+  stream.copy(Input<T>{a.data, 1, a.n, a.ld + 1}, View<T>{diagonal.data(), 1, a.n, 1});
+  stream.synchronize();
+  const auto smallest = std::ranges::min_element(diagonal, {}, [](T pivot) { return std::abs(pivot); });
+  return {smallest - diagonal.begin(), std::abs(*smallest)};
+}
+
 }  // namespace
 
 template <class T>
-double estimate_reciprocal_condition(DeviceGroup& team, Norm norm, View<T> factors, double a_norm) {
-  View<T> work;
-  const Aligned<T> aligned = carve(team[0].workspace, [&](Arena& arena) {
-    work = arena.take_matrix<T>(factors.n, 2);
-    return Aligned<T>(team[0].device, factors, arena);
-  });
-  Stream& stream = *team[0].update;
-  aligned.load(stream);
+double estimate_condition(DeviceGroup& group, Workspace& workspace, Norm norm, const Factors<T>& factors,
+                          double a_norm) {
+  const View<T> a = factors.lu.parts.front();
+  const Scratch scratch(workspace);
+  const Sweeps<T> sweeps(group, workspace, factors.lu, 2, true);
+  if (workspace.counting) return 0;
 
-  // With this scale neither the vectors nor their solutions come near the ends of the range, however A is scaled.
-  const auto scale = static_cast<Real<T>>(std::sqrt(a_norm));
-  const View<T> on_device = work.columns({0, 1});
-  const double scaled_norm = estimate_one_norm<T>(factors.n, [&](std::vector<T>& x, bool adjoint) {
+  // A solve meets numbers from scale / max(1, |A|) to scale cond(A) / min(1, |A|). This scale keeps the largest at
+  // cond(A), unless the smallest would then lose digits.
+  constexpr double smallest = std::numeric_limits<Real<T>>::min() / std::numeric_limits<Real<T>>::epsilon();
+  const auto scale = static_cast<Real<T>>(std::max(std::min(1.0, a_norm), std::max(1.0, a_norm) * smallest));
+  Stream& stream = *group[0].update;
+  const auto apply = [&](std::vector<T>& x, bool adjoint) {
     for (T& entry : x) entry *= scale;
-    stream.copy(as_column(x), on_device);
-    const Op op = adjoint == (norm == Norm::one) ? Op::conjugate_transpose : Op::none;
-    enqueue_sweeps<T>(team, op, DistributedMatrix<T>::whole(aligned.view()), {on_device}, {});
-    stream.copy(on_device, as_column(x));
+    stream.copy(as_column(x), sweeps.x(1));
+    sweeps.enqueue(adjoint == (norm == Norm::one) ? Op::conjugate_transpose : Op::none, 1);
+    stream.copy(sweeps.x(1), as_column(x));
     stream.synchronize();
-  });
-  if (scaled_norm == infinity && holds_nan<T>(stream, aligned.view(), work)) return std::nan("");
+  };
+  double scaled_norm = estimate_one_norm<T>(a.n, apply);
+  // Rounding can hide a singular matrix from the search, but not from the column of its smallest pivot.
+  if (const auto [column, pivot] = smallest_pivot<T>(stream, a); scaled_norm * pivot < scale) {
+    std::vector<T> x(a.n);
+    x[column] = 1;
+    apply(x, false);
+    scaled_norm = std::max(scaled_norm, one_norm(x));
+  }
+  if (scaled_norm == infinity && holds_nan<T>(stream, a, sweeps.x(2))) return std::nan("");
   return scaled_norm == 0 ? 0 : scale / a_norm / scaled_norm;
 }
 
-#define INSTANTIATE(T) template double estimate_reciprocal_condition(DeviceGroup&, Norm, View<T>, double);
+#define INSTANTIATE(T) template double estimate_condition(DeviceGroup&, Workspace&, Norm, const Factors<T>&, double);
 GETRF_FOR_EACH_PRECISION(INSTANTIATE)
 
 }  // namespace getrf::lu

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
+#include "lu/results.hpp"
+
 namespace getrf::lu {
 namespace {
-
-constexpr int64_t default_width = 512;
 
 /// Replaces L by inv(L) below the diagonal blocks, which keep their own factors. `work` is a block column.
 template <class T>
@@ -49,42 +49,26 @@ void solve_upper(Stream& stream, View<T> a, const int64_t* order, View<T> work, 
 }  // namespace
 
 template <class T>
-int64_t invert(DeviceGroup& team, View<T> a, const RowOrder& order, const Options& options) {
-  const int64_t n = a.n;
-  const int64_t nb = std::min(n, options.nb > 0 ? options.nb : default_width);
-  View<T> column;
-  View<T> row;
-  View<T> permuted_row;
-  View<int64_t> device_order{nullptr, n, 1, n};
-  View<int64_t> device_info{nullptr, 1, 1, 1};
-  const Aligned<T> factors = carve(team[0].workspace, [&](Arena& arena) {
-    column = arena.take_matrix<T>(n, nb);
-    row = arena.take_matrix<T>(nb, n);
-    permuted_row = arena.take_matrix<T>(nb, n);
-    device_order.data = arena.take<int64_t>(n);
-    device_info.data = arena.take<int64_t>(1);
-    return Aligned<T>(team[0].device, a, arena);
-  });
+int64_t invert(DeviceGroup& group, Workspace& workspace, const Factors<T>& factors, const Options& options) {
+  const View<T> a = factors.lu.parts.front();
+  const int64_t nb = std::min(a.n, options.nb > 0 ? options.nb : tuning::getri_width);
+  const Scratch scratch(workspace);
+  Arena& arena = workspace.device[0];
+  const View<T> column = arena.take_matrix<T>(a.n, nb);
+  const View<T> row = arena.take_matrix<T>(nb, a.n);
+  const View<T> permuted_row = arena.take_matrix<T>(nb, a.n);
+  const int64_t* const order = row_order(group, workspace, factors);
 
-  Stream& stream = *team[0].update;
-  factors.load(stream);
-  int64_t info = 0;
-  stream.set_zero(device_info.bytes());
-  stream.kernels<T>().find_zero_pivot(factors.view(), 0, device_info.data);
-  stream.copy(device_info, View<int64_t>{&info, 1, 1, 1});
-  stream.synchronize();
-  if (info != 0) return info;
-
-  stream.copy(Input<int64_t>{order.data(), n, 1, n}, device_order);
-  team.trace.stage("invert L", stream, [&] { invert_lower(stream, factors.view(), column); });
-  team.trace.stage("solve with U", stream,
-                   [&] { solve_upper(stream, factors.view(), device_order.data, row, permuted_row); });
-  factors.store(stream);
-  team.synchronize();
+  Stream& stream = *group[0].update;
+  if (!workspace.counting) stream.kernels<T>().find_zero_pivot(a, 0, factors.on_device.front().info);
+  const int64_t info = fetch_results(group, workspace, factors.on_device);
+  if (workspace.counting || info != 0) return info;
+  group.stage("invert L", stream, [&] { invert_lower(stream, a, column); });
+  group.stage("solve with U", stream, [&] { solve_upper(stream, a, order, row, permuted_row); });
   return 0;
 }
 
-#define INSTANTIATE(T) template int64_t invert(DeviceGroup&, View<T>, const RowOrder&, const Options&);
+#define INSTANTIATE(T) template int64_t invert(DeviceGroup&, Workspace&, const Factors<T>&, const Options&);
 GETRF_FOR_EACH_PRECISION(INSTANTIATE)
 
 }  // namespace getrf::lu

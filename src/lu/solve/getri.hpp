@@ -1,12 +1,12 @@
 #pragma once
 
-#include "lu/solve/getrs.hpp"
+#include "lu/factors.hpp"
+#include "lu/options.hpp"
 
 namespace getrf::lu {
 
-/// Replaces the factors in `a`, on the team's only device, by the inverse of the matrix that was factored, unless U has
-/// a zero on its diagonal. Returns LAPACK's info, with the team idle.
+/// Waits to learn LAPACK's info, and returns it. If it is 0, enqueues factors.lu = inv(A), on the group's only device.
 template <class T>
-int64_t invert(DeviceGroup& team, View<T> a, const RowOrder& order, const Options& options);
+int64_t invert(DeviceGroup& group, Workspace& workspace, const Factors<T>& factors, const Options& options);
 
 }  // namespace getrf::lu

@@ -1,4 +1,3 @@
-// Forward and back substitution over 1D block-cyclic columns.
 #include "lu/solve/sweeps.hpp"
 
 #include <algorithm>
@@ -7,85 +6,67 @@
 #include "backend/halves.hpp"
 
 namespace getrf::lu {
-namespace {
 
-/// A matrix that one worker at a time holds up to date.
 template <class T>
-class RotatingMatrix {
- public:
-  RotatingMatrix(DeviceGroup& team, const std::vector<View<T>>& rooms, View<T> relay)
-      : team_(team), rooms_(rooms), relay_(relay), stale_(rooms.size(), {0, rooms.front().m}) {
-    stale_.front() = {};
+Sweeps<T>::Sweeps(DeviceGroup& group, Workspace& workspace, const DistributedMatrix<T>& lu, int64_t columns,
+                  bool peer_copies)
+    : group_(group), lu_(lu) {
+  for (int i = 0; i < group.size(); ++i) x_.push_back(workspace.device[i].take_matrix<T>(lu.n, columns));
+  if (group.size() > 1 && !(peer_copies && group.has_peer_access())) {
+    on_host_ = workspace.pinned.take_matrix<T>(lu.n, columns);
   }
+}
 
-  /// Brings the worker the rows that have changed since its last turn, in the order of its update stream.
-  View<T> visit(int worker) {
-    if (worker == holder_) return rooms_[worker];
-    const Range rows = std::exchange(stale_[worker], {});
-    const DeviceStreams& sender = team_[holder_];
-    View<T> source = rooms_[holder_].rows(rows);
-    if (!relay_.empty()) sender.update->copy(std::exchange(source, relay_.rows(rows)), relay_.rows(rows));
-    sender.order(*sender.update, *team_[worker].update);
-    team_[worker].update->copy(source, rooms_[worker].rows(rows));
-    holder_ = worker;
-    return rooms_[worker];
-  }
-
-  void has_changed(Range rows) {
-    if (rows.empty()) return;
-    for (Range& stale : stale_) {
-      stale = stale.empty() ? rows : Range{std::min(stale.begin, rows.begin), std::max(stale.end, rows.end)};
+template <class T>
+void Sweeps<T>::enqueue(Op op, int64_t columns) const {
+  const int64_t n = lu_.n;
+  // One device at a time holds X up to date. Each of the others lacks a range of its rows.
+  int holder = 0;
+  std::array<Range, GETRF_MAX_DEVICES> stale;
+  stale.fill({0, n});
+  const auto send_to = [&](int device) {
+    const Range rows = std::exchange(stale[device], {});
+    if (device == holder) return;
+    const DeviceStreams& sender = group_[holder];
+    View<T> source = x_[holder].block(rows, {0, columns});
+    stale[holder] = {};
+    if (!on_host_.empty()) {
+      sender.update->copy(source, on_host_.block(rows, {0, columns}));
+      source = on_host_.block(rows, {0, columns});
     }
-    stale_[holder_] = {};
-  }
+    sender.order(*sender.update, *group_[device].update);
+    group_[device].update->copy(source, x_[device].block(rows, {0, columns}));
+    holder = device;
+  };
 
- private:
-  DeviceGroup& team_;
-  const std::vector<View<T>>& rooms_;
-  View<T> relay_;
-  std::vector<Range> stale_;
-  int holder_ = 0;
-};
-
-template <class T>
-void sweep(DeviceGroup& team, Triangle triangle, Op op, const DistributedMatrix<T>& factors,
-           RotatingMatrix<T>& traveller) {
-  const int64_t n = factors.n;
-  const int64_t nb = factors.layout.run_length(0, n);
+  const int64_t nb = lu_.layout.run_length(0, n);
   const int64_t blocks = ceil_div(n, nb);
-  for (int64_t step = 0; step < blocks; ++step) {
-    const int64_t k = (runs_forward(triangle, op) ? step : blocks - 1 - step) * nb;
-    const Range own{k, std::min(n, k + nb)};
-    const Range rest = triangle == Triangle::upper ? Range{0, k} : Range{own.end, n};
-    const int owner = factors.layout.owner(k);
-    const View<T> a = factors.parts[owner].columns(factors.layout.local(owner, own));
-    const View<T> x = traveller.visit(owner);
-    Stream& stream = *team[owner].update;
-    Kernels<T>& kernels = stream.kernels<T>();
-    team.trace.stage("substitution", stream, [&] {
-      // Transposed, the block column is a block row, and meets the part of X that is solved already.
-      if (op != Op::none) kernels.gemm(op, a.rows(rest), x.rows(rest), x.rows(own));
-      kernels.trsm(triangle, op, a.rows(own), x.rows(own));
-      if (op == Op::none) kernels.gemm(op, a.rows(rest), x.rows(own), x.rows(rest));
-    });
-    traveller.has_changed(own);
-    if (op == Op::none) traveller.has_changed(rest);
-  }
+  const auto sweep = [&](Triangle triangle) {
+    for (int64_t step = 0; step < blocks; ++step) {
+      const int64_t k = (runs_forward(triangle, op) ? step : blocks - 1 - step) * nb;
+      const Range own{k, std::min(n, k + nb)};
+      const Range rest = triangle == Triangle::upper ? Range{0, k} : Range{own.end, n};
+      send_to(lu_.layout.owner(k));
+      const View<T> a = lu_.parts[holder].columns(lu_.layout.local(holder, own));
+      const View<T> x = x_[holder].columns({0, columns});
+      Stream& stream = *group_[holder].update;
+      group_.stage("substitution", stream, [&] {
+        // X(k) -= op(A(rest, k)) X(rest), where the block column is a block row
+        if (op != Op::none) stream.kernels<T>().gemm(op, a.rows(rest), x.rows(rest), x.rows(own));
+        // X(k) = inv(op(A(k, k))) X(k)
+        stream.kernels<T>().trsm(triangle, op, a.rows(own), x.rows(own));
+        // X(rest) -= A(rest, k) X(k)
+        if (op == Op::none) stream.kernels<T>().gemm(op, a.rows(rest), x.rows(own), x.rows(rest));
+      });
+      for (Range& rows : stale) rows = hull(rows, op == Op::none ? hull(own, rest) : own);
+    }
+  };
+  sweep(op == Op::none ? Triangle::unit_lower : Triangle::upper);
+  sweep(op == Op::none ? Triangle::upper : Triangle::unit_lower);
+  send_to(0);
 }
 
-}  // namespace
-
-template <class T>
-void enqueue_sweeps(DeviceGroup& team, Op op, const DistributedMatrix<T>& factors, const std::vector<View<T>>& x,
-                    View<T> relay) {
-  RotatingMatrix<T> traveller(team, x, relay);
-  sweep(team, op == Op::none ? Triangle::unit_lower : Triangle::upper, op, factors, traveller);
-  sweep(team, op == Op::none ? Triangle::upper : Triangle::unit_lower, op, factors, traveller);
-  traveller.visit(0);
-}
-
-#define INSTANTIATE(T) \
-  template void enqueue_sweeps(DeviceGroup&, Op, const DistributedMatrix<T>&, const std::vector<View<T>>&, View<T>);
+#define INSTANTIATE(T) template class Sweeps<T>;
 GETRF_FOR_EACH_PRECISION(INSTANTIATE)
 
 }  // namespace getrf::lu

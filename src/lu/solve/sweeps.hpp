@@ -1,17 +1,28 @@
 #pragma once
 
-#include <vector>
-
-#include "lu/device_group.hpp"
-#include "lu/layout.hpp"
+#include "lu/factors.hpp"
 
 namespace getrf::lu {
 
-/// Enqueues X = inv(op(L U)) X on the workers' update streams. The factors stay where they are, and X visits the owner
-/// of each block column in turn: x[i] is its room on worker i, and it starts and ends in x[0]. It travels by peer copy
-/// if `relay` is empty, else through that pinned matrix of its own size.
+/// Forward and back substitution over 1D block-cyclic columns. The factors stay where they are, and X goes to the owner
+/// of each block column in turn: by peer copy, or through pinned memory.
 template <class T>
-void enqueue_sweeps(DeviceGroup& team, Op op, const DistributedMatrix<T>& factors, const std::vector<View<T>>& x,
-                    View<T> relay);
+class Sweeps {
+ public:
+  /// For an X of at most this many columns.
+  Sweeps(DeviceGroup& group, Workspace& workspace, const DistributedMatrix<T>& lu, int64_t columns, bool peer_copies);
+
+  /// Where X starts and ends, on the first device.
+  [[nodiscard]] View<T> x(int64_t columns) const { return x_.front().columns({0, columns}); }
+
+  /// X = inv(op(L U)) X
+  void enqueue(Op op, int64_t columns) const;
+
+ private:
+  DeviceGroup& group_;
+  const DistributedMatrix<T>& lu_;
+  std::vector<View<T>> x_;  ///< on each device
+  View<T> on_host_;         ///< empty with peer copies
+};
 
 }  // namespace getrf::lu

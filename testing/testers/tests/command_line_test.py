@@ -64,7 +64,7 @@ class Anywhere(Case):
             "cgetrf_gpu --version 2": "cgetrf_nopiv_gpu ",
             "zgetrf_gpu --version 3": "zgetrf_native ",
             "sgetrf_gpu --version 4": "panel=cpu",
-            "dgetrf_mgpu --ngpu 2 --panel lapack": "dgetrf_mgpu ngpu=2",
+            "dgetrf_mgpu --ngpu 2 --panel lapack": "panel=lapack",
             "dgetrf_gpu --version 5": "dgetrf_async ",
             "cgetrf_mgpu --ngpu 3 --nb 16": "cgetrf_mgpu ngpu=3",
             "dgesv --nrhs 5 --pinned": "dgesv ",

@@ -11,7 +11,7 @@ if(GETRF_CUDA)
   set_target_properties(old_driver PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1
                                               LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/old_driver)
   add_dependencies(api_test old_driver)
-  target_sources(api_test PRIVATE cuda_test.cpp)
+  target_sources(api_test PRIVATE cuda_context_test.cpp cuda_test.cpp)
   target_compile_definitions(api_test PRIVATE GETRF_OLD_DRIVER_FOLDER="${CMAKE_CURRENT_BINARY_DIR}/old_driver")
   # These tests fill the card, and watch its free memory.
   set_tests_properties(api_test_gpu PROPERTIES RUN_SERIAL ON)

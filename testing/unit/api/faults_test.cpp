@@ -109,8 +109,6 @@ class UnusableBackend final : public Backend {
   [[nodiscard]] int current_device() const override { return 0; }
   [[nodiscard]] Device& device(int /*physical*/) override { fail(); }
   [[nodiscard]] Location locate(const void* /*memory*/) const override { fail(); }
-  [[nodiscard]] void* allocate_pinned(int64_t /*bytes*/) override { fail(); }
-  void deallocate_pinned(void* /*memory*/) override { fail(); }
 
  private:
   [[noreturn]] static void fail() { throw Error(GETRF_ERROR_ARCHITECTURE, "no code for sm_1"); }

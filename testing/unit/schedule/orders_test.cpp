@@ -156,7 +156,7 @@ TEST(ScheduleFaults, LeaveAHostMatrixIntactOrSayThatTheyDidNot) {
   problems[1].panel = problems[3].panel = PanelPlace::cpu;
   problems[1].peer_copies = false;
   problems[3].storage.ngpu = 2;
-  problems[3].cap = 11000;
+  problems[3].cap = 6000;
   for (Problem p : problems) {
     for (const auto kind : {&Faults::failed_allocation, &Faults::failed_enqueue, &Faults::failed_late}) {
       p.storage.pinned = p.bytes() > p.piece_bytes && kind == &Faults::failed_late;
@@ -175,7 +175,7 @@ TEST(ShuffledDevices, RefuseWhatCardsWould) {
   void* const foreign = backend.device(1).allocate(64);
   EXPECT_THROW(stream.set_zero(bytes(foreign, 64)), Error);
   EXPECT_THROW(stream.set_zero(bytes(own, 65)), Error);
-  EXPECT_THROW(stream.set_zero(bytes(backend.allocate_pinned(64), 64)), Error);
+  EXPECT_THROW(stream.set_zero(bytes(backend.device(0).allocate_pinned(64), 64)), Error);
   EXPECT_THROW(stream.copy(bytes(foreign, 64), bytes(own, 64)), Error);
   EXPECT_THROW(stream.record(*backend.device(1).make_event(Timing::off)), Error);
   stream.set_zero(bytes(own, 64));

@@ -78,7 +78,7 @@ TEST_P(Inverse, EstimatesAtTheEdges) {
   EXPECT_EQ(rcond('1', lu, 0), 0);
   EXPECT_EQ(rcond('i', lu, std::numeric_limits<double>::infinity()), 0);
   for (const auto& [norm, a_norm, complaint] : {std::tuple{'F', 1.0, -1}, {'1', -1.0, -5}, {'1', nan, -5}}) {
-    EXPECT_EQ(rcond(norm, lu, a_norm), -1);
+    EXPECT_TRUE(std::isnan(a_norm) ? std::isnan(rcond(norm, lu, a_norm)) : rcond(norm, lu, a_norm) == -1);
     EXPECT_EQ(info, complaint);
   }
   lu(40, 40) = 0;

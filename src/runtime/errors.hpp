@@ -10,9 +10,7 @@
 
 #include "runtime/process.hpp"
 
-namespace getrf::api {
-
-using namespace runtime;
+namespace getrf::runtime {
 
 /// Becomes the result -position.
 class BadArgument : public std::invalid_argument {
@@ -31,10 +29,13 @@ inline void require(bool holds, int position, std::string_view name, std::string
 /// Keeps the failure's text for getrf_last_error, and returns its code.
 getrf_int_t report(const std::exception& failure);
 
+/// That text, for this thread.
+const char* last_error();
+
 /// The C boundary: gives what `body` returns (0 if nothing), or the code for what it throws. The unwinding of a
 /// cancelled thread is no std::exception, and passes through as it must.
-template <class Body>
-getrf_int_t guard(Body body) {
+template <class Body, class Report = decltype(&report)>
+getrf_int_t guard(Body body, Report code_for = report) {
   const ForkSafeScope scope;
   try {
     if constexpr (std::is_void_v<decltype(body())>) {
@@ -44,8 +45,8 @@ getrf_int_t guard(Body body) {
       return static_cast<getrf_int_t>(body());
     }
   } catch (const std::exception& failure) {
-    return report(failure);
+    return code_for(failure);
   }
 }
 
-}  // namespace getrf::api
+}  // namespace getrf::runtime

@@ -6,7 +6,7 @@
 #include "mpi/shared_memory.hpp"
 #include "runtime/handle.hpp"
 
-namespace getrf::scalapack {
+namespace getrf::mpi {
 
 /// Sizes that keep every count within an int. Tests make them small.
 struct Limits {
@@ -28,4 +28,4 @@ struct Job {
   bool overwritten = false;  ///< whether this rank may have written to the caller's matrix
 };
 
-}  // namespace getrf::scalapack
+}  // namespace getrf::mpi

@@ -1,13 +1,13 @@
-#include "scalapack/redistribute.hpp"
+#include "mpi/redistribute.hpp"
 
 #include <algorithm>
 #include <tuple>
 
-#include "lu/buffer.hpp"
 #include "lu/factor/steps.hpp"
-#include "scalapack/factor_columns.hpp"
+#include "mpi/factor_columns.hpp"
+#include "runtime/buffer.hpp"
 
-namespace getrf::scalapack {
+namespace getrf::mpi {
 namespace {
 
 /// pXgemr2d ends the process when a descriptor holds a number this large.
@@ -100,8 +100,7 @@ void copy_in_strips(const Submatrix<T>& from, const Submatrix<T>& to, int64_t wi
 }  // namespace
 
 bool needs_redistribution(const Grid& grid, int64_t nb, int64_t m, int64_t n) {
-  // A product of a smaller depth is bound by memory, and from this size on that costs more than the two copies.
-  const bool too_narrow = nb < 32 && std::min(m, n) >= 2048;
+  const bool too_narrow = nb < tuning::mpi_narrowest_block && std::min(m, n) >= tuning::mpi_redistribute_min;
   return grid.rows > 1 || (grid.columns > 1 && too_narrow);
 }
 
@@ -113,13 +112,13 @@ void factor_redistributed(Job& job, const Submatrix<T>& a) {
   const Communicator& communicator = job.communicator;
   const auto m = static_cast<int>(a.rows.size());
   const auto n = static_cast<int>(a.columns.size());
-  const int64_t suggested = std::min(widest_travelling_panel, lu::suggested_nb<T>(m, n));
+  const int64_t suggested = std::min(tuning::mpi_widest_panel, lu::suggested_nb<T>(m, n));
   const int64_t asked = job.handle.settings.nb;
   const auto nb = static_cast<int>(std::min(asked > 0 ? asked : suggested, ceil_div(n, communicator.size())));
   const Axis columns(communicator.size(), nb, 0, communicator.rank());
   const int64_t column_bytes = m * static_cast<int64_t>(sizeof(T));
-  lu::Buffer memory = lu::Buffer::pinned(host_backend());
-  T* const data = reinterpret_cast<T*>(memory.reserve(column_bytes * columns.count_before(n)).data());
+  runtime::Buffer memory(host_backend().device(0), runtime::Memory::host);
+  T* const data = reinterpret_cast<T*>(memory.reserve(column_bytes * columns.count_before(n)));
 
   const int64_t elements = job.limits.strip_elements;
   const int64_t my_width = std::min({int64_t{nb} * communicator.size(), widest_strip(columns.layout, m, elements),
@@ -131,7 +130,7 @@ void factor_redistributed(Job& job, const Submatrix<T>& a) {
       data, {.context = row.context(), .m = m, .n = n, .mb = nb, .nb = nb, .ld = m}, {0, m}, {0, n}};
   // pXgemr2d ends the process if it cannot have its buffers, so that much is asked for first.
   const auto check_room = [&] {
-    lu::Buffer::pinned(host_backend()).reserve(gemr2d_bytes(a, copy, width));
+    runtime::Buffer(host_backend().device(0), runtime::Memory::host).reserve(gemr2d_bytes(a, copy, width));
     communicator.checkpoint();
   };
 
@@ -147,4 +146,4 @@ void factor_redistributed(Job& job, const Submatrix<T>& a) {
 #define INSTANTIATE(T) template void factor_redistributed(Job&, const Submatrix<T>&);
 GETRF_FOR_EACH_PRECISION(INSTANTIATE)
 
-}  // namespace getrf::scalapack
+}  // namespace getrf::mpi

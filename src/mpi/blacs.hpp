@@ -6,7 +6,7 @@
 
 #include "lu/layout.hpp"
 
-namespace getrf::scalapack {
+namespace getrf::mpi {
 
 /// ScaLAPACK's nine integers for a dense matrix.
 struct Descriptor {
@@ -77,4 +77,4 @@ struct Axis {
   int owner;  ///< this process, counted from the one with the first block
 };
 
-}  // namespace getrf::scalapack
+}  // namespace getrf::mpi

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "scalapack/blacs.hpp"
+#include "mpi/blacs.hpp"
 
-namespace getrf::scalapack {
+namespace getrf::mpi {
 
 /// Some rows and columns of a ScaLAPACK matrix, on a process of its grid.
 template <class T>
@@ -39,4 +39,4 @@ void store_pivots(const Submatrix<T>& a, int* ipiv, Pivot pivot) {
   if (a.descriptor.m == 1 && ipiv != nullptr) ipiv[0] = 1;
 }
 
-}  // namespace getrf::scalapack
+}  // namespace getrf::mpi

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "scalapack/job.hpp"
-#include "scalapack/submatrix.hpp"
+#include "mpi/job.hpp"
+#include "mpi/submatrix.hpp"
 
-namespace getrf::scalapack {
+namespace getrf::mpi {
 
 /// Whether the driver should work on a copy in another layout.
 bool needs_redistribution(const Grid& grid, int64_t nb, int64_t m, int64_t n);
@@ -12,4 +12,4 @@ bool needs_redistribution(const Grid& grid, int64_t nb, int64_t m, int64_t n);
 template <class T>
 void factor_redistributed(Job& job, const Submatrix<T>& a);
 
-}  // namespace getrf::scalapack
+}  // namespace getrf::mpi

@@ -1,4 +1,4 @@
-#include "lu/trace.hpp"
+#include "runtime/trace.hpp"
 
 #include <algorithm>
 #include <fstream>
@@ -8,47 +8,53 @@
 #include <utility>
 
 #include "backend/error.hpp"
-#include "lu/device_group.hpp"
+#include "runtime/process.hpp"
 
-namespace getrf::lu {
+namespace getrf::runtime {
 
-void Trace::start(DeviceGroup& team) {
-  cancel();
-  for (int i = 0; i < team.size(); ++i) {
-    DeviceStreams& worker = team[i];
-    const std::string device = "device " + std::to_string(i);
-    for (const auto& [stream, role] : {std::pair{worker.panel.get(), " panel"},
-                                       {worker.update.get(), " update"},
-                                       {worker.transfer.get(), " transfer"}}) {
-      lanes_.push_back({device + role, stream, &worker.device, worker.device.make_event(Timing::on)});
-    }
-    // All of a device's origins are recorded on one stream, so that its lanes share a clock.
-    for (Lane& lane : lanes_) {
-      if (lane.name.starts_with(device + ' ')) worker.panel->record(*lane.origin);
+Trace::Trace(std::string path) : path_(std::move(path)) {
+  if (!std::ofstream(path_, std::ios::app)) throw Error(GETRF_ERROR_FILE, "GETRF_TRACE: cannot open " + path_);
+}
+
+void Trace::start(lu::DeviceGroup& group) {
+  for (int i = 0; i < group.size(); ++i) {
+    lu::DeviceStreams& streams = group[i];
+    for (const auto& [stream, role] : {std::pair{streams.panel.get(), " panel"},
+                                       {streams.update.get(), " update"},
+                                       {streams.transfer.get(), " transfer"}}) {
+      lanes_.push_back(
+          {"device " + std::to_string(i) + role, stream, &streams.device, streams.device.make_event(Timing::on)});
+      // All of a device's origins are recorded on one stream, so that its lanes share a clock.
+      streams.panel->record(*lanes_.back().origin);
     }
   }
-  team.synchronize();
+  group.synchronize();
   host_origin_ = Clock::now();
   lanes_.push_back({"host", nullptr, nullptr, nullptr});
+  group.timeline = this;
 }
 
-void Trace::finish(const std::string& path) {
-  const std::string text = json();
-  cancel();
-  std::ofstream file(path);
-  file << text << std::flush;
-  if (!file) throw Error(GETRF_ERROR_FILE, "GETRF_TRACE: cannot write " + path);
+void Trace::write() const {
+  // The work is done by now, so no failure may have a code that promises untouched operands.
+  try {
+    const std::string text = json();
+    const auto one_writer = lock_shared_state();
+    if (!(std::ofstream(path_) << text << std::flush)) throw std::runtime_error("GETRF_TRACE: cannot write " + path_);
+  } catch (const std::exception& failure) {
+    throw Error(GETRF_ERROR_FILE, failure.what());
+  }
 }
 
-void Trace::cancel() {
-  spans_.clear();
-  lanes_.clear();
-}
-
-const Trace::Lane& Trace::lane_of(const Stream* stream) const {
+void Trace::begin(const char* name, Stream* stream) {
   const auto lane = std::ranges::find(lanes_, stream, &Lane::stream);
-  if (lane == lanes_.end()) throw Error(GETRF_ERROR_INTERNAL, "a stage ran on a stream outside the traced team");
-  return *lane;
+  if (lane == lanes_.end()) throw Error(GETRF_ERROR_INTERNAL, "a stage ran on a stream outside the traced group");
+  open_.push_back({name, &*lane, now(*lane), {}});
+}
+
+void Trace::end() {
+  open_.back().end = now(*open_.back().lane);
+  spans_.push_back(std::move(open_.back()));
+  open_.pop_back();
 }
 
 Trace::Moment Trace::now(const Lane& lane) {
@@ -93,4 +99,4 @@ std::string Trace::json() const {
   return out.str();
 }
 
-}  // namespace getrf::lu
+}  // namespace getrf::runtime

@@ -1,0 +1,116 @@
+// The calls of <getrf/runtime.h> that concern handles.
+#include <getrf/runtime.h>
+
+#include <algorithm>
+#include <limits>
+#include <span>
+#include <utility>
+
+#include "api/call.hpp"
+
+namespace getrf::api {
+namespace {
+
+/// Runs `change` on a handle that is not null.
+template <class Change>
+getrf_int_t change_handle(getrf_handle_t handle, Change change) {
+  return guard([&] {
+    require(handle != nullptr, 1, "handle", "is null");
+    change(handle->settings);
+  });
+}
+
+}  // namespace
+
+}  // namespace getrf::api
+
+using getrf::api::change_handle;
+using getrf::api::guard;
+using getrf::api::require;
+using getrf::runtime::Settings;
+using getrf::runtime::thread_handle;
+
+getrf_int_t getrf_create(getrf_handle_t* handle) {
+  return guard([&] {
+    require(handle != nullptr, 1, "handle", "is null");
+    *handle = nullptr;
+    *handle = new getrf_handle(getrf::runtime::environment_handle());
+  });
+}
+
+getrf_int_t getrf_destroy(getrf_handle_t handle) {
+  if (thread_handle == handle) thread_handle = nullptr;
+  delete handle;
+  return GETRF_SUCCESS;
+}
+
+getrf_int_t getrf_use(getrf_handle_t handle) {
+  thread_handle = handle;
+  return GETRF_SUCCESS;
+}
+
+getrf_int_t getrf_set_backend(getrf_handle_t handle, getrf_int_t backend) {
+  return change_handle(handle, [&](Settings& settings) {
+    require(backend >= GETRF_BACKEND_AUTO && backend <= GETRF_BACKEND_HOST, 2, "backend", "is no getrf_backend");
+    settings.backend = static_cast<getrf_backend>(backend);
+  });
+}
+
+getrf_int_t getrf_set_devices(getrf_handle_t handle, getrf_int_t count, const getrf_int_t* devices) {
+  return change_handle(handle, [&](Settings& settings) {
+    require(count >= 0 && count <= GETRF_MAX_DEVICES, 2, "count", "is not between 0 and 16");
+    require(count == 0 || devices != nullptr, 3, "devices", "is null");
+    std::vector<int> physical;
+    for (const getrf_int_t device : std::span(devices, count)) {
+      require(device >= 0 && std::in_range<int>(device), 3, "devices", "holds a number that no device has");
+      physical.push_back(static_cast<int>(device));
+    }
+    settings.devices = std::move(physical);
+  });
+}
+
+getrf_int_t getrf_set_panel(getrf_handle_t handle, getrf_int_t panel) {
+  return change_handle(handle, [&](Settings& settings) {
+    require(panel >= GETRF_PANEL_AUTO && panel <= GETRF_PANEL_LAPACK, 2, "panel", "is no getrf_panel");
+    settings.panel = static_cast<getrf::lu::PanelPlace>(panel);
+  });
+}
+
+getrf_int_t getrf_set_nb(getrf_handle_t handle, getrf_int_t nb) {
+  return change_handle(handle, [&](Settings& settings) {
+    require(nb >= 0, 2, "nb", "is negative");
+    settings.nb = nb;
+  });
+}
+
+getrf_int_t getrf_set_max_device_memory(getrf_handle_t handle, size_t bytes) {
+  return change_handle(handle, [&](Settings& settings) {
+    settings.max_device_memory = static_cast<int64_t>(std::min<size_t>(bytes, std::numeric_limits<int64_t>::max()));
+  });
+}
+
+getrf_int_t getrf_set_offload_min(getrf_handle_t handle, getrf_int_t size) {
+  return change_handle(handle, [&](Settings& settings) {
+    require(size >= 0, 2, "size", "is negative");
+    settings.offload_min = size;
+  });
+}
+
+getrf_int_t getrf_set_log(getrf_handle_t handle, getrf_int_t enabled) {
+  return change_handle(handle, [&](Settings& settings) { settings.log = enabled != 0; });
+}
+
+getrf_int_t getrf_set_trace(getrf_handle_t handle, const char* path) {
+  return change_handle(handle, [&](Settings& settings) { settings.trace = path != nullptr ? path : ""; });
+}
+
+getrf_int_t getrf_set_stream(getrf_handle_t handle, void* stream) {
+  return change_handle(handle, [&](Settings& /*settings*/) { handle->stream = stream; });
+}
+
+getrf_int_t getrf_set_progress(getrf_handle_t handle, getrf_progress_t callback, void* user_data) {
+  return change_handle(handle, [&](Settings& settings) {
+    settings.progress = nullptr;
+    if (callback != nullptr) settings.progress = [=](double fraction) { callback(fraction, user_data); };
+  });
+}

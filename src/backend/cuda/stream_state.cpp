@@ -1,0 +1,45 @@
+#include "backend/cuda/stream_state.hpp"
+
+#include "backend/tuning.hpp"
+
+namespace getrf::cuda {
+
+StreamState::StreamState(const Context& context, const DeviceProperties& properties, cudaStream_t stream,
+                         int multiprocessors)
+    : context_(context),
+      properties_(properties),
+      stream_(own(stream, cudaStreamDestroy)),
+      scratch_(allocate(kernels::leaf_scratch_bytes)),
+      queue_{.stream = stream,
+             .multiprocessors = multiprocessors,
+             .scratch = static_cast<std::byte*>(scratch_.get()),
+             .tuning = {.gemm_shallow = tuning::own_gemm_shallow,
+                        .gemm_multiplies = tuning::own_gemm_multiplies,
+                        .gemm_deepest = tuning::own_gemm_deepest(properties),
+                        .leaf_grid_blocks = tuning::leaf_grid_blocks,
+                        .laswp_moves_per_block = tuning::laswp_moves_per_block,
+                        .trsm_fewest_tiles = tuning::trsm_fewest_tiles}} {
+  run("loading the kernels", [&] { return kernels::probe_device(queue_); });
+}
+
+auto StreamState::allocate(size_t bytes) const -> Owned<void> {
+  void* memory = nullptr;
+  context_.run("allocating a stream's workspace", [&] { return cudaMalloc(&memory, bytes); });
+  return own(memory, cudaFree);
+}
+
+cublasHandle_t StreamState::blas() {
+  if (blas_) return blas_.get();
+  // With a workspace of its own, cuBLAS never allocates, and gives the same bits whatever other streams do.
+  const size_t workspace_bytes = tuning::cublas_workspace(properties_);
+  blas_workspace_ = allocate(workspace_bytes);
+  cublasHandle_t created = nullptr;
+  check(cublasCreate(&created), "starting cuBLAS");
+  Owned<cublasContext> handle = own(created, cublasDestroy);
+  check(cublasSetStream(created, stream_.get()), "giving cuBLAS its stream");
+  check(cublasSetWorkspace(created, blas_workspace_.get(), workspace_bytes), "giving cuBLAS its workspace");
+  blas_ = std::move(handle);
+  return created;
+}
+
+}  // namespace getrf::cuda

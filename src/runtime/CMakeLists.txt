@@ -1,0 +1,14 @@
+getrf_add_layer(runtime
+  SOURCES
+    cache.cpp
+    devices.cpp
+    environment.cpp
+    errors.cpp
+    frame.cpp
+    handle.cpp
+    log.cpp
+    process.cpp
+    routes.cpp
+    trace.cpp
+  LIBRARIES getrf_headers Threads::Threads
+)

@@ -1,0 +1,202 @@
+#include "runtime/frame.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+#include <optional>
+
+#include "runtime/trace.hpp"
+
+namespace getrf::runtime {
+namespace {
+
+lu::Workspace count(lu::DeviceGroup& group, const Work& work) {
+  lu::Workspace sizes;
+  work(group, sizes);
+  return sizes;
+}
+
+void prepare_kernels(lu::DeviceGroup& group) {
+  const StartupTimer timer;
+  for (lu::DeviceStreams& streams : group) {
+    for (Stream* stream : {streams.panel.get(), streams.update.get()}) stream->prepare_kernels();
+  }
+}
+
+void note_path(Route route, const Placement& placement) {
+  Path& path = last_path();
+  path.route = route;
+  path.backend = placement.backend;
+  path.device_count = static_cast<int>(placement.devices.size());
+  std::ranges::copy(placement.devices, path.devices.begin());
+}
+
+/// Runs `work` and then `finish`, the latter even after a failure. The first failure is the one that is thrown.
+void run_and_finish(const auto& work, const auto& finish) {
+  try {
+    work();
+  } catch (...) {
+    try {
+      finish();
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+    }
+    throw;
+  }
+  finish();
+}
+
+}  // namespace
+
+Frame::~Frame() {
+  try {
+    if (!taken_.empty() && !running_) return_to_cache(std::move(taken_), settings().max_device_memory);
+  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the work is done, and the cache can lose an entry
+  }
+}
+
+CacheEntry& Frame::entry() {
+  if (taken_.empty()) taken_ = take_from_cache(placement);
+  return taken_.front();
+}
+
+lu::DeviceGroup& Frame::group() { return entry().group; }
+
+int64_t Frame::device_bytes(const Work& work) {
+  return making_room([&] { return count(group(), work).peak_on_a_device(); });
+}
+
+int64_t Frame::budget(int64_t wanted, int64_t host_bytes) {
+  // cuBLAS and the kernels load on first use, and other programs may want a little too.
+  constexpr int64_t most_left_free = int64_t{512} << 20;
+  int64_t least = settings().max_device_memory > 0 ? settings().max_device_memory : std::numeric_limits<int64_t>::max();
+  for (lu::DeviceStreams& member : group()) {
+    int64_t sharers = 0;
+    int64_t held = 0;
+    for (int i = 0; i < group().size(); ++i) {
+      if (&group()[i].device != &member.device) continue;
+      ++sharers;
+      held += entry().device[i].size();
+    }
+    if (held / sharers >= wanted) continue;
+    // The CPU counts all its memory as free, though the matrix lies in it.
+    const int64_t taken = member.device.properties().is_cpu() ? host_bytes : 0;
+    const int64_t available = std::max<int64_t>(0, member.device.free_memory() - taken) + held;
+    least = std::min(least, (available - std::min(most_left_free, available / 8)) / sharers);
+  }
+  return least;
+}
+
+lu::Workspace Frame::reserve(Route route, const Work& work) {
+  CacheEntry& memory = entry();
+  const lu::Workspace sizes = count(memory.group, work);
+  if (route != Route::none) prepare_kernels(memory.group);
+  // A block that an earlier call left larger than this one needs must not break the cap, or crowd out the others.
+  for (int i = 0; i < memory.group.size(); ++i) {
+    const int64_t cap = route == Route::out_of_core ? 1 : settings().max_device_memory;
+    if (cap > 0) memory.device[i].keep_at_most(std::max(cap, sizes.device[i].peak()));
+  }
+  lu::Workspace workspace;
+  workspace.counting = false;
+  for (int i = 0; i < memory.group.size(); ++i) {
+    workspace.device[i] = lu::Arena(memory.device[i].reserve(sizes.device[i].peak()));
+  }
+  // Pinning is slow, so a matrix that is a little larger than the last should not need it again.
+  const auto grain = static_cast<int64_t>(std::bit_ceil<uint64_t>(sizes.pinned.peak() / 32));
+  workspace.pinned = lu::Arena(memory.pinned.reserve(round_up(sizes.pinned.peak(), grain)));
+  return workspace;
+}
+
+bool Frame::try_reserve(const Work& work) {
+  try {
+    making_room([&] { return reserve(Route::offload, work); });
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+int64_t Frame::run(Route route, const Work& work) {
+  if (route != Route::none) note_path(route, placement);
+  std::optional<Trace> trace;
+  if (route != Route::none && !settings().trace.empty()) trace.emplace(settings().trace);
+  lu::DeviceGroup& devices = group();
+  running_ = true;
+  lu::Workspace workspace = making_room([&] { return reserve(route, work); });
+
+  int64_t info = 0;
+  devices.host_operand_written = false;
+  run_and_finish(
+      [&] {
+        devices.start_after(handle_.stream);
+        if (trace) trace->start(devices);
+        started_ = true;
+        info = work(devices, workspace);
+      },
+      [&] {
+        host_operand_written_ = devices.host_operand_written;
+        devices.timeline = nullptr;
+        devices.synchronize();
+      });
+  running_ = false;
+  if (trace) trace->write();
+  return info;
+}
+
+void Frame::start_on_cpu() {
+  if (!started_) {
+    // A back end that was asked for by name must be there, whatever the size.
+    if (settings().backend != GETRF_BACKEND_AUTO) static_cast<void>(Devices(settings(), Memory::host));
+    if (streams_reach_operands) {
+      placement = place_host_call(settings());
+      run(Route::none, [](lu::DeviceGroup& /*group*/, lu::Workspace& /*workspace*/) { return 0; });
+    }
+    last_path() = {.route = Route::cpu, .startup = last_path().startup};
+  }
+  host_operand_written_ = true;
+}
+
+void Frame::enqueue(lu::DeviceGroup& group, std::byte* memory, const Work& work) {
+  if (memory != nullptr) note_path(Route::device, placement);
+  lu::Workspace workspace;
+  workspace.counting = false;
+  workspace.device[0] = lu::Arena(memory + -reinterpret_cast<uintptr_t>(memory) % lu::Arena::alignment);
+  group.start_after(handle_.stream);
+  started_ = true;
+  // The streams join the caller's even after a failure, so that a capture of that one can end.
+  run_and_finish([&] { work(group, workspace); },
+                 [&] {
+                   for (Stream* stream : group[0].streams()) {
+                     stream->record(*group[0].marker);
+                     group[0].device.wait_on(handle_.stream, *group[0].marker);
+                   }
+                 });
+}
+
+getrf_int_t Frame::report(const std::exception& failure) const {
+  const getrf_int_t code = runtime::report(failure);
+  if (code > GETRF_ERROR_SETTING || code == GETRF_ERROR_FILE) return code;
+  if (host_operand_written_) return GETRF_ERROR_INCOMPLETE;
+  // The codes for memory promise untouched operands, but CUDA loads kernels and the algorithms make lists in mid-call.
+  if (started_ && code == GETRF_ERROR_DEVICE_MEMORY) return GETRF_ERROR_DEVICE;
+  return started_ && has_device_output && code == GETRF_ERROR_HOST_MEMORY ? GETRF_ERROR_INCOMPLETE : code;
+}
+
+lu::DeviceGroup& async_group(getrf_handle& handle, const Placement& placement) {
+  const std::vector<Device*> devices = placement.start();
+  for (const auto& group : handle.groups) {
+    if (group->consists_of(devices)) return *group;
+  }
+  const std::shared_ptr<lu::DeviceGroup> group(new lu::DeviceGroup(*placement.backend, devices), [](auto* owned) {
+    if (!is_lost(owned->backend())) delete owned;
+  });
+  prepare_kernels(*group);
+  return *handle.groups.emplace_back(group);
+}
+
+int64_t async_bytes(lu::DeviceGroup& group, const Work& work) {
+  const int64_t bytes = count(group, work).peak_on_a_device();
+  // The caller's memory may have any alignment.
+  return bytes == 0 ? 0 : bytes + lu::Arena::alignment;
+}
+
+}  // namespace getrf::runtime

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <functional>
+
+#include "lu/workspace.hpp"
+#include "runtime/cache.hpp"
+#include "runtime/errors.hpp"
+#include "runtime/handle.hpp"
+#include "runtime/log.hpp"
+
+namespace getrf::runtime {
+
+/// Algorithms in a row, which return LAPACK's info. It runs on a counting workspace first, and then on memory.
+using Work = std::function<int64_t(lu::DeviceGroup&, lu::Workspace&)>;
+
+/// One call, once its arguments are checked: reserves everything, runs the work, and reports. It alone owns memory, and
+/// knows whether an operand has been written.
+class Frame {
+ public:
+  explicit Frame(const getrf_handle& handle) : handle_(handle) {}
+  Frame(const Frame&) = delete;
+  Frame& operator=(const Frame&) = delete;
+  ~Frame();
+
+  [[nodiscard]] const Settings& settings() const { return handle_.settings; }
+
+  /// The streams of a blocking call, which must have been placed.
+  lu::DeviceGroup& group();
+
+  /// The bytes that `work` takes on a device at most.
+  int64_t device_bytes(const Work& work);
+
+  /// The bytes that a call on a host matrix of `host_bytes` may take on each device. It asks the devices only if the
+  /// cache lacks the `wanted` ones.
+  int64_t budget(int64_t wanted, int64_t host_bytes);
+
+  /// Whether the memory for `work` could be had, for a caller that has another way.
+  bool try_reserve(const Work& work);
+
+  /// Runs `work` after the handle's stream, and waits for it. Route::none is for a mere copy, which leaves no trace.
+  int64_t run(Route route, const Work& work);
+
+  /// Runs `work` on the calling thread, which overwrites host operands and returns info.
+  template <class CpuWork>
+  int64_t run_on_cpu(CpuWork work) {
+    start_on_cpu();
+    return work();
+  }
+
+  /// Enqueues `work` on the handle's stream, with a group of the handle's and in the caller's device memory.
+  void enqueue(lu::DeviceGroup& group, std::byte* memory, const Work& work);
+
+  /// Keeps the failure's text for getrf_last_error, and returns the code that is true of the operands.
+  [[nodiscard]] getrf_int_t report(const std::exception& failure) const;
+
+  [[nodiscard]] bool host_operand_written() const { return host_operand_written_; }
+
+  /// For pinned memory that a failed transport may still be using.
+  void abandon_pinned_memory() { entry().pinned.abandon(); }
+
+  Placement placement;  ///< without a back end until the call is placed
+
+ protected:
+  bool has_device_output = false;
+  bool streams_reach_operands = false;  ///< a host operand is pinned or managed, so earlier work may still be using it
+
+ private:
+  CacheEntry& entry();
+  lu::Workspace reserve(Route route, const Work& work);
+  void start_on_cpu();
+
+  const getrf_handle& handle_;
+  CacheEntries taken_;
+  bool started_ = false;
+  bool running_ = false;  ///< stays set after a failure, whose streams and memory the next call does not get
+  bool host_operand_written_ = false;
+};
+
+/// The handle's own group for asynchronous work on a device. It is made now if need be, with all that it will need.
+lu::DeviceGroup& async_group(getrf_handle& handle, const Placement& placement);
+
+/// The size of the caller's memory for Frame::enqueue.
+int64_t async_bytes(lu::DeviceGroup& group, const Work& work);
+
+}  // namespace getrf::runtime
