@@ -90,6 +90,21 @@ RUN_ACROSS(entry_points, ExtremeShapes, {host_machine, cuda_machine}, [](const V
                              [&](const char* wanted) { return name.ends_with(wanted); });
 });
 
+class OneRow : public Fixture {};
+
+TEST_P(OneRow, CostsSeveralDevicesInProportionToItsSize) {
+  const Matrix a = random(1, 200000, 5);
+  const Factors f = factor(a, {.ngpu = 3});
+  EXPECT_TRUE(same_bits(f, {a, {1}}));
+  if (!context->is_shuffled()) return;
+  int64_t peak = 0;
+  for (int i = ShuffledBackend::pinned; i < 3; ++i) peak += context->shuffled().peak_bytes(i);
+  EXPECT_LE(peak, 4 * a.n * static_cast<int64_t>(precision().size));
+  EXPECT_LE(faults().failed_enqueue.count(), 100) << "copies and launches";
+}
+
+RUN_ACROSS(entry_points, OneRow, one_of_each_kind, [](const Variant& v) { return v.enters_by({"m"}); });
+
 class FarOffsets : public Fixture {};
 
 TEST_P(FarOffsets, BeyondTwoToThe31Elements) {

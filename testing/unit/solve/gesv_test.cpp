@@ -28,6 +28,13 @@ class Gesv : public Fixture {
     return {lu.fetch(), x.fetch(), path.route};
   }
 
+  /// The launches and copies that `work` makes on a shuffled machine.
+  int64_t operations_of(const std::function<void()>& work) {
+    const int64_t before = faults().failed_enqueue.count();
+    work();
+    return faults().failed_enqueue.count() - before;
+  }
+
   void set_cap(size_t bytes) { must_succeed(getrf_set_max_device_memory(handle(), bytes)); }
 };
 
@@ -103,15 +110,7 @@ TEST_P(GesvFaults, EachAllocationFailsInTurn) {
 
 RUN_ACROSS(entry_points, GesvFaults, {shuffled_machine}, [](const Variant& v) { return v.enters_by({"host", "gpu"}); });
 
-class HostGesv : public Gesv {
- protected:
-  /// The launches and copies that `work` makes.
-  int64_t operations_of(const std::function<void()>& work) {
-    const int64_t before = faults().failed_enqueue.count();
-    work();
-    return faults().failed_enqueue.count() - before;
-  }
-};
+class HostGesv : public Gesv {};
 
 TEST_P(HostGesv, TheFactorsOfAHostMatrixDoNotTravelAgainForTheSolve) {
   const Matrix a = random(12, 12);
@@ -158,6 +157,27 @@ TEST_P(HostGesv, AFailureLeavesHostOperandsAloneOrSaysSo) {
 }
 
 RUN_ACROSS(entry_points, HostGesv, {shuffled_machine}, [](const Variant& v) { return v.enters_by({"host"}); });
+
+class MisalignedGesv : public Gesv {};
+
+TEST_P(MisalignedGesv, CopiesTheMatrixInOnceAndOutOnce) {
+  const Matrix a = random(20, 20);
+  const Matrix b = random(20, 2, 2);
+  const auto operations_at = [&](size_t offset) {
+    Operand lu = operand_for(a, {.offset = offset});
+    const StoredMatrix x = store(b, Place::device);
+    const Request r = lu.request();
+    const int64_t operations =
+        operations_of([&] { CALL(gesv_gpu, r.n, b.n, r.a(), r.ld, r.ipiv, x.data(), x.ld, r.info); });
+    EXPECT_TRUE(is_lu(precision(), a, lu.fetch()));
+    EXPECT_TRUE(solves(precision(), 'N', a, x.fetch(), b));
+    return operations;
+  };
+  EXPECT_EQ(operations_at(awkward().offset) - operations_at(0), 2);
+}
+
+RUN_ACROSS(entry_points, MisalignedGesv, {shuffled_machine},
+           [](const Variant& v) { return v.enters_by({"gpu"}) && v.precision->complex; });
 
 }  // namespace
 }  // namespace getrf::testing

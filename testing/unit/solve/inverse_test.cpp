@@ -71,6 +71,31 @@ TEST_P(Inverse, TheEstimateDoesNotDependOnTheScale) {
   }
 }
 
+TEST_P(Inverse, TheEstimateSurvivesEntriesOfVeryDifferentSizes) {
+  const auto [huge, small, exact] = precision().single ? std::array{1e30, 1e6, 5e-25} : std::array{1e200, 1e-9, 5e-210};
+  const Matrix u = from_rows({{huge, huge}, {0, small}});
+  for (const char norm : {'1', 'I'}) {
+    EXPECT_NEAR(rcond(norm, u, norm_of(norm, u)) / exact, 1, 1e-3) << norm;
+    EXPECT_EQ(info, 0) << getrf_last_error();
+  }
+}
+
+// Rounding may leave a tiny pivot in place of the zero, in a direction that the usual trial vectors miss.
+TEST_P(Inverse, TheEstimateFindsASingularBlockInsideAnIdentity) {
+  const Matrix block = from_rows({{4, -3, 2, -1}, {-1, 2, -3, 4}, {3, -4, 1, -2}, {-2, 1, -4, 3}});
+  for (const Int corner : {0, 511, 512, 526}) {
+    const Matrix a = inside_identity(block, 530, corner);
+    for (const PanelPlace panel : panel_places) {
+      const Variant variant{GetParam().machine, &precision(), &entry_named("gpu"), panel};
+      const Matrix lu = testing::factor(*context, variant, a).lu;
+      for (const char norm : {'1', 'I'}) {
+        EXPECT_LT(rcond(norm, lu, norm_of(norm, a)), 2 * precision().roundoff) << variant << ", " << norm << corner;
+        EXPECT_EQ(info, 0) << getrf_last_error();
+      }
+    }
+  }
+}
+
 TEST_P(Inverse, EstimatesAtTheEdges) {
   const double nan = std::numeric_limits<double>::quiet_NaN();
   Matrix lu = factor_on_cpu(random(70, 70)).lu;
