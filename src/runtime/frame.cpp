@@ -178,7 +178,8 @@ getrf_int_t Frame::report(const std::exception& failure) const {
   if (host_operand_written_) return GETRF_ERROR_INCOMPLETE;
   // The codes for memory promise untouched operands, but CUDA loads kernels and the algorithms make lists in mid-call.
   if (started_ && code == GETRF_ERROR_DEVICE_MEMORY) return GETRF_ERROR_DEVICE;
-  return started_ && has_device_output && code == GETRF_ERROR_HOST_MEMORY ? GETRF_ERROR_INCOMPLETE : code;
+  if (started_ && has_device_output && code == GETRF_ERROR_HOST_MEMORY) return GETRF_ERROR_INCOMPLETE;
+  return code;
 }
 
 lu::DeviceGroup& async_group(getrf_handle& handle, const Placement& placement) {
