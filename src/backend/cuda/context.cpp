@@ -18,7 +18,7 @@ CUcontext current_context() {
 }
 
 /// Of the current context. Each of the two limits can be asked for only where it applies.
-int count_multiprocessors([[maybe_unused]] CUcontext context, int ordinal) {
+int count_multiprocessors(CUcontext context, int ordinal) {
   int count = 0;
   check(cudaDeviceGetAttribute(&count, cudaDevAttrMultiProcessorCount, ordinal), "counting multiprocessors");
   CUexecAffinityParam limit{};
@@ -26,13 +26,11 @@ int count_multiprocessors([[maybe_unused]] CUcontext context, int ordinal) {
       limit.param.smCount.val > 0) {
     count = std::min(count, static_cast<int>(limit.param.smCount.val));
   }
-#if CUDA_VERSION >= 12040
   CUdevResource part{};
   if (GETRF_CALL_DRIVER(cuCtxGetDevResource, context, &part, CU_DEV_RESOURCE_TYPE_SM) == CUDA_SUCCESS &&
       part.sm.smCount > 0) {
     count = std::min(count, static_cast<int>(part.sm.smCount));
   }
-#endif
   return count;
 }
 

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <link.h>
 
+#include <algorithm>
 #include <atomic>
 
 #include "backend/backend.hpp"
@@ -14,7 +15,9 @@ void* driver_entry_point(const char* name) {
   void* function = nullptr;
   // By this version's name, a function keeps its arguments in every later driver.
 #if CUDART_VERSION >= 12050
-  discard(cudaGetDriverEntryPointByVersion(name, &function, 12050, cudaEnableDefault));
+  int driver = 0;
+  discard(cudaDriverGetVersion(&driver));  // it refuses a version above its own
+  discard(cudaGetDriverEntryPointByVersion(name, &function, std::min(driver, 12050), cudaEnableDefault));
 #else
   discard(cudaGetDriverEntryPoint(name, &function, cudaEnableDefault));
 #endif
