@@ -62,6 +62,7 @@ CacheEntry& Frame::entry() {
 lu::DeviceGroup& Frame::group() { return entry().group; }
 
 int64_t Frame::device_bytes(const Work& work) {
+  note_path(Route::offload, placement);  // for the log of a call that is refused for its size
   return making_room([&] { return count(group(), work).peak_on_a_device(); });
 }
 

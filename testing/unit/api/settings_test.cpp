@@ -156,6 +156,22 @@ TEST(DeviceChoice, TheShorterSideDecidesWhetherToOffload) {
   }
 }
 
+TEST(DeviceChoice, AStreamOfAnotherDeviceIsNamedAsTheCause) {
+  Context context(shuffled_machine);
+  const Precision& d = precision_named('d');
+  const Matrix a = random_matrix(d, 9, 9, 1);
+  const std::unique_ptr<Stream> stream = context.backend().device(1).make_stream(Priority::normal);
+  for (const char* entry : {"host", "gpu"}) {
+    Operand operand(context, entry_named(entry), d, a);
+    must_succeed(getrf_set_stream(context.handle(), stream.get()));
+    EXPECT_EQ(operand.factor(), GETRF_ERROR_SETTING) << entry;
+    EXPECT_THAT(getrf_last_error(), HasSubstr("stream"));
+    must_succeed(getrf_set_stream(context.handle(), nullptr));
+    EXPECT_TRUE(operand.fetch().lu == a);
+    EXPECT_EQ(operand.factor(), 0);
+  }
+}
+
 TEST(Results, EachHasItsOwnSentence) {
   std::set<std::string> sentences;
   for (Int status = GETRF_ERROR_MPI - 1; status <= -99; ++status) {
@@ -186,11 +202,24 @@ TEST_P(Reports, TheLogHasOneLineForEachCall) {
   small.factor();
   const std::string times = " time=[0-9.]+s startup=[0-9.]+s";
   const std::string backend = is_on(Machine::Kind::host) ? "host" : "cuda";
+  const std::string panel = is_on(Machine::Kind::host) ? "cpu" : "gpu";
   EXPECT_THAT(::testing::internal::GetCapturedStderr(),
               MatchesRegex("getrf: getrf_zgetrf m=40 n=40 path=cpu info=0" + times + "\n" +
                            "getrf: getrf_zgetrf_mgpu ngpu=2 m=40 n=40 nb=8 path=device backend=" + backend +
-                           " devices=0,[01] panel=[cg]pu info=0" + times + "\n" +
+                           " devices=0,[01] panel=" + panel + " info=0" + times + "\n" +
                            "getrf: getrf_sgetrf m=2 n=-3 path=none info=-2" + times + " error: argument 2 [^\n]*\n"));
+}
+
+TEST_P(Reports, TheLogNamesTheDevicesAndPanelsOfACallThatTheCapRefuses) {
+  Operand refused = operand("host");
+  must_succeed(getrf_set_panel(handle(), GETRF_PANEL_GPU));
+  must_succeed(getrf_set_max_device_memory(handle(), 1));
+  must_succeed(getrf_set_log(handle(), 1));
+  ::testing::internal::CaptureStderr();
+  refused.factor();
+  EXPECT_THAT(::testing::internal::GetCapturedStderr(),
+              HasSubstr(is_on(Machine::Kind::host) ? " path=offload backend=host devices=0 panel=cpu info=-105 "
+                                                   : " path=offload backend=cuda devices=0 panel=gpu info=-105 "));
 }
 
 TEST_P(Reports, TheTraceShowsEveryDeviceAndTheCpusPanels) {

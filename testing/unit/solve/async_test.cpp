@@ -136,6 +136,18 @@ RUN_ACROSS(modes, KernelVariants, {shuffled_machine, cuda_machine});
 
 class AsyncOrder : public Async {};
 
+TEST_P(AsyncOrder, AStreamOfAnotherDeviceIsABadHandle) {
+  const Matrix a = random(9, 9);
+  const Problem p = pose(a, random(9, 1, 2));
+  const std::unique_ptr<Stream> stream = context->backend().device(1).make_stream(Priority::normal);
+  must_succeed(getrf_set_stream(handle(), stream.get()));
+  EXPECT_EQ(enqueue_factor(p), -1);
+  EXPECT_EQ(enqueue_solve(p, 'N'), -1);
+  must_succeed(getrf_set_stream(handle(), nullptr));
+  EXPECT_TRUE(p.a.fetch() == a);
+  EXPECT_EQ(p.infos.integers(), (std::vector<Int>{99, 99}));
+}
+
 TEST_P(AsyncOrder, FollowsTheCallersStreamWithoutWaitingOrAllocating) {
   const Matrix a = random(60, 60);
   const Matrix b = random(60, 3, 2);
