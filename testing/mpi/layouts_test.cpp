@@ -252,16 +252,16 @@ TEST_F(Layouts, ScalapackEstimatesAndInvertsWithOurFactorsAsWithItsOwn) {
 }
 
 // Three ranks, so that one passes it on.
-TEST(HugeParcel, GoesRoundTheRing) {
+TEST(HugeMessage, GoesRoundTheRing) {
   const ProcessGrid grid(1, 3);
   if (!grid.has_this_process()) return;
   mpi::Communicator communicator(mpi::Cblacs2sys_handle(mpi::system_context_of(grid.context())));
   std::vector<uint32_t> words((int64_t{1} << 29) + 12345);
-  const auto parcel = std::as_writable_bytes(std::span(words));
-  scalapack::Ring ring(communicator, std::ssize(parcel), mpi::Limits{}.message_bytes);
+  const auto message = std::as_writable_bytes(std::span(words));
+  mpi::Ring ring(communicator, std::ssize(message), mpi::Limits{}.message_bytes);
   if (communicator.rank() == 1) std::iota(words.begin(), words.end(), 1);
   const auto nothing = [](const std::byte*) {};
-  communicator.rank() == 1 ? ring.send(0, parcel, nothing) : ring.receive(0, parcel, 1, nothing);
+  communicator.rank() == 1 ? ring.send(0, message, nothing) : ring.receive(0, message, 1, nothing);
   ring.reclaim(0);
   communicator.close();
   uint32_t expected = 0;

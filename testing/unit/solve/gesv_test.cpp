@@ -158,6 +158,40 @@ TEST_P(HostGesv, AFailureLeavesHostOperandsAloneOrSaysSo) {
 
 RUN_ACROSS(entry_points, HostGesv, {shuffled_machine}, [](const Variant& v) { return v.enters_by({"host"}); });
 
+class IntegratedGpu : public Gesv {
+ protected:
+  void SetUp() override {
+    ShuffledSettings card;
+    card.properties.shares_host_memory = card.properties.reads_pageable = true;
+    context = std::make_unique<Context>(shuffled_machine, 1, card);
+    GetParam().apply(settings());
+  }
+};
+
+TEST_P(IntegratedGpu, FactorsAndSolvesAHostMatrixInPlace) {
+  const Matrix a = random(100, 100);
+  const Matrix b = random(a.n, 2, 2);
+  const Result result = gesv(a, b);
+  EXPECT_EQ(result.route, Route::offload);
+  EXPECT_TRUE(is_lu(precision(), a, result.factors));
+  EXPECT_TRUE(solves(precision(), 'N', a, result.x, b));
+
+  const StoredMatrix lu = store(result.factors.lu, Place::host);
+  const StoredMatrix x = store(b, Place::host);
+  must_succeed(CALL(getrs, 'C', a.n, b.n, lu.data(), lu.ld, result.factors.ipiv.data(), x.data(), x.ld, &info));
+  EXPECT_EQ(last_path().route, Route::offload);
+  EXPECT_TRUE(solves(precision(), 'C', a, x.fetch(), b));
+  EXPECT_LT(context->shuffled().peak_bytes(0), static_cast<int64_t>(a.elements.size() * precision().size));
+}
+
+TEST_P(IntegratedGpu, AFailureSaysThatTheMatrixIsOverwritten) {
+  gesv(random(12, 12), random(12, 2, 2), {}, [&] { faults().failed_late.arm(2); });
+  EXPECT_EQ(info, GETRF_ERROR_INCOMPLETE);
+}
+
+RUN_ACROSS(entry_points, IntegratedGpu, {shuffled_machine},
+           [](const Variant& v) { return v.enters_by({"host"}) && v.panel == PanelPlace::gpu; });
+
 class MisalignedGesv : public Gesv {};
 
 TEST_P(MisalignedGesv, CopiesTheMatrixInOnceAndOutOnce) {
