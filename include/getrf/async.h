@@ -16,12 +16,12 @@ extern "C" {
  * Each returns 0 once its work is enqueued, -i for bad argument i, or a getrf_status. Only a call that returns 0 writes
  * d_info, in stream order.
  *
- * The first asynchronous call of a handle on a device creates streams and starts cuBLAS, which a capture forbids,
- * unless a _workspace query with that handle and device has done so before. The handle must outlive a graph, and its
- * other asynchronous work must not run at the same time as a replay. */
+ * A handle's first asynchronous call or _workspace query on a device creates streams and starts cuBLAS, which CUDA
+ * forbids during a capture. So make the query before the capture. The handle must outlive a graph, and its other
+ * asynchronous work must not run at the same time as a replay. */
 
 /* Stores in *bytes the workspace that getrf_Xgetrf_async needs with the handle's present settings, and readies the
- * handle for the device. dA is not read: it tells the device and the alignment. Null stands for a matrix that is
+ * handle for the device. dA is not read: it only gives the device and the alignment. A null dA means a matrix that is
  * aligned to the size of its elements, on the first device of GETRF_DEVICES if that is set, else on the current one. */
 getrf_int_t getrf_sgetrf_workspace(getrf_handle_t handle, getrf_int_t m, getrf_int_t n, const float* dA, size_t* bytes)
     GETRF_SYMBOL(getrf_sgetrf_workspace);

@@ -1,11 +1,11 @@
 /* libgetrf: dense LU factorization on GPUs, for C99 and C++.
  *
- * X in a name is s, d, c or z: float, double, or their complex forms. Storage, pivots and info are LAPACK's. A call
- * with an info argument returns what it stores there; the others return 0, -i for bad argument i, or a getrf_status,
- * unless they say otherwise. A bad argument leaves everything but info untouched.
+ * X in a name is s, d, c or z: float, double, or their complex forms. Storage, pivots and info are LAPACK's. Unless
+ * its comment says otherwise, a call returns 0, -i if argument i is bad, or a getrf_status. A call with an info
+ * argument returns what it stores there. A bad argument leaves the operands untouched.
  *
  * No call needs an init, and any thread may call at any time. A blocking call starts after earlier work on the default
- * stream of each device involved, and has finished when it returns. */
+ * stream of each device involved (see getrf_set_stream for another), and has finished when it returns. */
 #ifndef GETRF_GETRF_H
 #define GETRF_GETRF_H
 

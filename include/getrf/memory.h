@@ -14,8 +14,7 @@ getrf_int_t getrf_malloc_device(getrf_int_t device, size_t bytes, void** pointer
 /* Frees what getrf_malloc_device gave; null is allowed. */
 getrf_int_t getrf_free_device(void* pointer) GETRF_SYMBOL(getrf_free_device);
 
-/* Allocates page-locked host memory, which every device copies at full speed. Stores null for 0 bytes and on failure.
- */
+/* Allocates page-locked host memory, which devices copy at full speed. Stores null for 0 bytes and on failure. */
 getrf_int_t getrf_malloc_pinned(size_t bytes, void** pointer) GETRF_SYMBOL(getrf_malloc_pinned);
 
 /* Frees what getrf_malloc_pinned gave; null is allowed. */

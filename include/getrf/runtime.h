@@ -27,10 +27,10 @@ getrf_int_t getrf_get_device_count(void) GETRF_SYMBOL(getrf_get_device_count);
 /* The back end's own number for a logical device (with CUDA, the ordinal), or a negative result. */
 getrf_int_t getrf_get_physical_device(getrf_int_t device) GETRF_SYMBOL(getrf_get_physical_device);
 
-/* Optional: pays now what the first call would pay to start its device. */
+/* Optional: starts the device and loads the common kernels now, so that the first call is faster. */
 getrf_int_t getrf_warmup(void) GETRF_SYMBOL(getrf_warmup);
 
-/* Optional: returns the streams and buffers that are cached between calls. Calls in progress keep theirs. */
+/* Optional: frees the streams and buffers that are cached between calls. Calls in progress keep theirs. */
 getrf_int_t getrf_release(void) GETRF_SYMBOL(getrf_release);
 
 /* Creates a handle with the settings of the environment variables. */
@@ -55,11 +55,13 @@ getrf_int_t getrf_set_offload_min(getrf_handle_t handle, getrf_int_t size) GETRF
 getrf_int_t getrf_set_log(getrf_handle_t handle, getrf_int_t enabled) GETRF_SYMBOL(getrf_set_log);
 getrf_int_t getrf_set_trace(getrf_handle_t handle, const char* path) GETRF_SYMBOL(getrf_set_trace); /* null: no trace */
 
-/* Orders the handle's calls after earlier work on this cudaStream_t; null is the default stream. */
+/* Blocking calls wait for earlier work on this cudaStream_t, and asynchronous calls run on it; null is the default
+ * stream. It must belong to the call's first device and its context. Otherwise a blocking call returns
+ * GETRF_ERROR_SETTING, and an asynchronous one -1. */
 getrf_int_t getrf_set_stream(getrf_handle_t handle, void* stream) GETRF_SYMBOL(getrf_set_stream);
 
-/* Has the handle's blocking factorizations report, on the calling thread, with fractions that never fall and end at 1.
- * The callback must not call libgetrf. Null turns the reports off. */
+/* The handle's blocking factorizations call this callback on the calling thread. The fractions never fall, and end at
+ * 1. The callback must not call libgetrf. Null turns the reports off. */
 getrf_int_t getrf_set_progress(getrf_handle_t handle, getrf_progress_t callback, void* user_data)
     GETRF_SYMBOL(getrf_set_progress);
 

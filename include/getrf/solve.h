@@ -10,7 +10,7 @@ extern "C" {
 
 /* Solves op(A) X = B with the factors of the n x n matrix A from getrf_Xgetrf, all in host memory.
  *
- *   trans  'N' for A, 'T' for its transpose, 'C' for its conjugate transpose, in either case
+ *   trans  'N' for A, 'T' for its transpose, 'C' for its conjugate transpose, in upper or lower case
  *   n      order of A, 0 or more
  *   nrhs   columns of B, 0 or more
  *   A      the factors L and U; lda is at least max(1, n)
@@ -89,7 +89,8 @@ getrf_int_t getrf_zgesv_gpu(getrf_int_t n, getrf_int_t nrhs, getrf_complex_doubl
     GETRF_SYMBOL(getrf_zgesv_gpu);
 
 /* Replaces the factors in dA, from getrf_Xgetrf_gpu, by the inverse of the n x n matrix that was factored. ipiv may be
- * host or device memory. If info is +i, U(i,i) is zero and dA is unchanged. */
+ * host or device memory. If info is +i, U(i,i) is zero and dA is unchanged. Rows of hugely different scales can make
+ * an intermediate result overflow, with info 0. */
 getrf_int_t getrf_sgetri_gpu(getrf_int_t n, float* dA, getrf_int_t ldda, const getrf_int_t* ipiv, getrf_int_t* info)
     GETRF_SYMBOL(getrf_sgetri_gpu);
 getrf_int_t getrf_dgetri_gpu(getrf_int_t n, double* dA, getrf_int_t ldda, const getrf_int_t* ipiv, getrf_int_t* info)
@@ -101,10 +102,11 @@ getrf_int_t getrf_zgetri_gpu(getrf_int_t n, getrf_complex_double* dA, getrf_int_
 
 /* Estimates the reciprocal of A's condition number, 1 / (|A| |inv(A)|), from its factors in dA, as LAPACK's Xgecon.
  *
- *   norm   '1' or 'O' for the 1-norm, 'I' for the infinity norm, in either case
+ *   norm   '1' or 'O' for the 1-norm, 'I' for the infinity norm, in upper or lower case
  *   anorm  that norm of A before it was factored; one that is negative or NaN is an argument error
  *   rcond  host memory; gets the estimate. That is 1 if n is 0; 0 if anorm is 0 or infinite, if U is singular or if
- *          the inverse overflows; and NaN if the factors hold a NaN
+ *          the inverse overflows; and NaN if anorm is NaN or the factors hold a NaN. With large pivot growth it
+ *          can be far too low
  *   info   0; 1 if rcond is NaN; -i if argument i is bad; or a getrf_status */
 getrf_int_t getrf_sgecon_gpu(char norm, getrf_int_t n, const float* dA, getrf_int_t ldda, float anorm, float* rcond,
                              getrf_int_t* info) GETRF_SYMBOL(getrf_sgecon_gpu);

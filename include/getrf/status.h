@@ -2,7 +2,8 @@
 #ifndef GETRF_STATUS_H
 #define GETRF_STATUS_H
 
-/* Besides these, -i (down to -99) says that argument i is bad and +i that U(i,i) is exactly zero. */
+/* Besides these, -i (down to -99) says that argument i is bad and +i that U(i,i) is exactly zero. After -100 to -105
+ * the operands are unchanged. */
 enum getrf_status {
   GETRF_SUCCESS = 0,
   GETRF_ERROR_SETTING = -100,       /* an environment variable or a handle's setting makes no sense */
@@ -15,7 +16,7 @@ enum getrf_status {
   GETRF_ERROR_INTEGER_WIDTH = -107, /* the BLAS has other integers than the build expects, or too narrow ones */
   GETRF_ERROR_FILE = -108,          /* the trace could not be written */
   GETRF_ERROR_INTERNAL = -109,      /* a fault in the library */
-  GETRF_ERROR_INCOMPLETE = -110,    /* the call failed after it had begun to overwrite an operand */
+  GETRF_ERROR_INCOMPLETE = -110,    /* the call failed, and may have overwritten part of an operand */
   GETRF_ERROR_MPI = -111            /* an MPI call returned an error; only in libgetrf_scalapack */
 };
 

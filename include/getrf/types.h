@@ -45,12 +45,14 @@ typedef GETRF_COMPLEX_DOUBLE getrf_complex_double;
 #define GETRF_MAX_DEVICES 16
 
 enum getrf_backend { GETRF_BACKEND_AUTO = 0, GETRF_BACKEND_CUDA = 1, GETRF_BACKEND_HOST = 2 };
+
+/* Where panels are factored: CPU is the library's own code, and LAPACK is LAPACKE's Xgetrf2. */
 enum getrf_panel { GETRF_PANEL_AUTO = 0, GETRF_PANEL_CPU = 1, GETRF_PANEL_GPU = 2, GETRF_PANEL_LAPACK = 3 };
 
-/* Told what fraction of a factorization's arithmetic is done, from 0 to 1. */
+/* A callback that gets the fraction of a factorization's arithmetic that is done, from 0 to 1. */
 typedef void (*getrf_progress_t)(double fraction, void* user_data);
 
-/* Settings for calls, for one thread at a time. */
+/* Holds settings for calls. Only one thread may use a handle at a time. */
 typedef struct getrf_handle* getrf_handle_t;
 
 #endif
