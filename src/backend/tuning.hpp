@@ -81,8 +81,8 @@ inline constexpr int leaf_grid_blocks = 32;
 inline constexpr int64_t laswp_moves_per_block = 16384;
 inline constexpr int64_t trsm_fewest_tiles = 4;
 
-/// What cuBLAS's documentation advises.
-constexpr int64_t cublas_workspace(const DeviceProperties& device) { return (device.generation >= 9 ? 32 : 4) * MiB; }
+/// cuBLAS's documentation advises 32 MiB on Hopper. With that it picks kernels that make some factorizations 2% slower.
+inline constexpr int64_t cublas_workspace = 4 * MiB;
 
 // The CPU's kernels.
 inline constexpr int64_t cpu_cache_bytes = 512 * KiB;  ///< the widest leaf pays only while it fits

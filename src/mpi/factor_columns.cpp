@@ -90,7 +90,7 @@ void factor_columns(Job& job, const Submatrix<T>& a) {
   if (options.max_device_memory > 0 && !device.properties().is_cpu() &&
       frame.device_bytes(work) > options.max_device_memory) {
     throw Error(GETRF_ERROR_DEVICE_MEMORY,
-                "its columns and two panels take " + std::to_string(frame.device_bytes(work)) +
+                "its columns and workspace take " + std::to_string(frame.device_bytes(work)) +
                     " bytes, and GETRF_MAX_DEVICE_MEMORY is " + std::to_string(options.max_device_memory));
   }
   const bool offloads = runtime::offloads<T>(frame.settings(), matrix.m, matrix.n);

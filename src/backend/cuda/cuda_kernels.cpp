@@ -28,7 +28,8 @@ constexpr cudaDataType data_type = std::array{CUDA_R_32F, CUDA_R_64F, CUDA_C_32F
 
 /// With NVIDIA_TF32_OVERRIDE=1, every other setting of cuBLAS rounds single precision to 11 bits.
 template <class T>
-constexpr cublasComputeType_t compute_type = std::is_same_v<Real<T>, float> ? CUBLAS_COMPUTE_32F_PEDANTIC : CUBLAS_COMPUTE_64F;
+constexpr cublasComputeType_t compute_type =
+    std::is_same_v<Real<T>, float> ? CUBLAS_COMPUTE_32F_PEDANTIC : CUBLAS_COMPUTE_64F;
 
 }  // namespace
 
@@ -44,8 +45,9 @@ void CudaKernels<T>::gemm(Op op, Input<T> a, Input<T> b, View<T> c) {
   alignas(sizeof(T)) const T minus_one = -1;
   alignas(sizeof(T)) const T one = 1;
   state_.run("a matrix product", [&] {
-    return cublasGemmEx_64(state_.blas(), operation(op), CUBLAS_OP_N, c.m, c.n, b.m, &minus_one, a.data, data_type<T>, a.ld,
-                           b.data, data_type<T>, b.ld, &one, c.data, data_type<T>, c.ld, compute_type<T>, CUBLAS_GEMM_DEFAULT);
+    return cublasGemmEx_64(state_.blas(), operation(op), CUBLAS_OP_N, c.m, c.n, b.m, &minus_one, a.data, data_type<T>,
+                           a.ld, b.data, data_type<T>, b.ld, &one, c.data, data_type<T>, c.ld, compute_type<T>,
+                           CUBLAS_GEMM_DEFAULT);
   });
 }
 

@@ -3,7 +3,6 @@
 #include <dlfcn.h>
 #include <link.h>
 
-#include <algorithm>
 #include <atomic>
 
 #include "backend/backend.hpp"
@@ -11,17 +10,9 @@
 namespace getrf {
 namespace cuda {
 
-void* driver_entry_point(const char* name) {
-  void* function = nullptr;
-  // By this version's name, a function keeps its arguments in every later driver.
-#if CUDART_VERSION >= 12050
-  int driver = 0;
-  discard(cudaDriverGetVersion(&driver));  // it refuses a version above its own
-  discard(cudaGetDriverEntryPointByVersion(name, &function, std::min(driver, 12050), cudaEnableDefault));
-#else
-  discard(cudaGetDriverEntryPoint(name, &function, cudaEnableDefault));
-#endif
-  return function;
+void* driver_entry_point(const char* symbol) {
+  static void* const driver = dlopen("libcuda.so.1", RTLD_LAZY);
+  return driver != nullptr ? dlsym(driver, symbol) : nullptr;
 }
 
 // The runtime's errors have the driver's numbers.

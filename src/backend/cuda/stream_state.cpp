@@ -7,7 +7,6 @@ namespace getrf::cuda {
 StreamState::StreamState(const Context& context, const DeviceProperties& properties, cudaStream_t stream,
                          int multiprocessors)
     : context_(context),
-      properties_(properties),
       stream_(own(stream, cudaStreamDestroy)),
       scratch_(allocate(kernels::leaf_scratch_bytes)),
       queue_{.stream = stream,
@@ -31,7 +30,7 @@ auto StreamState::allocate(size_t bytes) const -> Owned<void> {
 cublasHandle_t StreamState::blas() {
   if (blas_) return blas_.get();
   // With a workspace of its own, cuBLAS never allocates, and gives the same bits whatever other streams do.
-  const size_t workspace_bytes = tuning::cublas_workspace(properties_);
+  const size_t workspace_bytes = tuning::cublas_workspace;
   blas_workspace_ = allocate(workspace_bytes);
   cublasHandle_t created = nullptr;
   check(cublasCreate(&created), "starting cuBLAS");

@@ -37,7 +37,6 @@ class StreamState {
   [[nodiscard]] Owned<void> allocate(size_t bytes) const;
 
   const Context& context_;
-  const DeviceProperties& properties_;
   Owned<CUstream_st> stream_;
   Owned<void> scratch_;
   Owned<void> blas_workspace_;

@@ -41,14 +41,6 @@ class CudaContexts : public ::testing::Test {
     REQUIRE_DRIVER(cuCtxGetCurrent, &context);
     return context;
   }
-
-  static CUcontext create_context() {
-    using Create = CUresult(CUcontext*, CUctxCreateParams*, unsigned, CUdevice);
-    CUcontext context = nullptr;
-    cuda::check(reinterpret_cast<Create*>(cuda::driver_entry_point("cuCtxCreate"))(&context, nullptr, 0, 0),
-                "cuCtxCreate");
-    return context;
-  }
 };
 
 TEST_F(CudaContexts, MayBeResetBetweenCalls) {
@@ -83,6 +75,12 @@ TEST_F(CudaContexts, AHandleOutlivesAReset) {
 }
 
 #if CUDA_VERSION >= 12050
+CUcontext create_context() {
+  CUcontext context = nullptr;
+  REQUIRE_DRIVER(cuCtxCreate_v4, &context, nullptr, 0, 0);
+  return context;
+}
+
 TEST_F(CudaContexts, MayBeTheProgramsOwn) {
   in_fresh_process({}, [] {
     expect_solutions();
@@ -90,7 +88,7 @@ TEST_F(CudaContexts, MayBeTheProgramsOwn) {
       const CUcontext own = create_context();
       expect_solutions();
       EXPECT_EQ(current(), own);
-      cuda::check(GETRF_CALL_DRIVER(cuCtxDestroy, own), "cuCtxDestroy");
+      REQUIRE_DRIVER(cuCtxDestroy, own);
     }
     expect_solutions();
   });

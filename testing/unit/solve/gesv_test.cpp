@@ -189,8 +189,7 @@ TEST_P(IntegratedGpu, AFailureSaysThatTheMatrixIsOverwritten) {
   EXPECT_EQ(info, GETRF_ERROR_INCOMPLETE);
 }
 
-RUN_ACROSS(entry_points, IntegratedGpu, {shuffled_machine},
-           [](const Variant& v) { return v.enters_by({"host"}) && v.panel == PanelPlace::gpu; });
+RUN_ACROSS(entry_points, IntegratedGpu, {shuffled_machine}, [](const Variant& v) { return v.enters_by({"host"}); });
 
 class MisalignedGesv : public Gesv {};
 
