@@ -50,7 +50,12 @@ TEST_P(Numbers, AnInfinityInTheFirstRowOfUStaysAsItIs) {
   for (const Matrix& block : {from_rows({{1, 0, inf, 1, 1, 1}, {0.5, 1, 1, 1, 1, 1}}), from_rows({{1, inf, 1}})}) {
     wherever(block, [](const Matrix& a, const Factors& f, Int k) {
       EXPECT_EQ(f.ipiv[k], k + 1);
-      for (Int j = k; j < a.n; ++j) ASSERT_EQ(f.lu(k, j), a(k, j)) << "column " << j;
+      // Below the first row an entry passes through products, and cuBLAS's complex ones multiply it by 1 + 0i.
+      const bool may_become_nan = k > 0 && precision().complex && is_on(Machine::Kind::cuda);
+      for (Int j = k; j < a.n; ++j) {
+        if (may_become_nan && a(k, j) == inf && std::isnan(f.lu(k, j).imag())) continue;
+        ASSERT_EQ(f.lu(k, j), a(k, j)) << "column " << j;
+      }
     });
   }
 }
