@@ -36,7 +36,7 @@ getrf_int_t getrf_zgetrf_workspace(getrf_handle_t handle, getrf_int_t m, getrf_i
  *
  *   d_ipiv  min(m, n) entries in device memory
  *   d_work  device memory with any alignment and any contents; may be null if the query gave 0
- *   bytes   its size, at least what getrf_Xgetrf_workspace gave
+ *   bytes   its size, at least what getrf_Xgetrf_workspace gave; a large matrix is factored faster with more
  *   d_info  device memory; gets 0, or +i if U(i,i) is the first zero pivot */
 getrf_int_t getrf_sgetrf_async(getrf_handle_t handle, getrf_int_t m, getrf_int_t n, float* dA, getrf_int_t ldda,
                                getrf_int_t* d_ipiv, void* d_work, size_t bytes, getrf_int_t* d_info)

@@ -48,6 +48,7 @@ getrf_int_t getrf_set_backend(getrf_handle_t handle, getrf_int_t backend)
 getrf_int_t getrf_set_devices(getrf_handle_t handle, getrf_int_t count, const getrf_int_t* devices)
     GETRF_SYMBOL(getrf_set_devices);                                                                 /* count 0: all */
 getrf_int_t getrf_set_panel(getrf_handle_t handle, getrf_int_t panel) GETRF_SYMBOL(getrf_set_panel); /* a getrf_panel */
+getrf_int_t getrf_set_math(getrf_handle_t handle, getrf_int_t math) GETRF_SYMBOL(getrf_set_math);    /* a getrf_math */
 getrf_int_t getrf_set_nb(getrf_handle_t handle, getrf_int_t nb) GETRF_SYMBOL(getrf_set_nb); /* 0: the library chooses */
 getrf_int_t getrf_set_max_device_memory(getrf_handle_t handle, size_t bytes)
     GETRF_SYMBOL(getrf_set_max_device_memory); /* 0: no cap */

@@ -48,6 +48,7 @@ enum getrf_backend { GETRF_BACKEND_AUTO = 0, GETRF_BACKEND_CUDA = 1, GETRF_BACKE
 
 /* Where panels are factored: CPU is the library's own code, and LAPACK is LAPACKE's Xgetrf2. */
 enum getrf_panel { GETRF_PANEL_AUTO = 0, GETRF_PANEL_CPU = 1, GETRF_PANEL_GPU = 2, GETRF_PANEL_LAPACK = 3 };
+enum getrf_math { GETRF_MATH_AUTO = 0, GETRF_MATH_NATIVE = 1, GETRF_MATH_INTEGER = 2 };
 
 /* A callback that gets the fraction of a factorization's arithmetic that is done, from 0 to 1. */
 typedef void (*getrf_progress_t)(double fraction, void* user_data);

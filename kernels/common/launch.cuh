@@ -16,7 +16,7 @@ __host__ __device__ constexpr Int ceil_div(Int a, std::type_identity_t<Int> b) {
 }
 
 /// What the blocks of a launch may assume of each other.
-enum class Launch { independent, cooperative, one_cluster };
+enum class Launch { independent, cooperative, one_cluster, pairs };
 
 /// An early kernel takes its multiprocessors while the one before it on the stream still runs, which hides its launch.
 /// It calls await_previous_kernel before it touches global memory.
@@ -69,9 +69,9 @@ cudaError_t launch(const Queue& queue, const Grid& grid, void (*kernel)(Paramete
   const auto blocks = static_cast<unsigned>(grid.blocks);
   cudaLaunchAttribute attributes[2]{};
   unsigned count = 0;
-  if (grid.kind == Launch::one_cluster) {
+  if (grid.kind == Launch::one_cluster || grid.kind == Launch::pairs) {
     attributes[count].id = cudaLaunchAttributeClusterDimension;
-    attributes[count++].val.clusterDim = {blocks, 1, 1};
+    attributes[count++].val.clusterDim = {grid.kind == Launch::pairs ? 2 : blocks, 1, 1};
   } else if (grid.kind == Launch::cooperative) {
     attributes[count].id = cudaLaunchAttributeCooperative;
     attributes[count++].val.cooperative = 1;

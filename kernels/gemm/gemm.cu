@@ -1,33 +1,38 @@
-// C -= A B in double precision on the tensor cores, for operands at any alignment.
+// C -= A B on the FP64 tensor cores, for operands at any alignment. Single precision is widened in the registers.
 //
 // A complex product is a real one of twice the height and depth, in which each entry of A stands for [re -im; im re].
 #include <complex>
 
-#include "kernels/common/launch.cuh"
+#include "kernels/common/scalar.cuh"
+#include "kernels/gemm/integer_layout.cuh"
 
 namespace getrf::kernels {
 namespace {
 
-constexpr int threads = 4 * warp_size;
 constexpr int depth = 16;  // of the inner index, in one stage of shared memory
 
-/// A block's square or oblong of C, of which each warp has a quarter. An element is `Parts` doubles in a column.
-template <int Parts, int Rows, int Columns, int Stages>
+/// A block's square or oblong of C, shared among 2 by `WarpsAcross` warps. An element is `Parts` reals in a column.
+template <class R, int Parts, int Rows, int Columns, int Stages, int WarpsAcross = 2>
 class Tile {
-  // With these distances, half a warp reads 16 different banks.
-  static constexpr int lda = Rows + 4;
+ public:
+  static constexpr int threads = 2 * WarpsAcross * warp_size;
+
+ private:
+  // With these distances, the threads that read together meet different banks.
+  static constexpr int lda = Rows + 32 / sizeof(R);
   static constexpr int ldb = depth + 4;
   static constexpr int a_columns = depth / Parts;
   static constexpr int stage_size = a_columns * lda + Columns * ldb;
   // One instruction multiplies 16 x 4 by 4 x 8.
   static constexpr int down = Rows / 2 / 16;
-  static constexpr int across = Columns / 2 / 8;
+  static constexpr int across = Columns / WarpsAcross / 8;
 
  public:
-  static constexpr size_t shared_bytes = Stages * stage_size * sizeof(double);
-  static int64_t count(Matrix<double> c) { return ceil_div(c.m, Rows) * ceil_div(c.n, Columns); }
+  using Real = R;
+  static constexpr size_t shared_bytes = Stages * stage_size * sizeof(R);
+  static int64_t count(Matrix<R> c) { return ceil_div(c.m, Rows) * ceil_div(c.n, Columns); }
 
-  __device__ Tile(Matrix<const double> a, Matrix<const double> b, Matrix<double> c)
+  __device__ Tile(Matrix<const R> a, Matrix<const R> b, Matrix<R> c, integer::Verdicts only)
       : a_(a), b_(b), c_(c), unfetched_(static_cast<int>(b.m)) {
     // Blocks sweep a band of rows at a time, so that its part of A stays in the L2 cache.
     constexpr unsigned band = 1024 / Rows;
@@ -36,6 +41,7 @@ class Tile {
     const unsigned height = min(band, static_cast<unsigned>(ceil_div(c.m, Rows)) - first);
     const int64_t top = int64_t{first + blockIdx.x % per_band % height} * Rows;
     const int64_t left = int64_t{blockIdx.x % per_band / height} * Columns;
+    wanted_ = only.refused == nullptr || only.at(top / Parts / integer::tile, left / integer::tile);
     rows_ = static_cast<int>(min(c.m - top, int64_t{Rows}));
     columns_ = static_cast<int>(min(c.n - left, int64_t{Columns}));
     a_.data += top + min(thread() % Rows, rows_ - 1) + thread() / Rows * a.ld;
@@ -44,6 +50,7 @@ class Tile {
   }
 
   __device__ void run() {
+    if (!wanted_) return;
     constexpr int steps = depth / 4;
     const int slices = ceil_div(unfetched_, depth);
 #pragma unroll
@@ -66,7 +73,7 @@ class Tile {
         load(factors[(step + 1) % 2], reading, (step + 1) % steps);
 #pragma unroll
         for (int i = 0; i < down; ++i) {
-          const double2 a = {with_sign(factors[step % 2].a[i].x), with_sign(factors[step % 2].a[i].y)};
+          const double2 a = {with_sign(factors[step % 2].a[i][0]), with_sign(factors[step % 2].a[i][1])};
 #pragma unroll
           for (int j = 0; j < across; ++j) add_product(sum_[i][j], a, factors[step % 2].b[j]);
           // Copies are spread between the products, so that the tensor cores never wait for their issue.
@@ -80,17 +87,18 @@ class Tile {
 
  private:
   struct Factors {
-    double2 a[down];
-    double b[across];
+    R a[down][2];
+    R b[across];
   };
 
   __device__ static int thread() { return static_cast<int>(threadIdx.x); }
   __device__ static int own_row() { return thread() / warp_size % 2 * (Rows / 2) + thread() % warp_size / 4; }
-  __device__ static int warp_column() { return thread() / warp_size / 2 * (Columns / 2); }
+  __device__ static int warp_column() { return thread() / warp_size / 2 * (Columns / WarpsAcross); }
 
-  __device__ static void copy_or_zero(double* shared, const double* global, bool present) {
+  __device__ static void copy_or_zero(R* shared, const R* global, bool present) {
     const auto address = static_cast<unsigned>(__cvta_generic_to_shared(shared));
-    asm volatile("cp.async.ca.shared.global [%0], [%1], 8, %2;" ::"r"(address), "l"(global), "r"(present ? 8 : 0)
+    asm volatile("cp.async.ca.shared.global [%0], [%1], %2, %3;" ::"r"(address), "l"(global), "n"(sizeof(R)),
+                 "r"(present ? int{sizeof(R)} : 0)
                  : "memory");
   }
 
@@ -98,7 +106,7 @@ class Tile {
   __device__ void fetch(int stage, int piece, int pieces) {
     constexpr int a_stride = threads / Rows;
     constexpr int b_stride = threads / depth;
-    double* const to = shared_memory<double>() + stage * stage_size;
+    R* const to = shared_memory<R>() + stage * stage_size;
 #pragma unroll
     for (int k = 0; k < a_columns; k += a_stride) {
       if (k * pieces / a_columns != piece) continue;
@@ -126,14 +134,14 @@ class Tile {
   }
 
   __device__ static void load(Factors& factors, int stage, int step) {
-    const double* const from = shared_memory<double>() + stage * stage_size;
+    const R* const from = shared_memory<R>() + stage * stage_size;
     const int k = step * 4 + thread() % 4;
-    const double* const a = from + (own_row() ^ thread() % Parts) + k / Parts * lda;
-    const double* const b = from + a_columns * lda + k + (warp_column() + thread() % warp_size / 4) * ldb;
+    const R* const a = from + (own_row() ^ thread() % Parts) + k / Parts * lda;
+    const R* const b = from + a_columns * lda + k + (warp_column() + thread() % warp_size / 4) * ldb;
 #pragma unroll
     for (int j = 0; j < across; ++j) factors.b[j] = b[j * 8 * ldb];
 #pragma unroll
-    for (int i = 0; i < down; ++i) factors.a[i] = {a[i * 16], a[i * 16 + 8]};
+    for (int i = 0; i < 2 * down; ++i) factors.a[i / 2][i % 2] = a[i * 8];
   }
 
   /// The threads with an even row and an odd inner index hold the -im of a complex entry.
@@ -150,7 +158,7 @@ class Tile {
   }
 
   __device__ void prefetch_c() const {
-    constexpr int line = 128 / sizeof(double);
+    constexpr int line = 128 / sizeof(R);
     constexpr int lines = Rows / line + 1;
 #pragma unroll 1
     for (int i = thread(); i < columns_ * lines; i += threads) {
@@ -159,6 +167,7 @@ class Tile {
   }
 
   /// The L2 cache adds, so that the block need not wait for C. Each entry gets one addition, so the bits repeat.
+  /// In single precision it would flush subnormal numbers.
   __device__ void subtract_from_c() const {
 #pragma unroll
     for (int j = 0; j < across; ++j) {
@@ -168,45 +177,58 @@ class Tile {
         for (int i = 0; i < down; ++i) {
           const int row = own_row() + i * 16 + e / 2 * 8;
           const int column = warp_column() + j * 8 + thread() % 4 * 2 + e % 2;
-          if (row < rows_ && column < columns_) atomicAdd(c_.data + row + column * c_.ld, -sum_[i][j][e]);
+          if (row >= rows_ || column >= columns_) continue;
+          R* const entry = c_.data + row + column * c_.ld;
+          if constexpr (std::is_same_v<R, double>) {
+            atomicAdd(entry, -sum_[i][j][e]);
+          } else {
+            *entry = static_cast<R>(__ldg(entry) - sum_[i][j][e]);
+          }
         }
       }
     }
   }
 
-  Matrix<const double> a_;  ///< from the thread's next copy on
-  Matrix<const double> b_;  ///< likewise
-  Matrix<double> c_;        ///< from the tile's corner on
+  Matrix<const R> a_;  ///< from the thread's next copy on
+  Matrix<const R> b_;  ///< likewise
+  Matrix<R> c_;        ///< from the tile's corner on
+  bool wanted_;
   int unfetched_;
   int rows_;
   int columns_;
   double sum_[down][across][4] = {};
 };
 
-template <class Tile, int Blocks>
-__global__ __launch_bounds__(threads, Blocks) void gemm_kernel([[maybe_unused]] Matrix<const double> a,
-                                                               [[maybe_unused]] Matrix<const double> b,
-                                                               [[maybe_unused]] Matrix<double> c) {
+template <class Tile, int Blocks, class R = typename Tile::Real>
+__global__ __launch_bounds__(Tile::threads, Blocks) void gemm_kernel([[maybe_unused]] Matrix<const R> a,
+                                                                     [[maybe_unused]] Matrix<const R> b,
+                                                                     [[maybe_unused]] Matrix<R> c,
+                                                                     [[maybe_unused]] integer::Verdicts only) {
   // probe_device reports no clusters for older code, so it is never launched.
 #if __CUDA_ARCH__ >= 900
   await_previous_kernel();
   admit_next_kernel();
-  Tile(a, b, c).run();
+  Tile(a, b, c, only).run();
 #endif
 }
 
-template <class Tile, int Blocks>
-cudaError_t launch_tiles(const Queue& queue, Matrix<const double> a, Matrix<const double> b, Matrix<double> c) {
-  return launch(queue, {Tile::count(c), threads, Tile::shared_bytes, Launch::independent, Start::early},
-                gemm_kernel<Tile, Blocks>, a, b, c);
+template <class Tile, int Blocks, class R = typename Tile::Real>
+cudaError_t launch_tiles(const Queue& queue, Matrix<const R> a, Matrix<const R> b, Matrix<R> c,
+                         integer::Verdicts only) {
+  return launch(queue, {Tile::count(c), Tile::threads, Tile::shared_bytes, Launch::independent, Start::early},
+                gemm_kernel<Tile, Blocks>, a, b, c, only);
 }
 
 template <class T>
-constexpr int parts = sizeof(T) / sizeof(double);
+using RealOf = decltype(std::real(T{}));
+template <class T>
+constexpr int parts = sizeof(T) / sizeof(RealOf<T>);
+template <class T>
+using Large = Tile<RealOf<T>, parts<T>, 128, 64, 3>;
 
 template <class T>
 auto as_real(Matrix<T> a) {
-  using Real = std::conditional_t<std::is_const_v<T>, const double, double>;
+  using Real = std::conditional_t<std::is_const_v<T>, const RealOf<T>, RealOf<T>>;
   return Matrix<Real>{reinterpret_cast<Real*>(a.data), a.m * parts<T>, a.n, a.ld * parts<T>};
 }
 
@@ -230,11 +252,25 @@ bool gemm_beats_cublas(const Queue& queue, Matrix<const T> a, Matrix<const T> b,
 
 template <class T>
 cudaError_t gemm(const Queue& queue, Matrix<const T> a, Matrix<const T> b, Matrix<T> c) {
-  using Large = Tile<parts<T>, 128, 64, 3>;
-  using Small = Tile<parts<T>, 32, 32, 5>;
-  const bool large = Large::count(as_real(c)) > queue.multiprocessors && c.n > 32;
-  return (large ? launch_tiles<Large, 2> : launch_tiles<Small, 4>)(queue, as_real(a), as_real(b), as_real(c));
+  using Small = Tile<double, parts<T>, 32, 32, 5>;
+  const bool large = Large<T>::count(as_real(c)) > queue.multiprocessors && c.n > 32;
+  return (large ? launch_tiles<Large<T>, 2> : launch_tiles<Small, 4>)(queue, as_real(a), as_real(b), as_real(c), {});
 }
+
+template <class T>
+cudaError_t integer::gemm_refused(const Queue& queue, Matrix<const T> a, Matrix<const T> b, Matrix<T> c,
+                                  Verdicts verdicts) {
+  // These products are deep, and in real double precision a larger tile then saves more copies than it costs.
+  if constexpr (std::is_same_v<T, double>) {
+    return launch_tiles<Tile<double, 1, 128, 128, 5, 4>, 1>(queue, a, b, c, verdicts);
+  } else {
+    return launch_tiles<Large<T>, 2>(queue, as_real(a), as_real(b), as_real(c), verdicts);
+  }
+}
+
+#define INSTANTIATE_REFUSED(T) \
+  template cudaError_t integer::gemm_refused(const Queue&, Matrix<const T>, Matrix<const T>, Matrix<T>, Verdicts);
+GETRF_KERNEL_PRECISIONS(INSTANTIATE_REFUSED)
 
 #define INSTANTIATE(T)                                                                        \
   template bool gemm_beats_cublas(const Queue&, Matrix<const T>, Matrix<const T>, Matrix<T>); \

@@ -46,12 +46,16 @@ void check_rest_and_enqueue(getrf_handle& handle, Call& call, const runtime::Wor
   call.device_array("d_work", static_cast<std::byte*>(d_work), needed);
   call.check(bytes >= static_cast<size_t>(needed), "bytes", "is less than the workspace query gives");
   call.device_array("d_info", d_info, 1);
+  // What is beyond the query's size speeds up integer products, which round their pieces.
+  const int64_t spare =
+      std::max<int64_t>(0, static_cast<int64_t>(std::min<size_t>(bytes, most_bytes)) - needed - tuning::KiB);
   const auto clear_info = [&](lu::DeviceGroup& group, lu::Workspace& /*workspace*/) {
     group[0].update->set_zero(one(d_info).bytes());
     return 0;
   };
   try {
-    call.enqueue(group_for(handle, call), work ? static_cast<std::byte*>(d_work) : nullptr, work ? work : clear_info);
+    call.enqueue(group_for(handle, call), work ? static_cast<std::byte*>(d_work) : nullptr, spare,
+                 work ? work : clear_info);
   } catch (const Error& error) {
     require(error.status() != GETRF_ERROR_SETTING, 1, "handle", "has a stream of another device than the operands'");
     throw;
@@ -64,6 +68,13 @@ void check_rest_and_query(getrf_handle& handle, Call& call, const runtime::Work&
   *bytes = work ? runtime::async_bytes(group, work) : 0;
 }
 
+/// A query stays within 256 MiB, or 5% of the matrix. This much of it is for integer products.
+template <class T>
+int64_t product_bytes(View<T> a) {
+  return std::max(256 * tuning::MiB, a.bytes().m * a.n / 20) - 8 * tuning::MiB -
+         std::min(a.m, a.n) * int64_t{sizeof(int64_t)};
+}
+
 template <class T>
 runtime::Work factor_work(const Call& call, View<T> a, Int* d_ipiv, Int* d_info) {
   if (a.empty()) return nullptr;
@@ -71,6 +82,7 @@ runtime::Work factor_work(const Call& call, View<T> a, Int* d_ipiv, Int* d_info)
   lu::Options options = call.settings();
   options.panel = lu::PanelPlace::gpu;
   options.progress = nullptr;
+  options.product_bytes = product_bytes(a);
   return [=](lu::DeviceGroup& group, lu::Workspace& workspace) {
     const lu::Factors<T> factors = lu::factor(group, workspace, lu::DistributedMatrix<T>::whole(a), options);
     lu::export_results(group, workspace, factors.on_device.front(), {d_ipiv, sizeof(Int), 0}, d_info);
@@ -79,12 +91,14 @@ runtime::Work factor_work(const Call& call, View<T> a, Int* d_ipiv, Int* d_info)
 }
 
 template <class T>
-runtime::Work solve_work(Op op, View<T> a, const Int* d_ipiv, int ipiv_position, View<T> b, Int* d_info) {
+runtime::Work solve_work(const Call& call, Op op, View<T> a, const Int* d_ipiv, int ipiv_position, View<T> b,
+                         Int* d_info) {
   if (b.empty()) return nullptr;
+  const lu::Options options{.math = call.settings().math, .product_bytes = product_bytes(a)};
   return [=](lu::DeviceGroup& group, lu::Workspace& workspace) {
     const lu::Ipiv ipiv{const_cast<Int*>(d_ipiv), sizeof(Int), 0};
     const auto factors = lu::import_factors(group, workspace, lu::DistributedMatrix<T>::whole(a), ipiv, -ipiv_position);
-    lu::solve(group, workspace, op, factors, b, {});
+    lu::solve(group, workspace, op, factors, b, options);
     lu::export_results(group, workspace, factors.on_device.front(), {nullptr, sizeof(Int), 0}, d_info);
     return 0;
   };
@@ -122,7 +136,7 @@ Int getrs_workspace(const char* name, getrf_handle_t handle, char trans, Int n, 
     call.size("nrhs", nrhs);
     const View<T> a = described(call, "dA", dA, n, n);
     const View<T> b = described(call, "dB", dB, n, nrhs);
-    check_rest_and_query(*handle, call, solve_work(Op::none, a, nullptr, 0, b, nullptr), bytes);
+    check_rest_and_query(*handle, call, solve_work(call, Op::none, a, nullptr, 0, b, nullptr), bytes);
   });
 }
 
@@ -137,7 +151,8 @@ Int getrs_async(const char* name, getrf_handle_t handle, char trans, Int n, Int 
     call.device_array("d_ipiv", d_ipiv, n);
     const int ipiv_position = call.position();
     const View<T> b = call.device_matrix("dB", dB, n, nrhs, lddb);
-    check_rest_and_enqueue(*handle, call, solve_work(op, a, d_ipiv, ipiv_position, b, d_info), d_work, bytes, d_info);
+    check_rest_and_enqueue(*handle, call, solve_work(call, op, a, d_ipiv, ipiv_position, b, d_info), d_work, bytes,
+                           d_info);
   });
 }
 

@@ -76,6 +76,13 @@ getrf_int_t getrf_set_panel(getrf_handle_t handle, getrf_int_t panel) {
   });
 }
 
+getrf_int_t getrf_set_math(getrf_handle_t handle, getrf_int_t math) {
+  return change_handle(handle, [&](Settings& settings) {
+    require(math >= GETRF_MATH_AUTO && math <= GETRF_MATH_INTEGER, 2, "math", "is no getrf_math");
+    settings.math = static_cast<getrf::lu::Math>(math);
+  });
+}
+
 getrf_int_t getrf_set_nb(getrf_handle_t handle, getrf_int_t nb) {
   return change_handle(handle, [&](Settings& settings) {
     require(nb >= 0, 2, "nb", "is negative");

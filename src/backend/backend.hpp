@@ -46,6 +46,9 @@ class Stream {
   /// Turns all the pivots of a square matrix into the `order` of Move. If *info is not 0, that becomes all -1.
   virtual void order_rows(Pivots pivots, const int64_t* info, int64_t* order) = 0;
 
+  /// The multiplications that Kernels::integer_gemm has made in integers since the last call. The stream is idle.
+  virtual int64_t take_integer_multiplies() = 0;
+
   /// Makes now whatever the kernels would allocate on first use.
   virtual void prepare_kernels() {}
 

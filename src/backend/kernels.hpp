@@ -35,6 +35,13 @@ struct DeferredColumns {
   int64_t first_missing = 0;
 };
 
+/// What Kernels::integer_gemm needs besides its operands.
+struct IntegerProduct {
+  std::span<std::byte> workspace;  ///< aligned to 256 bytes. Its size changes the speed, never the bits
+  bool guarded = true;             ///< only tests turn the guard off
+  bool portable = false;           ///< only tests ask for the kernels of a card other than Hopper
+};
+
 /// What a stream can compute in one precision. Every call only enqueues, does nothing for an empty view, and takes
 /// memory of the stream's own device, aligned to sizeof(T) where the device says so.
 template <class T>
@@ -45,6 +52,11 @@ class Kernels {
   /// C -= op(A) B, in full precision.
   virtual void gemm(Op op, Input<T> a, Input<T> b, View<T> c) = 0;
 
+  /// C -= A B by exact integer products, in each tile where they are proved as accurate as gemm.
+  virtual void integer_gemm(Input<T> a, Input<T> b, View<T> c, const IntegerProduct& how) = 0;
+  /// What that takes, for operands up to these sizes, to work on squares of C up to `side`. With 1 it is the least.
+  [[nodiscard]] virtual int64_t integer_gemm_workspace(int64_t m, int64_t n, int64_t k, int64_t side) const = 0;
+
   /// The most columns that factor_leaf takes at this height; 1 or more.
   [[nodiscard]] virtual int64_t widest_leaf(int64_t rows, LeafKind kind) const = 0;
 
@@ -54,8 +66,8 @@ class Kernels {
   /// A = P A, for pivots of a factorization: none names a row above its own.
   virtual void laswp(Pivots pivots, View<T> a) = 0;
 
-  /// A = P A, then the top pivots.count rows of A = inv(L) times themselves, by substitution. L is the unit lower
-  /// triangle of the square `l`.
+  /// A = P A, then the top l.n rows of A = inv(L) times themselves, by substitution. L is the unit lower triangle of
+  /// the square `l`. There are l.n pivots, or none.
   virtual void laswp_trsm(Pivots pivots, Input<T> l, View<T> a) = 0;
 
   /// Applies to each group of columns the exchanges that it lacks, in one pass over them. `pivots.first` is 0, and the

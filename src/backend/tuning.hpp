@@ -1,6 +1,7 @@
 // Every size that was chosen for speed. None of them decides whether a result is right.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <limits>
 
@@ -51,6 +52,45 @@ constexpr const Getrf& getrf(const DeviceProperties& device) {
   if (device.is_cpu()) return cpu;
   if (device.slow_double && std::is_same_v<Real<T>, double>) return slow_double;
   return is_like_h100(device) ? hopper[precision<T>] : other_gpu;
+}
+
+/// Integer products in one precision on one kind of device. One of m x n x k beats a native one where
+/// depth / k + side / m + side / n + multiplies / (m n k) < 1.
+struct Integer {
+  double depth;                     ///< pays for putting C together
+  double side;                      ///< pays for the residues of A and B
+  double multiplies;                ///< pays for the launches
+  std::array<WidthRule, 4> widths;  ///< of panels, where these are wider than Getrf's
+};
+
+inline constexpr std::array<Integer, 4> hopper_integer{{
+    {320, 190, 1.7e9, {{{45056, 8192}, {24576, 4096}, {12288, 2048}, {9216, 1024}}}},
+    {950, 720, 3e9, {{{34816, 8192}, {16384, 4096}, {13312, 2048}}}},
+    {130, 115, 4e8, {{{45056, 8192}, {18432, 4096}, {9216, 2048}, {6144, 1024}}}},
+    {300, 230, 5e8, {{{45056, 8192}, {14336, 4096}, {9216, 2048}, {6144, 1024}}}},
+}};
+/// Estimated from the rates of such cards, not measured.
+inline constexpr Integer slow_double_integer{192, 64, 2e8, {{{8192, 1024}, {2048, 512}}}};
+
+/// Null where integer products never pay.
+template <class T>
+constexpr const Integer* integer(const DeviceProperties& device) {
+  if (device.slow_double && std::is_same_v<Real<T>, double>) return &slow_double_integer;
+  return is_like_h100(device) ? &hopper_integer[precision<T>] : nullptr;
+}
+
+// Integer products.
+inline constexpr int64_t integer_needed_bytes = 192 * MiB;  ///< of workspace; with less they are slower than native
+inline constexpr int64_t integer_longest_chunk = 16384;     ///< of C; more workspace than this takes gains nothing
+inline constexpr int64_t integer_chunk_columns = 2048;      ///< narrower chunks leave more of the workspace to A
+inline constexpr int64_t integer_first_width_divisor = 8;  ///< the first panel has this fraction of the columns at most
+inline constexpr int64_t integer_trsm_grain = 256;
+inline constexpr int64_t integer_getri_width = 1024;
+inline constexpr int64_t int8_block_depth = 16384;  ///< as kernels::IntegerGemm describes it
+/// The most workspace. For a matrix of moderate size it stays within what the cache keeps between calls.
+constexpr int64_t integer_most_bytes(int64_t matrix_bytes) {
+  if (matrix_bytes < 3072 * MiB) return std::clamp(matrix_bytes, 256 * MiB, 960 * MiB);
+  return std::max(2048 * MiB, matrix_bytes / 4);
 }
 
 // Panels.

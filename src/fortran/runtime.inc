@@ -55,6 +55,12 @@ integer(getrf_int) function getrf_set_panel(handle, panel) bind(c, name="getrf_s
   integer(getrf_int), value :: panel
 end function
 
+integer(getrf_int) function getrf_set_math(handle, math) bind(c, name="getrf_set_math"//SUFFIX)
+  import
+  type(c_ptr), value :: handle
+  integer(getrf_int), value :: math
+end function
+
 integer(getrf_int) function getrf_set_nb(handle, nb) bind(c, name="getrf_set_nb"//SUFFIX)
   import
   type(c_ptr), value :: handle

@@ -14,6 +14,7 @@ getrf_add_layer(lu
     out_of_core/slab_feed.cpp
     out_of_core/slabs.cpp
     out_of_core/staged_copier.cpp
+    products.cpp
     results.cpp
     solve/gecon.cpp
     solve/getri.cpp

@@ -89,6 +89,7 @@ class DeviceGroup {
   Timeline* timeline = nullptr;  ///< without one, a stage costs only the back end's named range
   /// Algorithms set this before they first write to a host operand. The call's frame clears and reads it.
   bool host_operand_written = false;
+  double multiplies = 0;  ///< of the products that were enqueued; likewise
 
  private:
   template <class Work>

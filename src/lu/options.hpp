@@ -9,17 +9,25 @@ namespace getrf::lu {
 /// In the order of getrf_panel.
 enum class PanelPlace { automatic, cpu, gpu, lapack };
 
+/// In the order of getrf_math.
+enum class Math { automatic, native, integer };
+
 /// How one call works.
 struct Options {
   PanelPlace panel = PanelPlace::automatic;
+  Math math = Math::automatic;
   int64_t nb = 0;                          ///< the width of every panel; 0 takes the widths from the tuning table
   int64_t max_device_memory = 0;           ///< bytes that a call on a host matrix may take on each device; 0 for no cap
   std::function<void(double)> progress{};  ///< if set, told on the calling thread what fraction of the work is done
   Pivoting pivoting = Pivoting::partial;
+  /// Set where a call cannot count on free memory: the workspace that integer products take and are planned for.
+  int64_t product_bytes = 0;
 
   // Only tests and the benchmark change these.
   LeafKind leaf = LeafKind::best;
-  bool peer_copies = true;  ///< false sends panels through the host even between devices that reach each other
+  bool guard = true;               ///< false takes every integer product, however inaccurate
+  bool portable_products = false;  ///< integer products run as on a card other than Hopper
+  bool peer_copies = true;         ///< false sends panels through the host even between devices that reach each other
   int64_t piece_bytes = tuning::piece_bytes;  ///< lowered, small host matrices stream as large ones do
 };
 

@@ -57,6 +57,10 @@ struct Workspace {
   std::array<Arena, GETRF_MAX_DEVICES> device;
   Arena pinned;
   bool counting = true;
+  /// What an algorithm may take on each device beyond its usual needs, for speed; if negative, what it should save. The
+  /// bits stay the same.
+  int64_t spare = 0;
+  bool wants_spare = false;  ///< an algorithm would have used some
 
   [[nodiscard]] int64_t peak_on_a_device() const { return std::ranges::max(device, {}, &Arena::peak).peak(); }
 

@@ -36,7 +36,9 @@ Range MpiLink<T>::poll(Range columns) {
   // The receivers come for the panel near the end of this update, so the pieces start large and halve.
   const bool in_pieces =
       runs_at_once_ && ring_.poll() && columns.size() >= 2 * tuning::mpi_narrowest_update * f_.layout.owners;
-  return in_pieces ? Range{columns.begin, columns.begin + columns.size() / 2} : columns;
+  // Where the pieces end depends on timing, and the bits of an integer product depend on that.
+  return in_pieces && f_.options.math != lu::Math::integer ? Range{columns.begin, columns.begin + columns.size() / 2}
+                                                           : columns;
 }
 
 template <class T>

@@ -99,12 +99,15 @@ Settings parse_environment(const Lookup& lookup) {
   using enum lu::PanelPlace;
   const auto panels = one_of<lu::PanelPlace>(
       {{automatic, {"auto"}}, {cpu, {"cpu", "host"}}, {gpu, {"gpu", "cuda"}}, {lapack, {"lapack"}}});
+  const auto maths = one_of<lu::Math>(
+      {{lu::Math::automatic, {"auto"}}, {lu::Math::native, {"native"}}, {lu::Math::integer, {"integer"}}});
   const auto on_or_off = one_of<bool>({{true, {"1", "on", "true", "yes"}}, {false, {"0", "off", "false", "no"}}});
 
   Settings settings;
   read("GETRF_BACKEND", settings.backend, backends, "auto, cuda or host");
   read("GETRF_DEVICES", settings.devices, parse_devices, "1 to 16 device numbers with commas between them");
   read("GETRF_PANEL", settings.panel, panels, "auto, cpu, gpu or lapack");
+  read("GETRF_MATH", settings.math, maths, "auto, native or integer");
   read("GETRF_NB", settings.nb, number_from(1), "a whole number, 1 or more");
   read("GETRF_MAX_DEVICE_MEMORY", settings.max_device_memory, parse_bytes,
        "a size above 0, such as 1000000, 512M or 1.5G");

@@ -10,8 +10,9 @@
 namespace getrf::runtime {
 namespace {
 
-lu::Workspace count(lu::DeviceGroup& group, const Work& work) {
+lu::Workspace count(lu::DeviceGroup& group, const Work& work, int64_t spare = 0) {
   lu::Workspace sizes;
+  sizes.spare = spare;
   work(group, sizes);
   return sizes;
 }
@@ -21,6 +22,14 @@ void prepare_kernels(lu::DeviceGroup& group) {
   for (lu::DeviceStreams& streams : group) {
     for (Stream* stream : {streams.panel.get(), streams.update.get()}) stream->prepare_kernels();
   }
+}
+
+double integer_multiplies(lu::DeviceGroup& group) {
+  double sum = 0;
+  for (lu::DeviceStreams& streams : group) {
+    for (Stream* stream : streams.streams()) sum += static_cast<double>(stream->take_integer_multiplies());
+  }
+  return sum;
 }
 
 void note_path(Route route, const Placement& placement) {
@@ -88,9 +97,21 @@ int64_t Frame::budget(int64_t wanted, int64_t host_bytes) {
 }
 
 lu::Workspace Frame::reserve(Route route, const Work& work) {
+  const lu::Workspace needs = count(group(), work);
+  if (route != Route::none) prepare_kernels(group());
+  if (!needs.wants_spare) return allocate(route, needs);
+  const int64_t usual = needs.peak_on_a_device();
+  for (const int64_t spare : {std::max<int64_t>(0, budget(tuning::never, 0) - usual), int64_t{0}}) {
+    try {
+      return making_room([&] { return allocate(route, count(group(), work, spare)); });
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): less will do
+    }
+  }
+  return allocate(route, count(group(), work, -usual));
+}
+
+lu::Workspace Frame::allocate(Route route, const lu::Workspace& sizes) {
   CacheEntry& memory = entry();
-  const lu::Workspace sizes = count(memory.group, work);
-  if (route != Route::none) prepare_kernels(memory.group);
   // A block that an earlier call left larger than this one needs must not break the cap, or crowd out the others.
   for (int i = 0; i < memory.group.size(); ++i) {
     const int64_t cap = route == Route::out_of_core ? 1 : settings().max_device_memory;
@@ -98,6 +119,7 @@ lu::Workspace Frame::reserve(Route route, const Work& work) {
   }
   lu::Workspace workspace;
   workspace.counting = false;
+  workspace.spare = sizes.spare;
   for (int i = 0; i < memory.group.size(); ++i) {
     workspace.device[i] = lu::Arena(memory.device[i].reserve(sizes.device[i].peak()));
   }
@@ -126,6 +148,7 @@ int64_t Frame::run(Route route, const Work& work) {
 
   int64_t info = 0;
   devices.host_operand_written = false;
+  devices.multiplies = 0;
   run_and_finish(
       [&] {
         devices.start_after(handle_.stream);
@@ -138,6 +161,7 @@ int64_t Frame::run(Route route, const Work& work) {
         devices.timeline = nullptr;
         devices.synchronize();
       });
+  if (devices.multiplies > 0) last_path().integer_share = integer_multiplies(devices) / devices.multiplies;
   running_ = false;
   if (trace) trace->write();
   return info;
@@ -156,10 +180,12 @@ void Frame::start_on_cpu() {
   host_operand_written_ = true;
 }
 
-void Frame::enqueue(lu::DeviceGroup& group, std::byte* memory, const Work& work) {
+void Frame::enqueue(lu::DeviceGroup& group, std::byte* memory, int64_t spare, const Work& work) {
   if (memory != nullptr) note_path(Route::device, placement);
+  last_path().integer_share.reset();
   lu::Workspace workspace;
   workspace.counting = false;
+  workspace.spare = spare;
   workspace.device[0] = lu::Arena(memory + -reinterpret_cast<uintptr_t>(memory) % lu::Arena::alignment);
   group.start_after(handle_.stream);
   started_ = true;

@@ -47,8 +47,9 @@ class Frame {
     return work();
   }
 
-  /// Enqueues `work` on the handle's stream, with a group of the handle's and in the caller's device memory.
-  void enqueue(lu::DeviceGroup& group, std::byte* memory, const Work& work);
+  /// Enqueues `work` on the handle's stream, with a group of the handle's and in the caller's device memory. That
+  /// has `spare` bytes more than async_bytes.
+  void enqueue(lu::DeviceGroup& group, std::byte* memory, int64_t spare, const Work& work);
 
   /// Keeps the failure's text for getrf_last_error, and returns the code that is true of the operands.
   [[nodiscard]] getrf_int_t report(const std::exception& failure) const;
@@ -66,7 +67,9 @@ class Frame {
 
  private:
   CacheEntry& entry();
+  /// With memory to spare, if the work wants some and the devices have it.
   lu::Workspace reserve(Route route, const Work& work);
+  lu::Workspace allocate(Route route, const lu::Workspace& sizes);
   void start_on_cpu();
 
   const getrf_handle& handle_;

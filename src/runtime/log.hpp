@@ -5,6 +5,7 @@
 #include <array>
 #include <chrono>
 #include <initializer_list>
+#include <optional>
 #include <string_view>
 
 #include "backend/backend.hpp"
@@ -29,7 +30,8 @@ struct Path {
   int device_count = 0;
   std::array<int, GETRF_MAX_DEVICES> devices{};      ///< physical
   lu::PanelPlace panel = lu::PanelPlace::automatic;  ///< automatic if there were no panels
-  Clock::duration startup{};                         ///< spent starting CUDA, its devices and streams
+  std::optional<double> integer_share = 0;  ///< of the products' flops; unknown for work that was only enqueued
+  Clock::duration startup{};                ///< spent starting CUDA, its devices and streams
 };
 
 /// The path of this thread's latest call with an info argument.

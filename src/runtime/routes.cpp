@@ -80,6 +80,8 @@ int64_t factor_on_host(Frame& frame, View<T> a, getrf_int_t* ipiv, View<T> b) {
     int64_t width = a.n;
     if (b.empty() || !fits(frame, a.bytes(), in_slabs(a.n, {}))) {
       const int64_t bytes = frame.budget(std::numeric_limits<int64_t>::max(), a.bytes().m * a.n);
+      // The slabs would leave nothing to spare.
+      options.product_bytes = std::max(std::min(tuning::integer_needed_bytes, bytes / 8), bytes / 16);
       width = lu::widest_slab(frame.group(), a, bytes, options);
     }
     info = frame.run(Route::out_of_core, in_slabs(width, {}));

@@ -9,7 +9,7 @@
 namespace getrf::testing {
 namespace {
 
-/// The host back end's streams hold no state, so one serves all.
+/// What is asked of the host back end's streams leaves no state in them, so one serves all.
 Stream& host_stream() {
   static const std::unique_ptr<Stream> stream = host_backend().device(0).make_stream(Priority::normal);
   return *stream;
@@ -112,6 +112,8 @@ class ShuffledStream final : public Stream {
     lane_.launch({pivots.view().bytes(), one(info).bytes(), Input<int64_t>{order, 1, pivots.count, 1}.bytes()},
                  [=] { host_stream().order_rows(pivots, info, order); });
   }
+
+  int64_t take_integer_multiplies() override { return std::exchange(*lane_.integer_multiplies, 0); }
 
  private:
   AllKernels all_kernels() override { return {s_, d_, c_, z_}; }

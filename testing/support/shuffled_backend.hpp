@@ -15,6 +15,7 @@ struct ShuffledSettings {
   bool peer_access = true;
   int64_t device_memory = int64_t{1} << 40;  ///< bytes on each device
   int64_t widest_leaf = 4;                   ///< narrow, so that small panels recurse
+  int64_t faster_product_bytes = 0;          ///< what an integer product can use beyond the least
   DeviceProperties properties{.generation = 8, .needs_full_alignment = true};
 };
 

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstring>
 #include <initializer_list>
 #include <utility>
 
+#include "backend/host/integer_gemm.hpp"
 #include "testing/support/shuffled_machine.hpp"
 
 namespace getrf::testing {
@@ -15,6 +17,7 @@ struct Lane {
   Queue& queue;
   int device;
   Stream& host;  ///< of the host back end, which does the work when its turn comes
+  std::shared_ptr<int64_t> integer_multiplies = std::make_shared<int64_t>();
 
   /// Enqueues a kernel that uses `memory`.
   void launch(std::initializer_list<Input<std::byte>> memory, std::function<void()> work) const {
@@ -46,6 +49,25 @@ class ShuffledKernels final : public Kernels<T> {
     lane_.launch({bytes(a), bytes(b), bytes(c)}, [=, *this] { host().gemm(op, a, b, c); });
   }
 
+  /// The work is split in two operations that share the workspace, so that another stream's use of it would show.
+  void integer_gemm(Input<T> a, Input<T> b, View<T> c, const IntegerProduct& how) override {
+    if (c.empty() || b.empty()) return;
+    require(a.m == c.m && a.n == b.m && b.n == c.n, "a product of unequal sizes");
+    const int64_t size = std::ssize(how.workspace);
+    const Input<std::byte> workspace{how.workspace.data(), size, 1, size};
+    const Queue* const user = &lane_.queue;
+    lane_.launch({workspace}, [=] { std::memcpy(how.workspace.data(), &user, sizeof(void*)); });
+    lane_.launch({bytes(a), bytes(b), bytes(c), workspace}, [=, *this] {
+      require(std::memcmp(how.workspace.data(), &user, sizeof(void*)) == 0, "two streams in one workspace");
+      *lane_.integer_multiplies += host::integer_gemm<T>(a, b, c, how);
+    });
+  }
+
+  /// As on a card, longer chunks take more.
+  [[nodiscard]] int64_t integer_gemm_workspace(int64_t m, int64_t n, int64_t k, int64_t side) const override {
+    return host::integer_gemm_workspace<T>(m, n, k) + (side > 1 ? lane_.machine.settings.faster_product_bytes : 0);
+  }
+
   [[nodiscard]] int64_t widest_leaf(int64_t /*rows*/, LeafKind /*kind*/) const override {
     return lane_.machine.settings.widest_leaf;
   }
@@ -63,7 +85,7 @@ class ShuffledKernels final : public Kernels<T> {
 
   void laswp_trsm(Pivots pivots, Input<T> l, View<T> a) override {
     if (a.empty()) return;
-    require(l.m == pivots.count && l.n == pivots.count, "a triangle of the wrong size");
+    require(l.m == l.n && (l.n == pivots.count || pivots.count == 0), "a triangle of the wrong size");
     lane_.launch({bytes(l), bytes(a), pivots.view().bytes()},
                  [=, *this] { host().laswp_trsm(checked(pivots, a), l, a); });
   }

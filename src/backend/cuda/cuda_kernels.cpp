@@ -7,6 +7,7 @@
 #include "backend/error.hpp"
 #include "backend/halves.hpp"
 #include "backend/tuning.hpp"
+#include "kernels/integer_kernels.hpp"
 #include "kernels/solve_kernels.hpp"
 
 namespace getrf::cuda {
@@ -49,6 +50,30 @@ void CudaKernels<T>::gemm(Op op, Input<T> a, Input<T> b, View<T> c) {
                            a.ld, b.data, data_type<T>, b.ld, &one, c.data, data_type<T>, c.ld, compute_type<T>,
                            CUBLAS_GEMM_DEFAULT);
   });
+}
+
+template <class T>
+void CudaKernels<T>::integer_gemm(Input<T> a, Input<T> b, View<T> c, const IntegerProduct& how) {
+  if (c.empty() || b.empty()) return;
+  kernels::IntegerGemm plan{how.workspace, state_.use_tally(),       how.guarded,
+                            nullptr,       tuning::int8_block_depth, tuning::integer_chunk_columns};
+  if (how.portable || !state_.has_int8_gemm()) {
+    plan.library = [this](kernels::Matrix<const int8_t> x, kernels::Matrix<const int8_t> y, int32_t* sums) {
+      const int32_t one = 1;
+      const int32_t zero = 0;
+      check(
+          cublasGemmEx_64(state_.blas(), CUBLAS_OP_T, CUBLAS_OP_N, x.n, y.n, x.m, &one, x.data, CUDA_R_8I, x.ld, y.data,
+                          CUDA_R_8I, y.ld, &zero, sums, CUDA_R_32I, x.n, CUBLAS_COMPUTE_32I, CUBLAS_GEMM_DEFAULT),
+          "a product of residues");
+    };
+  }
+  state_.run("an integer product",
+             [&] { return kernels::integer_gemm(state_.queue(), matrix(a), matrix(b), matrix(c), plan); });
+}
+
+template <class T>
+int64_t CudaKernels<T>::integer_gemm_workspace(int64_t m, int64_t n, int64_t k, int64_t side) const {
+  return kernels::integer_gemm_workspace<T>(m, n, k, side);
 }
 
 template <class T>

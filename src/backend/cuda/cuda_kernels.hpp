@@ -12,6 +12,8 @@ class CudaKernels final : public Kernels<T> {
   explicit CudaKernels(StreamState& state) : state_(state) {}
 
   void gemm(Op op, Input<T> a, Input<T> b, View<T> c) override;
+  void integer_gemm(Input<T> a, Input<T> b, View<T> c, const IntegerProduct& how) override;
+  [[nodiscard]] int64_t integer_gemm_workspace(int64_t m, int64_t n, int64_t k, int64_t side) const override;
   [[nodiscard]] int64_t widest_leaf(int64_t rows, LeafKind kind) const override;
   void factor_leaf(View<T> a, Pivots pivots, Pivoting pivoting, LeafKind kind) override;
   void laswp(Pivots pivots, View<T> a) override;

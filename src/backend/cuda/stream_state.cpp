@@ -1,6 +1,9 @@
 #include "backend/cuda/stream_state.hpp"
 
+#include <utility>
+
 #include "backend/tuning.hpp"
+#include "kernels/integer_kernels.hpp"
 
 namespace getrf::cuda {
 
@@ -8,7 +11,7 @@ StreamState::StreamState(const Context& context, const DeviceProperties& propert
                          int multiprocessors)
     : context_(context),
       stream_(own(stream, cudaStreamDestroy)),
-      scratch_(allocate(kernels::leaf_scratch_bytes)),
+      scratch_(allocate(kernels::leaf_scratch_bytes + sizeof(int64_t))),
       queue_{.stream = stream,
              .multiprocessors = multiprocessors,
              .scratch = static_cast<std::byte*>(scratch_.get()),
@@ -17,8 +20,28 @@ StreamState::StreamState(const Context& context, const DeviceProperties& propert
                         .gemm_deepest = tuning::own_gemm_deepest(properties),
                         .leaf_grid_blocks = tuning::leaf_grid_blocks,
                         .laswp_moves_per_block = tuning::laswp_moves_per_block,
-                        .trsm_fewest_tiles = tuning::trsm_fewest_tiles}} {
+                        .trsm_fewest_tiles = tuning::trsm_fewest_tiles}},
+      tally_(reinterpret_cast<int64_t*>(queue_.scratch + kernels::leaf_scratch_bytes)) {
   run("loading the kernels", [&] { return kernels::probe_device(queue_); });
+  // Without clusters the build may lack the kernel for refused tiles.
+  if (tuning::is_like_h100(properties) && queue_.largest_cluster > 0) {
+    run("loading the kernels", [&] { return kernels::has_int8_gemm(has_int8_gemm_); });
+  }
+  run("clearing memory", [&] { return cudaMemsetAsync(tally_, 0, sizeof(int64_t), stream); });
+}
+
+int64_t* StreamState::use_tally() {
+  tally_used_ = true;
+  return tally_;
+}
+
+int64_t StreamState::take_tally() {
+  int64_t count = 0;
+  if (!std::exchange(tally_used_, false)) return count;
+  run("a copy", [&] { return cudaMemcpyAsync(&count, tally_, sizeof count, cudaMemcpyDeviceToHost, queue_.stream); });
+  run("clearing memory", [&] { return cudaMemsetAsync(tally_, 0, sizeof count, queue_.stream); });
+  run("waiting for the device", [&] { return cudaStreamSynchronize(queue_.stream); });
+  return count;
 }
 
 auto StreamState::allocate(size_t bytes) const -> Owned<void> {

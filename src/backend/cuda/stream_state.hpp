@@ -20,6 +20,14 @@ class StreamState {
   /// Made on first use, since streams that only copy need none. Only for a call inside `run`.
   cublasHandle_t blas();
 
+  /// Whether integer products can use the library's own kernel.
+  [[nodiscard]] bool has_int8_gemm() const { return has_int8_gemm_; }
+
+  /// Where the kernels count the multiplications of integer products.
+  int64_t* use_tally();
+  /// As Stream::take_integer_multiplies.
+  int64_t take_tally();
+
   /// As Context::run.
   template <class Call>
   void run(const char* doing, Call call) {
@@ -42,6 +50,9 @@ class StreamState {
   Owned<void> blas_workspace_;
   Owned<cublasContext> blas_;
   kernels::Queue queue_;
+  int64_t* tally_;  ///< after the scratch
+  bool tally_used_ = false;
+  bool has_int8_gemm_ = false;
 };
 
 }  // namespace getrf::cuda

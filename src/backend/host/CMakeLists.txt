@@ -3,6 +3,7 @@ getrf_add_layer(host
     blas.cpp
     cpu_lu.cpp
     host_backend.cpp
+    integer_gemm.cpp
     lapack_panel.cpp
     laswp.cpp
     leaf.cpp

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <string>
+#include <utility>
 
 #include "backend/backend.hpp"
 #include "backend/error.hpp"
@@ -99,13 +100,16 @@ class HostStream final : public Stream {
     for (int64_t i = 0; i < pivots.count; ++i) std::swap(order[i], order[pivots.rows[i]]);
   }
 
+  int64_t take_integer_multiplies() override { return std::exchange(integer_multiplies_, 0); }
+
  private:
   AllKernels all_kernels() override { return {s_, d_, c_, z_}; }
 
-  HostKernels<float> s_;
-  HostKernels<double> d_;
-  HostKernels<std::complex<float>> c_;
-  HostKernels<std::complex<double>> z_;
+  int64_t integer_multiplies_ = 0;
+  HostKernels<float> s_{integer_multiplies_};
+  HostKernels<double> d_{integer_multiplies_};
+  HostKernels<std::complex<float>> c_{integer_multiplies_};
+  HostKernels<std::complex<double>> z_{integer_multiplies_};
 };
 
 class HostDevice final : public Device {

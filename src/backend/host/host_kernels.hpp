@@ -4,6 +4,7 @@
 
 #include "backend/host/blas.hpp"
 #include "backend/host/cpu_lu.hpp"
+#include "backend/host/integer_gemm.hpp"
 #include "backend/host/laswp.hpp"
 #include "backend/host/leaf.hpp"
 #include "backend/host/permute.hpp"
@@ -16,7 +17,17 @@ namespace getrf::host {
 template <class T>
 class HostKernels final : public Kernels<T> {
  public:
+  explicit HostKernels(int64_t& integer_multiplies) : integer_multiplies_(integer_multiplies) {}
+
   void gemm(Op op, Input<T> a, Input<T> b, View<T> c) override { blas::gemm<T>(op, a, b, c); }
+
+  void integer_gemm(Input<T> a, Input<T> b, View<T> c, const IntegerProduct& how) override {
+    integer_multiplies_ += host::integer_gemm<T>(a, b, c, how);
+  }
+
+  [[nodiscard]] int64_t integer_gemm_workspace(int64_t m, int64_t n, int64_t k, int64_t /*side*/) const override {
+    return host::integer_gemm_workspace<T>(m, n, k);
+  }
 
   [[nodiscard]] int64_t widest_leaf(int64_t /*rows*/, LeafKind /*kind*/) const override { return host::widest_leaf; }
 
@@ -28,7 +39,7 @@ class HostKernels final : public Kernels<T> {
 
   void laswp_trsm(Pivots pivots, Input<T> l, View<T> a) override {
     host::laswp(pivots, a);
-    blas::solve_unit_lower<T>(l, a.top(pivots.count));
+    blas::solve_unit_lower<T>(l, a.top(l.n));
   }
 
   void deferred_laswp(Pivots pivots, std::span<const DeferredColumns> groups, View<T> a,
@@ -58,6 +69,9 @@ class HostKernels final : public Kernels<T> {
       for (int64_t i = 0; i < a.m; ++i) a(i, j) = T(i == j ? 1 : 0);
     }
   }
+
+ private:
+  int64_t& integer_multiplies_;
 };
 
 }  // namespace getrf::host

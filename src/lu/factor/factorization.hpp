@@ -65,6 +65,10 @@ struct Factorization {
   TrailingUpdate<T> update;
   PanelFactorer<T> panels;
   std::vector<Part<T>> parts;
+
+ private:
+  Factorization(DeviceGroup& group, Workspace& workspace, Workspace at_start, const Factors<T>& factors,
+                const Options& asked);
 };
 
 }  // namespace getrf::lu

@@ -16,9 +16,11 @@ int64_t side(int64_t rows, int64_t columns) {
 
 int64_t power_of_two_below(int64_t size) { return static_cast<int64_t>(std::bit_floor<uint64_t>(size)); }
 
-int64_t panel_width(const tuning::Getrf& table, int64_t rows, int64_t columns) {
+/// 0 if no rule applies.
+int64_t panel_width(std::span<const tuning::WidthRule> rules, int64_t rows, int64_t columns) {
   const auto applies = [&](const tuning::WidthRule& rule) { return side(rows, columns) >= rule.trailing; };
-  return std::ranges::find_if(table.widths, applies)->width;
+  const auto rule = std::ranges::find_if(rules, applies);
+  return rule != rules.end() ? rule->width : 0;
 }
 
 /// Each of several owners keeps two panels. With the pivots they stay within 5% of the matrix, or 256 MiB.
@@ -32,16 +34,19 @@ int64_t widest_to_send(int64_t m, int64_t n, int64_t element_bytes, int64_t nb) 
 }  // namespace
 
 std::vector<Step> plan_steps(int64_t m, int64_t n, int64_t element_bytes, const BlockCyclic& layout, int64_t nb,
-                             const tuning::Getrf& table) {
+                             const tuning::Getrf& table, std::span<const tuning::WidthRule> integer_widths) {
   const int64_t diagonal = std::min(m, n);
   std::vector<Step> steps;
   // Nothing overlaps the first panel, but on a huge matrix narrow updates lose more than a wide panel does.
-  const int64_t first_width = std::max(table.first_width, power_of_two_below(diagonal / tuning::first_width_divisor));
+  const int64_t divisor =
+      panel_width(integer_widths, m, n) > 0 ? tuning::integer_first_width_divisor : tuning::first_width_divisor;
+  const int64_t first_width = std::max(table.first_width, power_of_two_below(diagonal / divisor));
   // Widths grow at most twofold, so that the update before a panel is long enough to hide it.
   int64_t widest = layout.owners == 1 ? first_width : layout.nb;
   const int64_t affordable = layout.owners == 1 ? n : widest_to_send(m, n, element_bytes, std::min(layout.nb, n));
   for (int64_t k = 0; k < diagonal; k = steps.back().columns.end) {
-    const int64_t wanted = nb > 0 ? nb : std::min({widest, affordable, panel_width(table, m - k, n - k)});
+    const int64_t best = std::max(panel_width(table.widths, m - k, n - k), panel_width(integer_widths, m - k, n - k));
+    const int64_t wanted = nb > 0 ? nb : std::min({widest, affordable, best});
     // A few columns more cost the last panel less than a step of their own.
     const int64_t slack = nb == 0 && layout.owners == 1 ? wanted / 4 : 0;
     const int64_t width = layout.run_length(k, diagonal - k - slack <= wanted ? diagonal - k : wanted);
@@ -65,7 +70,7 @@ Options place_panels(Options options, const tuning::Getrf& table, int64_t pivots
 
 int64_t suggested_nb(int64_t m, int64_t n, const tuning::Getrf& table) {
   // One width serves every step, so it is the one for a trailing matrix of average cost.
-  const int64_t average = panel_width(table, std::max<int64_t>(m, 0) / 2, std::max<int64_t>(n, 0) / 2);
+  const int64_t average = panel_width(table.widths, std::max<int64_t>(m, 0) / 2, std::max<int64_t>(n, 0) / 2);
   // A tall matrix still needs enough block columns to share out.
   return std::min({tuning::widest_block_column, average, power_of_two_below(std::max<int64_t>(n / 8, 32))});
 }

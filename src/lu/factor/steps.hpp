@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "backend/tuning.hpp"
@@ -17,9 +18,9 @@ struct Step {
   bool urgent = false;  ///< the panel takes longer than the update beside it
 };
 
-/// Cuts the first min(m, n) columns into panels, none with two owners: nb wide, or as the table says if nb is 0.
+/// Cuts the first min(m, n) columns into panels, none with two owners: nb wide, or as the tables say if nb is 0.
 std::vector<Step> plan_steps(int64_t m, int64_t n, int64_t element_bytes, const BlockCyclic& layout, int64_t nb,
-                             const tuning::Getrf& table);
+                             const tuning::Getrf& table, std::span<const tuning::WidthRule> integer_widths);
 
 /// The options with a definite place for the panels of a matrix that has this many pivots and owners.
 Options place_panels(Options options, const tuning::Getrf& table, int64_t pivots, int owners);

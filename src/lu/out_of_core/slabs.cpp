@@ -2,7 +2,6 @@
 #include "lu/out_of_core/slabs.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "backend/host/laswp.hpp"
 #include "lu/factor/getrf.hpp"
@@ -30,13 +29,15 @@ class SlabFactorization {
         width_(width),
         options_(place_panels(options, tuning::getrf<T>(group.properties()), std::min(a.m, a.n), group.size())),
         layout_(slab_layout(a, group.size(), width, options)),
-        update_(group),
         results_(group, workspace, std::min(a.m, a.n)),
         progress_(group, options_, a.m, a.n),
         copier_(group, workspace, a.bytes(), options.piece_bytes) {
     // Most of the memory goes to the slab, and so little to the panels that pass it.
-    const int64_t panel_width = std::min(
-        {options.nb > 0 ? options.nb : tuning::widest_slab_panel, ceil_div(layout_.count_before(0, width), 8), a.m});
+    const int64_t columns = layout_.count_before(0, width);
+    const auto deep = integer_widths<T>(group.properties(), options, a.m, columns);
+    const int64_t best =
+        std::max(tuning::widest_slab_panel, deep.empty() ? 0 : std::min(deep.front().width, columns / 16));
+    const int64_t panel_width = std::min({options.nb > 0 ? options.nb : best, ceil_div(columns, 8), a.m});
     for (int i = 0; i < group.size(); ++i) {
       Arena& arena = workspace.device[i];
       Memory& memory = memory_.emplace_back();
@@ -44,7 +45,6 @@ class SlabFactorization {
       if (width == a.n) continue;
       for (View<T>& panel : memory.panels) panel = arena.take_matrix<T>(a.m, panel_width);
       memory.pivots = arena.take_pivots(std::min(a.m, a.n));
-      memory.no_exchanges = arena.take_pivots(panel_width);
     }
   }
 
@@ -54,7 +54,7 @@ class SlabFactorization {
     for (Range slab = slab_at(0); !slab.empty(); slab = slab_at(slab.end)) {
       workspace_.rewind(before_a_slab);
       SlabFeed feed(group_, copier_, progress_, describe(slab), options_.piece_bytes);
-      if (slab.begin > 0 && !workspace_.counting) apply_earlier_slabs(slab, feed);
+      if (slab.begin > 0) apply_earlier_slabs(slab, feed);
       // P(s) A(s:, s) = L(s:, s) U(s, s)
       if (slab.begin < a_.m) result.factors = factor(group_, workspace_, lower_part(slab), options_, &feed);
       if (workspace_.counting) continue;
@@ -75,7 +75,6 @@ class SlabFactorization {
     View<T> part;
     std::array<View<T>, 2> panels;  ///< of earlier slabs
     Pivots pivots;                  ///< of earlier slabs
-    Pivots no_exchanges;            ///< as many as a panel has columns
   };
 
   [[nodiscard]] Range slab_at(int64_t column) const { return {column, std::min(a_.n, column + width_)}; }
@@ -102,15 +101,15 @@ class SlabFactorization {
 
   /// Uploads the slab, and takes it through the steps of those before it.
   void apply_earlier_slabs(Range slab, SlabFeed& feed) {
+    const int64_t width = memory_.front().panels.front().n;
+    const Scratch scratch(workspace_);
+    const TrailingUpdate<T> update(group_, workspace_, options_, {a_.m, slab.size(), width}, Multiplying::update);
+    if (workspace_.counting) return;
     feed.upload_first(slab.size());
     const Range known{0, diagonal(slab).begin};
-    const int64_t width = memory_.front().no_exchanges.count;
-    std::vector<int64_t> own_rows(width);
-    std::iota(own_rows.begin(), own_rows.end(), 0);
     for (int i = 0; i < group_.size(); ++i) {
       Stream& stream = *group_[i].update;
       stream.copy(results_.pivots().slice(known).view(), memory_[i].pivots.slice(known).view());
-      stream.copy(Pivots{own_rows.data(), 0, width}.view(), memory_[i].no_exchanges.view());
       for (const auto& event : group_[i].updated) stream.record(*event);
     }
     std::array<int64_t, 2> eliminated{};  // by the time of each `updated`
@@ -129,14 +128,14 @@ class SlabFactorization {
         const Range panel{k, std::min(steps.end, k + width)};
         feed.top_is_final(parity, eliminated[parity]);
         progress_.reach(parity, eliminated[parity], slab);
-        apply_panel(panel, parity, slab);
+        apply_panel(update, panel, parity, slab);
         eliminated[parity] = panel.end;
       }
     }
   }
 
   /// The devices' panels of this parity must be free.
-  void apply_panel(Range k, int parity, Range slab) {
+  void apply_panel(const TrailingUpdate<T>& update, Range k, int parity, Range slab) {
     const View<T> l = a_.block({k.begin, a_.m}, k);
     const auto panel = [&](int device) { return memory_[device].panels[parity].block({0, l.m}, {0, l.n}); };
     std::vector<StagedCopier::Place> places;
@@ -146,8 +145,8 @@ class SlabFactorization {
       Stream& stream = *group_[i].update;
       group_[i].order(*group_[i].host_copy->stream, stream);
       // U(k, s) = inv(L(k, k)) A(k, s), then A(k+1:, s) -= L(k+1:, k) U(k, s)
-      update_.laswp_trsm(stream, panel(i), memory_[i].no_exchanges.slice({0, l.n}), part(i, slab).below(k.begin));
-      update_.gemm(stream, panel(i), part(i, slab).below(k.begin));
+      update.laswp_trsm(stream, panel(i), {}, part(i, slab).below(k.begin));
+      update.gemm(stream, panel(i), part(i, slab).below(k.begin));
       stream.record(*group_[i].updated[parity]);
     }
   }
@@ -180,7 +179,6 @@ class SlabFactorization {
   int64_t width_;
   Options options_;
   BlockCyclic layout_;  ///< counts from a slab's first column
-  TrailingUpdate<T> update_;
   Results results_;
   Progress progress_;
   StagedCopier copier_;

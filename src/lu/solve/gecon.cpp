@@ -89,7 +89,8 @@ double estimate_condition(DeviceGroup& group, Workspace& workspace, Norm norm, c
                           double a_norm) {
   const View<T> a = factors.lu.parts.front();
   const Scratch scratch(workspace);
-  const Sweeps<T> sweeps(group, workspace, factors.lu, 2, true);
+  const Options native{.math = Math::native};
+  const Sweeps<T> sweeps(group, workspace, factors.lu, 2, native);
   if (workspace.counting) return 0;
 
   // A solve meets numbers from scale / max(1, |A|) to scale cond(A) / min(1, |A|). This scale keeps the largest at

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "lu/products.hpp"
 #include "lu/results.hpp"
 
 namespace getrf::lu {
@@ -11,14 +12,14 @@ namespace {
 
 /// Replaces L by inv(L) below the diagonal blocks, which keep their own factors. `work` is a block column.
 template <class T>
-void invert_lower(Stream& stream, View<T> a, View<T> work) {
+void invert_lower(Stream& stream, const Products<T>& products, View<T> a, View<T> work) {
   Kernels<T>& kernels = stream.kernels<T>();
   const int64_t nb = work.n;
   for (int64_t k = 0; k + nb < a.n; k += nb) {
     const Range trailing{k, a.n};
     const View<T> column = work.top(trailing.size());
     kernels.set_identity(column);
-    kernels.trsm(Triangle::unit_lower, Op::none, a.block(trailing, trailing), column);
+    products.trsm(stream, Triangle::unit_lower, Op::none, a.block(trailing, trailing), column);
     stream.copy(column.below(nb), a.block({k + nb, a.n}, {k, k + nb}));
   }
 }
@@ -26,7 +27,8 @@ void invert_lower(Stream& stream, View<T> a, View<T> work) {
 /// Solves U X = inv(L) P by block rows from the bottom; a row of X replaces the one row of U that only it needs.
 /// `work` is a block row.
 template <class T>
-void solve_upper(Stream& stream, View<T> a, const int64_t* order, View<T> work, View<T> permuted_work) {
+void solve_upper(Stream& stream, const Products<T>& products, View<T> a, const int64_t* order, View<T> work,
+                 View<T> permuted_work) {
   Kernels<T>& kernels = stream.kernels<T>();
   const int64_t nb = work.m;
   for (int64_t k = (a.n - 1) / nb * nb; k >= 0; k -= nb) {
@@ -37,11 +39,11 @@ void solve_upper(Stream& stream, View<T> a, const int64_t* order, View<T> work, 
     // X(k, :) = inv(L)(k, :) P
     stream.copy(a.block(own, {0, k}), row.columns({0, k}));
     kernels.set_identity(row.columns({k, a.n}));
-    kernels.trsm(Triangle::unit_lower, Op::none, a.block(own, own), row.columns(own));
+    products.trsm(stream, Triangle::unit_lower, Op::none, a.block(own, own), row.columns(own));
     kernels.permute(Move::scatter_columns, order, row, x);
     // X(k, :) = inv(U(k, k)) (X(k, :) - U(k, later) X(later, :))
-    kernels.gemm(Op::none, a.block(own, later), a.rows(later), x);
-    kernels.trsm(Triangle::upper, Op::none, a.block(own, own), x);
+    products.gemm(stream, Op::none, a.block(own, later), a.rows(later), x);
+    products.trsm(stream, Triangle::upper, Op::none, a.block(own, own), x);
     stream.copy(x, a.rows(own));
   }
 }
@@ -51,20 +53,26 @@ void solve_upper(Stream& stream, View<T> a, const int64_t* order, View<T> work, 
 template <class T>
 int64_t invert(DeviceGroup& group, Workspace& workspace, const Factors<T>& factors, const Options& options) {
   const View<T> a = factors.lu.parts.front();
-  const int64_t nb = std::min(a.n, options.nb > 0 ? options.nb : tuning::getri_width);
+  const int64_t wide = tuning::integer_getri_width;
+  const bool deep = a.n >= 8 * wide && takes_integers<T>(group.properties(), options, {wide, a.n, a.n / 2});
+  const int64_t nb = std::min(a.n, options.nb > 0 ? options.nb : deep ? wide : tuning::getri_width);
   const Scratch scratch(workspace);
   Arena& arena = workspace.device[0];
+  // The block column is done with before the block rows are needed.
+  const int64_t start = arena.used();
   const View<T> column = arena.take_matrix<T>(a.n, nb);
+  arena.rewind(start);
   const View<T> row = arena.take_matrix<T>(nb, a.n);
   const View<T> permuted_row = arena.take_matrix<T>(nb, a.n);
   const int64_t* const order = row_order(group, workspace, factors);
+  const Products<T> products(group, workspace, options, {a.n, a.n, a.n}, Multiplying::update);
 
   Stream& stream = *group[0].update;
   if (!workspace.counting) stream.kernels<T>().find_zero_pivot(a, 0, factors.on_device.front().info);
   const int64_t info = fetch_results(group, workspace, factors.on_device);
   if (workspace.counting || info != 0) return info;
-  group.stage("invert L", stream, [&] { invert_lower(stream, a, column); });
-  group.stage("solve with U", stream, [&] { solve_upper(stream, a, order, row, permuted_row); });
+  group.stage("invert L", stream, [&] { invert_lower(stream, products, a, column); });
+  group.stage("solve with U", stream, [&] { solve_upper(stream, products, a, order, row, permuted_row); });
   return 0;
 }
 

@@ -9,10 +9,12 @@ namespace getrf::lu {
 
 template <class T>
 Sweeps<T>::Sweeps(DeviceGroup& group, Workspace& workspace, const DistributedMatrix<T>& lu, int64_t columns,
-                  bool peer_copies)
-    : group_(group), lu_(lu) {
+                  const Options& options)
+    : group_(group),
+      lu_(lu),
+      products_(group, workspace, options, {lu.n, columns, lu.layout.run_length(0, lu.n)}, Multiplying::update) {
   for (int i = 0; i < group.size(); ++i) x_.push_back(workspace.device[i].take_matrix<T>(lu.n, columns));
-  if (group.size() > 1 && !(peer_copies && group.has_peer_access())) {
+  if (group.size() > 1 && !(options.peer_copies && group.has_peer_access())) {
     on_host_ = workspace.pinned.take_matrix<T>(lu.n, columns);
   }
 }
@@ -52,11 +54,11 @@ void Sweeps<T>::enqueue(Op op, int64_t columns) const {
       Stream& stream = *group_[holder].update;
       group_.stage("substitution", stream, [&] {
         // X(k) -= op(A(rest, k)) X(rest), where the block column is a block row
-        if (op != Op::none) stream.kernels<T>().gemm(op, a.rows(rest), x.rows(rest), x.rows(own));
+        if (op != Op::none) products_.gemm(stream, op, a.rows(rest), x.rows(rest), x.rows(own));
         // X(k) = inv(op(A(k, k))) X(k)
-        stream.kernels<T>().trsm(triangle, op, a.rows(own), x.rows(own));
+        products_.trsm(stream, triangle, op, a.rows(own), x.rows(own));
         // X(rest) -= A(rest, k) X(k)
-        if (op == Op::none) stream.kernels<T>().gemm(op, a.rows(rest), x.rows(own), x.rows(rest));
+        if (op == Op::none) products_.gemm(stream, op, a.rows(rest), x.rows(own), x.rows(rest));
       });
       for (Range& rows : stale) rows = hull(rows, op == Op::none ? hull(own, rest) : own);
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "lu/factors.hpp"
+#include "lu/products.hpp"
 
 namespace getrf::lu {
 
@@ -10,7 +11,8 @@ template <class T>
 class Sweeps {
  public:
   /// For an X of at most this many columns.
-  Sweeps(DeviceGroup& group, Workspace& workspace, const DistributedMatrix<T>& lu, int64_t columns, bool peer_copies);
+  Sweeps(DeviceGroup& group, Workspace& workspace, const DistributedMatrix<T>& lu, int64_t columns,
+         const Options& options);
 
   /// Where X starts and ends, on the first device.
   [[nodiscard]] View<T> x(int64_t columns) const { return x_.front().columns({0, columns}); }
@@ -21,6 +23,7 @@ class Sweeps {
  private:
   DeviceGroup& group_;
   const DistributedMatrix<T>& lu_;
+  Products<T> products_;
   std::vector<View<T>> x_;  ///< on each device
   View<T> on_host_;         ///< empty with peer copies
 };

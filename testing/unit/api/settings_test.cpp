@@ -27,6 +27,8 @@ TEST(Environment, GoodValues) {
   EXPECT_EQ(parse("GETRF_DEVICES", "2,0,0,11").devices, (std::vector{2, 0, 0, 11}));
   EXPECT_EQ(parse("GETRF_PANEL", "cpu").panel, PanelPlace::cpu);
   EXPECT_EQ(parse("GETRF_PANEL", "gpu").panel, PanelPlace::gpu);
+  EXPECT_EQ(parse("GETRF_MATH", "native").math, lu::Math::native);
+  EXPECT_EQ(parse("GETRF_MATH", "Integer").math, lu::Math::integer);
   EXPECT_EQ(parse("GETRF_NB", "96").nb, 96);
   EXPECT_EQ(parse("GETRF_MAX_DEVICE_MEMORY", "1000").max_device_memory, 1000);
   EXPECT_EQ(parse("GETRF_MAX_DEVICE_MEMORY", "3k").max_device_memory, 3 << 10);
@@ -62,6 +64,7 @@ TEST(Environment, NonsenseNamesTheVariable) {
       {"GETRF_DEVICES",
        {",", "0,", ",0", "0,,1", "-1", "0 1", "all", "4294967296", "0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0"}},
       {"GETRF_PANEL", {"both", "1"}},
+      {"GETRF_MATH", {"fast", "1"}},
       {"GETRF_NB", {"0", "-4", "+4", "12x", "1.5", "0x10", "99999999999999999999"}},
       {"GETRF_MAX_DEVICE_MEMORY",
        {"0", "G", "0G", "-1G", "1,5G", "1.000", "1.2.3G", ".G", "6 GBit", "0.0001K", "9000000000G"}},
@@ -85,15 +88,17 @@ TEST(Handles, SettersTakeGoodValuesAndKeepThemAfterBadOnes) {
   getrf_handle_t handle = nullptr;
   ASSERT_EQ(getrf_create(&handle), 0);
   const std::array<Int, 3> devices{1, 0, -1};
-  for (const Int result : {getrf_set_backend(handle, GETRF_BACKEND_HOST), getrf_set_devices(handle, 2, devices.data()),
-                           getrf_set_panel(handle, GETRF_PANEL_CPU), getrf_set_nb(handle, 5),
-                           getrf_set_offload_min(handle, 7), getrf_set_max_device_memory(handle, 9)}) {
+  for (const Int result :
+       {getrf_set_backend(handle, GETRF_BACKEND_HOST), getrf_set_devices(handle, 2, devices.data()),
+        getrf_set_panel(handle, GETRF_PANEL_CPU), getrf_set_math(handle, GETRF_MATH_NATIVE), getrf_set_nb(handle, 5),
+        getrf_set_offload_min(handle, 7), getrf_set_max_device_memory(handle, 9)}) {
     EXPECT_EQ(result, 0);
   }
   for (const Int result :
        {getrf_set_backend(handle, -1), getrf_set_backend(handle, 3), getrf_set_devices(handle, -1, devices.data()),
         getrf_set_devices(handle, GETRF_MAX_DEVICES + 1, devices.data()), getrf_set_panel(handle, -1),
-        getrf_set_panel(handle, GETRF_PANEL_LAPACK + 1), getrf_set_nb(handle, -1), getrf_set_offload_min(handle, -1)}) {
+        getrf_set_panel(handle, GETRF_PANEL_LAPACK + 1), getrf_set_math(handle, -1),
+        getrf_set_math(handle, GETRF_MATH_INTEGER + 1), getrf_set_nb(handle, -1), getrf_set_offload_min(handle, -1)}) {
     EXPECT_EQ(result, -2);
   }
   EXPECT_EQ(getrf_set_devices(handle, 3, devices.data()), -3);
@@ -112,11 +117,11 @@ TEST(Handles, SettersTakeGoodValuesAndKeepThemAfterBadOnes) {
 }
 
 TEST(Handles, NullIsRefused) {
-  for (const Int result :
-       {getrf_create(nullptr), getrf_set_backend(nullptr, 0), getrf_set_devices(nullptr, 0, nullptr),
-        getrf_set_panel(nullptr, 0), getrf_set_nb(nullptr, 0), getrf_set_offload_min(nullptr, 0),
-        getrf_set_max_device_memory(nullptr, 0), getrf_set_log(nullptr, 0), getrf_set_trace(nullptr, nullptr),
-        getrf_set_stream(nullptr, nullptr), getrf_set_progress(nullptr, nullptr, nullptr)}) {
+  for (const Int result : {getrf_create(nullptr), getrf_set_backend(nullptr, 0), getrf_set_devices(nullptr, 0, nullptr),
+                           getrf_set_panel(nullptr, 0), getrf_set_math(nullptr, 0), getrf_set_nb(nullptr, 0),
+                           getrf_set_offload_min(nullptr, 0), getrf_set_max_device_memory(nullptr, 0),
+                           getrf_set_log(nullptr, 0), getrf_set_trace(nullptr, nullptr),
+                           getrf_set_stream(nullptr, nullptr), getrf_set_progress(nullptr, nullptr, nullptr)}) {
     EXPECT_EQ(result, -1);
   }
   EXPECT_EQ(getrf_destroy(nullptr), 0);
@@ -206,7 +211,7 @@ TEST_P(Reports, TheLogHasOneLineForEachCall) {
   EXPECT_THAT(::testing::internal::GetCapturedStderr(),
               MatchesRegex("getrf: getrf_zgetrf m=40 n=40 path=cpu info=0" + times + "\n" +
                            "getrf: getrf_zgetrf_mgpu ngpu=2 m=40 n=40 nb=8 path=device backend=" + backend +
-                           " devices=0,[01] panel=" + panel + " info=0" + times + "\n" +
+                           " devices=0,[01] panel=" + panel + " integer=0.00 info=0" + times + "\n" +
                            "getrf: getrf_sgetrf m=2 n=-3 path=none info=-2" + times + " error: argument 2 [^\n]*\n"));
 }
 

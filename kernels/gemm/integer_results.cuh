@@ -1,0 +1,106 @@
+// The kernels that take the sums of an integer product to C.
+#pragma once
+
+#include "kernels/gemm/integer_layout.cuh"
+
+namespace getrf::kernels::integer {
+
+/// A chunk of C, with everything indexed from its corner.
+template <class R, int Parts>
+struct Chunk {
+  Matrix<Entry<R, Parts>> c;
+  const Scale* row_scales;
+  const Scale* column_scales;
+  Sums sums;
+  Verdicts verdicts;
+
+  /// The sums at `word_rows` positions.
+  [[nodiscard]] __device__ unsigned word(int plane, int first_position, int column) const {
+    const std::int8_t* const bytes = sums.data + plane * sums.plane_bytes() + int64_t{column} * sums.rows;
+    return __ldcs(reinterpret_cast<const unsigned*>(bytes + first_position));
+  }
+};
+
+__device__ inline int signed_byte(unsigned word, int index) { return static_cast<std::int8_t>(word >> 8 * index); }
+
+inline constexpr int tile_words = tile / word_rows;  ///< in a column of a tile
+inline constexpr int guard_threads = 1024;
+
+/// A block judges a tile, by the lower bounds in plane 0. Also starts the two counters of the next plane products.
+template <class R, int Parts>
+__global__ __launch_bounds__(guard_threads) void guard_kernel(Chunk<R, Parts> in, Rule rule, int k, int64_t* tally,
+                                                              int* next_items) {
+  constexpr int stride = guard_threads / tile_words;
+  constexpr int in_flight = 8;
+  __shared__ Scale scales[2][tile];
+  await_previous_kernel();
+  const int t = static_cast<int>(threadIdx.x);
+  const int top = static_cast<int>(blockIdx.x) % (in.sums.rows / tile) * tile;
+  const int left = static_cast<int>(blockIdx.x) / (in.sums.rows / tile) * tile;
+  const auto rows = static_cast<int>(min(in.c.m - top, int64_t{tile}));
+  const auto columns = static_cast<int>(min(in.c.n - left, int64_t{tile}));
+  if (blockIdx.x == 0 && t < 2) next_items[t] = 0;
+  if (t < rows) scales[0][t] = in.row_scales[top + t];
+  if (t < columns) scales[1][t] = in.column_scales[left + t];
+  __syncthreads();
+
+  const int first_position = t % tile_words * word_rows;
+  bool fails = false;
+  for (int start = t / tile_words; start < tile && !fails; start += in_flight * stride) {
+    unsigned words[in_flight];
+#pragma unroll
+    for (int w = 0; w < in_flight; ++w) words[w] = in.word(0, top + first_position, left + start + w * stride);
+#pragma unroll 1
+    for (int r = 0; r < word_rows && !fails; ++r) {
+      const int i = row_at(first_position + r);
+      if (i >= rows) break;
+      const Scale row = scales[0][i];
+#pragma unroll
+      for (int w = 0, j = start; w < in_flight; ++w, j += stride) {
+        const int missing = j < columns ? shortfall(signed_byte(words[w], r), row, scales[1][j]) : 0;
+        if (missing > 0)
+          fails |= !makes_up(in.c.data[top + i + (left + j) * in.c.ld], missing, row, scales[1][j], rule);
+      }
+    }
+  }
+  const bool refused = __syncthreads_or(fails) != 0;
+  if (t != 0) return;
+  in.verdicts.at(top / tile, left / tile) = refused;
+  if (!refused) atomicAdd(reinterpret_cast<unsigned long long*>(tally), 1ULL * rows * columns * k);
+}
+
+inline constexpr int subtract_threads = 256;
+inline constexpr int subtract_columns = subtract_threads / tile_words;
+
+/// A block takes a few columns of a tile.
+template <class R, int Parts>
+__global__ __launch_bounds__(subtract_threads, 2) void subtract_kernel(Chunk<R, Parts> in,
+                                                                       const __grid_constant__ Moduli<R, Parts> m) {
+  await_previous_kernel();
+  const int t = static_cast<int>(threadIdx.x);
+  const int tile_row = static_cast<int>(blockIdx.x) % (in.sums.rows / tile);
+  const int j = static_cast<int>(blockIdx.x) / (in.sums.rows / tile) * subtract_columns + t / tile_words;
+  if (j >= in.c.n || in.verdicts.at(tile_row, j / tile)) return;
+  const int first_position = tile_row * tile + t % tile_words * word_rows;
+  Entry<R, Parts>* const column = in.c.data + j * in.c.ld;
+
+  unsigned words[Moduli<R, Parts>::planes];
+#pragma unroll
+  for (int plane = 0; plane < m.planes; ++plane) words[plane] = in.word(plane, first_position, j);
+  Entry<R, Parts> entries[word_rows];
+  double units[word_rows];
+#pragma unroll
+  for (int r = 0; r < word_rows; ++r) {
+    const int64_t i = min(int64_t{row_at(first_position + r)}, in.c.m - 1);
+    entries[r] = row_at(first_position + r) < in.c.m ? column[i] : Entry<R, Parts>{};
+    units[r] = in.row_scales[i].inverse * in.column_scales[j].inverse;
+  }
+#pragma unroll
+  for (int r = 0; r < word_rows; ++r) {
+    const auto result = subtract(
+        entries[r], m, [&](int plane) { return signed_byte(words[plane], r); }, units[r]);
+    if (const int i = row_at(first_position + r); i < in.c.m) column[i] = result;
+  }
+}
+
+}  // namespace getrf::kernels::integer

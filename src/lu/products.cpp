@@ -1,0 +1,140 @@
+#include "lu/products.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <iterator>
+
+#include "backend/halves.hpp"
+#include "kernels/gemm/integer_arithmetic.hpp"
+
+namespace getrf::lu {
+namespace {
+
+constexpr double panel_stream_share = 0.3;
+
+/// The workspace that products can count on; 0 for as much as they like.
+int64_t planned_bytes(const Options& options) {
+  return options.product_bytes > 0 ? options.product_bytes : ceil_div(options.max_device_memory, 8);
+}
+
+/// As tuning::Integer defines it, where a small workspace cuts C into squares.
+template <class T>
+double relative_cost(const tuning::Integer& table, const Options& options, ProductShape shape, double share) {
+  namespace integer = kernels::integer;
+  const auto k = static_cast<double>(integer::piece_depth(shape.k));
+  const auto n = static_cast<double>(shape.n);
+  double rows = static_cast<double>(shape.m);
+  double columns = n;
+  if (planned_bytes(options) > 0) {
+    // A plane holds side^2 sums and 2 k side residues.
+    constexpr int planes = integer::Moduli < Real<T>, is_complex<T> ? 2 : 1 > ::planes + 1;
+    const double side = std::sqrt(k * k + share * static_cast<double>(planned_bytes(options)) / planes) - k;
+    rows = std::min(rows, side);
+    columns = std::min(columns, side);
+  }
+  return table.depth / k + table.side / rows + table.side / n + table.multiplies / (rows * columns * k);
+}
+
+}  // namespace
+
+template <class T>
+std::vector<tuning::WidthRule> integer_widths(const DeviceProperties& device, const Options& options, int64_t m,
+                                              int64_t n) {
+  const tuning::Integer* const table = tuning::integer<T>(device);
+  if (table == nullptr || options.math == Math::native) return {};
+  const auto cost = [&](const tuning::WidthRule& rule) {
+    // A thin matrix has no deep products, whatever its area.
+    if (rule.width == 0 || rule.width > std::min(m, n) / 4) return 1.0;
+    return relative_cost<T>(*table, options, {m, n, rule.width}, 1 - panel_stream_share);
+  };
+  std::vector<tuning::WidthRule> rules;
+  std::copy_if(std::ranges::min_element(table->widths, {}, cost), table->widths.end(), std::back_inserter(rules),
+               [&](const tuning::WidthRule& rule) { return cost(rule) < 1; });
+  return rules;
+}
+
+template <class T>
+bool takes_integers(const DeviceProperties& device, const Options& options, ProductShape shape, double share) {
+  if (options.math == Math::native || std::min({shape.m, shape.n, shape.k}) <= 0) return false;
+  const tuning::Integer* const table = tuning::integer<T>(device);
+  return options.math == Math::integer || (table != nullptr && relative_cost<T>(*table, options, shape, share) < 1);
+}
+
+template <class T>
+Products<T>::Products(DeviceGroup& group, Workspace& workspace, const Options& options, ProductShape largest,
+                      Multiplying streams, int64_t room)
+    : group_(group), options_(options) {
+  // In a small workspace a shallower product can pay where the deepest does not.
+  if (!takes_integers<T>(group.properties(), {.math = options.math}, largest)) return;
+  const auto bytes_for = [&](int64_t side) {
+    return group[0].update->kernels<T>().integer_gemm_workspace(largest.m, largest.n, largest.k, side);
+  };
+  const bool two = streams == Multiplying::update_and_panel;
+  const int64_t least = bytes_for(1);
+  const int64_t cap = options.max_device_memory > 0 ? options.max_device_memory : tuning::never;
+  if ((two ? 2 : 1) * least > std::min(room, cap / 4)) return;
+
+  const int64_t plenty = bytes_for(tuning::integer_longest_chunk);
+  const int64_t matrix_bytes = largest.m * std::max(largest.n, largest.k) / group.size() * int64_t{sizeof(T)};
+  const int64_t needed =
+      options.product_bytes > 0 ? options.product_bytes : std::min({tuning::integer_needed_bytes, room, cap / 8});
+  const int64_t total = std::min(needed + workspace.spare, tuning::integer_most_bytes(matrix_bytes));
+  workspace.wants_spare = workspace.wants_spare || plenty > std::max(least, needed / 4);
+  for (int i = 0; i < group.size(); ++i) {
+    const auto take = [&](const Stream& stream, double share, int64_t offered) {
+      const int64_t bytes = std::clamp(offered / Arena::alignment * Arena::alignment, least, plenty);
+      memory_.push_back({&stream, share, {workspace.device[i].take<std::byte>(bytes), static_cast<size_t>(bytes)}});
+      return bytes;
+    };
+    const double share = two ? panel_stream_share : 0;
+    const int64_t taken = two ? take(*group[i].panel, share, std::llround(share * static_cast<double>(total))) : 0;
+    take(*group[i].update, 1 - share, total - taken);
+  }
+}
+
+template <class T>
+auto Products<T>::memory_for_integers(const Stream& stream, Op op, ProductShape shape) const -> const Memory* {
+  const auto memory = std::ranges::find(memory_, &stream, &Memory::stream);
+  if (memory == memory_.end() || op != Op::none) return nullptr;
+  return takes_integers<T>(group_.properties(), options_, shape, memory->share) ? &*memory : nullptr;
+}
+
+template <class T>
+bool Products<T>::halves(const Stream& stream, Op op, View<T> b) const {
+  return b.m > tuning::integer_trsm_grain && memory_for_integers(stream, op, {b.m / 2, b.n, b.m / 2}) != nullptr;
+}
+
+template <class T>
+void Products<T>::gemm(Stream& stream, Op op, Input<T> a, Input<T> b, View<T> c) const {
+  group_.multiplies += static_cast<double>(c.m) * static_cast<double>(c.n) * static_cast<double>(b.m);
+  const Memory* const memory = memory_for_integers(stream, op, {c.m, c.n, b.m});
+  if (memory == nullptr) return stream.kernels<T>().gemm(op, a, b, c);
+  stream.kernels<T>().integer_gemm(a, b, c, {memory->bytes, options_.guard, options_.portable_products});
+}
+
+template <class T>
+void Products<T>::trsm(Stream& stream, Triangle triangle, Op op, Input<T> a, View<T> b) const {
+  if (!halves(stream, op, b)) return stream.kernels<T>().trsm(triangle, op, a, b);
+  trsm_by_halves<T>(triangle, op, a, b, tuning::integer_trsm_grain,
+                    std::bind_front(&Products::trsm, this, std::ref(stream), triangle, op),
+                    std::bind_front(&Products::gemm, this, std::ref(stream)));
+}
+
+template <class T>
+void Products<T>::laswp_trsm(Stream& stream, Pivots pivots, Input<T> l, View<T> a) const {
+  if (!halves(stream, Op::none, a.top(l.n))) return stream.kernels<T>().laswp_trsm(pivots, l, a);
+  if (pivots.count > 0) stream.kernels<T>().laswp(pivots, a);
+  trsm_by_halves<T>(Triangle::unit_lower, Op::none, l, a.top(l.n), tuning::integer_trsm_grain,
+                    std::bind_front(&Products::laswp_trsm, this, std::ref(stream), Pivots{}),
+                    std::bind_front(&Products::gemm, this, std::ref(stream)));
+}
+
+#define INSTANTIATE(T)                                                                                        \
+  template bool takes_integers<T>(const DeviceProperties&, const Options&, ProductShape, double);             \
+  template std::vector<tuning::WidthRule> integer_widths<T>(const DeviceProperties&, const Options&, int64_t, \
+                                                            int64_t);                                         \
+  template class Products<T>;
+GETRF_FOR_EACH_PRECISION(INSTANTIATE)
+
+}  // namespace getrf::lu
