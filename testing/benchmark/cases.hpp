@@ -1,5 +1,7 @@
 #pragma once
 
+#include <getrf/types.h>
+
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -27,6 +29,7 @@ struct Case {
   Variant variant = Variant::standard;
   int64_t devices = 1;
   int64_t nb = 0;  ///< 0 leaves it to the library
+  getrf_math math = GETRF_MATH_AUTO;
 
   [[nodiscard]] bool on_host() const { return variant == Variant::pageable || variant == Variant::pinned; }
 };

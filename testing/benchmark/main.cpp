@@ -14,9 +14,13 @@
 namespace getrf::benchmark {
 namespace {
 
+const std::map<std::string, getrf_math> maths{
+    {"auto", GETRF_MATH_AUTO}, {"native", GETRF_MATH_NATIVE}, {"integer", GETRF_MATH_INTEGER}};
+
 struct Options {
   std::vector<std::string> cases = {"quick"};
   std::string csv;
+  std::string math = "auto";
   Budget budget;
   bool skip_cusolver = false;
   bool skip_gemm = false;
@@ -60,8 +64,10 @@ class Runner {
 bool run_all(const Options& options) {
   std::vector<Case> cases;
   for (const auto& text : options.cases) std::ranges::copy(parse_cases(text), std::back_inserter(cases));
+  for (Case& c : cases) c.math = maths.at(options.math);
   const std::string device = testers::cuda_properties(0).name;
-  std::cout << "% libgetrf " << getrf_version() << " on one " << device << ", " << testers::cuda_versions() << "\n"
+  std::cout << "% libgetrf " << getrf_version() << " on one " << device << ", " << testers::cuda_versions() << ", math "
+            << options.math << "\n"
             << "% ms: median wall clock of a warm blocking call; ratio: cuSOLVER's time over libgetrf's\n"
             << "% residual: max|PAv - L(Uv)| / (max|Av| n u)\n";
   Report report(device, options.csv);
@@ -87,6 +93,9 @@ int run_command(int argc, char** argv) {
   app.add_option("--runs", options.budget.repetitions, "The most repetitions of a case")
       ->capture_default_str()
       ->check(CLI::PositiveNumber);
+  app.add_option("--math", options.math, "How deep products are computed, as in GETRF_MATH")
+      ->capture_default_str()
+      ->check(CLI::IsMember(maths));
   app.add_flag("--no-cusolver", options.skip_cusolver, "Do not time cuSOLVER");
   app.add_flag("--no-gemm", options.skip_gemm, "Do not measure the GEMM ceiling");
   CLI11_PARSE(app, argc, argv);

@@ -112,6 +112,7 @@ testers::Handle configure(const Case& c) {
   require(getrf_set_backend(handle.get(), GETRF_BACKEND_CUDA), "getrf_set_backend");
   require(getrf_set_devices(handle.get(), narrow(c.devices), card.data()), "getrf_set_devices");
   if (c.nb > 0 && c.variant != Variant::mgpu) require(getrf_set_nb(handle.get(), narrow(c.nb)), "getrf_set_nb");
+  require(getrf_set_math(handle.get(), c.math), "getrf_set_math");
   if (c.variant == Variant::cpu_panels) require(getrf_set_panel(handle.get(), GETRF_PANEL_CPU), "getrf_set_panel");
   if (c.variant == Variant::lapack_panels)
     require(getrf_set_panel(handle.get(), GETRF_PANEL_LAPACK), "getrf_set_panel");
@@ -159,7 +160,7 @@ Measurement run_on_partitions(const Case& c, const Budget& budget, bool warm) {
   Measurement result = repeat(operands, budget, warm, [&] {
     runtime::Frame frame(runtime::active_handle());
     frame.placement = {&partitioned_card(), partitions};
-    runtime::factor_on_devices(frame, a, {pivots.data(), sizeof(int64_t)}, {});
+    runtime::factor_on_devices(frame, a, {pivots.data(), sizeof(int64_t)}, {.math = frame.settings().math});
   });
   result.residual = operands.residual(pivots);
   return result;

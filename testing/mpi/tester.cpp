@@ -27,6 +27,7 @@ void apply(const Options& options, const World& world) {
     if (setenv(name, value, 1) != 0) throw std::bad_alloc();
   };
   if (options.verbose) set("GETRF_LOG", "1");
+  if (options.math) set("GETRF_MATH", std::ranges::find(maths, options.math, &Named<getrf_math>::value)->name.data());
   if (options.panel)
     set("GETRF_PANEL", std::ranges::find(panels, options.panel, &Named<getrf_panel>::value)->name.data());
 }

@@ -6,8 +6,8 @@ endif()
 find_package(ZLIB REQUIRED)
 
 # Test matrices and checks, which never call libgetrf.
-add_library(getrf_tester_matrices STATIC check.cpp generate.cpp host_blas.cpp matrix_kind.cpp matrix_market.cpp
-                                         residuals.cpp sizes.cpp traps.cpp)
+add_library(getrf_tester_matrices STATIC applications.cpp check.cpp generate.cpp host_blas.cpp matrix_kind.cpp
+                                         matrix_market.cpp residuals.cpp sizes.cpp traps.cpp)
 target_link_libraries(getrf_tester_matrices PUBLIC getrf_testing OpenMP::OpenMP_CXX PRIVATE ZLIB::ZLIB)
 
 add_library(getrf_tester STATIC diagnose.cpp library_method.cpp machine.cpp new_process.cpp options.cpp peers.cpp

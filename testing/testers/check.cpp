@@ -66,6 +66,11 @@ Verdict check_factors(const Source<T>& a, const Factors<T>& factors, Check check
                  factors.pivots.empty() || multipliers_are_bounded(factors.lu)};
   if (check == Check::factorization) found.error = residuals.factorization();
   const double limit = tolerance * unit_roundoff<T>;
+  if (check == Check::componentwise) {
+    // Rounding errors add up like a random walk.
+    found.error = residuals.componentwise();
+    return judge(found, limit * std::sqrt(static_cast<double>(std::min(a.m, a.n))));
+  }
   if (factors.x().n > 0 && factors.info == 0)
     return judge_solution(residuals.solution(factors.solution->b, factors.x()), a.n, found, limit);
   if (check != Check::factorization && a.m == a.n) found.error = residuals.solve();

@@ -4,6 +4,7 @@
 #include <limits>
 #include <stdexcept>
 
+#include "testing/testers/applications.hpp"
 #include "testing/testers/butterfly.hpp"
 
 namespace getrf::testers {
@@ -89,6 +90,19 @@ WriteColumn<W> rotated_diagonal(std::vector<double> sigma, Size size, Seed right
 }
 
 template <class W>
+WriteColumn<W> entry_by_entry(EntryOf entry) {
+  return [entry = std::move(entry)](int64_t j, std::span<W> column) {
+    for (int64_t i = 0; i < std::ssize(column); ++i) {
+      if constexpr (is_complex<W>) {
+        column[i] = entry(i, j);
+      } else {
+        column[i] = entry(i, j).real();
+      }
+    }
+  };
+}
+
+template <class W>
 WriteColumn<W> family_columns(const MatrixKind& kind, Size size, Seed seed) {
   const auto sigma = [&] { return spectrum_of(kind, std::min(size.m, size.n)); };
   switch (kind.family) {
@@ -118,8 +132,9 @@ WriteColumn<W> family_columns(const MatrixKind& kind, Size size, Seed seed) {
     case Family::poev:
     case Family::heev:
       return rotated_diagonal<W>(sigma(), size, Seed::left_basis);
+    default:
+      return entry_by_entry<W>(application_matrix(kind.family, std::max(size.m, size.n)));
   }
-  throw std::logic_error("unknown family of matrices");
 }
 
 /// Replaces each diagonal entry by the larger of the sums of magnitudes in its row and in its column.

@@ -49,6 +49,7 @@ double host_capacity() {
 Handle use_settings(const Options& options) {
   Handle handle = use_new_handle();
   if (options.panel) require(getrf_set_panel(handle.get(), *options.panel), "getrf_set_panel");
+  if (options.math) require(getrf_set_math(handle.get(), *options.math), "getrf_set_math");
   if (options.verbose) require(getrf_set_log(handle.get(), 1), "getrf_set_log");
   if (options.nb > 0 && options.routine != Routine::mgpu)
     require(getrf_set_nb(handle.get(), narrow(options.nb)), "getrf_set_nb");

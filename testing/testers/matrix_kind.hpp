@@ -5,7 +5,33 @@
 
 namespace getrf::testers {
 
-enum class Family : uint8_t { rand, rands, randn, zero, ones, identity, jordan, kronecker, diag, svd, poev, heev };
+enum class Family : uint8_t {
+  rand,
+  rands,
+  randn,
+  zero,
+  ones,
+  identity,
+  jordan,
+  kronecker,
+  rowgraded,
+  colgraded,
+  lognormal,
+  laplace1,
+  laplace2,
+  helmholtz1,
+  helmholtz2,
+  multiquadric,
+  gausswide,
+  gaussnarrow,
+  markov,
+  chebyshev,
+  laplacian,
+  diag,
+  svd,
+  poev,
+  heev
+};
 enum class Spectrum : uint8_t { rand, rands, randn, arith, geo, logrand, cluster0, cluster1 };
 enum class Scale : uint8_t { one, ufl, ofl, small, large };
 

@@ -105,7 +105,8 @@ class Parser {
     auto* matrix =
         app_.add_option("--matrix", options_.matrix_name,
                         "rand, rands, randn, zero, ones, identity, jordan, or diag or svd with _arith, _geo, "
-                        "_logrand, _cluster0 or _cluster1; then _dominant, _ufl or _ofl");
+                        "_logrand, _cluster0 or _cluster1, or one from an application, such as helmholtz1; then "
+                        "_dominant, _ufl or _ofl");
     matrix->capture_default_str();
     app_.add_option("--cond", cond_, "Condition number of a spectrum; 1/sqrt(epsilon) by default");
     app_.add_option("--file", options_.files, "A Matrix Market file; repeatable")->take_all()->excludes(sizes, matrix);
@@ -117,6 +118,8 @@ class Parser {
   void add_check_options() {
     app_.add_flag("-c,--check")->description("Check |PA-LU|/(N |A|)");
     app_.add_flag("--check2")->description("Or -c2: check |Ax-b|/(N |A| |x|), which is much quicker");
+    if (options_.job == Job::getrf && options_.interface != Interface::mpi)
+      app_.add_flag("--componentwise")->description("Check the largest entry of |PA-LU|/(|L||U|)");
     app_.add_flag("--nocheck")->description("Check nothing");
     app_.add_option("--tol,--tolerance", options_.tolerance, "Errors must be below this many unit roundoffs")
         ->capture_default_str();
@@ -134,6 +137,7 @@ class Parser {
         ->capture_default_str()
         ->check(CLI::Range(1, 4096));
     app_.add_option("--panel", panel_, "Where panels are factored: " + names_of(panels));
+    app_.add_option("--math", math_, "How deep products are computed: " + names_of(maths));
     app_.add_flag("--pinned", options_.pinned, "Keep the host matrix in page-locked memory");
     if (options_.interface == Interface::mpi)
       app_.add_option("-p,--grid-rows", options_.grid_rows, "Rows of the process grid; 1 by default")->check(positive_);
@@ -186,6 +190,8 @@ class Parser {
       require_that(options_.panel.has_value(), "--panel must be one of " + names_of(panels));
       require_that(!version->panel || version->panel == options_.panel, "--panel contradicts --version");
     }
+    options_.math = look_up(maths, math_);
+    require_that(options_.math || app_.count("--math") == 0, "--math must be one of " + names_of(maths));
 
     require_that(options_.ngpu != 0, "--ngpu cannot be 0");
     if (options_.ngpu != 1 && options_.routine == Routine::host) {
@@ -226,6 +232,7 @@ class Parser {
     for (const CLI::Option* given : app_.parse_order()) {
       if (given->check_lname("check")) options_.check = Check::factorization;
       if (given->check_lname("check2")) options_.check = Check::solve;
+      if (given->check_lname("componentwise")) options_.check = Check::componentwise;
       if (given->check_lname("nocheck")) options_.check = Check::none;
     }
   }
@@ -239,6 +246,7 @@ class Parser {
   int nrhs_ = 1;
   std::string first_call_;
   std::string panel_;
+  std::string math_;
   std::string csv_;
 };
 

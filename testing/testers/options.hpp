@@ -23,6 +23,9 @@ enum class Contender : uint8_t { library, cusolver };
 inline constexpr auto panels = std::to_array<Named<getrf_panel>>(
     {{"auto", GETRF_PANEL_AUTO}, {"cpu", GETRF_PANEL_CPU}, {"gpu", GETRF_PANEL_GPU}, {"lapack", GETRF_PANEL_LAPACK}});
 
+inline constexpr auto maths = std::to_array<Named<getrf_math>>(
+    {{"auto", GETRF_MATH_AUTO}, {"native", GETRF_MATH_NATIVE}, {"integer", GETRF_MATH_INTEGER}});
+
 /// A tester's command line.
 struct Options {
   std::vector<std::string> words;  ///< the command line itself
@@ -47,6 +50,7 @@ struct Options {
   int64_t align = 32;
   int64_t padding = 0;  ///< rows between the columns of every matrix, before alignment; only the soak sets it
   std::optional<getrf_panel> panel;
+  std::optional<getrf_math> math;
   bool pinned = false;
 
   int iterations = 1;

@@ -1,6 +1,7 @@
 #include "testing/testers/residuals.hpp"
 
 #include <cmath>
+#include <limits>
 #include <numeric>
 
 #include "testing/testers/host_blas.hpp"
@@ -82,6 +83,53 @@ double Residuals<T>::factorization() const {
     });
   }
   return relative(root_of_sum(squares), norm_, a_.n);
+}
+
+template <class T>
+double Residuals<T>::componentwise() const {
+  constexpr int64_t affordable_multiplies = int64_t{1} << 33;
+  const int64_t count = std::min(a_.n, std::max<int64_t>(128, affordable_multiplies / a_.m / k_));
+  const int threads = threads_for(count);
+  std::vector<Columns> buffers(threads, Columns(a_.m));
+  std::vector<double> errors(count);
+#pragma omp parallel for num_threads(threads) schedule(dynamic)
+  for (int64_t c = 0; c < count; ++c) {
+    errors[c] = componentwise_in_column((c + 1) * a_.n / count - 1, buffers[omp_get_thread_num()]);
+  }
+  return std::accumulate(errors.begin(), errors.end(), 0.0, worse);
+}
+
+template <class T>
+double Residuals<T>::componentwise_in_column(int64_t j, std::span<W> column) const {
+  // A multiplier or a product that underflows is off by u times this at most.
+  constexpr long double tiny = std::numeric_limits<Real<T>>::min();
+  constexpr int64_t rows = 64;
+  a_.write_column(j, column);
+  double worst = 0;
+  for (int64_t top = 0; top < a_.m; top += rows) {
+    const int64_t bottom = std::min(a_.m, top + rows);
+    struct {
+      long double re, im, size;
+    } sums[rows] = {};
+    for (int64_t h = 0; h < std::min({j + 1, k_, bottom}); ++h) {
+      const long double u_re = std::real(factors_(h, j));
+      const long double u_im = std::imag(factors_(h, j));
+      for (int64_t i = std::max(top, h); i < bottom; ++i) {
+        const T l = i == h ? T(1) : factors_(i, h);
+        auto& sum = sums[i - top];
+        sum.re += std::real(l) * u_re - (is_complex<T> ? std::imag(l) * u_im : 0);
+        if constexpr (is_complex<T>) sum.im += l.real() * u_im + l.imag() * u_re;
+        sum.size += (pivot_measure(l) + tiny) * (std::abs(u_re) + std::abs(u_im)) + tiny;
+      }
+    }
+    for (int64_t i = top; i < bottom; ++i) {
+      const auto entry = static_cast<T>(column[order_[i]]);
+      const auto [re, im, size] = sums[i - top];
+      worst =
+          worse(worst, static_cast<double>((std::abs(std::real(entry) - re) + std::abs(std::imag(entry) - im)) / size));
+    }
+  }
+  return worst;
 }
 
 template <class T>

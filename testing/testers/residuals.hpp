@@ -19,6 +19,10 @@ class Residuals {
   /// |P A - L U| / (N |A|) in the Frobenius norm, a block column at a time.
   [[nodiscard]] double factorization() const;
 
+  /// The largest entry of |P A - L U| / (|L| |U|), in extended precision. Of a large matrix it takes evenly spaced
+  /// columns.
+  [[nodiscard]] double componentwise() const;
+
   /// |A x - b| / (N |A| |x|) for a square matrix and a random b; nothing if x is not finite.
   [[nodiscard]] std::optional<double> solve() const;
 
@@ -32,6 +36,8 @@ class Residuals {
   using W = Wide<T>;
   /// One or more columns, side by side.
   using Columns = std::vector<W>;
+
+  [[nodiscard]] double componentwise_in_column(int64_t j, std::span<W> column) const;
 
   /// Here and below, A and U are the scaled ones.
   [[nodiscard]] double backward_error(Columns x, Columns b) const;

@@ -97,6 +97,7 @@ Configuration draw(int64_t seed, int64_t largest) {
     const int64_t element_size = with_precision(c.precision, [](auto zero) { return int64_t{sizeof zero}; });
     c.memory_cap = c.size.m * element_size * dice.between(c.size.n / 4, c.size.n) / options.ngpu;
   }
+  if (dice.one_in(8)) options.math = GETRF_MATH_INTEGER;
   return c;
 }
 

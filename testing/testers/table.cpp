@@ -68,7 +68,9 @@ std::vector<Table::Column> Table::columns(const Row& row) const {
   if (options_.determinant)
     all.push_back(Column::number("log10|det|", 14, "log10_det", "{:.6f}", row.log10_determinant));
   const bool solves = options_.check == Check::solve || options_.job == Job::gesv;
-  const std::string formula = solves ? "|Ax-b|/(N*|A|*|x|)" : "|PA-LU|/(N*|A|)";
+  const std::string formula = solves                                   ? "|Ax-b|/(N*|A|*|x|)"
+                              : options_.check == Check::componentwise ? "max|PA-LU|/(|L||U|)"
+                                                                       : "|PA-LU|/(N*|A|)";
   all.push_back(Column::number(formula, formula.size(), "error", "{:.2e}",
                                row.verdict ? std::optional(row.verdict->error) : std::nullopt));
   all.push_back({"", 0, status_of(row), "status", status_of(row)});

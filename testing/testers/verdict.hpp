@@ -5,7 +5,7 @@
 
 namespace getrf::testers {
 
-enum class Check : uint8_t { none, factorization, solve };
+enum class Check : uint8_t { none, factorization, solve, componentwise };
 
 struct Verdict {
   double error = 0;

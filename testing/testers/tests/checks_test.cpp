@@ -48,6 +48,19 @@ TEST(Checks, PassRightFactorsOfEveryShapeAndScale) {
   }
 }
 
+TEST(Checks, OnlyTheComponentwiseOneSeesThatASmallEntryIsWrong) {
+  for (const char* kind : {"rand_ufl", "zero", "lognormal", "helmholtz2", "gaussnarrow", "chebyshev"}) {
+    EXPECT_TRUE(Solved<float>(kind, {90, 70}).check(Check::componentwise).ok) << kind;
+    EXPECT_TRUE(Solved<Complex>(kind, {70, 90}).check(Check::componentwise).ok) << kind;
+  }
+  Solved<double> solved("gaussnarrow", {200, 200});
+  double& entry = solved.factors.lu(30, 0);
+  ASSERT_GT(entry, 0);
+  entry *= 2;
+  EXPECT_EQ(solved.checks_passed(), 2);
+  EXPECT_FALSE(solved.check(Check::componentwise).ok);
+}
+
 TEST(Checks, OneDroppedSwapFails) {
   constexpr int64_t n = 1600;
   Solved<float> solved("rand", {n, n});

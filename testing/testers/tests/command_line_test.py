@@ -67,6 +67,7 @@ class Anywhere(Case):
             "dgetrf_mgpu --ngpu 2 --panel lapack": "panel=lapack",
             "dgetrf_gpu --version 5": "dgetrf_async ",
             "cgetrf_mgpu --ngpu 3 --nb 16": "cgetrf_mgpu ngpu=3",
+            "dgetrf_gpu --math integer --nb 64": "integer=1.00",
             "dgesv --nrhs 5 --pinned": "dgesv ",
             "cgesv --version 2": "cgetrs ",
             "zgesv_gpu --nrhs 40 -l": "zgesv_gpu ",
@@ -97,6 +98,11 @@ class HostBackEnd(Case):
         m, n, cpu_rate, _, rate, _, error, _ = result.rows[0]
         self.assertEqual((m, n), ("100", "60"))
         self.assertGreater(min(float(cpu_rate), float(rate), float(error)), 0)
+
+    def test_the_componentwise_check(self) -> None:
+        result = self.passes("zgetrf_gpu -n 150 -n 90,40 --matrix helmholtz1 --math integer --nb 32 --componentwise", 2)
+        self.assertIn("max|PA-LU|/(|L||U|)", result.out)
+        self.refuses("dgetrf --math fast", "--math must be")
 
     def test_csv_has_the_rate_of_the_formula(self) -> None:
         (row,) = csv.DictReader(run("dgetrf -n 100,60 -c2 --csv").out.splitlines())
