@@ -7,13 +7,18 @@ namespace {
 
 constexpr std::array modes{
     Mode{"", [](runtime::Settings& /*defaults*/) {}},
+    Mode{"Integer", [](runtime::Settings& settings) { settings.math = lu::Math::integer; }},
 };
 
 bool differs_from_the_others(const Variant& v) {
   if (v.entry == nullptr) return true;
+  // The other modes concern the devices' products, which one place for the panels reaches.
+  const bool follows_panel = v.entry->fixed_panel == PanelPlace::automatic;
+  if (!v.is_default_mode() && (v.entry->route == Route::cpu || (follows_panel && v.panel != PanelPlace::gpu)))
+    return false;
   if (v.entry->route == Route::cpu) return v.machine.kind == Machine::Kind::host && v.panel == PanelPlace::cpu;
   // An entry point with a fixed place is asked for another, which it must ignore.
-  if (v.entry->fixed_panel != PanelPlace::automatic && v.panel != PanelPlace::cpu) return false;
+  if (!follows_panel && v.panel != PanelPlace::cpu) return false;
   return v.machine.leaf == LeafKind::best || v.enters_by({"native"}) ||
          (v.enters_by({"mgpu"}) && v.panel == PanelPlace::gpu);
 }

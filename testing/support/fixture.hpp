@@ -31,6 +31,9 @@ struct Variant {
   /// What the path of a call must show.
   [[nodiscard]] PanelPlace expected_panel(Pivoting pivoting = Pivoting::partial) const;
   [[nodiscard]] bool enters_by(std::initializer_list<std::string_view> names) const;
+  [[nodiscard]] bool is_default_mode() const { return mode == nullptr || *mode->suffix == '\0'; }
+  /// Whether this is a mode other than the default on the CPU, where a large matrix then takes seconds.
+  [[nodiscard]] bool is_slow() const { return machine.kind != Machine::Kind::cuda && !is_default_mode(); }
   friend std::ostream& operator<<(std::ostream& out, const Variant& variant);
 };
 

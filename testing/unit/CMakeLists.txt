@@ -4,5 +4,6 @@ getrf_add_gtest(cpu_lu_test SOURCES cpu_lu_test.cpp LIBRARIES getrf_unit_support
 add_subdirectory(limits)
 
 add_subdirectory(api)
+add_subdirectory(integer)
 add_subdirectory(schedule)
 add_subdirectory(solve)

@@ -69,8 +69,9 @@ TEST_P(Faulty, LaunchesAndCopiesThatFailLaterAreReported) {
   fail_in_turn(&Faults::failed_late, [&](const Factors& after) { expect_device_error(after); });
 }
 
-RUN_ACROSS(entry_points, Faulty, {shuffled_machine},
-           [](const Variant& v) { return !v.precision->single && v.entry->name != "drop_in"; });
+RUN_ACROSS(entry_points, Faulty, {shuffled_machine}, [](const Variant& v) {
+  return !v.precision->single && v.entry->name != "drop_in" && !(v.is_slow() && v.precision->complex);
+});
 
 class ScarceMemory : public Fixture {};
 
@@ -99,8 +100,9 @@ TEST_P(ScarceMemory, GivesAnErrorAndSparesTheMatrixUntilThereIsEnough) {
   FAIL() << "no amount was enough";
 }
 
-RUN_ACROSS(entry_points, ScarceMemory, {shuffled_machine},
-           [](const Variant& v) { return v.precision->letter == 'z' && v.entry->name != "drop_in"; });
+RUN_ACROSS(entry_points, ScarceMemory, {shuffled_machine}, [](const Variant& v) {
+  return v.is_default_mode() && v.precision->letter == 'z' && v.entry->name != "drop_in";
+});
 
 /// A GPU that is there, but cannot start, nor even tell where a pointer points.
 class UnusableBackend final : public Backend {

@@ -37,6 +37,7 @@ TEST_P(IllConditionedL, KeepsTheResidualSmall) {
 }
 
 RUN_ACROSS(entry_points, IllConditionedL, {host_machine, cuda_machine}, [](const Variant& v) {
+  if (v.is_slow()) return !v.precision->complex && v.enters_by({"native"});
   return v.machine.kind == Machine::Kind::cuda || !v.precision->complex || v.entry->name == "native";
 });
 
@@ -67,6 +68,7 @@ TEST_P(SinglePrecision, ProductsKeepAllTheirBits) {
 RUN_ACROSS(entry_points, SinglePrecision, {host_machine, cuda_machine}, [](const Variant& v) {
   // Only cuBLAS has such products to offer, so the host takes few entry points.
   const bool every_entry = v.machine.kind == Machine::Kind::cuda && !v.precision->complex;
+  if (v.is_slow() && v.precision->complex) return false;
   return v.precision->single && (every_entry || v.enters_by({"native", "small"}));
 });
 
@@ -85,9 +87,9 @@ TEST_P(ExtremeShapes, MoreRowsOrColumnsThanAGridHas) {
 // Each takes a second, so these few cover the routes and placements between them.
 RUN_ACROSS(entry_points, ExtremeShapes, {host_machine, cuda_machine}, [](const Variant& v) {
   const std::string name = ::testing::PrintToString(v);
-  return std::ranges::any_of(std::array{"_d_small", "_s_host_gpu_panels", "_z_native_gpu_panels", "_c_mgpu_cpu_panels",
-                                        "_d_gpu_lapack_panels"},
-                             [&](const char* wanted) { return name.ends_with(wanted); });
+  return !v.is_slow() && std::ranges::any_of(std::array{"_d_small", "_s_host_gpu_panels", "_z_native_gpu_panels",
+                                                        "_c_mgpu_cpu_panels", "_d_gpu_lapack_panels"},
+                                             [&](const char* wanted) { return name.ends_with(wanted); });
 });
 
 class OneRow : public Fixture {};

@@ -46,7 +46,7 @@ TEST_P(Numbers, AllNan) { expect_nan_in_factors(filled(8, 8, nan)); }
 TEST_P(Numbers, OneNan) { expect_nan_in_factors(from_rows({{-1, 2, 3}, {nan, 5, 6}, {7, 8, 10}})); }
 
 TEST_P(Numbers, AnInfinityInTheFirstRowOfUStaysAsItIs) {
-  constexpr double inf = std::numeric_limits<double>::infinity();
+  static constexpr double inf = std::numeric_limits<double>::infinity();
   for (const Matrix& block : {from_rows({{1, 0, inf, 1, 1, 1}, {0.5, 1, 1, 1, 1, 1}}), from_rows({{1, inf, 1}})}) {
     wherever(block, [](const Matrix& a, const Factors& f, Int k) {
       EXPECT_EQ(f.ipiv[k], k + 1);

@@ -189,7 +189,8 @@ TEST_P(IntegratedGpu, AFailureSaysThatTheMatrixIsOverwritten) {
   EXPECT_EQ(info, GETRF_ERROR_INCOMPLETE);
 }
 
-RUN_ACROSS(entry_points, IntegratedGpu, {shuffled_machine}, [](const Variant& v) { return v.enters_by({"host"}); });
+RUN_ACROSS(entry_points, IntegratedGpu, {shuffled_machine},
+           [](const Variant& v) { return v.is_default_mode() && v.enters_by({"host"}); });
 
 class MisalignedGesv : public Gesv {};
 

@@ -86,6 +86,7 @@ TEST_P(Inverse, TheEstimateFindsASingularBlockInsideAnIdentity) {
   for (const Int corner : {0, 511, 512, 526}) {
     const Matrix a = inside_identity(block, 530, corner);
     for (const PanelPlace panel : panel_places) {
+      if (GetParam().is_slow() && (corner != 511 || panel != PanelPlace::gpu)) continue;
       const Variant variant{GetParam().machine, &precision(), &entry_named("gpu"), panel};
       const Matrix lu = testing::factor(*context, variant, a).lu;
       for (const char norm : {'1', 'I'}) {

@@ -1,0 +1,2 @@
+getrf_add_gtest(integer_test SOURCES factorization_test.cpp product_test.cpp
+                LIBRARIES getrf_unit_support getrf_tester_matrices GPU_FILTER *Cuda*)
