@@ -79,7 +79,7 @@ template <class T>
 runtime::Work factor_work(const Call& call, View<T> a, Int* d_ipiv, Int* d_info) {
   if (a.empty()) return nullptr;
   // Neither the panels nor a report may make the host wait.
-  lu::Options options = call.settings();
+  lu::Options options = call.settings().options();
   options.panel = lu::PanelPlace::gpu;
   options.progress = nullptr;
   options.product_bytes = product_bytes(a);

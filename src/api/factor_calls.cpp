@@ -48,7 +48,7 @@ Int getrf_gpu(const char* name, Int m, Int n, T* dA, Int ldda, PivotArgument ipi
     const View<T> a = call.device_matrix("dA", dA, m, n, ldda);
     const lu::Ipiv pivots = ipiv ? call.pivots(*ipiv, std::min(m, n)) : lu::Ipiv{};
     call.info(info);
-    lu::Options options = call.settings();
+    lu::Options options = call.settings().options();
     options.pivoting = ipiv ? Pivoting::partial : Pivoting::none;
     options.panel = panel.value_or(options.panel);
     return runtime::factor_on_devices(call, lu::DistributedMatrix<T>::whole(a), pivots, options);
@@ -65,7 +65,7 @@ Int getrf_mgpu(const char* name, Int ngpu, Int m, Int n, Int nb, T* const* d_lA,
     const lu::DistributedMatrix<T> a = call.distributed_matrix("d_lA", d_lA, m, n, {owners, nb}, ldda);
     const lu::Ipiv pivots = call.pivots(ipiv, std::min(m, n));
     call.info(info);
-    return runtime::factor_on_devices(call, a, pivots, call.settings());
+    return runtime::factor_on_devices(call, a, pivots, call.settings().options());
   });
 }
 

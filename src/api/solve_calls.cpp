@@ -104,7 +104,7 @@ Int gesv_gpu(const char* name, Int n, Int nrhs, T* dA, Int ldda, Int* ipiv, T* d
     const lu::Ipiv pivots = call.pivots(ipiv, n);
     const View<T> b = call.device_matrix("dB", dB, n, nrhs, lddb);
     call.info(info);
-    return runtime::factor_on_devices(call, lu::DistributedMatrix<T>::whole(a), pivots, call.settings(), b);
+    return runtime::factor_on_devices(call, lu::DistributedMatrix<T>::whole(a), pivots, call.settings().options(), b);
   });
 }
 

@@ -77,7 +77,7 @@ void factor_columns(Job& job, const Submatrix<T>& a) {
   const Axis axis(job.communicator.size(), a.descriptor.nb, first_rank, job.communicator.rank());
   const lu::DistributedMatrix<T> matrix{a.rows.size(), a.columns.size(), axis.layout, {a.local()}, axis.owner};
   job.pivots.resize(std::min(matrix.m, matrix.n));
-  lu::Options options = job.handle.settings;
+  lu::Options options = job.handle.settings.options();
   if (axis.layout.owners > 1) options.nb = panel_width(axis.layout.nb, options.nb);
 
   runtime::Frame frame(job.handle);

@@ -64,7 +64,7 @@ int64_t factor_on_host(Frame& frame, View<T> a, getrf_int_t* ipiv, View<T> b) {
   if (!offloaded || !b.empty()) check_blas_sizes(a, b);
   int64_t info = 0;
   if (offloaded) {
-    lu::Options options = frame.settings();
+    lu::Options options = frame.settings().options();
     options.pivoting = ipiv != nullptr ? Pivoting::partial : Pivoting::none;
     options = with_panels_placed<T>(frame, options, std::min(a.m, a.n));
     const auto in_slabs = [&](int64_t width, View<T> x) -> Work {

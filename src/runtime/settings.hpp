@@ -12,6 +12,8 @@ namespace getrf::runtime {
 
 /// What the environment variables and a handle's setters decide.
 struct Settings : lu::Options {
+  [[nodiscard]] lu::Options options() const { return *static_cast<const lu::Options*>(this); }
+
   getrf_backend backend = GETRF_BACKEND_AUTO;
   std::vector<int> devices;            ///< the physical device of each logical one; empty for all of them
   std::optional<int64_t> offload_min;  ///< empty leaves it to the tuning table

@@ -9,7 +9,7 @@
 namespace getrf::testing {
 
 ShuffledMachine::ShuffledMachine(std::uint64_t seed, ShuffledSettings settings)
-    : settings(std::move(settings)), random_(seed), reranking_period_(std::uint64_t{1} << (random_() % 8)) {}
+    : settings(settings), random_(seed), reranking_period_(std::uint64_t{1} << (random_() % 8)) {}
 
 ShuffledMachine::~ShuffledMachine() {
   for (const auto& [memory, allocation] : allocations_) host_backend().device(0).deallocate_pinned(memory);
