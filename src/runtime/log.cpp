@@ -38,7 +38,7 @@ void log_call(std::string_view routine, std::initializer_list<NamedSize> sizes, 
   const bool played = path.panel == lu::PanelPlace::gpu && path.backend == &host_backend();
   const lu::PanelPlace panel = played ? lu::PanelPlace::cpu : path.panel;
   if (panel != lu::PanelPlace::automatic) line << " panel=" << panel_names[static_cast<size_t>(panel)];
-  if (path.route != Route::none && path.route != Route::cpu && path.integer_share) {
+  if (path.route != Route::none && path.route != Route::cpu && result >= 0 && path.integer_share) {
     line << " integer=" << std::setprecision(2) << *path.integer_share << std::setprecision(6);
   }
   line << " info=" << result << " time=" << seconds(time - path.startup) << "s startup=" << seconds(path.startup)
