@@ -4,6 +4,7 @@ getrf_add_layer(kernels
     panel/tall_leaf.cu
     elementwise/permute.cu
     elementwise/pivots.cu
+    elementwise/transpose.cu
     gemm/gemm.cu
     gemm/int8_gemm.cu
     gemm/integer_gemm.cu

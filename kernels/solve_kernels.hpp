@@ -35,6 +35,9 @@ template <class T>
 cudaError_t permute(const Queue& queue, Indirect indirect, const int64_t* order, Matrix<const T> from, Matrix<T> to);
 
 template <class T>
+cudaError_t transpose(const Queue& queue, bool conjugated, Matrix<const T> from, Matrix<T> to);
+
+template <class T>
 cudaError_t set_identity(const Queue& queue, Matrix<T> a);
 
 }  // namespace getrf::kernels

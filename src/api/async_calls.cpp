@@ -136,7 +136,8 @@ Int getrs_workspace(const char* name, getrf_handle_t handle, char trans, Int n, 
     call.size("nrhs", nrhs);
     const View<T> a = described(call, "dA", dA, n, n);
     const View<T> b = described(call, "dB", dB, n, nrhs);
-    check_rest_and_query(*handle, call, solve_work(call, Op::none, a, nullptr, 0, b, nullptr), bytes);
+    // A transposed solve needs the most, and programs may use one workspace for all kinds.
+    check_rest_and_query(*handle, call, solve_work(call, Op::transpose, a, nullptr, 0, b, nullptr), bytes);
   });
 }
 

@@ -86,6 +86,9 @@ class Kernels {
   /// their real type.
   virtual void permute(Move move, const int64_t* order, Input<T> from, View<T> to) = 0;
 
+  /// to = op(from), for an op other than none and matrices that do not overlap.
+  virtual void transpose(Op op, Input<T> from, View<T> to) = 0;
+
   /// Ones on the diagonal and zeros elsewhere, for any shape.
   virtual void set_identity(View<T> a) = 0;
 };

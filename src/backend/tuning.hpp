@@ -85,6 +85,7 @@ inline constexpr int64_t integer_longest_chunk = 16384;     ///< of C; more work
 inline constexpr int64_t integer_chunk_columns = 2048;      ///< narrower chunks leave more of the workspace to A
 inline constexpr int64_t integer_first_width_divisor = 8;  ///< the first panel has this fraction of the columns at most
 inline constexpr int64_t integer_trsm_grain = 256;
+inline constexpr int64_t integer_transposed_bytes = 64 * MiB;  ///< of a transposed operand, at a time
 inline constexpr int64_t integer_getri_width = 1024;
 inline constexpr int64_t int8_block_depth = 16384;  ///< as kernels::IntegerGemm describes it
 /// The most workspace. For a matrix of moderate size it stays within what the cache keeps between calls.

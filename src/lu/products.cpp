@@ -1,6 +1,7 @@
 #include "lu/products.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <functional>
 #include <iterator>
@@ -34,6 +35,16 @@ double relative_cost(const tuning::Integer& table, const Options& options, Produ
     columns = std::min(columns, side);
   }
   return table.depth / k + table.side / rows + table.side / n + table.multiplies / (rows * columns * k);
+}
+
+/// The block in which op(A) is formed for integer products, which take no transpose. Free memory has no say in it.
+template <class T>
+View<T> take_transposed_block(Arena& arena, const Options& options, ProductShape largest) {
+  if (largest.op == Op::none) return {};
+  const int64_t planned = planned_bytes(options) > 0 ? planned_bytes(options) : tuning::never;
+  const int64_t entries = std::min(tuning::integer_transposed_bytes, planned / 4) / int64_t{sizeof(T)};
+  const auto side = static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(std::sqrt(entries))));
+  return arena.take_matrix<T>(std::min(largest.m, side), std::min(largest.k, entries / side));
 }
 
 }  // namespace
@@ -82,35 +93,51 @@ Products<T>::Products(DeviceGroup& group, Workspace& workspace, const Options& o
   const int64_t total = std::min(needed + workspace.spare, tuning::integer_most_bytes(matrix_bytes));
   workspace.wants_spare = workspace.wants_spare || plenty > std::max(least, needed / 4);
   for (int i = 0; i < group.size(); ++i) {
+    Arena& arena = workspace.device[i];
+    const int64_t start = arena.used();
+    const View<T> transposed = take_transposed_block<T>(arena, options, largest);
     const auto take = [&](const Stream& stream, double share, int64_t offered) {
       const int64_t bytes = std::clamp(offered / Arena::alignment * Arena::alignment, least, plenty);
-      memory_.push_back({&stream, share, {workspace.device[i].take<std::byte>(bytes), static_cast<size_t>(bytes)}});
-      return bytes;
+      memory_.push_back({&stream, share, {arena.take<std::byte>(bytes), static_cast<size_t>(bytes)}, transposed});
     };
     const double share = two ? panel_stream_share : 0;
-    const int64_t taken = two ? take(*group[i].panel, share, std::llround(share * static_cast<double>(total))) : 0;
-    take(*group[i].update, 1 - share, total - taken);
+    if (two) take(*group[i].panel, share, std::llround(share * static_cast<double>(total)));
+    take(*group[i].update, 1 - share, total - (arena.used() - start));
   }
 }
 
 template <class T>
-auto Products<T>::memory_for_integers(const Stream& stream, Op op, ProductShape shape) const -> const Memory* {
+auto Products<T>::memory_for_integers(const Stream& stream, ProductShape shape) const -> const Memory* {
   const auto memory = std::ranges::find(memory_, &stream, &Memory::stream);
-  if (memory == memory_.end() || op != Op::none) return nullptr;
+  if (memory == memory_.end()) return nullptr;
+  if (shape.op != Op::none)
+    shape = {std::min(shape.m, memory->transposed.m), shape.n, std::min(shape.k, memory->transposed.n)};
   return takes_integers<T>(group_.properties(), options_, shape, memory->share) ? &*memory : nullptr;
 }
 
 template <class T>
 bool Products<T>::halves(const Stream& stream, Op op, View<T> b) const {
-  return b.m > tuning::integer_trsm_grain && memory_for_integers(stream, op, {b.m / 2, b.n, b.m / 2}) != nullptr;
+  return b.m > tuning::integer_trsm_grain && memory_for_integers(stream, {b.m / 2, b.n, b.m / 2, op}) != nullptr;
 }
 
 template <class T>
 void Products<T>::gemm(Stream& stream, Op op, Input<T> a, Input<T> b, View<T> c) const {
   group_.multiplies += static_cast<double>(c.m) * static_cast<double>(c.n) * static_cast<double>(b.m);
-  const Memory* const memory = memory_for_integers(stream, op, {c.m, c.n, b.m});
+  const Memory* const memory = memory_for_integers(stream, {c.m, c.n, b.m, op});
   if (memory == nullptr) return stream.kernels<T>().gemm(op, a, b, c);
-  stream.kernels<T>().integer_gemm(a, b, c, {memory->bytes, options_.guard, options_.portable_products});
+  const IntegerProduct how{memory->bytes, options_.guard, options_.portable_products};
+  if (op == Op::none) return stream.kernels<T>().integer_gemm(a, b, c, how);
+  const int64_t height = ceil_div(c.m, ceil_div(c.m, memory->transposed.m));
+  const int64_t depth = ceil_div(b.m, ceil_div(b.m, memory->transposed.n));
+  for (Range inner; inner.end < b.m;) {
+    inner = {inner.end, std::min(b.m, inner.end + depth)};
+    for (Range rows; rows.end < c.m;) {
+      rows = {rows.end, std::min(c.m, rows.end + height)};
+      const View<T> block = memory->transposed.block({0, rows.size()}, {0, inner.size()});
+      stream.kernels<T>().transpose(op, a.block(inner, rows), block);
+      stream.kernels<T>().integer_gemm(block, b.rows(inner), c.rows(rows), how);
+    }
+  }
 }
 
 template <class T>

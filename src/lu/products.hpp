@@ -9,11 +9,12 @@
 
 namespace getrf::lu {
 
-/// The sizes of C -= A B, where C is m x n.
+/// The sizes of C -= op(A) B, where C is m x n.
 struct ProductShape {
   int64_t m = 0;
   int64_t n = 0;
   int64_t k = 0;
+  Op op = Op::none;
 };
 
 /// The streams of each device on which an algorithm multiplies.
@@ -51,10 +52,11 @@ class Products {
     const Stream* stream;
     double share;
     std::span<std::byte> bytes;
+    View<T> transposed;  ///< a block of op(A); empty unless the largest product has a transpose
   };
 
   /// Null for a native product.
-  [[nodiscard]] const Memory* memory_for_integers(const Stream& stream, Op op, ProductShape shape) const;
+  [[nodiscard]] const Memory* memory_for_integers(const Stream& stream, ProductShape shape) const;
   /// Whether a solve with a triangle of the order of b.m is cut in two, with an integer product between the halves.
   [[nodiscard]] bool halves(const Stream& stream, Op op, View<T> b) const;
 

@@ -129,6 +129,11 @@ class ShuffledKernels final : public Kernels<T> {
     lane_.launch({indices.bytes(), from.bytes(), to.bytes()}, [=, *this] { host().permute(move, order, from, to); });
   }
 
+  void transpose(Op op, Input<T> from, View<T> to) override {
+    require(from.m == to.n && from.n == to.m, "a transpose between unequal sizes");
+    lane_.launch({bytes(from), bytes(to)}, [=, *this] { host().transpose(op, from, to); });
+  }
+
   void set_identity(View<T> a) override {
     if (!a.empty()) lane_.launch({bytes(a)}, [=, *this] { host().set_identity(a); });
   }

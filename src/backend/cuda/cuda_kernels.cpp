@@ -176,6 +176,14 @@ void CudaKernels<T>::permute(Move move, const int64_t* order, Input<T> from, Vie
 }
 
 template <class T>
+void CudaKernels<T>::transpose(Op op, Input<T> from, View<T> to) {
+  if (to.empty()) return;
+  state_.run("transposing a matrix", [&] {
+    return kernels::transpose(state_.queue(), op == Op::conjugate_transpose, matrix(from), matrix(to));
+  });
+}
+
+template <class T>
 void CudaKernels<T>::set_identity(View<T> a) {
   if (a.empty()) return;
   state_.run("storing the identity", [&] { return kernels::set_identity(state_.queue(), matrix(a)); });

@@ -24,6 +24,7 @@ class CudaKernels final : public Kernels<T> {
   void find_zero_pivot(Input<T> a, int64_t offset, int64_t* info) override;
   void trsm(Triangle triangle, Op op, Input<T> a, View<T> b) override;
   void permute(Move move, const int64_t* order, Input<T> from, View<T> to) override;
+  void transpose(Op op, Input<T> from, View<T> to) override;
   void set_identity(View<T> a) override;
 
  private:

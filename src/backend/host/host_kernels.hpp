@@ -64,6 +64,15 @@ class HostKernels final : public Kernels<T> {
     host::permute<T>(move, order, from, to);
   }
 
+  void transpose(Op op, Input<T> from, View<T> to) override {
+    for (int64_t j = 0; j < to.n; ++j) {
+      for (int64_t i = 0; i < to.m; ++i) {
+        to(i, j) = from(j, i);
+        if constexpr (is_complex<T>) to(i, j) = op == Op::conjugate_transpose ? std::conj(to(i, j)) : to(i, j);
+      }
+    }
+  }
+
   void set_identity(View<T> a) override {
     for (int64_t j = 0; j < a.n; ++j) {
       for (int64_t i = 0; i < a.m; ++i) a(i, j) = T(i == j ? 1 : 0);

@@ -90,7 +90,7 @@ double estimate_condition(DeviceGroup& group, Workspace& workspace, Norm norm, c
   const View<T> a = factors.lu.parts.front();
   const Scratch scratch(workspace);
   const Options native{.math = Math::native};
-  const Sweeps<T> sweeps(group, workspace, factors.lu, 2, native);
+  const Sweeps<T> sweeps(group, workspace, Op::none, factors.lu, 2, native);
   if (workspace.counting) return 0;
 
   // A solve meets numbers from scale / max(1, |A|) to scale cond(A) / min(1, |A|). This scale keeps the largest at

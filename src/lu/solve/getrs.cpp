@@ -20,7 +20,7 @@ void solve(DeviceGroup& group, Workspace& workspace, Op op, const Factors<T>& fa
   const int64_t width = solve_batch_width(b.bytes().m, b.n, options);
   const Scratch scratch(workspace);
   const int64_t* const order = row_order(group, workspace, factors);
-  const Sweeps<T> sweeps(group, workspace, factors.lu, width, options);
+  const Sweeps<T> sweeps(group, workspace, op, factors.lu, width, options);
   if (workspace.counting) return;
 
   Stream& stream = *group[0].update;

@@ -8,11 +8,11 @@
 namespace getrf::lu {
 
 template <class T>
-Sweeps<T>::Sweeps(DeviceGroup& group, Workspace& workspace, const DistributedMatrix<T>& lu, int64_t columns,
+Sweeps<T>::Sweeps(DeviceGroup& group, Workspace& workspace, Op op, const DistributedMatrix<T>& lu, int64_t columns,
                   const Options& options)
     : group_(group),
       lu_(lu),
-      products_(group, workspace, options, {lu.n, columns, lu.layout.run_length(0, lu.n)}, Multiplying::update) {
+      products_(group, workspace, options, {lu.n, columns, lu.layout.run_length(0, lu.n), op}, Multiplying::update) {
   for (int i = 0; i < group.size(); ++i) x_.push_back(workspace.device[i].take_matrix<T>(lu.n, columns));
   if (group.size() > 1 && !(options.peer_copies && group.has_peer_access())) {
     on_host_ = workspace.pinned.take_matrix<T>(lu.n, columns);

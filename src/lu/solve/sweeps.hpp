@@ -10,8 +10,8 @@ namespace getrf::lu {
 template <class T>
 class Sweeps {
  public:
-  /// For an X of at most this many columns.
-  Sweeps(DeviceGroup& group, Workspace& workspace, const DistributedMatrix<T>& lu, int64_t columns,
+  /// For an X of at most this many columns. Integer products serve a transposed solve only if `op` announces one.
+  Sweeps(DeviceGroup& group, Workspace& workspace, Op op, const DistributedMatrix<T>& lu, int64_t columns,
          const Options& options);
 
   /// Where X starts and ends, on the first device.

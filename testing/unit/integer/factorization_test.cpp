@@ -88,10 +88,14 @@ TEST_P(IntegerPaths, WideTrianglesAreHalved) {
   EXPECT_TRUE(is_lu(precision(), a, factors));
   const Matrix b = random(330, 5, 2);
   const StoredMatrix lu = store(factors.lu, Place::device);
-  const StoredMatrix x = store(b, Place::device);
-  EXPECT_EQ(CALL(getrs_gpu, 'N', 330, 5, lu.data(), lu.ld, factors.ipiv.data(), x.data(), x.ld, &info), 0);
-  EXPECT_GT(last_path().integer_share, 0.9);
-  EXPECT_TRUE(solves(precision(), 'N', a, x.fetch(), b));
+  for (const char trans : {'N', 'T', 'C'}) {
+    // With the small workspace, a transposed operand is formed in several blocks.
+    settings().product_bytes = trans == 'C' ? 1 << 16 : 0;
+    const StoredMatrix x = store(b, Place::device);
+    EXPECT_EQ(CALL(getrs_gpu, trans, 330, 5, lu.data(), lu.ld, factors.ipiv.data(), x.data(), x.ld, &info), 0);
+    EXPECT_GT(last_path().integer_share, 0.9) << trans;
+    EXPECT_TRUE(solves(precision(), trans, a, x.fetch(), b)) << trans;
+  }
 }
 
 TEST_P(IntegerPaths, EveryKindOfCallGivesTheSameBits) {
