@@ -78,6 +78,7 @@ struct DeviceProperties {
   bool slow_double = false;           ///< double precision runs at a sixteenth of single or less
   bool reads_pageable = false;        ///< kernels can work on ordinary host memory
   bool needs_full_alignment = false;  ///< complex elements must lie at multiples of their whole size
+  bool has_int8_gemm = false;         ///< the build has our own kernel for integer products on this card
 };
 
 class Device {

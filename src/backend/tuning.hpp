@@ -76,7 +76,7 @@ inline constexpr Integer slow_double_integer{192, 64, 2e8, {{{8192, 1024}, {2048
 template <class T>
 constexpr const Integer* integer(const DeviceProperties& device) {
   if (device.slow_double && std::is_same_v<Real<T>, double>) return &slow_double_integer;
-  return is_like_h100(device) ? &hopper_integer[precision<T>] : nullptr;
+  return is_like_h100(device) && device.has_int8_gemm ? &hopper_integer[precision<T>] : nullptr;
 }
 
 // Integer products.
@@ -84,6 +84,8 @@ inline constexpr int64_t integer_needed_bytes = 192 * MiB;  ///< of workspace; w
 inline constexpr int64_t integer_longest_chunk = 16384;     ///< of C; more workspace than this takes gains nothing
 inline constexpr int64_t integer_chunk_columns = 2048;      ///< narrower chunks leave more of the workspace to A
 inline constexpr int64_t integer_first_width_divisor = 8;  ///< the first panel has this fraction of the columns at most
+/// Wide panels hold up the copies of a host matrix, so it gets those of a matrix whose side is this many times smaller.
+inline constexpr int64_t integer_host_side_factor = 2;
 inline constexpr int64_t integer_trsm_grain = 256;
 inline constexpr int64_t integer_transposed_bytes = 64 * MiB;  ///< of a transposed operand, at a time
 inline constexpr int64_t integer_getri_width = 1024;

@@ -72,6 +72,11 @@ class DeviceGroup {
   /// others, and when it is null, the default stream counts.
   void start_after(void* callers_stream);
 
+  /// Waits for the algorithms so far, which end on the update streams.
+  void synchronize_updates() {
+    for (DeviceStreams& member : members_) member.update->synchronize();
+  }
+
   /// Waits for every stream, even after one has failed, and then throws the first failure.
   void synchronize();
 

@@ -22,6 +22,7 @@ struct Options {
   Pivoting pivoting = Pivoting::partial;
   /// Set where a call cannot count on free memory: the workspace that integer products take and are planned for.
   int64_t product_bytes = 0;
+  bool columns_arrive_late = false;  ///< the matrix is copied from the host while it is factored
 
   // Only tests and the benchmark change these.
   LeafKind leaf = LeafKind::best;

@@ -54,6 +54,8 @@ std::vector<tuning::WidthRule> integer_widths(const DeviceProperties& device, co
                                               int64_t n) {
   const tuning::Integer* const table = tuning::integer<T>(device);
   if (table == nullptr || options.math == Math::native) return {};
+  // No update is long enough to hide a wide panel of the CPU's.
+  if (options.panel == PanelPlace::cpu || options.panel == PanelPlace::lapack) return {};
   const auto cost = [&](const tuning::WidthRule& rule) {
     // A thin matrix has no deep products, whatever its area.
     if (rule.width == 0 || rule.width > std::min(m, n) / 4) return 1.0;
@@ -62,6 +64,8 @@ std::vector<tuning::WidthRule> integer_widths(const DeviceProperties& device, co
   std::vector<tuning::WidthRule> rules;
   std::copy_if(std::ranges::min_element(table->widths, {}, cost), table->widths.end(), std::back_inserter(rules),
                [&](const tuning::WidthRule& rule) { return cost(rule) < 1; });
+  for (tuning::WidthRule& rule : rules)
+    rule.trailing *= options.columns_arrive_late ? tuning::integer_host_side_factor : 1;
   return rules;
 }
 

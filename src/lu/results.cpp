@@ -50,7 +50,7 @@ int64_t fetch_results(DeviceGroup& group, Workspace& workspace, std::span<const 
   results.fetch_info(on_device);
   if (to_host) results.fetch_pivots(on_device, 0);
   if (ipiv.device >= 0) export_pivots(*group[ipiv.device].update, on_device[ipiv.device].pivots, ipiv);
-  group.synchronize();
+  group.synchronize_updates();
   if (to_host) results.store_pivots(ipiv);
   return results.info();
 }

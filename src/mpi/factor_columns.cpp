@@ -87,8 +87,12 @@ void factor_columns(Job& job, const Submatrix<T>& a) {
   const auto work = [&](lu::DeviceGroup& group, lu::Workspace& workspace) {
     return factor_part(job, group, workspace, matrix, first_rank, shared, options);
   };
-  if (options.max_device_memory > 0 && !device.properties().is_cpu() &&
-      frame.device_bytes(work) > options.max_device_memory) {
+  const auto exceeds_cap = [&] {
+    return options.max_device_memory > 0 && !device.properties().is_cpu() &&
+           frame.device_bytes(work) > options.max_device_memory;
+  };
+  if (exceeds_cap()) options.math = lu::Math::native;
+  if (exceeds_cap()) {
     throw Error(GETRF_ERROR_DEVICE_MEMORY,
                 "its columns and workspace take " + std::to_string(frame.device_bytes(work)) +
                     " bytes, and GETRF_MAX_DEVICE_MEMORY is " + std::to_string(options.max_device_memory));

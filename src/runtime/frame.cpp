@@ -72,7 +72,7 @@ lu::DeviceGroup& Frame::group() { return entry().group; }
 
 int64_t Frame::device_bytes(const Work& work) {
   note_path(Route::offload, placement);  // for the log of a call that is refused for its size
-  return making_room([&] { return count(group(), work).peak_on_a_device(); });
+  return making_room([&] { return count(group(), work, -tuning::never / 2).peak_on_a_device(); });
 }
 
 int64_t Frame::budget(int64_t wanted, int64_t host_bytes) {
@@ -101,7 +101,10 @@ lu::Workspace Frame::reserve(Route route, const Work& work) {
   if (route != Route::none) prepare_kernels(group());
   if (!needs.wants_spare) return allocate(route, needs);
   const int64_t usual = needs.peak_on_a_device();
-  for (const int64_t spare : {std::max<int64_t>(0, budget(tuning::never, 0) - usual), int64_t{0}}) {
+  int64_t most = budget(tuning::never, 0);
+  // A block beyond what the cache keeps is allocated again by every call. A host matrix's copy shares the block.
+  if (route == Route::offload && usual <= most_idle_device_bytes) most = std::min(most, most_idle_device_bytes);
+  for (const int64_t spare : {most - usual, std::min<int64_t>(0, most - usual)}) {
     try {
       return making_room([&] { return allocate(route, count(group(), work, spare)); });
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): less will do
@@ -155,14 +158,15 @@ int64_t Frame::run(Route route, const Work& work) {
         if (trace) trace->start(devices);
         started_ = true;
         info = work(devices, workspace);
+        devices.synchronize_updates();
+        running_ = false;
       },
       [&] {
         host_operand_written_ = devices.host_operand_written;
         devices.timeline = nullptr;
-        devices.synchronize();
+        if (running_) devices.synchronize();
       });
   if (devices.multiplies > 0) last_path().integer_share = integer_multiplies(devices) / devices.multiplies;
-  running_ = false;
   if (trace) trace->write();
   return info;
 }

@@ -27,7 +27,7 @@ class Frame {
   /// The streams of a blocking call, which must have been placed.
   lu::DeviceGroup& group();
 
-  /// The bytes that `work` takes on a device at most.
+  /// The bytes that `work` cannot do without, on the device where it takes most.
   int64_t device_bytes(const Work& work);
 
   /// The bytes that a call on a host matrix of `host_bytes` may take on each device. It asks the devices only if the

@@ -48,11 +48,18 @@ void solve_on_cpu(Op op, Input<T> factors, const getrf_int_t* ipiv, View<T> b) {
   if (op != Op::none) exchange_rows(b.m - 1, -1);
 }
 
-/// Whether the devices have room for work on the whole of the host matrix `a`.
-bool fits(Frame& frame, Input<std::byte> a, const Work& work) {
-  if (lu::works_in_place(frame.group(), a, frame.settings())) return true;
-  const int64_t bytes = frame.device_bytes(work);
-  return bytes <= frame.budget(bytes, a.m * a.n);
+/// Whether the devices have room for work on the whole of the host matrix `a`. The work follows `options`, whose
+/// products become native if there is room only for those.
+bool fits(Frame& frame, Input<std::byte> a, const Work& work, lu::Options& options) {
+  if (lu::works_in_place(frame.group(), a, options)) return true;
+  const lu::Math asked = options.math;
+  for (const lu::Math math : {asked, lu::Math::native}) {
+    options.math = math;
+    const int64_t bytes = frame.device_bytes(work);
+    if (bytes <= frame.budget(bytes, a.m * a.n)) return true;
+  }
+  options.math = asked;
+  return false;
 }
 
 }  // namespace
@@ -75,13 +82,11 @@ int64_t factor_on_host(Frame& frame, View<T> a, getrf_int_t* ipiv, View<T> b) {
         return result.info;
       };
     };
-    if (const Work all = in_slabs(a.n, b); fits(frame, a.bytes(), all))
+    if (const Work all = in_slabs(a.n, b); fits(frame, a.bytes(), all, options))
       return finished(frame, frame.run(Route::offload, all));
     int64_t width = a.n;
-    if (b.empty() || !fits(frame, a.bytes(), in_slabs(a.n, {}))) {
+    if (b.empty() || !fits(frame, a.bytes(), in_slabs(a.n, {}), options)) {
       const int64_t bytes = frame.budget(std::numeric_limits<int64_t>::max(), a.bytes().m * a.n);
-      // The slabs would leave nothing to spare.
-      options.product_bytes = std::max(std::min(tuning::integer_needed_bytes, bytes / 8), bytes / 16);
       width = lu::widest_slab(frame.group(), a, bytes, options);
     }
     info = frame.run(Route::out_of_core, in_slabs(width, {}));
@@ -110,14 +115,14 @@ template <class T>
 void solve_on_host(Frame& frame, Op op, View<T> factors, const getrf_int_t* ipiv, View<T> b) {
   if (b.empty()) return;
   check_blas_sizes(factors, b);
-  const Settings& settings = frame.settings();
+  lu::Options options = frame.settings().options();
   const auto on_device = [&](DeviceGroup& group, Workspace& workspace) {
     const lu::Ipiv pivots{const_cast<getrf_int_t*>(ipiv), sizeof(*ipiv)};
-    lu::solve_host_matrix(group, workspace, op, lu::upload_factors(group, workspace, factors, pivots, settings), b,
-                          settings);
+    lu::solve_host_matrix(group, workspace, op, lu::upload_factors(group, workspace, factors, pivots, options), b,
+                          options);
     return 0;
   };
-  if (offloads_solve<T>(settings, b.m, b.n) && fits(frame, factors.bytes(), on_device) &&
+  if (offloads_solve<T>(frame.settings(), b.m, b.n) && fits(frame, factors.bytes(), on_device, options) &&
       frame.try_reserve(on_device)) {
     frame.run(Route::offload, on_device);
     return;

@@ -55,6 +55,8 @@ getrf_add_mpi_test(mpi_tester_row COMMAND ${mpiexec} $<TARGET_FILE:testing_sgetr
                    -n 0 -n 150 -n 90,150 --nb 16 -c2 -l --det --matrix rand_ufl)
 getrf_add_mpi_test(mpi_tester_grid COMMAND ${mpiexec} $<TARGET_FILE:testing_zgetrf_mpi>
                    -n 150 -n 150,90 --nb 16 -p 2 -c -l --matrix svd_geo_ofl)
+getrf_add_mpi_test(mpi_tester_integer COMMAND ${mpiexec} $<TARGET_FILE:testing_zgetrf_mpi>
+                   -n 150 --nb 16 -c --math integer)
 getrf_add_mpi_test(mpi_tester_fails COMMAND ${mpiexec} $<TARGET_FILE:testing_dgetrf_mpi> -n 100 -c --tol 0
                    PROPERTIES PASS_REGULAR_EXPRESSION "e-1[0-9] +failed")
 

@@ -2,6 +2,7 @@
 
 #include "backend/cuda/cuda_stream.hpp"
 #include "backend/error.hpp"
+#include "kernels/integer_kernels.hpp"
 
 namespace getrf::cuda {
 namespace {
@@ -22,11 +23,15 @@ DeviceProperties start_card(int ordinal, CUcontext context) {
                               std::to_string(10 * card.major + card.minor) + ")";
   kernels::Queue queue;
   check(kernels::probe_device(queue), loading.c_str());
+  bool has_int8_gemm = false;
+  // Without clusters the build may lack the kernel for refused tiles, and with slow FP64 that kernel is slow.
+  if (queue.largest_cluster > 0 && double_slowdown < 16) check(kernels::has_int8_gemm(has_int8_gemm), loading.c_str());
   return {.generation = card.major,
           .shares_host_memory = card.integrated != 0,
           .slow_double = double_slowdown >= 16,
           .reads_pageable = card.pageableMemoryAccess != 0,
-          .needs_full_alignment = true};
+          .needs_full_alignment = true,
+          .has_int8_gemm = has_int8_gemm};
 }
 
 }  // namespace

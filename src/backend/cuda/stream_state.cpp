@@ -21,12 +21,9 @@ StreamState::StreamState(const Context& context, const DeviceProperties& propert
                         .leaf_grid_blocks = tuning::leaf_grid_blocks,
                         .laswp_moves_per_block = tuning::laswp_moves_per_block,
                         .trsm_fewest_tiles = tuning::trsm_fewest_tiles}},
+      has_int8_gemm_(properties.has_int8_gemm),
       tally_(reinterpret_cast<int64_t*>(queue_.scratch + kernels::leaf_scratch_bytes)) {
   run("loading the kernels", [&] { return kernels::probe_device(queue_); });
-  // Without clusters the build may lack the kernel for refused tiles.
-  if (tuning::is_like_h100(properties) && queue_.largest_cluster > 0) {
-    run("loading the kernels", [&] { return kernels::has_int8_gemm(has_int8_gemm_); });
-  }
   run("clearing memory", [&] { return cudaMemsetAsync(tally_, 0, sizeof(int64_t), stream); });
 }
 

@@ -117,6 +117,7 @@ void enqueue_factorization(const Factorization<T>& f, PanelLink& link, Feed& fee
 
   // The panels are about to change, so every copy of one must be over.
   for (const Part<T>& sender : f.parts) {
+    if (f.layout.owners == 1) break;
     sender.streams->transfer->record(*sender.streams->marker);
     for (const Part<T>& part : f.parts) part.streams->update->wait(*sender.streams->marker);
   }

@@ -32,8 +32,9 @@ Factorization<T>::Factorization(DeviceGroup& group, Workspace& workspace, Worksp
       steps(plan_steps(m, n, sizeof(T), layout, options.nb, tuning::getrf<T>(group.properties()),
                        integer_widths<T>(group.properties(), options, m, n))),
       widest_panel(std::ranges::max(steps, {}, [](const Step& step) { return step.columns.size(); }).columns.size()),
-      update(group, workspace, options, {m - 1, n - 1, widest_panel}, Multiplying::update_and_panel,
-             room_for_products(factors.lu, widest_panel)),
+      update(group, workspace, options,
+             {m - 1, std::min(n - 1, factors.lu.parts.front().n * group.size()), widest_panel},
+             Multiplying::update_and_panel, room_for_products(factors.lu, widest_panel)),
       panels(group, workspace, update, m, widest_panel, options) {
   for (int i = 0; i < std::ssize(factors.lu.parts); ++i) {
     Part<T> part{factors.on_device[i], &group[i], factors.lu.first_owner + i, factors.lu.parts[i], {}, {}};

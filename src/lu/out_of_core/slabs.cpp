@@ -20,6 +20,17 @@ BlockCyclic slab_layout(View<T> a, int owners, int64_t width, const Options& opt
 }
 
 template <class T>
+Options slab_options(DeviceGroup& group, View<T> a, int64_t width, Options options) {
+  options.columns_arrive_late = true;
+  // Several slabs leave nothing to spare. The size follows from theirs, so that free memory has no other say in the
+  // bits.
+  const int64_t bytes = a.bytes().m * ceil_div(width, group.size());
+  if (width < a.n)
+    options.product_bytes = std::max(std::min(tuning::integer_needed_bytes, ceil_div(bytes, 8)), bytes / 16);
+  return place_panels(options, tuning::getrf<T>(group.properties()), std::min(a.m, a.n), group.size());
+}
+
+template <class T>
 class SlabFactorization {
  public:
   SlabFactorization(DeviceGroup& group, Workspace& workspace, View<T> a, int64_t width, const Options& options)
@@ -27,7 +38,7 @@ class SlabFactorization {
         workspace_(workspace),
         a_(a),
         width_(width),
-        options_(place_panels(options, tuning::getrf<T>(group.properties()), std::min(a.m, a.n), group.size())),
+        options_(slab_options(group, a, width, options)),
         layout_(slab_layout(a, group.size(), width, options)),
         results_(group, workspace, std::min(a.m, a.n)),
         progress_(group, options_, a.m, a.n),

@@ -161,7 +161,7 @@ TEST_P(IntegerMemory, SlabsTakeIntegerProductsWithinTheCap) {
 RUN_ACROSS(precisions, IntegerMemory, {shuffled_machine}, [](const Variant& v) { return v.precision->letter == 'd'; });
 
 TEST(IntegerChoice, ASmallWorkspaceGetsShallowerProductsOrNone) {
-  constexpr DeviceProperties h100{.generation = 9};
+  constexpr DeviceProperties h100{.generation = 9, .has_int8_gemm = true};
   const lu::Options small{.product_bytes = 250 * tuning::MiB};
   using Complex = std::complex<double>;
   EXPECT_EQ(lu::integer_widths<Complex>(h100, {}, 16384, 16384).at(0).width, 4096);
@@ -172,7 +172,7 @@ TEST(IntegerChoice, ASmallWorkspaceGetsShallowerProductsOrNone) {
 }
 
 TEST(IntegerChoice, FollowsTheSizesAndTheRateOfDoubles) {
-  constexpr DeviceProperties h100{.generation = 9};
+  constexpr DeviceProperties h100{.generation = 9, .has_int8_gemm = true};
   constexpr DeviceProperties consumer{.generation = 8, .slow_double = true};
   constexpr lu::ProductShape deep{16384, 16384, 4096};
   constexpr lu::ProductShape shallow{4096, 4096, 512};
