@@ -9,6 +9,7 @@ endfunction()
 
 getrf_add_example(determinant determinant.c LIBRARIES getrf::getrf m)
 getrf_add_example(multi_gpu multi_gpu.c LIBRARIES getrf::getrf m)
+getrf_add_example(newton_cells newton_cells.c LIBRARIES getrf::getrf m)
 getrf_add_example(magma_solve magma_solve.c LIBRARIES getrf::magma m)
 if(GETRF_FORTRAN)
   getrf_add_example(multi_gpu_fortran multi_gpu.f90 LIBRARIES getrf::fortran)

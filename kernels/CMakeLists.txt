@@ -1,5 +1,8 @@
 getrf_add_layer(kernels
   SOURCES
+    batched/factor.cu
+    batched/small.cu
+    batched/solve.cu
     panel/leaf.cu
     panel/tall_leaf.cu
     elementwise/permute.cu

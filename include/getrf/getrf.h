@@ -10,6 +10,7 @@
 #define GETRF_GETRF_H
 
 #include <getrf/async.h>
+#include <getrf/batched.h>
 #include <getrf/factor.h>
 #include <getrf/memory.h>
 #include <getrf/runtime.h>

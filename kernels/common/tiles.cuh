@@ -39,9 +39,17 @@ class FmaStrip {
     for (int k = 0; k < W; ++k) l_[k] = rows >> lane & 1 ? l[lane + k * ld] : T{};
   }
 
-  /// C -= L U. U must be readable up to the next multiple of 8 columns. C is fetched up to `Ahead` columns early.
-  template <int Ahead, class Index>
-  __device__ void gemm(const T* u, int ldu, T* c, Index ldc, unsigned rows, int columns) const {
+  /// The same from entry(row, column).
+  template <class Entry>
+  __device__ void gather(Entry entry) {
+#pragma unroll
+    for (int k = 0; k < W; ++k) l_[k] = entry(threadIdx.x % warp_size, k);
+  }
+
+  /// C -= L U. U must be readable up to the next multiple of 8 columns. C is fetched up to `Ahead` columns early. Its
+  /// type converts to and from T.
+  template <int Ahead, class Stored, class Index>
+  __device__ void gemm(const T* u, int ldu, Stored* c, Index ldc, unsigned rows, int columns) const {
     constexpr int size = Pack<T>::size;
     constexpr int group = sizeof(T) > 8 ? 4 : 8;
     const int lane = threadIdx.x % warp_size;
@@ -49,7 +57,7 @@ class FmaStrip {
     c += lane;
     T ahead[group];
 #pragma unroll
-    for (int j = 0; j < group; ++j) ahead[j] = j < columns ? c[j * ldc] : T{};
+    for (int j = 0; j < group; ++j) ahead[j] = j < columns ? T(c[j * ldc]) : T{};
 #pragma unroll 1
     for (; columns > 0; columns -= group, u += group * ldu, c += group * ldc) {
       T sum[group];
@@ -99,8 +107,24 @@ class TensorStrip {
     }
   }
 
-  template <int Ahead, class Index>
-  __device__ void gemm(const T* u, int ldu, T* c, Index ldc, unsigned rows, int columns) const {
+  template <class Entry>
+  __device__ void gather(Entry entry) {
+#pragma unroll
+    for (int i = 0; i < products; ++i) {
+#pragma unroll
+      for (int r = 0; r < 4; ++r) {
+        const T first = entry(row(r), pack(i) * Pack<T>::size);
+        if constexpr (complex) {
+          l_[i][r] = {first.re, first.im};
+        } else {
+          l_[i][r] = {first, entry(row(r), pack(i) * Pack<T>::size + 1)};
+        }
+      }
+    }
+  }
+
+  template <int Ahead, class Stored, class Index>
+  __device__ void gemm(const T* u, int ldu, Stored* c, Index ldc, unsigned rows, int columns) const {
     constexpr int tiles = Ahead / 8;
     const int own_column = threadIdx.x % 4 * 2;
     c += row(0) + own_column * ldc;
@@ -110,14 +134,14 @@ class TensorStrip {
     const auto for_each_entry = [&](int tile, int first, auto visit) {
 #pragma unroll
       for (int j = 0; j < 2; ++j) {
-        T* const column = c + (first + j) * ldc;
+        Stored* const column = c + (first + j) * ldc;
 #pragma unroll
         for (int r = 0; r < 4; ++r) {
           visit(sum[tile][r][j], column[8 * r], (rows >> 8 * r & 1) && first + own_column + j < columns);
         }
       }
     };
-    const auto fetch = [](T& held, const T& entry, bool present) { held = present ? entry : T{}; };
+    const auto fetch = [](T& held, const Stored& entry, bool present) { held = present ? T(entry) : T{}; };
 #pragma unroll
     for (int tile = 0; tile < tiles; ++tile) for_each_entry(tile, tile * 8, fetch);
 #pragma unroll 1
@@ -132,7 +156,7 @@ class TensorStrip {
 #pragma unroll
           for (int r = 0; r < 4; r += 2) subtract(sum[tile][r], sum[tile][r + 1], l_[i][r], l_[i][r + 1], factors);
         }
-        for_each_entry(tile, first, [](const T& held, T& entry, bool present) {
+        for_each_entry(tile, first, [](const T& held, Stored& entry, bool present) {
           if (present) entry = held;
         });
         if (first + Ahead < columns) for_each_entry(tile, first + Ahead, fetch);

@@ -1,6 +1,8 @@
 getrf_add_layer(api
   SOURCES
     async_calls.cpp
+    batch_arguments.cpp
+    batched_calls.cpp
     call.cpp
     copy_calls.cpp
     factor_calls.cpp

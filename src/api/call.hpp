@@ -57,6 +57,8 @@ class Call : public runtime::Frame {
   void host_matrix(const MatrixArgument& matrix, const void* data);
   /// The first one places the call on the device that owns it; later ones must lie on the call's first device.
   void device_matrix(const MatrixArgument& matrix, const void* data);
+  /// Alone, for matrices whose addresses the host cannot see.
+  void leading_dimension(const MatrixArgument& matrix);
   /// `parts` is an array of layout.owners pointers. Places the call, and returns the parts as bytes.
   std::vector<View<std::byte>> distributed_matrix(const MatrixArgument& matrix, const lu::BlockCyclic& layout,
                                                   const void* parts);
@@ -111,7 +113,6 @@ class Call : public runtime::Frame {
   void check_on_host(std::string_view name, const void* data, int64_t alignment);
   void check_on_device(std::string_view name, const void* data, int physical) const;
   void check_and_place(std::string_view name, const void* data, int64_t alignment);
-  void leading_dimension(const MatrixArgument& matrix);
 
   int position_ = 0;
 };

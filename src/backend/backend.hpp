@@ -10,6 +10,11 @@
 // the thread's current device changed.
 namespace getrf {
 
+namespace kernels {
+struct Batch;  // in kernels/batched/batch.hpp
+}
+using kernels::Batch;
+
 /// A point in a stream's work. It may be recorded again; a wait refers to the record that was latest when it was made.
 class Event {
  public:
@@ -104,6 +109,8 @@ class Device {
   /// is GETRF_ERROR_SETTING.
   virtual void record_on(void* callers_stream, Event& event) = 0;
   virtual void wait_on(void* callers_stream, const Event& event) = 0;
+  /// Enqueues a whole batch on such a stream. It takes no workspace, and so needs no stream of the library's.
+  virtual void run_batch_on(void* callers_stream, const Batch& batch) = 0;
 
   /// Whether this device's streams can copy from and to the other's memory; sets that up on first use.
   [[nodiscard]] virtual bool reaches(Device& other) = 0;

@@ -137,6 +137,15 @@ inline constexpr int cpu_team_smaller_uses = 8;
 inline constexpr int cpu_copy_threads = 12;                ///< one gets a sixth of the memory's bandwidth
 inline constexpr int64_t cpu_copy_shared_bytes = 1 * MiB;  ///< waking threads can take milliseconds
 
+// Batches. kernels::BatchTuning describes those of the GPU.
+inline constexpr int batch_one_block_order = 256;
+inline constexpr int batch_one_block_order_of_few = 128;
+inline constexpr int batch_update_threads = 256;
+inline constexpr int batch_warp_columns = 3;
+inline constexpr int batch_warp_order_of_few = 256;
+inline constexpr int64_t cpu_batch_multiplies_per_thread = 1 << 15;
+inline constexpr int64_t cpu_batch_largest_without_blas = 64;  ///< the order up to which plain loops solve
+
 // MPI.
 inline constexpr int64_t mpi_widest_panel = 512;       ///< a wider one takes longer to reach the next owner
 inline constexpr int64_t mpi_narrowest_update = 256;   ///< a narrower product spends its time packing the panel

@@ -35,6 +35,8 @@ module getrf
 #include "runtime.inc"
 #define CALLS "precision.inc"
 #include "four_precisions.inc"
+#define CALLS "batched.inc"
+#include "four_precisions.inc"
   end interface
 
 contains

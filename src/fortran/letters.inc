@@ -128,3 +128,64 @@ function NAME(getrs_async)(handle, trans, n, nrhs, dA, ldda, d_ipiv, dB, lddb, d
   end interface
   status = in_c(handle, code_of(trans), n, nrhs, dA, ldda, d_ipiv, dB, lddb, d_work, bytes, d_info)
 end function
+
+function NAME(getrs_strided)(handle, trans, n, nrhs, dA, ldda, strideA, d_ipiv, dB, lddb, strideB, d_info, count) &
+    result(status)
+  type(c_ptr), intent(in) :: handle, dA, d_ipiv, dB, d_info
+  integer(getrf_int), intent(in) :: n, nrhs, ldda, lddb
+  integer(c_int64_t), intent(in) :: strideA, strideB, count
+  character(*), intent(in) :: trans
+  integer(getrf_int) :: status
+  interface
+    integer(getrf_int) function in_c(handle, trans, n, nrhs, dA, ldda, strideA, d_ipiv, dB, lddb, strideB, d_info, &
+        count) bind(c, name=SYMBOL("getrs_strided"))
+      import
+      type(c_ptr), value :: handle, dA, d_ipiv, dB, d_info
+      integer(getrf_int), value :: n, nrhs, ldda, lddb
+      integer(c_int64_t), value :: strideA, strideB, count
+      integer(c_signed_char), value :: trans
+    end function
+  end interface
+  status = in_c(handle, code_of(trans), n, nrhs, dA, ldda, strideA, d_ipiv, dB, lddb, strideB, d_info, count)
+end function
+
+function NAME(getrs_batched)(handle, trans, n, nrhs, dA_array, ldda, d_ipiv_array, dB_array, lddb, d_info, count) &
+    result(status)
+  type(c_ptr), intent(in) :: handle, dA_array, d_ipiv_array, dB_array, d_info
+  integer(getrf_int), intent(in) :: n, nrhs, ldda, lddb
+  integer(c_int64_t), intent(in) :: count
+  character(*), intent(in) :: trans
+  integer(getrf_int) :: status
+  interface
+    integer(getrf_int) function in_c(handle, trans, n, nrhs, dA_array, ldda, d_ipiv_array, dB_array, lddb, d_info, &
+        count) bind(c, name=SYMBOL("getrs_batched"))
+      import
+      type(c_ptr), value :: handle, dA_array, d_ipiv_array, dB_array, d_info
+      integer(getrf_int), value :: n, nrhs, ldda, lddb
+      integer(c_int64_t), value :: count
+      integer(c_signed_char), value :: trans
+    end function
+  end interface
+  status = in_c(handle, code_of(trans), n, nrhs, dA_array, ldda, d_ipiv_array, dB_array, lddb, d_info, count)
+end function
+
+function NAME(getrs_vbatched)(handle, trans, max_n, max_nrhs, d_n, d_nrhs, dA_array, d_ldda, d_ipiv_array, dB_array, &
+    d_lddb, d_info, count) result(status)
+  type(c_ptr), intent(in) :: handle, d_n, d_nrhs, dA_array, d_ldda, d_ipiv_array, dB_array, d_lddb, d_info
+  integer(getrf_int), intent(in) :: max_n, max_nrhs
+  integer(c_int64_t), intent(in) :: count
+  character(*), intent(in) :: trans
+  integer(getrf_int) :: status
+  interface
+    integer(getrf_int) function in_c(handle, trans, max_n, max_nrhs, d_n, d_nrhs, dA_array, d_ldda, d_ipiv_array, &
+        dB_array, d_lddb, d_info, count) bind(c, name=SYMBOL("getrs_vbatched"))
+      import
+      type(c_ptr), value :: handle, d_n, d_nrhs, dA_array, d_ldda, d_ipiv_array, dB_array, d_lddb, d_info
+      integer(getrf_int), value :: max_n, max_nrhs
+      integer(c_int64_t), value :: count
+      integer(c_signed_char), value :: trans
+    end function
+  end interface
+  status = in_c(handle, code_of(trans), max_n, max_nrhs, d_n, d_nrhs, dA_array, d_ldda, d_ipiv_array, dB_array, &
+      d_lddb, d_info, count)
+end function

@@ -6,27 +6,13 @@
 #include <new>
 #include <numeric>
 
+#include "arguments.hpp"
 #include "status.hpp"
 
 using namespace getrf::magma;
 using Int = magma_int_t;
 
 namespace {
-
-/// Each of MAGMA's arguments, as libgetrf takes it.
-template <class Same>
-Same ours(Same argument) {
-  return argument;
-}
-char ours(magma_trans_t trans) { return *lapack_trans_const(trans); }
-auto* ours(Int* integers) { return reinterpret_cast<getrf_int_t*>(integers); }
-auto* ours(const Int* integers) { return reinterpret_cast<const getrf_int_t*>(integers); }
-auto* ours(magmaFloatComplex* a) { return reinterpret_cast<getrf_complex_float*>(a); }
-auto* ours(magmaDoubleComplex* a) { return reinterpret_cast<getrf_complex_double*>(a); }
-auto* ours(const magmaFloatComplex* a) { return reinterpret_cast<const getrf_complex_float*>(a); }
-auto* ours(const magmaDoubleComplex* a) { return reinterpret_cast<const getrf_complex_double*>(a); }
-auto* ours(magmaFloatComplex* const* parts) { return reinterpret_cast<getrf_complex_float* const*>(parts); }
-auto* ours(magmaDoubleComplex* const* parts) { return reinterpret_cast<getrf_complex_double* const*>(parts); }
 
 Int store(Int result, Int* info) {
   if (info != nullptr) *info = result;

@@ -7,14 +7,10 @@
 #include <cstdlib>
 #include <new>
 
+#include "queue.hpp"
 #include "status.hpp"
 
 using namespace getrf::magma;
-
-struct magma_queue {
-  magma_device_t device = 0;
-  CUstream_st* stream = nullptr;
-};
 
 namespace {
 
@@ -141,7 +137,9 @@ void magma_queue_create(magma_device_t device, magma_queue_t* queue) {
 
 void magma_queue_destroy(magma_queue_t queue) { delete queue; }
 
-void magma_queue_sync(magma_queue_t queue) { synchronize(queue != nullptr ? *queue : magma_queue{current_device()}); }
+void magma_queue_sync(magma_queue_t queue) {
+  synchronize({magma_queue_get_device(queue), magma_queue_get_cuda_stream(queue)});
+}
 
 magma_int_t magma_queue_get_device(magma_queue_t queue) { return queue != nullptr ? queue->device : current_device(); }
 

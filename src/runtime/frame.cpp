@@ -203,6 +203,13 @@ void Frame::enqueue(lu::DeviceGroup& group, std::byte* memory, int64_t spare, co
                  });
 }
 
+void Frame::enqueue(const Batch& batch) {
+  Device& device = *placement.start().front();
+  note_path(Route::device, placement);
+  started_ = true;
+  device.run_batch_on(handle_.stream, batch);
+}
+
 getrf_int_t Frame::report(const std::exception& failure) const {
   const getrf_int_t code = runtime::report(failure);
   if (code > GETRF_ERROR_SETTING || code == GETRF_ERROR_FILE) return code;

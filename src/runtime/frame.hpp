@@ -51,6 +51,9 @@ class Frame {
   /// has `spare` bytes more than async_bytes.
   void enqueue(lu::DeviceGroup& group, std::byte* memory, int64_t spare, const Work& work);
 
+  /// Enqueues a batch on the handle's stream.
+  void enqueue(const Batch& batch);
+
   /// Keeps the failure's text for getrf_last_error, and returns the code that is true of the operands.
   [[nodiscard]] getrf_int_t report(const std::exception& failure) const;
 

@@ -7,3 +7,8 @@ target_link_libraries(getrf_benchmark PRIVATE getrf_internal getrf_cusolver_peer
 getrf_compile_as_one(getrf_benchmark)
 # All of its time is spent in the libraries.
 target_compile_options(getrf_benchmark PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O1>)
+
+add_executable(getrf_benchmark_batched batches.cpp device_matrix.cu)
+target_link_libraries(getrf_benchmark_batched PRIVATE getrf_internal getrf_testing CUDA::cublas CUDA::cudart_static
+                                                      CLI11::CLI11)
+target_compile_options(getrf_benchmark_batched PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O1>)

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 SCALARS = {
     "getrf_int_t": "integer(getrf_int)",
+    "int64_t": "integer(c_int64_t)",
     "size_t": "integer(c_size_t)",
     "char": "character(kind=c_char)",
     "float": "real(c_float)",
@@ -59,6 +60,8 @@ def fortran_functions(text: str) -> dict[str, Function]:
 
 
 def translations(name: str, c_type: str) -> set[str]:
+    if name.endswith("_array"):  # the array of pointers is itself device memory
+        return {ADDRESS}
     if name == "d_la" or c_type.endswith("**"):
         return {"type(c_ptr)"}
     if c_type.endswith("*"):

@@ -31,6 +31,7 @@ program fortran_test
   call single_precision
   call device_memory
   call asynchronous_calls
+  call batches
   call handle_settings
   call errors
 
@@ -150,6 +151,23 @@ contains
     do k = 1, size(pointers)
       call succeed(getrf_free_device(pointers(k)))
     end do
+  end subroutine
+
+  ! One matrix, whose factors two right-hand sides share.
+  subroutine batches
+    integer(c_int64_t), parameter :: shared = 0, single = 1, count = 2, stride = n
+    complex(c_double_complex) :: b(n, count)
+    type(c_ptr) :: dA, dB, d_ipiv, d_info
+    b = spread(times_x("C"), 2, int(count))
+    dA = on_device(original, n)
+    dB = on_device(b, 2 * one)
+    call succeed(getrf_malloc_device(first_device, c_sizeof(ipiv), d_ipiv))
+    call succeed(getrf_malloc_device(first_device, count * c_sizeof(info), d_info))
+    call succeed(getrf_zgetrf_strided(c_null_ptr, n, n, dA, n, stride * n, d_ipiv, d_info, single))
+    call succeed(getrf_zgetrs_strided(c_null_ptr, "C", n, one, dA, n, shared, d_ipiv, dB, n, stride, d_info, count))
+    call succeed(getrf_get_matrix(n, 2 * one, element, dB, n, b, n))
+    call expect(is_solution(b(:, 1)) .and. is_solution(b(:, 2)), "the batch of solves")
+    call free([dA, dB, d_ipiv, d_info])
   end subroutine
 
   subroutine handle_settings

@@ -86,6 +86,47 @@ static void LOCAL(on_devices)(const T* A, const T* b, T* LU, T* x, magma_int_t* 
   for (magma_int_t device = 0; device < ngpu; ++device) EXPECT(magma_free(d_lA[device]) == MAGMA_SUCCESS);
 }
 
+/* A batch of a zero matrix and A. Each member has a column more, for b. */
+static void LOCAL(in_batches)(const T* A, const T* b, T* LU, T* x, magma_queue_t queue) {
+  const magma_int_t stride = n * (n + 1);
+  magma_int_t infos[2], *dipiv = NULL, *dinfo = NULL;
+  T *dA = NULL, *dX = NULL;
+  void* memory = NULL;
+  EXPECT(MAGMA(malloc)(&dA, 2 * stride) == 0 && MAGMA(malloc)(&dX, 2 * n * n) == 0);
+  EXPECT(magma_imalloc(&dipiv, 2 * n) == 0 && magma_imalloc(&dinfo, 2) == 0 && magma_malloc(&memory, 8 * sizeof dA) == 0);
+  T **As = (T**)memory, **Bs = As + 2, **Xs = As + 4;
+  magma_int_t** ipivs = (magma_int_t**)memory + 6;
+  MAGMA(set_pointer)(As, dA, n, 0, 0, stride, 2, queue);
+  MAGMA(set_pointer)(Bs, dA, n, 0, n, stride, 2, queue);
+  MAGMA(set_pointer)(Xs, dX, n, 0, 0, n * n, 2, queue);
+  magma_iset_pointer(ipivs, dipiv, 1, 0, 0, n, 2, queue);
+  for (magma_int_t i = 0; i < n * n; ++i) LU[i] = MAKE(0, 0);
+  MAGMA(setmatrix)(n, n, LU, n, dA, n, queue);
+  MAGMA(setvector)(n, b, 1, dA + n * n, 1, queue);
+
+  MAGMA(setmatrix)(n, n, A, n, dA + stride, n, queue);
+  MAGMA(setvector)(n, b, 1, dA + stride + n * n, 1, queue);
+  EXPECT(MAGMA(gesv_batched)(n, 1, As, n, ipivs, Bs, n - 1, dinfo, 2, queue) == -7);
+  EXPECT(MAGMA(gesv_batched)(n, 1, As, n, ipivs, Bs, n, dinfo, 2, queue) == 0);
+  magma_igetvector(2, dinfo, 1, infos, 1, queue);
+  MAGMA(getvector)(n, dA + stride + n * n, 1, x, 1, queue);
+  EXPECT(infos[0] == 1 && infos[1] == 0 && LOCAL(solves)(MagmaNoTrans, A, x, b));
+
+  MAGMA(setmatrix)(n, n, A, n, dA + stride, n, queue);
+  MAGMA(setvector)(n, b, 1, dA + stride + n * n, 1, queue);
+  EXPECT(MAGMA(getrf_batched)(n, n, As, n, ipivs, dinfo, 2, queue) == 0);
+  EXPECT(MAGMA(getrs_batched)(MagmaConjTrans, n, 1, As, n, ipivs, Bs, n, 2, queue) == 0);
+  MAGMA(getvector)(n, dA + stride + n * n, 1, x, 1, queue);
+  EXPECT(LOCAL(solves)(MagmaConjTrans, A, x, b));
+
+  EXPECT(MAGMA(getri_outofplace_batched)(n, As, n, ipivs, Xs, n, dinfo, 2, queue) == 0);
+  MAGMA(getvector)(n, dX + n * n, 1, x, 1, queue); /* the inverse's first column */
+  LU[0] = MAKE(1, 0);
+  EXPECT(LOCAL(solves)(MagmaNoTrans, A, x, LU));
+  EXPECT(magma_free(dA) == 0 && magma_free(dX) == 0 && magma_free(dipiv) == 0 && magma_free(dinfo) == 0);
+  EXPECT(magma_free(memory) == 0);
+}
+
 /* Makes A diagonally dominant. */
 static void LOCAL(without_pivoting)(T* A, const T* b, T* LU, T* x, magma_int_t* ipiv, magma_queue_t queue) {
   magma_int_t info = -1;
@@ -132,6 +173,7 @@ static void LOCAL(routines)(magma_queue_t queues[]) {
   LOCAL(on_host)(A, b, LU, x, ipiv);
   LOCAL(on_device)(A, b, LU, x, ipiv, queues[0]);
   LOCAL(on_devices)(A, b, LU, x, ipiv, queues);
+  LOCAL(in_batches)(A, b, LU, x, queues[0]);
   LOCAL(without_pivoting)(A, b, LU, x, ipiv, queues[0]);
   EXPECT(magma_free_pinned(LU) == MAGMA_SUCCESS);
   magma_free_cpu(A);

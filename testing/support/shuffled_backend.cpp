@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include "kernels/batched/batch.hpp"
 #include "testing/support/shuffled_kernels.hpp"
 #include "testing/support/shuffled_machine.hpp"
 
@@ -115,6 +116,11 @@ class ShuffledStream final : public Stream {
 
   int64_t take_integer_multiplies() override { return std::exchange(*lane_.integer_multiplies, 0); }
 
+  void run_batch(const Batch& batch) {
+    lane_.launch({{static_cast<const std::byte*>(batch.info.data), batch.info.width, batch.count, batch.info.width}},
+                 [=] { host_backend().device(0).run_batch_on(nullptr, batch); });
+  }
+
  private:
   AllKernels all_kernels() override { return {s_, d_, c_, z_}; }
 
@@ -165,6 +171,9 @@ class ShuffledDevice final : public Device {
 
   void record_on(void* callers_stream, Event& event) override { stream(callers_stream).record(event); }
   void wait_on(void* callers_stream, const Event& event) override { stream(callers_stream).wait(event); }
+  void run_batch_on(void* callers_stream, const Batch& batch) override {
+    static_cast<ShuffledStream&>(stream(callers_stream)).run_batch(batch);
+  }
 
   [[nodiscard]] bool reaches(Device& other) override { return &other == this || machine_.settings.peer_access; }
 

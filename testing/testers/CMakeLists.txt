@@ -10,8 +10,8 @@ add_library(getrf_tester_matrices STATIC applications.cpp check.cpp generate.cpp
                                          matrix_market.cpp residuals.cpp sizes.cpp traps.cpp)
 target_link_libraries(getrf_tester_matrices PUBLIC getrf_testing OpenMP::OpenMP_CXX PRIVATE ZLIB::ZLIB)
 
-add_library(getrf_tester STATIC diagnose.cpp library_method.cpp machine.cpp new_process.cpp options.cpp peers.cpp
-                                table.cpp tester.cpp trial.cpp)
+add_library(getrf_tester STATIC batch_trial.cpp diagnose.cpp library_method.cpp machine.cpp new_process.cpp options.cpp
+                                peers.cpp table.cpp tester.cpp trial.cpp)
 target_link_libraries(getrf_tester PRIVATE getrf getrf_tester_matrices CLI11::CLI11
                                            $<TARGET_NAME_IF_EXISTS:getrf_cusolver_peer>)
 target_include_directories(getrf_tester INTERFACE ${PROJECT_SOURCE_DIR})
@@ -34,7 +34,7 @@ function(getrf_add_tester precision job interface)
   add_dependencies(getrf_testers ${name})
 endfunction()
 foreach(precision s d c z)
-  foreach(interface host gpu)
+  foreach(interface host gpu batched)
     getrf_add_tester(${precision} getrf ${interface})
     getrf_add_tester(${precision} gesv ${interface})
   endforeach()

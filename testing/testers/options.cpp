@@ -60,6 +60,7 @@ constexpr auto versions = std::to_array<Version>({
     {Interface::gpu, 5, Routine::async, GETRF_PANEL_GPU},
     {Interface::mgpu, 1, Routine::mgpu, {}},
     {Interface::mpi, 1, Routine::mgpu, {}},
+    {Interface::batched, 1, Routine::gpu, {}},
 });
 
 void require_that(bool condition, const std::string& complaint) {
@@ -71,6 +72,7 @@ class Parser {
   Parser(Job job, Interface interface) {
     options_.job = job;
     options_.interface = interface;
+    if (is_batched()) sizes_ = {"32:512:32"};
     app_.option_defaults()->take_last();
     add_matrix_options();
     add_check_options();
@@ -89,6 +91,7 @@ class Parser {
       std::cout << app_.help();
       return std::nullopt;
     }
+    settle_batch();
     settle_routine();
     settle_matrices();
     settle_system();
@@ -113,6 +116,7 @@ class Parser {
     app_.add_option("--nrhs", nrhs_, "Right-hand sides, for gesv")
         ->capture_default_str()
         ->check(CLI::Range(0, positive_limit));
+    if (is_batched()) app_.add_option("--batch", options_.batch, "Members")->capture_default_str()->check(positive_);
   }
 
   void add_check_options() {
@@ -164,7 +168,7 @@ class Parser {
       const std::string word = words[i];
       if (std::ranges::count(idle_flags, word) > 0) {
         ignore(word);
-      } else if (std::ranges::count(idle_options, word) > 0) {
+      } else if (std::ranges::count(idle_options, word) > 0 && !(word == "--batch" && is_batched())) {
         require_that(++i < words.size(), word + " needs a value");
         ignore(word + " " + words[i]);
       } else {
@@ -176,6 +180,16 @@ class Parser {
   }
 
   void ignore(const std::string& flag) { options_.ignored += " " + flag; }
+
+  [[nodiscard]] bool is_batched() const { return options_.interface == Interface::batched; }
+
+  void settle_batch() {
+    if (!is_batched()) return;
+    for (const char* flag : {"--cusolver", "--breakdown", "--det", "--nb", "--panel", "--pinned"}) {
+      if (app_.count(flag) > 0) ignore(flag);
+    }
+    options_.cusolver = options_.breakdown = options_.determinant = false;
+  }
 
   void settle_routine() {
     if (options_.interface == Interface::mgpu && version_ > 1)
@@ -254,6 +268,10 @@ class Parser {
 
 std::string describe_routine(char precision, const Options& options) {
   const std::string prefix = std::string("getrf_") + precision;
+  if (options.interface == Interface::batched) {
+    return prefix + (options.job == Job::getrf ? "getrf" : "gesv") +
+           "_strided; batch: " + std::to_string(options.batch);
+  }
   const auto [factorization, solve] = routine_names.at(static_cast<size_t>(options.routine));
   if (options.job == Job::getrf) return prefix + factorization;
   if (solve == nullptr) return prefix + (options.routine == Routine::host ? "gesv" : "gesv_gpu");

@@ -38,6 +38,7 @@ struct Options {
   std::string matrix_name = "rand";
   MatrixKind matrix;
   int64_t nrhs = 0;
+  int64_t batch = 300;  ///< the members, for Interface::batched
 
   Check check = Check::none;
   double tolerance = 30;

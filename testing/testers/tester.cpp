@@ -27,7 +27,9 @@ void describe_run(char precision, const Options& options, const Machine& machine
       fmt::format("in {} host memory, any copies included (small ones stay on the CPU: GETRF_OFFLOAD_MIN)",
                   options.pinned ? "pinned" : "pageable");
   table.comment(fmt::format("time: wall clock of {} on a matrix {}",
-                            options.warm_up ? "a warm run (the median, if short)" : "one unwarmed run",
+                            !options.warm_up                          ? "one unwarmed run"
+                            : options.interface == Interface::batched ? "a warm run"
+                                                                      : "a warm run (the median, if short)",
                             options.interface == Interface::host ? on_host : "in device memory, copies excluded"));
   if (options.cusolver) table.comment("ratio: cuSOLVER's time for the same work, on one device, over libgetrf's");
   if (!options.ignored.empty()) table.comment("without effect here:" + options.ignored);

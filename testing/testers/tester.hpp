@@ -4,8 +4,8 @@
 
 namespace getrf::testers {
 
-/// Where a tester keeps its matrix: testing_Xgetrf, testing_Xgetrf_gpu, testing_Xgetrf_mgpu or testing_Xgetrf_mpi.
-enum class Interface : uint8_t { host, gpu, mgpu, mpi };
+/// Where a tester keeps its matrix: testing_Xgetrf, or that name with _gpu, _mgpu, _mpi or _batched.
+enum class Interface : uint8_t { host, gpu, mgpu, mpi, batched };
 
 /// What a tester runs: a factorization alone, or the solve too.
 enum class Job : uint8_t { getrf, gesv };

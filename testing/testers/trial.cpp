@@ -4,6 +4,7 @@
 
 #include <thread>
 
+#include "testing/testers/batch_trial.hpp"
 #include "testing/testers/generate.hpp"
 #include "testing/testers/library.hpp"
 #include "testing/testers/method.hpp"
@@ -172,10 +173,14 @@ void run_trial(const Options& options, getrf_handle_t handle, const Source<T>& s
     };
     try {
       const bool warm_up = options.warm_up && iteration == 0;
-      if (warm_up && large) warm_up_on_stand_in<T>(options, handle);
-      if (!trial) trial.emplace(options, handle, source);
-      trial->measure(row, warm_up && !large);
-      trial->examine(row);
+      if (options.interface == Interface::batched) {
+        run_batch_trial(options, source, row);
+      } else {
+        if (warm_up && large) warm_up_on_stand_in<T>(options, handle);
+        if (!trial) trial.emplace(options, handle, source);
+        trial->measure(row, warm_up && !large);
+        trial->examine(row);
+      }
     } catch (const std::bad_alloc&) {
       fail("host memory ran out");
     } catch (const std::runtime_error& error) {

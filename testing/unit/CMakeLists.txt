@@ -5,5 +5,6 @@ add_subdirectory(limits)
 
 add_subdirectory(api)
 add_subdirectory(integer)
+add_subdirectory(batched)
 add_subdirectory(schedule)
 add_subdirectory(solve)

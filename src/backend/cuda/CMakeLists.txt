@@ -5,6 +5,7 @@ endif()
 
 getrf_add_layer(cuda
   SOURCES
+    batch.cpp
     context.cpp
     cuda_backend.cpp
     cuda_device.cpp

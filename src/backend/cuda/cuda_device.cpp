@@ -1,5 +1,6 @@
 #include "backend/cuda/cuda_device.hpp"
 
+#include "backend/cuda/batch.hpp"
 #include "backend/cuda/cuda_stream.hpp"
 #include "backend/error.hpp"
 #include "kernels/integer_kernels.hpp"
@@ -10,6 +11,14 @@ namespace {
 /// Work on the legacy default stream follows that of every blocking stream, the per-thread default streams included.
 cudaStream_t stream_or_default(void* callers_stream) {
   return callers_stream == nullptr ? cudaStreamLegacy : static_cast<cudaStream_t>(callers_stream);
+}
+
+/// Passes on the status of work that was given to the caller's stream, unless that stream was at fault.
+cudaError_t refuse_foreign_stream(cudaError_t status, int ordinal) {
+  if (status != cudaErrorInvalidResourceHandle) return status;
+  discard(status);
+  throw Error(GETRF_ERROR_SETTING,
+              "the handle's stream does not belong to the context in use on device " + std::to_string(ordinal));
 }
 
 DeviceProperties start_card(int ordinal, CUcontext context) {
@@ -102,12 +111,15 @@ std::unique_ptr<Event> CudaDevice::make_event(Timing timing) { return std::make_
 
 void CudaDevice::record_on(void* callers_stream, Event& event) {
   context_.run("recording an event on the caller's stream", [&] {
-    const cudaError_t status = cudaEventRecord(CudaEvent::handle_of(event), stream_or_default(callers_stream));
-    if (status != cudaErrorInvalidResourceHandle) return status;
-    discard(status);
-    throw Error(GETRF_ERROR_SETTING,
-                "the handle's stream does not belong to the context in use on device " + std::to_string(ordinal_));
+    return refuse_foreign_stream(cudaEventRecord(CudaEvent::handle_of(event), stream_or_default(callers_stream)),
+                                 ordinal_);
   });
+}
+
+void CudaDevice::run_batch_on(void* callers_stream, const Batch& batch) {
+  const kernels::Queue queue{.stream = stream_or_default(callers_stream),
+                             .multiprocessors = context_.multiprocessors()};
+  context_.run("launching a batch", [&] { return refuse_foreign_stream(run_batch(queue, batch), ordinal_); });
 }
 
 void CudaDevice::wait_on(void* callers_stream, const Event& event) {

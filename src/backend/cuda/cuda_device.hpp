@@ -24,6 +24,7 @@ class CudaDevice : public Device {
   [[nodiscard]] std::unique_ptr<Event> make_event(Timing timing) override;
   void record_on(void* callers_stream, Event& event) override;
   void wait_on(void* callers_stream, const Event& event) override;
+  void run_batch_on(void* callers_stream, const Batch& batch) override;
   [[nodiscard]] bool reaches(Device& other) override;
 
  private:

@@ -1,5 +1,6 @@
 getrf_add_layer(host
   SOURCES
+    batch.cpp
     blas.cpp
     cpu_lu.cpp
     host_backend.cpp

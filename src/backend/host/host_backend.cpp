@@ -10,6 +10,7 @@
 
 #include "backend/backend.hpp"
 #include "backend/error.hpp"
+#include "backend/host/batch.hpp"
 #include "backend/host/blas.hpp"
 #include "backend/host/host_kernels.hpp"
 #include "backend/host/threads.hpp"
@@ -133,6 +134,7 @@ class HostDevice final : public Device {
 
   void record_on(void* /*callers_stream*/, Event& event) override { HostEvent::record(event); }
   void wait_on(void* /*callers_stream*/, const Event& /*event*/) override {}
+  void run_batch_on(void* /*callers_stream*/, const Batch& batch) override { run_batch(batch); }
 
   [[nodiscard]] bool reaches(Device& /*other*/) override { return true; }
 

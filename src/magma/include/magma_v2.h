@@ -138,6 +138,28 @@ GETRF_MAGMA_TYPED_HELPERS(i, magma_int_t)
                    magma_int_t ldb, magma_int_t* info)
 GETRF_MAGMA_PRECISIONS(GETRF_MAGMA_ROUTINES)
 
+/* Stores first + row + column ld + i stride in the device array's entry i, and blocks as a copy does. */
+#define GETRF_MAGMA_SET_POINTER(X, T)                                                                              \
+  GETRF_MAGMA_CALL(void, X##set_pointer, T** array, T* first, magma_int_t ld, magma_int_t row, magma_int_t column, \
+                   magma_int_t stride, magma_int_t count, magma_queue_t queue)
+GETRF_MAGMA_PRECISIONS(GETRF_MAGMA_SET_POINTER)
+GETRF_MAGMA_SET_POINTER(i, magma_int_t)
+
+/* Batches only enqueue, on the queue's stream. All their arrays are device memory. */
+#define GETRF_MAGMA_BATCHES(X, T)                                                                                     \
+  GETRF_MAGMA_CALL(magma_int_t, X##getrf_batched, magma_int_t m, magma_int_t n, T* const* dA_array, magma_int_t ldda, \
+                   magma_int_t* const* dipiv_array, magma_int_t* dinfo_array, magma_int_t count, magma_queue_t queue) \
+  GETRF_MAGMA_CALL(magma_int_t, X##getrs_batched, magma_trans_t trans, magma_int_t n, magma_int_t nrhs,               \
+                   T* const* dA_array, magma_int_t ldda, magma_int_t* const* dipiv_array, T* const* dB_array,         \
+                   magma_int_t lddb, magma_int_t count, magma_queue_t queue)                                          \
+  GETRF_MAGMA_CALL(magma_int_t, X##gesv_batched, magma_int_t n, magma_int_t nrhs, T* const* dA_array,                 \
+                   magma_int_t ldda, magma_int_t* const* dipiv_array, T* const* dB_array, magma_int_t lddb,           \
+                   magma_int_t* dinfo_array, magma_int_t count, magma_queue_t queue)                                  \
+  GETRF_MAGMA_CALL(magma_int_t, X##getri_outofplace_batched, magma_int_t n, T* const* dA_array, magma_int_t ldda,     \
+                   magma_int_t* const* dipiv_array, T* const* dX_array, magma_int_t lddx, magma_int_t* dinfo_array,   \
+                   magma_int_t count, magma_queue_t queue)
+GETRF_MAGMA_PRECISIONS(GETRF_MAGMA_BATCHES)
+
 #ifdef __cplusplus
 }
 #endif

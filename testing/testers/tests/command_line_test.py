@@ -56,6 +56,15 @@ class Case(unittest.TestCase):
 class Anywhere(Case):
     """For either back end."""
 
+    def test_batches(self) -> None:
+        result = self.passes("dgetrf_batched --batch 20 -n 5 -n 40,33 -n 0 -c -l -v --cusolver", 3)
+        self.assertIn("dgetrf_strided m=40 n=33 count=20 ", result.err)
+        self.assertIn("without effect here: --cusolver", result.out)
+        self.passes("cgesv_batched --batch 9 -n 8 -n 50 --nrhs 3 -l", 2)
+        self.passes("sgesv_batched --batch 2 -n 8 --matrix ones", 1)
+        self.assertEqual(run("zgetrf_batched --batch 3 -n 20 -c --tol 0").status, 1)
+        self.refuses("dgetrf_batched --batch 0", "--batch")
+
     def test_every_version_calls_its_routine(self) -> None:
         calls = {
             "sgetrf": "sgetrf m=",

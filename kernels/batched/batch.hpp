@@ -1,0 +1,131 @@
+// One call on many matrices, as every back end reads it. This file needs no CUDA header.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#ifdef __CUDACC__
+#define GETRF_HOST_DEVICE __host__ __device__
+#else
+#define GETRF_HOST_DEVICE
+#endif
+
+namespace getrf::kernels {
+
+using std::int64_t;
+
+/// A caller's integers of `width` bytes, 4 or 8.
+struct Integers {
+  void* data = nullptr;
+  int width = 0;
+
+  GETRF_HOST_DEVICE int64_t operator[](int64_t i) const {
+    return width == 4 ? static_cast<const std::int32_t*>(data)[i] : static_cast<const int64_t*>(data)[i];
+  }
+  GETRF_HOST_DEVICE void set(int64_t i, int64_t value) const {
+    if (width == 4) {
+      static_cast<std::int32_t*>(data)[i] = static_cast<std::int32_t>(value);
+    } else {
+      static_cast<int64_t*>(data)[i] = value;
+    }
+  }
+};
+
+/// One system of a batch. T is the type of its elements in memory.
+template <class T>
+struct Member {
+  int m = 0;
+  int n = 0;
+  int nrhs = 0;
+  int error = 0;  ///< -i if it has a bad entry in argument i; its sizes are then 0
+  T* a = nullptr;
+  int64_t lda = 0;
+  T* b = nullptr;  ///< getri's X too
+  int64_t ldb = 0;
+  Integers ipiv;  ///< from 1
+};
+
+struct Batch {
+  enum class Routine { getrf, getrs, gesv, getri };
+
+  /// So that an index, and an index plus a block size, fit in an int.
+  static constexpr int64_t largest_size = 1 << 30;
+
+  /// A size or a leading dimension.
+  struct Size {
+    int64_t value = 0;  ///< of all members; beside `each`, a size's upper bound
+    Integers each;      ///< null unless the members differ
+    int argument = 0;
+  };
+
+  struct Operand {
+    void* data = nullptr;
+    int64_t stride = 0;     ///< in elements
+    bool pointers = false;  ///< `data` is an array of them, in place of a stride
+    int argument = 0;
+    Size ld;
+  };
+
+  Routine routine = Routine::getrf;
+  int precision = 0;  ///< 0 to 3 for s, d, c and z
+  bool pivoting = true;
+  bool transposed = false;
+  bool conjugated = false;
+  Size m, n, nrhs;
+  Operand a, ipiv, b;
+  Integers info;
+  int64_t count = 0;
+
+  /// An index from `count` on gives an empty member.
+  template <class T>
+  [[nodiscard]] GETRF_HOST_DEVICE Member<T> member(int64_t index) const {
+    if (index >= count) return {};
+    Reader read{index};
+    Member<T> p;
+    p.m = read.size(m);
+    p.n = read.size(n);
+    p.nrhs = read.size(nrhs);
+    const bool has_a = p.m > 0 && p.n > 0;
+    p.a = static_cast<T*>(read.address(a, sizeof(T), alignof(T), has_a));
+    p.lda = read.leading_dimension(a.ld, p.m);
+    p.ipiv = {read.address(ipiv, info.width, info.width, has_a && pivoting), info.width};
+    p.b = static_cast<T*>(read.address(b, sizeof(T), alignof(T), has_a && p.nrhs > 0));
+    p.ldb = read.leading_dimension(b.ld, p.n);
+    p.error = read.error;
+    if (p.error != 0 || !has_a) p.m = p.n = p.nrhs = 0;
+    return p;
+  }
+
+ private:
+  /// Reads a member's entries of the arrays, which the host cannot check, and keeps the first fault.
+  struct Reader {
+    int64_t index;
+    int error = 0;
+
+    GETRF_HOST_DEVICE void require(bool holds, int argument) {
+      if (!holds && error == 0) error = -argument;
+    }
+    GETRF_HOST_DEVICE int size(const Size& size) {
+      if (size.each.data == nullptr) return static_cast<int>(size.value);
+      const int64_t value = size.each[index];
+      require(value >= 0 && value <= size.value, size.argument);
+      return static_cast<int>(value);
+    }
+    GETRF_HOST_DEVICE int64_t leading_dimension(const Size& ld, int rows) {
+      if (ld.each.data == nullptr) return ld.value;
+      const int64_t value = ld.each[index];
+      require(value >= 1 && value >= rows, ld.argument);
+      return value;
+    }
+    GETRF_HOST_DEVICE void* address(const Operand& operand, int64_t size, unsigned alignment, bool has_elements) {
+      if (!has_elements || error != 0) return nullptr;
+      if (!operand.pointers) return static_cast<std::byte*>(operand.data) + index * operand.stride * size;
+      void* const pointer = static_cast<void* const*>(operand.data)[index];
+      require(pointer != nullptr && (reinterpret_cast<std::uintptr_t>(pointer) & (alignment - 1)) == 0,
+              operand.argument);
+      return pointer;
+    }
+  };
+};
+
+}  // namespace getrf::kernels

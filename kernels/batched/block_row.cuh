@@ -1,0 +1,166 @@
+// One step of blocked substitution by a block of threads, on W rows that lie in shared memory: X1 = inv(T11) B1, and
+// then B2 = B2 - T21 X1. The factorization's update and the solve with many columns are made of these.
+#pragma once
+
+#include "kernels/batched/members.cuh"
+#include "kernels/common/tiles.cuh"
+
+namespace getrf::kernels {
+
+/// The columns of which a thread can hold a row, in half of its 128 registers.
+template <class T>
+inline constexpr int panel_width = sizeof(T) > 8 ? 16 : 32;
+
+inline constexpr int most_member_threads = 512;
+
+/// What fits in the 48 KiB of shared memory that a block has on every card.
+inline constexpr int most_shared_columns = 128;
+
+__device__ inline int block_warps() { return static_cast<int>(blockDim.x / warp_size); }
+
+/// Rows first, first + step, ..., `count` of them. With a step of -1 an upper triangle reads as a lower one.
+struct Rows {
+  int first;
+  int count;
+  int step = 1;
+
+  __device__ int operator[](int t) const { return first + t * step; }
+};
+
+/// The caller puts a __syncthreads between loading, substitute, store or subtract, and the next loading.
+template <class T, int W>
+class BlockRow {
+  static constexpr int size = Pack<T>::size;
+  static constexpr int ld = padded<T>(W);
+
+ public:
+  /// The columns that a warp loads at once.
+  static constexpr int together = sizeof(T) > 8 ? 4 : 8;
+
+  /// For a multiple of 8 columns.
+  static constexpr size_t shared_bytes(int columns) { return (W * W + W + columns * ld) * sizeof(T); }
+
+  __device__ explicit BlockRow(T* shared) : triangle_(shared), inverses_(shared + W * W), x_(inverses_ + W) {}
+
+  /// The same triangle's place, with other columns: those from `column` on.
+  __device__ BlockRow from_column(int column) const {
+    BlockRow other = *this;
+    other.x_ += column * ld;
+    return other;
+  }
+
+  /// Returns whether the entries of the diagonal that this thread has seen have safe reciprocals.
+  __device__ bool load_triangle(const Operator<T>& a, Rows rows, bool unit) const {
+#pragma unroll 8
+    for (int e = threadIdx.x; e < W * W; e += blockDim.x) {
+      const int i = e % W;
+      const int j = e / W;
+      triangle_[e] = load_if<T>(i >= j && i < rows.count, a.at(rows[i], rows[j]));
+    }
+    if (unit || threadIdx.x >= W) return true;
+    T diagonal = one_if<T>(true);
+    if (threadIdx.x < rows.count) diagonal = *a.at(rows[threadIdx.x], rows[threadIdx.x]);
+    inverses_[threadIdx.x] = reciprocal(diagonal);
+    return has_safe_reciprocal(diagonal);
+  }
+
+  /// Each lane gives its row of a column, and zero beyond the rows.
+  __device__ void put(int column, T x) const {
+    if (this_lane() < W) x_[this_lane() + column * ld] = x;
+  }
+
+  __device__ void load(Rows rows, const Stored<T>* b, int64_t ldb, int columns) const {
+    const Stored<T>* const row = b + rows[this_lane()];
+#pragma unroll 1
+    for (int j = this_warp() * together; j < columns; j += block_warps() * together) {
+      T x[together];
+#pragma unroll
+      for (int c = 0; c < together; ++c)
+        x[c] = load_if<T>(this_lane() < rows.count && j + c < columns, row + (j + c) * ldb);
+#pragma unroll
+      for (int c = 0; c < together; ++c) put(j + c, x[c]);
+    }
+  }
+
+  /// A thread solves a column in its registers.
+  __device__ void substitute(int columns, bool unit) const {
+#pragma unroll 1
+    for (int column = threadIdx.x; column < columns; column += blockDim.x) {
+      auto* const packs = reinterpret_cast<Pack<T>*>(x_ + column * ld);
+      Pack<T> x[W / size];
+#pragma unroll
+      for (int p = 0; p < W / size; ++p) x[p] = packs[p];
+#pragma unroll
+      for (int k = 0; k < W; ++k) {
+        T& solved = x[k / size].at[k % size];
+        if (!unit) solved = times(solved, inverses_[k]);
+#pragma unroll
+        for (int p = (k + 1) / size; p < W / size; ++p) {
+          const Pack<T> factors = reinterpret_cast<const Pack<T>*>(triangle_ + k * W)[p];
+#pragma unroll
+          for (int e = 0; e < size; ++e) {
+            if (p * size + e > k) x[p].at[e] = minus_product(x[p].at[e], factors.at[e], solved);
+          }
+        }
+        if (k % size == size - 1) packs[k / size] = x[k / size];
+      }
+    }
+  }
+
+  /// The same for a diagonal that has an unsafe reciprocal.
+  __device__ void substitute_by_division(int rows, int columns) const {
+    for (int column = threadIdx.x; column < columns; column += blockDim.x) {
+      T* const x = x_ + column * ld;
+#pragma unroll 1
+      for (int k = 0; k < rows; ++k) {
+        x[k] = quotient(x[k], triangle_[k + k * W]);
+#pragma unroll 1
+        for (int i = k + 1; i < rows; ++i) x[i] = minus_product(x[i], triangle_[i + k * W], x[k]);
+      }
+    }
+  }
+
+  __device__ void store(Rows rows, Stored<T>* b, int64_t ldb, int columns) const {
+    const int warp = this_warp();
+    if (this_lane() >= rows.count) return;
+#pragma unroll 4
+    for (int c = warp; c < columns; c += block_warps()) b[rows[this_lane()] + c * ldb] = x_[this_lane() + c * ld];
+  }
+
+  /// Updates rows begin..end-1 of b. If there are any, rows.count is W. With several `layers`, the X1 of the next W
+  /// rows lies `layer_columns` further on, and a strip of b takes all of them while it is in the cache.
+  __device__ void subtract(const Operator<T>& a, Rows rows, int begin, int end, Stored<T>* b, int64_t ldb, int columns,
+                           int layers = 1, int layer_columns = 0) const {
+    const int warp = this_warp();
+    if (begin >= end) return;
+    const int strips = ceil_div(end - begin, warp_size);
+    // With fewer strips than warps, several warps share the columns of one.
+    const int sharers = max(1, block_warps() / strips);
+    const int width = ceil_div(columns, 8 * sharers) * 8;
+#pragma unroll 1
+    for (int task = warp; task < strips * sharers; task += block_warps()) {
+      const int top = begin + task / sharers * warp_size;
+      const int left = task % sharers * width;
+      if (left >= columns) continue;
+      const unsigned present = first_rows(end - top);
+      const int64_t column_step = rows.step * a.column_step;
+#pragma unroll 1
+      for (int layer = 0; layer < layers; ++layer) {
+        const Stored<T>* const corner = a.at(top, rows[layer * W]);
+        // The tensor cores take no narrower strip.
+        std::conditional_t<W == panel_width<T>, Strip<T, W>, FmaStrip<T, W>> strip;
+        strip.gather(
+            [&](int i, int k) { return load_if<T>(top + i < end, corner + i * a.row_step + k * column_step); });
+        strip.template gemm<(sizeof(T) > 8 ? 8 : 16)>(x_ + (layer * layer_columns + left) * ld, ld,
+                                                      b + top + left * ldb, ldb, present, min(width, columns - left));
+      }
+    }
+  }
+
+ private:
+  T* triangle_;
+  T* inverses_;
+  T* x_;
+};
+
+}  // namespace getrf::kernels

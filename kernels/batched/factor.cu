@@ -1,0 +1,238 @@
+// Blocked right-looking LU of members of any size. One block factors a member that is small enough, in one launch. A
+// larger one is bound by memory, so there a block factors two panels, and many blocks apply both in one pass.
+#include "kernels/batched/panel.cuh"
+
+namespace getrf::kernels {
+namespace {
+
+/// The rows that a thread holds of a panel that is too tall for one each. It is that many times narrower.
+constexpr int tall_rows = 4;
+
+/// The columns that one block updates. It divides the width of two panels, so they lie on one side of those.
+constexpr int update_chunk = 32;
+
+/// Which columns a block works on.
+struct Columns {
+  int left;   ///< from here to `first` they get only the row exchanges
+  int first;  ///< of the first panel
+  int end;
+  int chunk;  ///< how many fit in shared memory
+};
+
+/// Applies the panel at A(k, k) to the columns begin..end-1 that are not its own.
+template <class T, int W>
+__device__ void apply_panel(const MemberOf<T>& p, int k, int begin, int end, int chunk) {
+  using Step = BlockRow<T, W>;
+  const Step step(shared_memory<T>());
+  const Rows rows{k, min(W, min(p.m, p.n) - k)};
+  const Operator<T> a(p, false);
+  const int warp = this_warp();
+  if (k + W < end) step.load_triangle(a, rows, true);
+  const RowMoves moves(p.ipiv, k, rows.count);
+  if (p.ipiv.data != nullptr) {
+    moves.apply_in_place<T, Step::together>(p.a, p.lda, k, begin, min(end, k), warp, block_warps());
+  }
+#pragma unroll 1
+  for (int left = max(begin, k + W); left < end; left += chunk) {
+    const int columns = min(chunk, end - left);
+    Stored<T>* const right = p.a + left * p.lda;
+    // A12 = P A12
+    moves.apply<T, Step::together>(right, p.lda, 0, columns, warp, block_warps(), [&](int c, T x) { step.put(c, x); });
+    __syncthreads();
+    // U12 = inv(L11) A12
+    step.substitute(columns, true);
+    __syncthreads();
+    // A22 = A22 - L21 U12
+    step.store(rows, right, p.lda, columns);
+    step.subtract(a, rows, k + W, p.m, right, p.lda, columns);
+    __syncthreads();
+  }
+}
+
+template <class T, int R>
+__global__ __launch_bounds__(most_member_threads, 1) void factor_columns(const __grid_constant__ Batch batch,
+                                                                         int64_t first_block, Columns columns) {
+  constexpr int W = panel_width<T> / R;
+  const int64_t index = first_block + blockIdx.x;
+  const MemberOf<T> p = batch.member<Stored<T>>(index);
+  const int end = min(columns.end, p.n);
+  if (threadIdx.x == 0 && columns.first == 0) batch.info.set(index, p.error);
+#pragma unroll 1
+  for (int k = columns.first; k < min(end, p.m); k += W) {
+    const MemberPanel<T, W> panel(p, k, min(W, end - k), batch.pivoting);
+    const bool fits = R == 1 || p.m - k <= R * blockDim.x;
+    const int zero = fits ? panel.template factor_in_registers<R>() : panel.factor_in_memory();
+    if (threadIdx.x == 0 && zero != 0 && batch.info[index] == 0) batch.info.set(index, zero);
+    if (k == columns.left && k + W >= end) break;
+    __syncthreads();
+    apply_panel<T, W>(p, k, columns.left, end, columns.chunk);
+  }
+}
+
+/// What a launch of update_columns does.
+struct Update {
+  int k;       ///< of the first panel
+  int panels;  ///< 1 or 2
+  int begin;   ///< of the columns; those left of the panels get only the row exchanges
+  int end;
+};
+
+template <class T>
+__global__ __launch_bounds__(most_member_threads, 1) void update_columns(const __grid_constant__ Batch batch,
+                                                                         int64_t first_block, int parts,
+                                                                         Update update) {
+  constexpr int W = panel_width<T>;
+  using Step = BlockRow<T, W>;
+  const Task task(first_block + blockIdx.x, parts);
+  const MemberOf<T> p = batch.member<Stored<T>>(task.member);
+  const int k = update.k;
+  const int below = k + update.panels * W;
+  const int last = min(below, min(p.m, p.n));
+  const int left = update.begin + task.part * update_chunk;
+  const int columns = min(update_chunk, min(update.end, p.n) - left);
+  if (k >= last || columns <= 0 || (left >= k && left < below)) return;
+  Stored<T>* const b = p.a + left * p.lda;
+  // A12 = P A12
+#pragma unroll 1
+  for (int first = k; first < last && batch.pivoting; first += warp_size) {
+    const RowMoves moves(p.ipiv, first, min(warp_size, last - first));
+    moves.apply_in_place<T, Step::together>(b, p.lda, first, 0, columns, this_warp(), block_warps());
+  }
+  if (left < k) return;
+  const Operator<T> a(p, false);
+  const Step all(shared_memory<T>());
+#pragma unroll 1
+  for (int panel = 0; k + panel * W < last; ++panel) {
+    const Rows rows{k + panel * W, min(W, last - k - panel * W)};
+    const Step step = all.from_column(panel * update_chunk);
+    __syncthreads();
+    step.load_triangle(a, rows, true);
+    step.load(rows, b, p.lda, columns);
+    __syncthreads();
+    // U12 = inv(L11) A12
+    step.substitute(columns, true);
+    __syncthreads();
+    step.store(rows, b, p.lda, columns);
+    // A22 = A22 - L21 U12: after the first of two panels only in the rows of the second
+    const int end = panel + 1 == update.panels ? p.m : last;
+    all.subtract(a, {k, W}, rows.first + W, end, b, p.lda, columns, panel + 1, update_chunk);
+  }
+}
+
+/// Gives each `width` columns of L, in one pass, the exchanges of all later columns. A thread follows tall_rows rows.
+template <class T>
+__global__ __launch_bounds__(most_member_threads, 2) void exchange_rows_of_l(const __grid_constant__ Batch batch,
+                                                                             int64_t first_block, int parts,
+                                                                             int width) {
+  constexpr int together = sizeof(T) > 8 ? 2 : 4;
+  const Task task(first_block + blockIdx.x, parts);
+  const MemberOf<T> p = batch.member<Stored<T>>(task.member);
+  const int first = (task.part + 1) * width;
+  const int last = min(p.m, p.n);
+  if (first >= last) return;
+  const auto source = [&](int q) { return static_cast<int>(first + q * blockDim.x + threadIdx.x); };
+  int target[tall_rows];
+#pragma unroll
+  for (int q = 0; q < tall_rows; ++q) target[q] = source(q);
+  for (int group = first; group < last; group += warp_size) {
+    const int row = group + this_lane();
+    const int own_pivot = row < last ? static_cast<int>(p.ipiv[row]) - 1 : row;
+#pragma unroll 8
+    for (int s = 0; s < warp_size; ++s) {
+      const int pivot = from_lane(own_pivot, s);
+#pragma unroll
+      for (int q = 0; q < tall_rows; ++q) target[q] = after_exchange(target[q], group + s, pivot);
+    }
+  }
+#pragma unroll 1
+  for (int j = first - width; j < first; j += together) {
+    Stored<T>* const column = p.a + j * p.lda;
+    T x[tall_rows][together];
+#pragma unroll
+    for (int q = 0; q < tall_rows; ++q) {
+#pragma unroll
+      for (int c = 0; c < together; ++c) x[q][c] = load_if<T>(target[q] != source(q), column + c * p.lda + source(q));
+    }
+    __syncthreads();
+#pragma unroll
+    for (int q = 0; q < tall_rows; ++q) {
+#pragma unroll
+      for (int c = 0; c < together; ++c) {
+        if (target[q] != source(q)) column[c * p.lda + target[q]] = x[q][c];
+      }
+    }
+  }
+}
+
+int threads_for(int rows) { return std::min(most_member_threads, ceil_div(rows, warp_size) * warp_size); }
+
+template <class T, int R>
+cudaError_t launch_factor(const Queue& queue, const Batch& batch, int left, int first, int end) {
+  constexpr int W = panel_width<T> / R;
+  const int threads = threads_for(ceil_div(static_cast<int>(batch.m.value) - first, R));
+  const int chunk = std::min({ceil_div(std::max(1, end - first - W), 8) * 8, threads, most_shared_columns});
+  const size_t bytes = std::max(BlockRow<T, W>::shared_bytes(chunk), MemberPanel<T, W>::shared_bytes);
+  return launch_batch(queue, {batch.count, threads, bytes}, factor_columns<T, R>, batch,
+                      Columns{left, first, end, chunk});
+}
+
+template <class T>
+cudaError_t launch_panel(const Queue& queue, const Batch& batch, int left, int k) {
+  const auto launch = batch.m.value - k <= most_member_threads ? launch_factor<T, 1> : launch_factor<T, tall_rows>;
+  return launch(queue, batch, left, k, std::min(static_cast<int>(batch.n.value), k + panel_width<T>));
+}
+
+template <class T>
+cudaError_t launch_update(const Queue& queue, const Batch& batch, const BatchTuning& tuning, int k, int panels,
+                          int begin, int end) {
+  constexpr int W = panel_width<T>;
+  if (begin >= end) return cudaSuccess;
+  const bool crowded = batch.count * ceil_div(end - begin, 64) >= 2 * queue.multiprocessors;
+  const int threads = std::min(crowded ? tuning.update_threads : most_member_threads,
+                               threads_for(std::max(update_chunk, static_cast<int>(batch.m.value) - k)));
+  const int parts = ceil_div(end - begin, update_chunk);
+  const Grid grid{batch.count * parts, threads, BlockRow<T, W>::shared_bytes(panels * update_chunk)};
+  return launch_batch(queue, grid, update_columns<T>, batch, parts, Update{k, panels, begin, end});
+}
+
+/// Factors the two panels from column k on, and applies them to the columns from `begin` on.
+template <class T>
+cudaError_t launch_two_panels(const Queue& queue, const Batch& batch, const BatchTuning& tuning, int k, int begin) {
+  constexpr int W = panel_width<T>;
+  const int n = static_cast<int>(batch.n.value);
+  cudaError_t status = launch_panel<T>(queue, batch, k, k);
+  if (status == cudaSuccess) status = launch_update<T>(queue, batch, tuning, k, 1, k + W, std::min(n, k + 2 * W));
+  if (status == cudaSuccess && k + W < std::min<int64_t>(batch.m.value, n))
+    status = launch_panel<T>(queue, batch, k, k + W);
+  return status == cudaSuccess ? launch_update<T>(queue, batch, tuning, k, 2, begin, n) : status;
+}
+
+}  // namespace
+
+template <class T>
+cudaError_t factor_members(const Queue& queue, const Batch& batch, const BatchTuning& tuning) {
+  using E = Element<T>;
+  constexpr int width = 2 * panel_width<E>;
+  const int m = static_cast<int>(batch.m.value);
+  const int n = static_cast<int>(batch.n.value);
+  const int one_block = batch.count >= queue.multiprocessors ? tuning.one_block_order : tuning.one_block_order_of_few;
+  // The columns of L wait for their exchanges until the end, if a block can follow all the rows.
+  const bool deferred = m <= tall_rows * most_member_threads;
+  int k = 0;
+  for (; k < std::min(m, n) && std::max(m, n) - k > one_block; k += width) {
+    const cudaError_t status = launch_two_panels<E>(queue, batch, tuning, k, deferred || k == 0 ? k + width : 0);
+    if (status != cudaSuccess) return status;
+  }
+  if (k < std::min(m, n)) {
+    const cudaError_t status = launch_factor<E, 1>(queue, batch, deferred ? k : 0, k, n);
+    if (status != cudaSuccess) return status;
+  }
+  if (!deferred || !batch.pivoting || k == 0 || std::min(m, n) <= width) return cudaSuccess;
+  const Grid grid{batch.count * (k / width), threads_for(ceil_div(m - width, tall_rows))};
+  return launch_batch(queue, grid, exchange_rows_of_l<E>, batch, k / width, width);
+}
+
+#define INSTANTIATE(T) template cudaError_t factor_members<T>(const Queue&, const Batch&, const BatchTuning&);
+GETRF_KERNEL_PRECISIONS(INSTANTIATE)
+
+}  // namespace getrf::kernels

@@ -1,0 +1,195 @@
+// Members of up to 32 rows and columns. Each lies in the registers of G lanes, a row to a lane, and is read once.
+#include "kernels/batched/lanes.cuh"
+#include "kernels/panel/pivot_search.cuh"
+
+namespace getrf::kernels {
+namespace {
+
+constexpr int small_threads = 128;
+
+/// What fits in a multiprocessor's registers, with a row and 56 more for each thread.
+template <class T, int G>
+constexpr int small_blocks = std::min<int>(8, 512 / (G * sizeof(T) / 4 + 56));
+
+template <int G>
+__device__ unsigned group_max(unsigned x) {
+#pragma unroll
+  for (int gap = G / 2; gap > 0; gap /= 2) x = max(x, __shfl_xor_sync(all_lanes, x, gap));
+  return x;
+}
+template <>
+__device__ unsigned group_max<warp_size>(unsigned x) {
+  return warp_max(x);
+}
+
+/// Of the lanes that lead by the high word, the best by the low word and then by position.
+template <int G>
+__device__ __noinline__ unsigned break_tie(bool leading, unsigned low, int position) {
+  leading &= low == group_max<G>(leading ? low : 0);
+  const unsigned earliness = leading ? ~static_cast<unsigned>(position) : 0;
+  leading &= earliness == group_max<G>(earliness);
+  return group_ballot<G>(leading);
+}
+
+/// The lane of the group that holds the pivot row.
+template <int G>
+__device__ int pivot_lane(PivotKey key, int position) {
+  const unsigned high = group_max<G>(key.high);
+  unsigned leaders = group_ballot<G>(key.high == high);
+  const bool tied = high != 0 && (leaders & (leaders - 1)) != 0;
+  if (__builtin_expect(__any_sync(all_lanes, tied), false)) leaders = break_tie<G>(key.high == high, key.low, position);
+  return 31 - __clz(leaders);
+}
+
+/// What lane t knows after the elimination. Rows change places by index only.
+template <class T>
+struct Eliminated {
+  int position;  ///< of the lane's own row; -1 for none
+  int pivot;     ///< the row that step t exchanged with row t
+  int source;    ///< the lane that holds row t of the factors
+  T diagonal;    ///< U(t,t)
+};
+
+template <class T, int G>
+__device__ Eliminated<T> eliminate(T (&row)[G], const Batch& batch, int m, int steps) {
+  const int t = threadIdx.x % G;
+  const int most_columns = static_cast<int>(batch.n.value);
+  const int most_steps = min(static_cast<int>(batch.m.value), most_columns);
+  Eliminated<T> result{t < m ? t : -1, t, t, one_if<T>(true)};
+#pragma unroll
+  for (int j = 0; j < G; ++j) {
+    if (j >= most_steps) break;
+    const int winner = pivot_lane<G>(key_of(row[j], result.position, j, batch.pivoting), result.position);
+    const T pivot = from_lane(row[j], winner, G);
+    const int pivot_position = from_lane(result.position, winner, G);
+    if (j < steps) result.position = after_exchange(result.position, j, pivot_position);
+    if (j < steps && t == j) result = {result.position, pivot_position, winner, pivot};
+    const bool below = j < steps && result.position > j;
+    const T multiplier = scaled_by_pivot(row[j], pivot);
+    if (below) row[j] = multiplier;
+#pragma unroll
+    for (int c = j + 1; c < G; ++c) {
+      if (c % 8 == 0 && c >= most_columns) break;
+      const T u = from_lane(row[c], winner, G);
+      if (below) row[c] = minus_product(row[c], multiplier, u);
+    }
+  }
+  return result;
+}
+
+/// Solves for columns begin..end-1 of B. Lane t holds row t of op(L U), and row t of P B is row `source` of B.
+template <class T, int G>
+__device__ void solve_columns(const T (&row)[G], T on_diagonal, int source, bool transposed, const Batch& batch,
+                              const MemberOf<T>& p, int begin, int end) {
+  const int t = threadIdx.x % G;
+  const int bound = static_cast<int>(batch.n.value);
+  const Diagonal<T> diagonal(on_diagonal);
+  const bool inverting = batch.routine == Batch::Routine::getri;
+  const Stored<T>* const from = p.b + (transposed ? t : source);
+  Stored<T>* const to = p.b + (transposed ? source : t);
+#pragma unroll 1
+  for (int c = begin; __any_sync(all_lanes, c < end); ++c) {
+    const bool present = c < end && t < p.n;
+    T x = inverting ? one_if<T>(source == c) : conjugate_if(batch.conjugated, load_if<T>(present, from + c * p.ldb));
+    x = substitute_in_lanes<Sweep::down>(row, diagonal, !transposed, p.n, bound, x);
+    x = substitute_in_lanes<Sweep::up>(row, diagonal, transposed, p.n, bound, x);
+    __syncwarp();
+    if (present) to[c * p.ldb] = conjugate_if(batch.conjugated, x);
+  }
+}
+
+template <class T, int G>
+__global__ __launch_bounds__(small_threads, small_blocks<T, G>) void factor_small(const __grid_constant__ Batch batch,
+                                                                                  int64_t first_block) {
+  const int64_t index = (first_block + blockIdx.x) * (small_threads / G) + threadIdx.x / G;
+  const MemberOf<T> p = batch.member<Stored<T>>(index);
+  const int t = threadIdx.x % G;
+  const int steps = min(p.m, p.n);
+  T row[G];
+#pragma unroll
+  for (int c = 0; c < G; ++c) row[c] = load_if<T>(t < p.m && c < p.n, p.a + t + c * p.lda);
+
+  const Eliminated<T> result = eliminate(row, batch, p.m, steps);
+  const int info = __ffs(group_ballot<G>(magnitude(result.diagonal) == 0));
+  __syncwarp();
+#pragma unroll
+  for (int c = 0; c < G; ++c) {
+    if (t < p.m && c < p.n) p.a[result.position + c * p.lda] = row[c];
+  }
+  if (t < steps && batch.pivoting) p.ipiv.set(t, result.pivot + 1);
+  if (t == 0 && index < batch.count) batch.info.set(index, p.error != 0 ? p.error : info);
+
+  if constexpr (G <= largest_fused_member<T>) {
+    if (batch.routine != Batch::Routine::gesv || !is_fused<T>(batch)) return;
+#pragma unroll
+    for (int c = 0; c < G; ++c) row[c] = from_lane(row[c], result.source, G);
+    solve_columns(row, result.diagonal, result.source, false, batch, p, 0, info == 0 ? p.nrhs : 0);
+  }
+}
+
+template <class T, int G>
+__global__ __launch_bounds__(small_threads, small_blocks<T, G>) void solve_small(const __grid_constant__ Batch batch,
+                                                                                 int64_t first_block, int parts) {
+  const Task task((first_block + blockIdx.x) * (small_threads / G) + threadIdx.x / G, parts);
+  const MemberOf<T> p = batch.member<Stored<T>>(task.member);
+  const int t = threadIdx.x % G;
+  const bool present = t < p.n && p.nrhs > 0;
+  const int64_t pivot = present ? p.ipiv[t] - 1 : t;
+  const Operator<T> a(p, batch.transposed);
+  T row[G];
+#pragma unroll
+  for (int c = 0; c < G; ++c) row[c] = load_if<T>(present && c < p.n, a.at(t, c));
+  T diagonal = one_if<T>(true);
+  if (present) diagonal = *a.at(t, t);
+
+  const bool bad_pivots = group_ballot<G>(present && (pivot < 0 || pivot >= p.n)) != 0;
+  const int zero = __ffs(group_ballot<G>(magnitude(diagonal) == 0 && batch.routine != Batch::Routine::getrs));
+  const int info = p.error != 0 ? p.error : bad_pivots ? -batch.ipiv.argument : zero;
+  if (t == 0 && task.part == 0 && task.member < batch.count && batch.routine != Batch::Routine::gesv) {
+    batch.info.set(task.member, info);
+  }
+
+  int source = t;
+  for (int s = min(G, static_cast<int>(batch.n.value)) - 1; s >= 0; --s) {
+    source = after_exchange(source, s, from_lane(static_cast<int>(pivot), s, G));
+  }
+  const int begin = task.part * small_member_columns;
+  solve_columns(row, diagonal, source, batch.transposed, batch, p, begin,
+                info == 0 ? min(p.nrhs, begin + small_member_columns) : 0);
+}
+
+/// Calls launch with the least G that holds a member.
+template <class Launcher>
+cudaError_t with_group_size(const Batch& batch, Launcher launch) {
+  const int64_t order = std::max(batch.m.value, batch.n.value);
+  if (order <= 4) return launch(std::integral_constant<int, 4>{});
+  if (order <= 8) return launch(std::integral_constant<int, 8>{});
+  if (order <= 16) return launch(std::integral_constant<int, 16>{});
+  return launch(std::integral_constant<int, largest_small_member>{});
+}
+
+}  // namespace
+
+template <class T>
+cudaError_t factor_small_members(const Queue& queue, const Batch& batch) {
+  return with_group_size(batch, [&](auto group) {
+    const Grid grid{ceil_div(batch.count, small_threads / group), small_threads};
+    return launch_batch(queue, grid, factor_small<Element<T>, decltype(group)::value>, batch);
+  });
+}
+
+template <class T>
+cudaError_t solve_small_members(const Queue& queue, const Batch& batch) {
+  const int parts = std::max(1, ceil_div(static_cast<int>(batch.nrhs.value), small_member_columns));
+  return with_group_size(batch, [&](auto group) {
+    const Grid grid{ceil_div(batch.count * parts, small_threads / group), small_threads};
+    return launch_batch(queue, grid, solve_small<Element<T>, decltype(group)::value>, batch, parts);
+  });
+}
+
+#define INSTANTIATE(T)                                                      \
+  template cudaError_t factor_small_members<T>(const Queue&, const Batch&); \
+  template cudaError_t solve_small_members<T>(const Queue&, const Batch&);
+GETRF_KERNEL_PRECISIONS(INSTANTIATE)
+
+}  // namespace getrf::kernels

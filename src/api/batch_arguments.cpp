@@ -1,0 +1,147 @@
+#include "api/batch_arguments.hpp"
+
+#include <algorithm>
+#include <string>
+
+#include "api/routine.hpp"
+
+namespace getrf::api {
+namespace {
+
+/// Whether two of `count` matrices share an element. They may lie between each other's columns.
+bool members_overlap(const MatrixArgument& matrix, int64_t stride, int64_t count) {
+  if (stride >= matrix.m && (count - 1) * stride + matrix.m <= matrix.ld) return false;
+  const int64_t extent = (matrix.n - 1) * matrix.ld + matrix.m;
+  for (int64_t apart = 1; apart < count && apart * stride < extent; ++apart) {
+    const int64_t rows = apart * stride % matrix.ld;
+    if (rows < matrix.m || matrix.ld - rows < matrix.m) return true;
+  }
+  return false;
+}
+
+/// Takes the arguments from left to right, and describes the batch.
+class BatchChecker {
+ public:
+  BatchChecker(Call& call, const BatchArguments& arguments, int64_t count, Element element)
+      : call_(call), in_(arguments), count_(std::max<int64_t>(count, 0)), element_(element) {}
+
+  void sizes(Batch& batch) const {
+    const bool rectangular = in_.routine == Batch::Routine::getrf;
+    const bool has_nrhs = in_.routine == Batch::Routine::getrs || in_.routine == Batch::Routine::gesv;
+    if (rectangular) batch.m.value = size(in_.varying ? "max_m" : "m", in_.m.value);
+    batch.n.value = size(in_.varying ? "max_n" : "n", in_.n.value);
+    if (has_nrhs) batch.nrhs.value = size(in_.varying ? "max_nrhs" : "nrhs", in_.nrhs.value);
+    if (in_.varying && rectangular) each("d_m", in_.m.each, batch.m);
+    if (in_.varying) each("d_n", in_.n.each, batch.n);
+    if (in_.varying && has_nrhs) each("d_nrhs", in_.nrhs.each, batch.nrhs);
+    if (!rectangular) batch.m = batch.n;
+    if (in_.routine == Batch::Routine::getri) batch.nrhs = batch.n;
+  }
+
+  [[nodiscard]] Batch::Operand matrices(const BatchMatrices& given, int64_t m, int64_t n, bool is_output) const {
+    Batch::Operand operand{const_cast<void*>(given.data), given.stride, given.pointers, call_.position() + 1, {}};
+    operand.ld.value = given.ld;
+    const MatrixArgument matrix{given.name, m, count_ > 0 ? n : 0, given.ld, element_, is_output};
+    if (!given.pointers) {
+      call_.device_matrix(matrix, given.data);
+      stride(matrix, given.stride);
+      return operand;
+    }
+    call_.device_array(given.name, static_cast<void* const*>(given.data), matrix.empty() ? 0 : count_);
+    if (in_.varying) {
+      each(std::string("the array of leading dimensions of ") + given.name, given.each_ld, operand.ld);
+    } else {
+      call_.leading_dimension(matrix);
+    }
+    return operand;
+  }
+
+  [[nodiscard]] Batch::Operand pivots(int64_t each_has, bool shared) const {
+    if (in_.a.pointers) {
+      call_.device_array("d_ipiv_array", static_cast<void* const*>(in_.ipiv), each_has > 0 ? count_ : 0);
+    } else {
+      call_.device_array("d_ipiv", static_cast<const Int*>(in_.ipiv), each_has > 0 ? count_ : 0);
+    }
+    return {const_cast<void*>(in_.ipiv), shared ? 0 : each_has, in_.a.pointers, call_.position(), {}};
+  }
+
+ private:
+  [[nodiscard]] int64_t size(const char* name, int64_t value) const {
+    call_.size(name, value);
+    require(value <= Batch::largest_size, call_.position(), name, "is above 2^30");
+    return value;
+  }
+
+  void each(std::string_view name, const Int* values, Batch::Size& size) const {
+    call_.device_array(name, values, count_);
+    size.each = {const_cast<Int*>(values), sizeof(Int)};
+    size.argument = call_.position();
+  }
+
+  void stride(const MatrixArgument& matrix, int64_t stride) const {
+    const std::string name = "stride" + std::string(matrix.name.substr(1));
+    call_.size(name, stride);
+    if (matrix.empty() || count_ == 1) return;
+    require(stride <= most_bytes / element_.size / count_, call_.position(), name,
+            "makes the batch larger than any memory");
+    require(!matrix.is_output || !members_overlap(matrix, stride, count_), call_.position(), name,
+            "makes members overlap");
+  }
+
+  Call& call_;
+  const BatchArguments& in_;
+  int64_t count_;
+  Element element_;
+};
+
+Batch check_batch(Call& call, const BatchArguments& in, Int* d_info, int64_t count, Element element) {
+  using enum Batch::Routine;
+  const BatchChecker checker(call, in, count, element);
+  Batch batch;
+  batch.routine = in.routine;
+  batch.pivoting = in.pivoting;
+  call.check(true, "handle", "");
+  const Op op = in.routine == getrs ? call.trans(in.trans) : Op::none;
+  batch.transposed = op != Op::none;
+  batch.conjugated = op == Op::conjugate_transpose && element.size != element.alignment;
+  checker.sizes(batch);
+  batch.a = checker.matrices(in.a, batch.m.value, batch.n.value, in.routine == getrf || in.routine == gesv);
+  if (in.pivoting) batch.ipiv = checker.pivots(std::min(batch.m.value, batch.n.value), in.a.stride == 0);
+  if (in.routine != getrf) {
+    batch.b = checker.matrices(in.b, batch.n.value, batch.nrhs.value, true);
+    const bool has_b = count > 0 && batch.n.value > 0 && batch.nrhs.value > 0;
+    require(!has_b || in.b.data != in.a.data, batch.b.argument, in.b.name, "is the matrix of the factors");
+  }
+  call.device_array("d_info", d_info, count);
+  batch.info = {d_info, sizeof(Int)};
+  call.size("count", count);
+  // With this, the number of a piece of work, of which a member has fewer than 2^27, fits in an int64_t.
+  require(count <= int64_t{1} << 36, call.position(), "count", "is larger than any memory");
+  batch.count = count;
+  return batch;
+}
+
+}  // namespace
+
+Int enqueue_batch(const char* name, const getrf_handle* handle, const BatchArguments& arguments, Int* d_info,
+                  int64_t count, int precision, Element element) {
+  const auto body = [&](Call& call) {
+    Batch batch = check_batch(call, arguments, d_info, count, element);
+    batch.precision = precision;
+    if (count == 0) return;
+    try {
+      call.enqueue(batch);
+    } catch (const Error& error) {
+      require(error.status() != GETRF_ERROR_SETTING, 1, "handle", "has a stream of another device than the operands'");
+      throw;
+    }
+  };
+  const runtime::NamedSize n{"n", arguments.n.value};
+  if (arguments.routine == Batch::Routine::getrf) {
+    return logged(handle, name, {{"m", arguments.m.value}, n, {"count", count}}, body);
+  }
+  if (arguments.routine == Batch::Routine::getri) return logged(handle, name, {n, {"count", count}}, body);
+  return logged(handle, name, {n, {"nrhs", arguments.nrhs.value}, {"count", count}}, body);
+}
+
+}  // namespace getrf::api

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "api/call.hpp"
+#include "backend/tuning.hpp"
+#include "kernels/batched/batch.hpp"
+
+namespace getrf::api {
+
+/// A matrix for each member, in one of the three forms.
+struct BatchMatrices {
+  const char* name = "";
+  const void* data = nullptr;
+  Int ld = 0;
+  int64_t stride = 0;
+  bool pointers = false;
+  const Int* each_ld = nullptr;
+};
+
+inline BatchMatrices strided(const char* name, const void* data, Int ld, int64_t stride) {
+  return {name, data, ld, stride};
+}
+inline BatchMatrices pointers(const char* name, const void* array, Int ld) { return {name, array, ld, 0, true}; }
+inline BatchMatrices pointers(const char* name, const void* array, const Int* lds) {
+  return {name, array, 0, 0, true, lds};
+}
+
+/// What lies between a batch call's handle and its d_info. A routine leaves out what it does not take.
+struct BatchArguments {
+  struct Size {
+    Int value = 0;  ///< with varying sizes, their bound
+    const Int* each = nullptr;
+  };
+
+  Batch::Routine routine;
+  char trans = 'N';
+  Size m{}, n{}, nrhs{};
+  bool varying = false;
+  BatchMatrices a;
+  bool pivoting = true;
+  const void* ipiv = nullptr;  ///< an array of pointers if A's is
+  BatchMatrices b{};
+};
+
+/// Checks the arguments and enqueues the batch. Returns the call's result.
+Int enqueue_batch(const char* name, const getrf_handle* handle, const BatchArguments& arguments, Int* d_info,
+                  int64_t count, int precision, Element element);
+
+template <class T>
+Int enqueue_batch(const char* name, const getrf_handle* handle, const BatchArguments& arguments, Int* d_info,
+                  int64_t count) {
+  return enqueue_batch(name, handle, arguments, d_info, count, tuning::precision<T>, Element::of<T>());
+}
+
+}  // namespace getrf::api

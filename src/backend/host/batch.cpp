@@ -1,0 +1,124 @@
+#include "backend/host/batch.hpp"
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <exception>
+
+#include "backend/host/cpu_lu.hpp"
+#include "backend/host/leaf.hpp"
+#include "backend/host/threads.hpp"
+#include "backend/host/trsm.hpp"
+#include "backend/tuning.hpp"
+#include "kernels/batched/batch.hpp"
+
+namespace getrf::host {
+namespace {
+
+using kernels::Member;
+
+/// As trsm, in plain loops: for a small triangle a call of the BLAS costs more than the work.
+template <class T>
+void substitute(Triangle triangle, Op op, Input<T> a, View<T> b) {
+  const auto entry = [&](int64_t i, int64_t j) {
+    if constexpr (is_complex<T>) {
+      if (op == Op::conjugate_transpose) return std::conj(a(j, i));
+    }
+    return op == Op::none ? a(i, j) : a(j, i);
+  };
+  const bool down = (triangle == Triangle::unit_lower) == (op == Op::none);
+  for (int64_t j = 0; j < b.n; ++j) {
+    for (int64_t step = 0; step < a.n; ++step) {
+      const int64_t k = down ? step : a.n - 1 - step;
+      if (triangle == Triangle::upper) b(k, j) /= entry(k, k);
+      const T solved = b(k, j);
+      for (int64_t i = down ? k + 1 : 0; i < (down ? a.n : k); ++i) b(i, j) -= entry(i, k) * solved;
+    }
+  }
+}
+
+/// B = P B, or with `undo` inv(P) B.
+template <class T>
+void exchange_rows(kernels::Integers ipiv, bool undo, View<T> b) {
+  for (int64_t j = 0; j < b.n; ++j) {
+    for (int64_t step = 0; step < b.m; ++step) {
+      const int64_t i = undo ? b.m - 1 - step : step;
+      std::swap(b(i, j), b(ipiv[i] - 1, j));
+    }
+  }
+}
+
+template <class T>
+void solve_member(const Batch& batch, kernels::Integers ipiv, View<T> a, View<T> b) {
+  const auto solve = a.n <= tuning::cpu_batch_largest_without_blas ? substitute<T> : trsm<T>;
+  const Op op = batch.conjugated ? Op::conjugate_transpose : batch.transposed ? Op::transpose : Op::none;
+  if (!batch.transposed) exchange_rows(ipiv, false, b);
+  solve(batch.transposed ? Triangle::upper : Triangle::unit_lower, op, a, b);
+  solve(batch.transposed ? Triangle::unit_lower : Triangle::upper, op, a, b);
+  if (batch.transposed) exchange_rows(ipiv, true, b);
+}
+
+/// Returns the member's info.
+template <class T>
+int64_t run_member(const Batch& batch, const Member<T>& p) {
+  using enum Batch::Routine;
+  if (p.n == 0) return p.error;
+  const View<T> a{p.a, p.m, p.n, p.lda};
+  const View<T> b{p.b, p.n, p.nrhs, p.ldb};
+  if (batch.routine == getrf || batch.routine == gesv) {
+    const int64_t info = p.ipiv.width == sizeof(int32_t) ? factor_matrix(a, static_cast<int32_t*>(p.ipiv.data))
+                                                         : factor_matrix(a, static_cast<int64_t*>(p.ipiv.data));
+    if (info != 0) return info;
+  }
+  if (b.empty()) return 0;
+  for (int64_t i = 0; i < p.n; ++i) {
+    if (p.ipiv[i] < 1 || p.ipiv[i] > p.n) return -batch.ipiv.argument;
+  }
+  if (batch.routine == getri) {
+    for (int64_t i = 0; i < p.n; ++i) {
+      if (a(i, i) == T(0)) return i + 1;
+    }
+    for (int64_t j = 0; j < p.n; ++j) {
+      for (int64_t i = 0; i < p.n; ++i) b(i, j) = T(i == j ? 1 : 0);
+    }
+  }
+  solve_member(batch, p.ipiv, a, b);
+  return 0;
+}
+
+/// How many members are worth a thread's while.
+int64_t members_per_turn(const Batch& batch) {
+  if (std::min(batch.m.value, batch.n.value) > widest_leaf) return batch.count;
+  const double multiplies = static_cast<double>(batch.m.value * batch.n.value) *
+                            static_cast<double>(std::min(batch.m.value, batch.n.value) + batch.nrhs.value);
+  return 1 + static_cast<int64_t>(tuning::cpu_batch_multiplies_per_thread / (multiplies + 64));
+}
+
+template <class T>
+void run_batch_of(const Batch& batch) {
+  const int64_t turn = members_per_turn(batch);
+  std::atomic<int64_t> next = 0;
+  std::atomic_flag failed;
+  std::exception_ptr failure;
+  run_on_threads(thread_count(ceil_div(batch.count, turn)), [&](int /*thread*/, int /*threads*/) {
+    try {
+      for (int64_t first = next.fetch_add(turn); first < batch.count; first = next.fetch_add(turn)) {
+        for (int64_t i = first; i < std::min(batch.count, first + turn); ++i) {
+          batch.info.set(i, run_member(batch, batch.member<T>(i)));
+        }
+      }
+    } catch (...) {
+      if (!failed.test_and_set()) failure = std::current_exception();
+    }
+  });
+  if (failure) std::rethrow_exception(failure);
+}
+
+}  // namespace
+
+void run_batch(const Batch& batch) {
+  std::array{run_batch_of<float>, run_batch_of<double>, run_batch_of<std::complex<float>>,
+             run_batch_of<std::complex<double>>}[batch.precision](batch);
+}
+
+}  // namespace getrf::host

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "backend/backend.hpp"
+
+namespace getrf::host {
+
+/// Runs a batch at once. Small members are shared among OpenMP threads; large ones take turns with the BLAS's threads.
+void run_batch(const Batch& batch);
+
+}  // namespace getrf::host

@@ -1,0 +1,65 @@
+// What only a GPU can show of batches: graphs, and offsets that no int holds.
+#include <cuda_runtime_api.h>
+
+#include "testing/unit/batched/stored_batch.hpp"
+
+namespace getrf::testing {
+namespace {
+
+class BatchOnGpu : public BatchFixture {};
+
+TEST_P(BatchOnGpu, ACallCanBeCapturedAndReplayed) {
+  cudaStream_t stream = nullptr;
+  ASSERT_EQ(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), cudaSuccess);
+  must_succeed(getrf_set_stream(handle(), stream));
+  for (const Int n : {10, 50, 200}) {
+    const std::vector<Matrix> a = random_members(n, n, 2);
+    const std::vector<Matrix> b = random_members(n, 1, 2, 2);
+    const StoredBatch batch = store_batch(Form::strided, a, b);
+    ASSERT_EQ(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal), cudaSuccess);
+    EXPECT_EQ(CALL(gesv_strided, handle(), n, 1, batch.a.first(), batch.a.ld, batch.a.stride, batch.ipiv.at(),
+                   batch.b.first(), batch.b.ld, batch.b.stride, batch.info.at(), batch.count),
+              0);
+    cudaGraph_t graph = nullptr;
+    cudaGraphExec_t replay = nullptr;
+    ASSERT_EQ(cudaStreamEndCapture(stream, &graph), cudaSuccess);
+    ASSERT_EQ(cudaGraphInstantiate(&replay, graph, 0), cudaSuccess);
+    EXPECT_TRUE(batch.b.fetch() == b);
+    EXPECT_EQ(cudaGraphLaunch(replay, stream), cudaSuccess);
+    for (size_t i = 0; i < a.size(); ++i) EXPECT_TRUE(solves(precision(), 'N', a[i], batch.b.fetch()[i], b[i]));
+    EXPECT_EQ(cudaGraphExecDestroy(replay), cudaSuccess);
+    EXPECT_EQ(cudaGraphDestroy(graph), cudaSuccess);
+  }
+  must_succeed(getrf_set_stream(handle(), nullptr));
+  EXPECT_EQ(cudaStreamDestroy(stream), cudaSuccess);
+}
+
+TEST_P(BatchOnGpu, MembersLieMoreThanTwoToThe31ElementsApart) {
+  constexpr int64_t stride = (int64_t{1} << 31) + 5;
+  constexpr size_t bytes = (stride + 200 * 200) * sizeof(float);
+  size_t free = 0;
+  size_t total = 0;
+  ASSERT_EQ(cudaMemGetInfo(&free, &total), cudaSuccess);
+  if (free < bytes + (size_t{1} << 30)) GTEST_SKIP() << "the card has too little free memory";
+  const Buffer memory = context->device_buffer(bytes);
+  float* const first = memory.at();
+  for (const Int n : {10, 50, 200}) {
+    const Matrix a = random(n, n);
+    std::vector<float> values(a.elements.size());
+    precision().store(a.elements, values.data());
+    for (float* member : {first, first + stride}) must_succeed(getrf_set_matrix(n, n, 4, values.data(), n, member, n));
+    const Buffer ipiv = context->device_integers(std::vector<Int>(2 * n));
+    const Buffer infos = context->device_integers({9, 9});
+    ASSERT_EQ(getrf_sgetrf_strided(handle(), n, n, first, n, stride, ipiv.at(), infos.at(), 2), 0);
+    must_succeed(getrf_get_matrix(n, n, 4, first + stride, n, values.data(), n));
+    const std::vector<Int> pivots = ipiv.integers();
+    Factors last{{n, n}, {pivots.begin() + n, pivots.end()}, infos.integers()[1]};
+    precision().load(values.data(), last.lu.elements);
+    EXPECT_TRUE(is_lu(precision(), a, last));
+  }
+}
+
+RUN_ACROSS(precisions, BatchOnGpu, {cuda_machine}, [](const Variant& v) { return v.precision->letter == 's'; });
+
+}  // namespace
+}  // namespace getrf::testing
