@@ -50,9 +50,9 @@ class StreamState {
   Owned<void> blas_workspace_;
   Owned<cublasContext> blas_;
   kernels::Queue queue_;
+  bool has_int8_gemm_;
   int64_t* tally_;  ///< after the scratch
   bool tally_used_ = false;
-  bool has_int8_gemm_ = false;
 };
 
 }  // namespace getrf::cuda
