@@ -44,8 +44,8 @@ template <class T>
 void PanelFactorer<T>::factor_leaf_on_cpu(Stream& stream, View<T> a, Pivots pivots) const {
   const View<T> copy = cpu_leaf_.block({0, a.m}, {0, a.n});
   const Pivots found{cpu_pivots_, pivots.first, pivots.count};
-  // The matrix may then be pageable, and CUDA may read such memory as soon as it is asked to copy it.
-  if (group_.properties().reads_pageable) stream.synchronize();
+  // CUDA may read pageable memory as soon as it is asked to copy it.
+  if (group_.backend().locate(a.data).kind == MemoryKind::pageable) stream.synchronize();
   group_.stage("leaf to host", stream, [&] { stream.copy(a, copy); });
   stream.synchronize();
   group_.host_stage("leaf", [&] {
