@@ -31,10 +31,9 @@ std::atomic<int> threads_started = 0;
 bool fails(const void* caller) {
   if (failing.empty()) return false;
   Dl_info library{};
-  if (dladdr(caller, &library) != 0 &&
-      (std::strstr(library.dli_fname, "blas") || std::strstr(library.dli_fname, "mkl"))) {
-    return false;  // the BLAS does not survive it
-  }
+  // The BLAS does not survive it. Only the file's name counts, since a build folder may have "blas" in its own.
+  const char* const file = dladdr(caller, &library) != 0 ? basename(library.dli_fname) : "";
+  if (std::strstr(file, "blas") != nullptr || std::strstr(file, "mkl") != nullptr) return false;
   const int64_t index = allocations++;
   return index >= failing.begin && index < failing.end;
 }
