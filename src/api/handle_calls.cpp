@@ -103,6 +103,10 @@ getrf_int_t getrf_set_offload_min(getrf_handle_t handle, getrf_int_t size) {
   });
 }
 
+getrf_int_t getrf_set_reproducible(getrf_handle_t handle, getrf_int_t enabled) {
+  return change_handle(handle, [&](Settings& settings) { settings.reproducible = enabled != 0; });
+}
+
 getrf_int_t getrf_set_log(getrf_handle_t handle, getrf_int_t enabled) {
   return change_handle(handle, [&](Settings& settings) { settings.log = enabled != 0; });
 }

@@ -16,6 +16,7 @@ enum class Math { automatic, native, integer };
 struct Options {
   PanelPlace panel = PanelPlace::automatic;
   Math math = Math::automatic;
+  bool reproducible = false;               ///< the bits depend on the matrix alone, not on the devices or the memory
   int64_t nb = 0;                          ///< the width of every panel; 0 takes the widths from the tuning table
   int64_t max_device_memory = 0;           ///< bytes that a call on a host matrix may take on each device; 0 for no cap
   std::function<void(double)> progress{};  ///< if set, told on the calling thread what fraction of the work is done

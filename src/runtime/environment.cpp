@@ -102,17 +102,19 @@ Settings parse_environment(const Lookup& lookup) {
   const auto maths = one_of<lu::Math>(
       {{lu::Math::automatic, {"auto"}}, {lu::Math::native, {"native"}}, {lu::Math::integer, {"integer"}}});
   const auto on_or_off = one_of<bool>({{true, {"1", "on", "true", "yes"}}, {false, {"0", "off", "false", "no"}}});
+  const char* const on_or_off_words = "1, on, true or yes, or else 0, off, false or no";
 
   Settings settings;
   read("GETRF_BACKEND", settings.backend, backends, "auto, cuda or host");
   read("GETRF_DEVICES", settings.devices, parse_devices, "1 to 16 device numbers with commas between them");
   read("GETRF_PANEL", settings.panel, panels, "auto, cpu, gpu or lapack");
   read("GETRF_MATH", settings.math, maths, "auto, native or integer");
+  read("GETRF_REPRODUCIBLE", settings.reproducible, on_or_off, on_or_off_words);
   read("GETRF_NB", settings.nb, number_from(1), "a whole number, 1 or more");
   read("GETRF_MAX_DEVICE_MEMORY", settings.max_device_memory, parse_bytes,
        "a size above 0, such as 1000000, 512M or 1.5G");
   read("GETRF_OFFLOAD_MIN", settings.offload_min, number_from(0), "a whole number, 0 or more");
-  read("GETRF_LOG", settings.log, on_or_off, "1, on, true or yes, or else 0, off, false or no");
+  read("GETRF_LOG", settings.log, on_or_off, on_or_off_words);
   read("GETRF_TRACE", settings.trace, any_text, "a path");
   return settings;
 }
