@@ -2,47 +2,14 @@
 // be called from a module's constructor, under the loader's own lock.
 #include "lapack/program.hpp"
 
-#include <dlfcn.h>
-#include <link.h>
-
-#include <climits>
-#include <cstdio>
-#include <memory>
-
 #include "lapack/borrowed.hpp"
+#include "lapack/module.hpp"
 
 // Makes the linker export a program's own xerbla, as a reference from LAPACK would.
 #pragma weak xerbla_
 
 namespace getrf::lapack {
 namespace {
-
-/// A module that was loaded already. Empty stands for the global scope alone.
-class Module {
- public:
-  Module() = default;
-  explicit Module(const char* file) : handle_(dlopen(file, RTLD_LAZY | RTLD_NOLOAD)) {}
-
-  static Module holding(const void* address) {
-    Dl_info found{};
-    return dladdr(address, &found) != 0 ? Module(found.dli_fname) : Module();
-  }
-
-  /// What the name means to the module: the global scope comes before its own libraries.
-  [[nodiscard]] void* find(const char* name) const {
-    void* const global = dlsym(RTLD_DEFAULT, name);
-    return global != nullptr || !handle_ ? global : dlsym(handle_.get(), name);
-  }
-
-  /// Never closes the module, so that it stays loaded.
-  void* keep() { return handle_.release(); }
-
- private:
-  struct Close {
-    void operator()(void* handle) const { dlclose(handle); }
-  };
-  std::unique_ptr<void, Close> handle_;
-};
 
 constinit std::atomic<const Borrowed*> borrowed_libraries = nullptr;
 constinit std::atomic<bool> has_libgetrf = false;
@@ -85,20 +52,7 @@ bool borrow_from(const Module& module) {
 
 /// For a caller that has no BLAS, such as generated code or a foreign function interface.
 bool borrow_from_any_module() {
-  struct Search {
-    int to_skip;
-    std::array<char, PATH_MAX> file;
-  } search{};
-  // One module a pass, since the loader must not be called from inside its iteration.
-  const auto copy_name = [](dl_phdr_info* module, size_t /*size*/, void* data) {
-    auto& [to_skip, file] = *static_cast<Search*>(data);
-    return to_skip-- > 0 ? 0 : 1 + std::snprintf(file.data(), file.size(), "%s", module->dlpi_name);
-  };
-  for (int index = 0;; ++index) {
-    search.to_skip = index;
-    if (dl_iterate_phdr(copy_name, &search) == 0) return false;
-    if (borrow_from(Module(search.file.data()))) return true;
-  }
+  return any_module_file([](const char* file) { return borrow_from(Module(file)); });
 }
 
 /// A process with no LAPACK at all gets the one that libgetrf was built with.
