@@ -57,12 +57,13 @@ class BatchChecker {
   }
 
   [[nodiscard]] Batch::Operand pivots(int64_t each_has, bool shared) const {
-    if (in_.a.pointers) {
+    const bool pointers = in_.a.pointers && !in_.pivots_in_a_row;
+    if (pointers) {
       call_.device_array("d_ipiv_array", static_cast<void* const*>(in_.ipiv), each_has > 0 ? count_ : 0);
     } else {
       call_.device_array("d_ipiv", static_cast<const Int*>(in_.ipiv), each_has > 0 ? count_ : 0);
     }
-    return {const_cast<void*>(in_.ipiv), shared ? 0 : each_has, in_.a.pointers, call_.position(), {}};
+    return {const_cast<void*>(in_.ipiv), shared ? 0 : each_has, pointers, call_.position(), {}};
   }
 
  private:
@@ -106,7 +107,8 @@ Batch check_batch(Call& call, const BatchArguments& in, Int* d_info, int64_t cou
   batch.conjugated = op == Op::conjugate_transpose && element.size != element.alignment;
   checker.sizes(batch);
   batch.a = checker.matrices(in.a, batch.m.value, batch.n.value, in.routine == getrf || in.routine == gesv);
-  if (in.pivoting) batch.ipiv = checker.pivots(std::min(batch.m.value, batch.n.value), in.a.stride == 0);
+  const bool shares_factors = !in.a.pointers && in.a.stride == 0;
+  if (in.pivoting) batch.ipiv = checker.pivots(std::min(batch.m.value, batch.n.value), shares_factors);
   if (in.routine != getrf) {
     batch.b = checker.matrices(in.b, batch.n.value, batch.nrhs.value, true);
     const bool has_b = count > 0 && batch.n.value > 0 && batch.nrhs.value > 0;

@@ -37,8 +37,9 @@ struct BatchArguments {
   bool varying = false;
   BatchMatrices a;
   bool pivoting = true;
-  const void* ipiv = nullptr;  ///< an array of pointers if A's is
+  const void* ipiv = nullptr;  ///< an array of pointers if A's is, unless `pivots_in_a_row`
   BatchMatrices b{};
+  bool pivots_in_a_row = false;  ///< as cuBLAS stores them
 };
 
 /// Checks the arguments and enqueues the batch. Returns the call's result.
