@@ -1,6 +1,16 @@
 # Defines getrf_blas (CBLAS) and getrf_lapacke (CBLAS and LAPACKE). Both define GETRF_BLAS_ILP64 when the BLAS has
 # 64-bit integers and GETRF_BLAS_MKL when it is MKL.
 
+# For the Python package, which builds only src/standalone.
+if(GETRF_BLAS STREQUAL "Borrowed")
+  set(GETRF_BLAS_BITS 32)
+  foreach(target getrf_blas getrf_lapacke)
+    add_library(${target} INTERFACE)
+    target_include_directories(${target} INTERFACE ${PROJECT_SOURCE_DIR}/src/standalone/include)
+  endforeach()
+  return()
+endif()
+
 if(NOT GETRF_BLAS STREQUAL "OpenBLAS" AND NOT GETRF_BLAS STREQUAL "MKL")
   message(FATAL_ERROR "GETRF_BLAS is '${GETRF_BLAS}'; it must be OpenBLAS or MKL.")
 endif()

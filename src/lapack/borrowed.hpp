@@ -1,4 +1,4 @@
-// The shared drop-in links no BLAS and no OpenMP runtime. It borrows those that the process has loaded.
+// The shared drop-in and src/standalone link no BLAS and no OpenMP runtime. They borrow what the process has loaded.
 #pragma once
 
 #include <array>
@@ -9,6 +9,7 @@ using Precisions = std::array<void*, 4>;  ///< s, d, c, z
 
 struct Borrowed {
   Precisions asum, gemm, trsm, trsv, getrf2;  ///< the Fortran routines, since not every BLAS has CBLAS
+  int integer_bits;                           ///< of those routines, if they may be wider than the library's
 
   // These may be null.
   char* (*openblas_get_config)();
@@ -21,7 +22,7 @@ struct Borrowed {
   void (*set_num_threads)(int);
 };
 
-/// Only once has_blas().
+/// In the drop-in, only once has_blas().
 const Borrowed& borrowed();
 
 }  // namespace getrf::lapack

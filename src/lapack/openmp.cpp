@@ -81,7 +81,11 @@ int default_thread_count() {
   return static_cast<int>(std::clamp<long>(count, 1, Pool::most_threads));
 }
 
+#ifdef GETRF_OWN_THREADS
+bool has_openmp() { return false; }
+#else
 bool has_openmp() { return borrowed().parallel != nullptr; }
+#endif
 
 }  // namespace
 
