@@ -1,0 +1,13 @@
+"""Dense LU factorization and solves on GPUs, for NumPy, PyTorch, CuPy and JAX.
+
+Each function answers with the kind of array that it was given, on the same device.
+"""
+
+from numpy.linalg import LinAlgError
+
+from . import _core
+from ._linalg import SlogdetResult, det, inv, lu_factor, lu_solve, slogdet, solve
+from ._progress import progress
+
+__all__ = ["LinAlgError", "SlogdetResult", "det", "inv", "lu_factor", "lu_solve", "progress", "slogdet", "solve"]
+__version__: str = _core.version

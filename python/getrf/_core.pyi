@@ -1,0 +1,38 @@
+# An array is a NumPy array or a DLPack capsule, of one of the four precisions. "Packed" means column-major matrices,
+# one right after the other. Pivots count from 1, and they and `info` are int32.
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+# A CUDA stream and allocate(bytes, optional) for device arrays; None for host arrays.
+Queue: TypeAlias = tuple[int, Callable[[int, bool], Any]] | None
+Progress: TypeAlias = Callable[[float], object] | None
+
+version: str
+
+def load_cublas(folders: list[str], /) -> str | None:
+    """Gives the name of cuBLAS's file if a GPU needs it and it is missing."""
+
+def factor(a: Any, ipiv: Any, info: Any, queue: Queue, progress: Progress) -> None:
+    """Factors a packed stack in place."""
+
+def substitute(trans: str, lu: Any, ipiv: Any, b: Any, queue: Queue) -> None:
+    """Solves in place. `lu` and `b` are packed, and `lu` has one member or as many as `b`."""
+
+def pack(source: Any, target: Any, /) -> None:
+    """Copies a host stack with any strides to a packed one."""
+
+def solve(a: Any, b: Any | None, x: Any, progress: Progress) -> tuple[int, int] | None:
+    """For host stacks with any strides. No `b` means the identity. Gives the first singular member and its info."""
+
+def determinants(a: Any, values: Any, logarithms: Any | None, progress: Progress) -> None:
+    """For a host stack with any strides. With `logarithms`, the values are signs."""
+
+def solve_small(a: Any, b: Any | None) -> Any | None:
+    """For one small regular NumPy matrix; None for anything else."""
+
+def determinant_small(a: Any, logarithm: bool, /) -> Any | None:
+    """For one small NumPy matrix; None for anything else."""
+
+def xla_targets() -> list[tuple[str, str, Any]]:
+    """The name, platform and handler of each custom call."""

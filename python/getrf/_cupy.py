@@ -1,0 +1,99 @@
+"""CuPy's arrays, on the current stream of their device and with memory from CuPy's pool."""
+
+from typing import Any
+
+import cupy
+
+from . import _core, _numpy
+from ._common import Array, check_info, determinant, load_cublas, share_factors, sign_and_logarithm
+from ._progress import listener
+
+xp: Any = cupy
+
+
+def asarray(x: Any, name: str, like: Array) -> Array:
+    if not isinstance(x, cupy.ndarray):
+        with like.device:
+            return cupy.asarray(_numpy.as_plain_array(x, name))
+    if x.device != like.device:
+        raise ValueError(f"{name} is on device {x.device.id}, but the other operands are on {like.device.id}")
+    return x
+
+
+def dtype_name(x: Array) -> str:
+    return str(x.dtype.name)
+
+
+def astype(x: Array, dtype: str) -> Array:
+    with x.device:
+        return x.astype(dtype, copy=False)
+
+
+def is_at_hand(x: Array) -> bool:
+    return False
+
+
+def export(x: Array) -> Any:
+    return x.__dlpack__(stream=-1)  # the work goes on the current stream, so nothing need wait
+
+
+def _allocate(size: int, optional: bool) -> Any:
+    try:
+        return export(cupy.empty(size, cupy.uint8))
+    except cupy.cuda.memory.OutOfMemoryError:
+        if not optional:
+            raise
+        return None
+
+
+def _queue() -> "_core.Queue":
+    load_cublas()
+    return cupy.cuda.get_current_stream().ptr, _allocate
+
+
+def packed(x: Array, reuse: bool) -> Array:
+    """In column-major matrices: x itself if it is so and may be reused, else a copy."""
+    if reuse and x.swapaxes(-1, -2).flags.c_contiguous:
+        return x
+    return x.swapaxes(-1, -2).copy().swapaxes(-1, -2)
+
+
+def solve(a: Array, b: Array | None, check: bool) -> Array:
+    with a.device:
+        lu, ipiv, info = lu_factor(a, False)
+        if b is None:
+            identity = cupy.eye(a.shape[-1], dtype=a.dtype).T
+            x = lu_solve(lu, ipiv, cupy.broadcast_to(identity, a.shape), "N", a.ndim == 2)
+        else:
+            x = lu_solve(lu, ipiv, b, "N", False)
+        stream = cupy.cuda.get_current_stream()
+        if check and not (stream.ptr and stream.is_capturing()):
+            check_info(info)
+        return x
+
+
+def det(a: Array) -> Array:
+    with a.device:
+        return determinant(cupy, *lu_factor(a, False)[:2])
+
+
+def slogdet(a: Array) -> tuple[Array, Array]:
+    with a.device:
+        return sign_and_logarithm(cupy, *lu_factor(a, False)[:2])
+
+
+def lu_factor(a: Array, overwrite: bool) -> tuple[Array, Array, Array]:
+    with a.device:
+        lu = packed(a, overwrite)
+        ipiv = cupy.empty((*a.shape[:-2], min(a.shape[-2:])), cupy.int32)
+        info = cupy.empty(a.shape[:-2], cupy.int32)
+        _core.factor(export(lu), export(ipiv), export(info), _queue(), listener.get())
+        return lu, ipiv, info
+
+
+def lu_solve(lu: Array, ipiv: Array, b: Array, trans: str, overwrite: bool) -> Array:
+    with lu.device:
+        lu, ipiv = share_factors(cupy, lu, ipiv, b.shape[:-2])
+        x = packed(b, overwrite and not cupy.may_share_memory(lu, b))
+        _core.substitute(trans, export(packed(lu, True)), export(cupy.ascontiguousarray(ipiv)), export(x), _queue())
+        return x

@@ -1,0 +1,172 @@
+"""JAX's arrays, through its FFI. Everything here works under jit, vmap and differentiation of any order."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jax import lax
+from jax.custom_batching import custom_vmap
+
+from . import _core, _numpy
+from ._common import Array, check_info, determinant, load_cublas, pivot_lift, share_factors, sign_and_logarithm
+
+xp: Any = jnp
+
+load_cublas()
+for _name, _platform, _handler in _core.xla_targets():
+    jax.ffi.register_ffi_target(_name, _handler, platform=_platform)
+
+_matmul = functools.partial(jnp.matmul, precision=lax.Precision.HIGHEST)
+
+
+def asarray(x: Any, name: str, like: Array) -> Array:
+    return x if isinstance(x, jax.Array) else jnp.asarray(_numpy.as_plain_array(x, name))
+
+
+def dtype_name(x: Array) -> str:
+    return str(x.dtype.name)
+
+
+def astype(x: Array, dtype: str) -> Array:
+    return x.astype(jax.dtypes.canonicalize_dtype(dtype))
+
+
+def is_at_hand(x: Array) -> bool:
+    return not isinstance(x, jax.core.Tracer) and all(device.platform == "cpu" for device in x.devices())
+
+
+# The custom calls take and give matrices transposed, and overwrite the operand whose buffer the result shares.
+
+
+def _factor(a: Array) -> tuple[Array, Array, Array]:
+    *batch, m, n = a.shape
+    shapes = [((*batch, n, m), a.dtype), ((*batch, min(m, n)), jnp.int32), (batch, jnp.int32)]
+    results = [jax.ShapeDtypeStruct(shape, dtype) for shape, dtype in shapes]
+    call = jax.ffi.ffi_call("getrf_factor", results, vmap_method="expand_dims", input_output_aliases={0: 0})
+    lu, ipiv, info = call(lax.stop_gradient(a).mT)
+    return lu.mT, ipiv, info
+
+
+def _substitution(trans: str) -> Callable[[Array, Array, Array], Array]:
+    @custom_vmap
+    def substitute(lu: Array, ipiv: Array, b: Array) -> Array:
+        lu, ipiv = share_factors(jnp, lu, ipiv, b.shape[:-2])
+        result = jax.ShapeDtypeStruct(b.mT.shape, b.dtype)
+        return jax.ffi.ffi_call(f"getrf_substitute_{trans}", result, input_output_aliases={2: 0})(lu.mT, ipiv, b.mT).mT
+
+    @substitute.def_vmap
+    def substitute_each(size: int, mapped: list[bool], *operands: Array) -> tuple[Array, bool]:
+        """Factors that are not mapped stay shared."""
+        lu, ipiv, b = (x if is_mapped else x[None] for x, is_mapped in zip(operands, mapped, strict=True))
+        axes = tuple(range(1, 1 + b.ndim - lu.ndim))
+        b = jnp.broadcast_to(b, (size, *b.shape[1:]))
+        return substitute(jnp.expand_dims(lu, axes), jnp.expand_dims(ipiv, axes), b), True
+
+    return substitute  # type: ignore[no-any-return, unused-ignore]
+
+
+_substitute = {trans: _substitution(trans) for trans in "NT"}
+
+
+def _linear_solve(a: Array, lu: Array, ipiv: Array, b: Array, trans: str = "N") -> Array:
+    """inv(op(A)) B, differentiable in A and B, from A's factors."""
+    lu = lax.stop_gradient(lu)
+    return lax.custom_linear_solve(
+        lambda x: _matmul(a if trans == "N" else a.mT, x),
+        b,
+        solve=lambda _, y: _substitute[trans](lu, ipiv, y),
+        transpose_solve=lambda _, y: _substitute["T" if trans == "N" else "N"](lu, ipiv, y),
+    )
+
+
+def _inverse(a: Array, lu: Array, ipiv: Array) -> Array:
+    return _linear_solve(a, lu, ipiv, jnp.broadcast_to(jnp.eye(a.shape[-1], dtype=a.dtype), a.shape))
+
+
+@jax.jit
+def _solve(a: Array, b: Array | None) -> tuple[Array, Array]:
+    lu, ipiv, info = _factor(a)
+    return _inverse(a, lu, ipiv) if b is None else _linear_solve(a, lu, ipiv, b), info
+
+
+def solve(a: Array, b: Array | None, check: bool) -> Array:
+    x, info = _solve(a, b)
+    if check and not isinstance(info, jax.core.Tracer):
+        check_info(info)
+    return x
+
+
+@jax.custom_jvp
+def _det(a: Array, lu: Array, ipiv: Array) -> Array:
+    return determinant(jnp, lu, ipiv)
+
+
+@_det.defjvp
+def _det_tangent(primals: Any, tangents: Any) -> tuple[Array, Array]:
+    a, lu, ipiv = primals
+    lifted = lu + pivot_lift(jnp, lu)[..., None] * jnp.eye(a.shape[-1], dtype=a.dtype)
+    adjugate = _det(a, lifted, ipiv)[..., None, None] * _inverse(a, lifted, ipiv)
+    return _det(a, lu, ipiv), (adjugate.mT * tangents[0]).sum((-2, -1))
+
+
+@jax.jit
+def det(a: Array) -> Array:
+    return _det(a, *_factor(a)[:2])
+
+
+@jax.custom_jvp
+def _slogdet(a: Array, lu: Array, ipiv: Array) -> tuple[Array, Array]:
+    return sign_and_logarithm(jnp, lu, ipiv)
+
+
+@_slogdet.defjvp
+def _slogdet_tangent(primals: Any, tangents: Any) -> Any:
+    sign, logarithm = _slogdet(*primals)
+    trace = (_inverse(*primals).mT * tangents[0]).sum((-2, -1))
+    return (sign, logarithm), (sign * (trace - trace.real), trace.real)
+
+
+@jax.jit
+def slogdet(a: Array) -> Any:
+    return _slogdet(a, *_factor(a)[:2])
+
+
+def _unpack(lu: Array, ipiv: Array) -> tuple[Array, Array, Array]:
+    """The order of A's rows in L U, and L and U. Identity blocks make those square."""
+    m, n = lu.shape[-2:]
+    k = min(m, n)
+    lower = jnp.eye(m, dtype=lu.dtype) + jnp.pad(jnp.tril(lu[..., :k], -1), [(0, 0)] * (lu.ndim - 1) + [(0, m - k)])
+    rest = jnp.broadcast_to(jnp.eye(n - k, n, k, dtype=lu.dtype), (*lu.shape[:-2], n - k, n))
+    upper = jnp.concatenate([jnp.triu(lu[..., :k, :]), rest], -2)
+    return lax.linalg.lu_pivots_to_permutation(ipiv - 1, m)[..., None], lower, upper
+
+
+_differentiable_factor = jax.custom_jvp(_factor)
+
+
+@_differentiable_factor.defjvp
+def _factor_tangent(primals: Any, tangents: Any) -> Any:
+    lu, ipiv, info = _differentiable_factor(*primals)
+    order, lower, upper = _unpack(lu, ipiv)
+    # With F = inv(L) P dA inv(U): dL = L tril(F, -1), and dU = triu(F) U.
+    inner = lax.linalg.triangular_solve(lower, jnp.take_along_axis(tangents[0], order, -2), left_side=True, lower=True)
+    inner = lax.linalg.triangular_solve(upper, inner, left_side=False, lower=False)
+    tangent = _matmul(lower, jnp.tril(inner, -1)) + _matmul(jnp.triu(inner), upper)
+    return (lu, ipiv, info), (tangent, *(_numpy.xp.zeros(x.shape, jax.dtypes.float0) for x in (ipiv, info)))
+
+
+@functools.partial(jax.jit, static_argnums=1)
+def lu_factor(a: Array, overwrite: bool) -> Any:
+    return _differentiable_factor(a)
+
+
+@functools.partial(jax.jit, static_argnums=(3, 4))
+def lu_solve(lu: Array, ipiv: Array, b: Array, trans: str, overwrite: bool) -> Array:
+    # Only a derivative with respect to the factors computes A. Otherwise the compiler drops it.
+    order, lower, upper = _unpack(lu, ipiv)
+    a = jnp.take_along_axis(_matmul(lower, upper), jnp.argsort(order, -2), -2)
+    if trans == "C":
+        return _linear_solve(a, lu, ipiv, b.conj(), "T").conj()
+    return _linear_solve(a, lu, ipiv, b, trans)

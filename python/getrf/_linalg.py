@@ -1,0 +1,171 @@
+"""The functions that have namesakes in numpy.linalg and scipy.linalg."""
+
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Any, NamedTuple, TypeAlias, TypeVar, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core, _numpy
+from ._common import Array, first_singular, member_name
+from ._operands import Framework, as_arrays, as_columns, check_square, in_one_precision, prepare
+
+Host: TypeAlias = NDArray[Any] | Sequence[Any]
+Tensor = TypeVar("Tensor")
+
+
+class SlogdetResult(NamedTuple):
+    """det(a) = sign * exp(logabsdet)."""
+
+    sign: Array
+    logabsdet: Array
+
+
+@overload
+def solve(a: Host, b: Host, *, check_singular: bool = True) -> NDArray[Any]: ...
+@overload
+def solve(a: Any, b: Any, *, check_singular: bool = True) -> Array: ...
+def solve(a: Any, b: Any, *, check_singular: bool = True) -> Array:
+    """Solves a @ x = b, as numpy.linalg.solve does.
+
+    Args:
+        a: A matrix, or a stack of them, of shape (..., n, n).
+        b: One vector of shape (n,), or matrices of shape (..., n, k). The stacks of a and b are broadcast.
+        check_singular: Whether to raise LinAlgError if a matrix is exactly singular, which on a GPU waits for the
+            result. Without the check, that matrix's solution has infinities or NaNs. There is no check under jax.jit
+            or in a CUDA graph.
+    """
+    if type(a) is np.ndarray and type(b) is np.ndarray and (x := _core.solve_small(a, b)) is not None:
+        return x
+    framework, (matrices, sides) = prepare({"a": a, "b": b})
+    check_square(matrices, "a")
+    x = framework.solve(matrices, as_columns(framework, matrices, "a", sides), check_singular)
+    x = x[..., 0] if sides.ndim == 1 else x
+    return _numpy.wrap(x, b) if framework is _numpy else x
+
+
+@overload
+def inv(a: Host, *, check_singular: bool = True) -> NDArray[Any]: ...
+@overload
+def inv(a: Tensor, *, check_singular: bool = True) -> Tensor: ...
+def inv(a: Any, *, check_singular: bool = True) -> Array:
+    """Inverts each matrix of a, of shape (..., n, n), as numpy.linalg.inv does. check_singular is as for solve."""
+    if type(a) is np.ndarray and (x := _core.solve_small(a, None)) is not None:
+        return x
+    framework, (matrices,) = prepare({"a": a})
+    check_square(matrices, "a")
+    x = framework.solve(matrices, None, check_singular)
+    return _numpy.wrap(x, a) if framework is _numpy else x
+
+
+def det(a: Any) -> Array:
+    """The determinant of each matrix of a, of shape (..., n, n), as numpy.linalg.det gives it."""
+    if type(a) is np.ndarray and (value := _core.determinant_small(a, False)) is not None:
+        return a.dtype.type(value)
+    framework, (matrices,) = prepare({"a": a})
+    check_square(matrices, "a")
+    return framework.det(matrices)
+
+
+def slogdet(a: Any) -> SlogdetResult:
+    """The sign of each determinant and the logarithm of its magnitude, as numpy.linalg.slogdet gives them.
+
+    Neither overflows. A singular matrix gives 0 and -inf.
+    """
+    if type(a) is np.ndarray and (parts := _core.determinant_small(a, True)) is not None:
+        sign = a.dtype.type(parts[0])
+        return SlogdetResult(sign, type(sign.real)(parts[1]))
+    framework, (matrices,) = prepare({"a": a})
+    check_square(matrices, "a")
+    return SlogdetResult(*framework.slogdet(matrices))
+
+
+def _checks(framework: Framework, x: Array, name: str, check_finite: bool | None) -> bool:
+    """Checks that x is finite, if that is wanted, and says whether it was."""
+    wanted = framework.is_at_hand(x) if check_finite is None else check_finite
+    if wanted and not framework.xp.isfinite(x).all():
+        raise ValueError(f"{name} must not contain infs or NaNs")
+    return wanted
+
+
+def warn_singular(name: str, info: int) -> None:
+    category = getattr(sys.modules.get("scipy.linalg"), "LinAlgWarning", RuntimeWarning)
+    warnings.warn(f"Singular matrix: pivot {info} of {name} is exactly zero", category, stacklevel=3)
+
+
+@overload
+def lu_factor(
+    a: Host, overwrite_a: bool = False, check_finite: bool | None = None
+) -> tuple[NDArray[Any], NDArray[np.int32]]: ...
+@overload
+def lu_factor(a: Tensor, overwrite_a: bool = False, check_finite: bool | None = None) -> tuple[Tensor, Tensor]: ...
+def lu_factor(a: Any, overwrite_a: bool = False, check_finite: bool | None = None) -> tuple[Array, Array]:
+    """Factors each matrix as P A = L U, as scipy.linalg.lu_factor does.
+
+    Args:
+        a: A matrix, or a stack of them, of shape (..., m, n).
+        overwrite_a: Allows the factors to take a's memory. They do in a writable NumPy or CuPy array whose matrices
+            are in Fortran order.
+        check_finite: Whether to raise ValueError for an inf or a NaN. None checks arrays on the CPU only, since the
+            check waits for a GPU.
+
+    Returns:
+        lu: U on and above the diagonal, and below it L without its unit diagonal.
+        piv: Row i was exchanged with row piv[i], counting from 0.
+
+    A singular matrix gives a warning if it is on the CPU or check_finite is True.
+    """
+    framework, (matrices,) = prepare({"a": a})
+    if matrices.ndim < 2:
+        raise ValueError(f"a must be a matrix or a stack of them, but has shape {tuple(matrices.shape)}")
+    checked = _checks(framework, matrices, "a", check_finite)
+    lu, ipiv, info = framework.lu_factor(matrices, overwrite_a)
+    if (checked or framework.is_at_hand(info)) and (singular := first_singular(info)):
+        warn_singular(member_name("a", info.shape, singular[0]), singular[1])
+    return lu, ipiv - 1
+
+
+def trans_letter(trans: int | str) -> str:
+    if trans not in (0, 1, 2, "N", "T", "C"):
+        raise ValueError(f"trans must be 0, 1 or 2, or 'N', 'T' or 'C', not {trans!r}")
+    return trans if isinstance(trans, str) else "NTC"[int(trans)]
+
+
+def lu_solve(
+    lu_and_piv: tuple[Any, Any],
+    b: Any,
+    trans: int | str = 0,
+    overwrite_b: bool = False,
+    check_finite: bool | None = None,
+) -> Array:
+    """Solves with the result of lu_factor, ours or SciPy's, as scipy.linalg.lu_solve does.
+
+    Args:
+        lu_and_piv: The factors, of shape (..., n, n), and their pivots, which count from 0.
+        b: As for solve.
+        trans: 0 or "N" solves with A, 1 or "T" with its transpose, and 2 or "C" with its conjugate transpose.
+        overwrite_b: Allows the solution to take b's memory, as overwrite_a does for lu_factor.
+        check_finite: As for lu_factor, about b.
+
+    A pivot outside 0 to n - 1 raises ValueError if it is on the CPU or check_finite is True, and else gives NaNs.
+    """
+    if not isinstance(lu_and_piv, tuple | list) or len(lu_and_piv) != 2:
+        raise TypeError("lu_and_piv must be the pair that lu_factor returns")
+    letter = trans_letter(trans)
+    framework, arrays = as_arrays({"lu": lu_and_piv[0], "piv": lu_and_piv[1], "b": b})
+    piv = arrays.pop("piv")
+    lu, sides = in_one_precision(framework, arrays)
+    check_square(lu, "lu")
+    if piv.shape != lu.shape[:-1] or not framework.dtype_name(piv).startswith(("int", "uint")):
+        raise ValueError(f"piv must hold integers and have shape {tuple(lu.shape[:-1])}")
+    columns = as_columns(framework, lu, "lu", sides)
+    checked = _checks(framework, sides, "b", check_finite) or framework.is_at_hand(piv)
+    is_bad = ((piv < 0) | (piv >= lu.shape[-1])).any(-1)
+    if checked and is_bad.any():
+        raise ValueError(f"piv has an entry outside 0 to {lu.shape[-1] - 1}; pivots count from 0")
+    x = framework.lu_solve(lu, framework.astype(piv, "int32") + 1, columns, letter, overwrite_b)
+    if not checked:
+        x = framework.xp.where(is_bad[..., None, None], float("nan"), x)
+    return x[..., 0] if sides.ndim == 1 else x

@@ -1,0 +1,105 @@
+"""NumPy's arrays, and whatever converts to them."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._common import Array, load_cublas, share_factors, singular_error
+from ._progress import listener
+
+xp: Any = np
+
+
+def asarray(x: Any, name: str, like: Array = None) -> Array:
+    try:
+        return np.from_dlpack(x) if hasattr(x, "__dlpack__") and not hasattr(x, "__array__") else np.asarray(x)
+    except (ValueError, TypeError, BufferError, RuntimeError) as error:
+        kind = ValueError if isinstance(error, ValueError) else TypeError
+        raise kind(f"{name} cannot be taken as an array: {error}") from error
+
+
+def as_plain_array(x: Any, name: str) -> Array:
+    """A copy that any framework takes: of numbers, writable, in C order and in the machine's byte order."""
+    x = asarray(x, name)
+    if x.dtype.kind not in "biufc":
+        raise TypeError(f"{name} has type {x.dtype.name}, but must hold numbers")
+    return x.astype(x.dtype.newbyteorder("="), order="C")
+
+
+def wrap(x: Array, original: Any) -> Array:
+    """Keeps a subclass, such as numpy.matrix, as numpy.linalg does."""
+    return original.__array_wrap__(x) if isinstance(original, np.ndarray) and type(original) is not np.ndarray else x
+
+
+def dtype_name(x: Array) -> str:
+    return str(x.dtype.name)
+
+
+def astype(x: Array, dtype: str) -> Array:
+    """Also copies what DLPack cannot describe, such as a field of a record array."""
+    x = x.astype(dtype, copy=False)
+    if not x.flags.aligned or any(stride % x.itemsize for stride in x.strides):
+        return x.copy()
+    return x
+
+
+def is_at_hand(x: Array) -> bool:
+    return True
+
+
+def _ready_for(x: Array) -> Array:
+    """Returns x. Large matrices may go to a GPU, and need cuBLAS."""
+    if min(x.shape[-2:]) >= 128:
+        load_cublas()
+    return x
+
+
+def packed(x: Array, reuse: bool) -> Array:
+    """In column-major matrices: x itself if it is so and may be reused, else a copy."""
+    if reuse and x.swapaxes(-1, -2).flags.c_contiguous:
+        return x
+    copy = np.empty((*x.shape[:-2], x.shape[-1], x.shape[-2]), x.dtype).swapaxes(-1, -2)
+    _core.pack(x, copy)
+    return copy
+
+
+def solve(a: Array, b: Array | None, check: bool) -> Array:
+    x = np.empty(a.shape if b is None else b.shape, a.dtype)
+    if math.prod(a.shape[:-2]) != 1 and a.shape[:-2] != x.shape[:-2]:
+        members = np.broadcast_to(a, (*x.shape[:-2], *a.shape[-2:]))
+    else:
+        members = a
+    singular = _core.solve(_ready_for(members), b, x, listener.get())
+    if singular and check:
+        origins = np.broadcast_to(np.arange(math.prod(a.shape[:-2])).reshape(a.shape[:-2]), members.shape[:-2])
+        raise singular_error(a.shape[:-2], origins.flat[singular[0]], singular[1])
+    return x
+
+
+def det(a: Array) -> Array:
+    values = np.empty(a.shape[:-2], a.dtype)
+    _core.determinants(_ready_for(a), values, None, listener.get())
+    return values[()]
+
+
+def slogdet(a: Array) -> tuple[Array, Array]:
+    signs, logarithms = np.empty(a.shape[:-2], a.dtype), np.empty(a.shape[:-2], a.real.dtype)
+    _core.determinants(_ready_for(a), signs, logarithms, listener.get())
+    return signs[()], logarithms[()]
+
+
+def lu_factor(a: Array, overwrite: bool) -> tuple[Array, Array, Array]:
+    lu = packed(a, overwrite and a.flags.writeable)
+    ipiv = np.empty((*a.shape[:-2], min(a.shape[-2:])), np.int32)
+    info = np.empty(a.shape[:-2], np.int32)
+    _core.factor(_ready_for(lu), ipiv, info, None, listener.get())
+    return lu, ipiv, info
+
+
+def lu_solve(lu: Array, ipiv: Array, b: Array, trans: str, overwrite: bool) -> Array:
+    lu, ipiv = share_factors(np, lu, ipiv, b.shape[:-2])
+    x = packed(b, overwrite and b.flags.writeable and not np.may_share_memory(lu, b))
+    _core.substitute(trans, _ready_for(packed(lu, True)), np.ascontiguousarray(ipiv), x, None)
+    return x

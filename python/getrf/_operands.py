@@ -1,0 +1,109 @@
+"""Picks the framework of a call, and brings its operands to one precision and to matching shapes."""
+
+import sys
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+from numpy.linalg import LinAlgError
+
+from . import _numpy
+from ._common import Array
+
+
+class Framework(Protocol):
+    """What _numpy, _torch, _cupy and _jax provide. B comes as matrices, broadcast to the result's shape."""
+
+    xp: Any
+
+    def asarray(self, x: Any, name: str, like: Array) -> Array:
+        """On the device of `like`."""
+
+    def dtype_name(self, x: Array) -> str: ...
+    def astype(self, x: Array, dtype: str) -> Array: ...
+    def is_at_hand(self, x: Array) -> bool:
+        """Whether its values can be read without a wait for a GPU."""
+
+    def solve(self, a: Array, b: Array | None, check: bool) -> Array:
+        """No B means the identity."""
+
+    def det(self, a: Array) -> Array: ...
+    def slogdet(self, a: Array) -> tuple[Array, Array]: ...
+    def lu_factor(self, a: Array, overwrite: bool) -> tuple[Array, Array, Array]:
+        """The factors, pivots from 1, and info."""
+
+    def lu_solve(self, lu: Array, ipiv: Array, b: Array, trans: str, overwrite: bool) -> Array: ...
+
+
+def _owner(x: Any) -> Framework | None:
+    """A framework is imported only if the program has done so."""
+    if "torch" in sys.modules and isinstance(x, sys.modules["torch"].Tensor):
+        from . import _torch
+
+        return _torch
+    if "cupy" in sys.modules and isinstance(x, sys.modules["cupy"].ndarray):
+        from . import _cupy
+
+        return _cupy
+    if "jax" in sys.modules and isinstance(x, sys.modules["jax"].Array):
+        from . import _jax
+
+        return _jax
+    return None
+
+
+def as_arrays(operands: dict[str, Any]) -> tuple[Framework, dict[str, Array]]:
+    """Lists and NumPy arrays follow the first operand that belongs to another framework."""
+    framework: Framework = _numpy
+    leader = None
+    for name, x in operands.items():
+        owner = _owner(x)
+        if owner is not None and leader is None:
+            framework, leader = owner, name
+        elif owner is not None and owner is not framework:
+            raise TypeError(f"{name} belongs to {owner.xp.__name__}, but {leader} to {framework.xp.__name__}")
+    like = None if leader is None else operands[leader]
+    return framework, {name: framework.asarray(x, name, like) for name, x in operands.items()}
+
+
+def in_one_precision(framework: Framework, operands: dict[str, Array]) -> list[Array]:
+    """By numpy.linalg's rule: complex if any is, and single only if all are. Integers count as double."""
+    names = []
+    for name, x in operands.items():
+        names.append(framework.dtype_name(x))
+        if not names[-1].startswith(("float32", "float64", "complex64", "complex128", "int", "uint", "bool")):
+            raise TypeError(
+                f"{name} has type {names[-1]}; getrf takes integers, float32, float64, complex64 and complex128"
+            )
+    is_single = all(name in ("float32", "complex64") for name in names)
+    if any(name.startswith("complex") for name in names):
+        common = "complex64" if is_single else "complex128"
+    else:
+        common = "float32" if is_single else "float64"
+    return [framework.astype(x, common) for x in operands.values()]
+
+
+def prepare(operands: dict[str, Any]) -> tuple[Framework, list[Array]]:
+    framework, arrays = as_arrays(operands)
+    return framework, in_one_precision(framework, arrays)
+
+
+def check_square(a: Array, name: str) -> None:
+    if a.ndim < 2 or a.shape[-2] != a.shape[-1]:
+        raise LinAlgError(f"{name} must be a square matrix or a stack of them, but has shape {tuple(a.shape)}")
+
+
+def _broadcast(first: Sequence[int], second: Sequence[int]) -> list[int] | None:
+    padding = len(first) - len(second)
+    pairs = list(zip([1] * -padding + list(first), [1] * padding + list(second), strict=True))
+    return [j if i == 1 else i for i, j in pairs] if all(i == j or i == 1 or j == 1 for i, j in pairs) else None
+
+
+def as_columns(framework: Framework, a: Array, name: str, b: Array) -> Array:
+    """B as a stack of matrices with the shape of the solution. As in NumPy 2, only a 1-dimensional B is a vector."""
+    columns = b[:, None] if b.ndim == 1 else b
+    batch = _broadcast(a.shape[:-2], columns.shape[:-2])
+    if b.ndim == 0 or columns.shape[-2] != a.shape[-1] or batch is None:
+        hint = "; for a stack of vectors, pass b[..., None]" if b.ndim > 1 and b.shape == a.shape[:-1] else ""
+        raise ValueError(f"b has shape {tuple(b.shape)}, which does not match {name}'s {tuple(a.shape)}{hint}")
+    shape = (*batch, *columns.shape[-2:])
+    return columns if tuple(columns.shape) == shape else framework.xp.broadcast_to(columns, shape)

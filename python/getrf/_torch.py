@@ -1,0 +1,159 @@
+"""PyTorch's tensors, with autograd. Each backward pass reuses the factors, and is itself differentiable."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from . import _numpy
+from ._common import Array, determinant, pivot_lift, sign_and_logarithm
+from ._torch_ops import factor, substitute
+
+xp: Any = torch
+
+
+def asarray(x: Any, name: str, like: Array) -> Array:
+    if not isinstance(x, Tensor):
+        return torch.from_numpy(_numpy.as_plain_array(x, name)).to(like.device)
+    if x.device != like.device:
+        raise ValueError(f"{name} is on {x.device}, but the other operands are on {like.device}")
+    if x.layout != torch.strided or x.device.type not in ("cpu", "cuda", "meta"):
+        raise TypeError(f"{name} must be a dense tensor on the CPU or a CUDA device")
+    return x
+
+
+def dtype_name(x: Array) -> str:
+    return str(x.dtype).removeprefix("torch.")
+
+
+def astype(x: Array, dtype: str) -> Array:
+    return x.to(getattr(torch, dtype))
+
+
+def is_at_hand(x: Array) -> bool:
+    return bool(x.is_cpu and not torch.compiler.is_compiling() and torch.func.debug_unwrap(x) is x)
+
+
+class _Function(torch.autograd.Function):
+    generate_vmap_rule = True
+
+
+def matrix_gradient(x: Tensor, b_gradient: Tensor, trans: str, shape: torch.Size) -> Tensor:
+    """Of A, where op(A) X = B and op is N or C."""
+    left, right = (b_gradient, x) if trans == "N" else (x, b_gradient)
+    if len(shape) == 2 and x.ndim > 2:  # without a matrix for each member of the stack
+        left, right = left.movedim(-2, 0).flatten(1), right.movedim(-2, 0).flatten(1)
+    return (-left @ right.mH).sum_to_size(shape)
+
+
+class _Solve(_Function):
+    """X = inv(op(A)) B. The gradient goes to `a` if that is given, and else to the factors."""
+
+    @staticmethod
+    def forward(
+        a: Tensor | None, lu: Tensor, ipiv: Tensor, b: Tensor | None, trans: str, info: Tensor | None
+    ) -> Tensor:
+        return substitute(lu, ipiv, b, trans, info)
+
+    @staticmethod
+    def setup_context(ctx: Any, inputs: Any, output: Tensor) -> None:
+        ctx.save_for_backward(*inputs[:3], output)
+        ctx.trans = inputs[4]
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> Any:
+        a, lu, ipiv, x = ctx.saved_tensors
+        wants_a, wants_lu, _, wants_b = ctx.needs_input_grad[:4]
+        of_b = _Solve.apply(a, lu, ipiv, gradient, "C" if ctx.trans == "N" else "N", None)
+        of_a = matrix_gradient(x, of_b, ctx.trans, lu.shape) if wants_a or wants_lu else None
+        of_lu = None
+        if wants_lu:  # A = P L U
+            permutation, lower, upper = torch.lu_unpack(lu, ipiv)
+            of_product = permutation.mT @ of_a
+            of_lu = (of_product @ upper.mH).tril(-1) + (lower.mH @ of_product).triu()
+        return of_a if wants_a else None, of_lu, None, of_b if wants_b else None, None, None
+
+
+class _Det(_Function):
+    @staticmethod
+    def forward(a: Tensor, lu: Tensor, ipiv: Tensor) -> Tensor:
+        return determinant(torch, lu, ipiv)
+
+    @staticmethod
+    def setup_context(ctx: Any, inputs: Any, output: Tensor) -> None:
+        ctx.save_for_backward(*inputs)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> Any:
+        a, lu, ipiv = ctx.saved_tensors
+        lu = lu + torch.diag_embed(pivot_lift(torch, lu))
+        scale = gradient * _Det.apply(a, lu, ipiv).conj()
+        return scale[..., None, None] * _Solve.apply(a, lu, ipiv, None, "C", None), None, None
+
+
+class _Slogdet(_Function):
+    @staticmethod
+    def forward(a: Tensor, lu: Tensor, ipiv: Tensor) -> tuple[Tensor, Tensor]:
+        return sign_and_logarithm(torch, lu, ipiv)
+
+    @staticmethod
+    def setup_context(ctx: Any, inputs: Any, output: tuple[Tensor, Tensor]) -> None:
+        ctx.save_for_backward(*inputs, output[0])
+
+    @staticmethod
+    def backward(ctx: Any, of_sign: Tensor, of_logarithm: Tensor) -> Any:
+        a, lu, ipiv, sign = ctx.saved_tensors
+        scale = of_logarithm + 1j * (of_sign * sign.conj()).imag if a.is_complex() else of_logarithm
+        return scale[..., None, None] * _Solve.apply(a, lu, ipiv, None, "C", None), None, None
+
+
+class _Factor(_Function):
+    @staticmethod
+    def forward(a: Tensor) -> Any:
+        return factor(a)
+
+    @staticmethod
+    def setup_context(ctx: Any, inputs: Any, output: Any) -> None:
+        ctx.save_for_backward(*output[:2])
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor, *unused: Tensor) -> Tensor:
+        permutation, lower, upper = torch.lu_unpack(*ctx.saved_tensors)
+        k = lower.shape[-1]
+
+        def over_lower(x: Tensor) -> Tensor:
+            return torch.linalg.solve_triangular(lower[..., :k, :].mH, x, upper=True)
+
+        def over_upper(x: Tensor) -> Tensor:
+            return torch.linalg.solve_triangular(upper[..., :k].mH, x, upper=False, left=False)
+
+        # Beyond the square part, U12 = inv(L11) A12 and L21 = A21 inv(U11).
+        right, below = over_lower(gradient[..., :k, k:]), over_upper(gradient[..., k:, :k])
+        of_lower = (gradient[..., :k, :k] - right @ upper[..., k:].mH).tril(-1)
+        of_upper = (gradient[..., :k, :k] - lower[..., k:, :].mH @ below).triu()
+        inner = (lower[..., :k, :].mH @ of_lower).tril(-1) + (of_upper @ upper[..., :k].mH).triu()
+        square = over_upper(over_lower(inner))
+        return permutation @ (torch.cat([square, right], -1) if k < upper.shape[-1] else torch.cat([square, below], -2))
+
+
+def solve(a: Array, b: Array | None, check: bool) -> Array:
+    lu, ipiv, info = factor(a.detach())
+    return _Solve.apply(a, lu, ipiv, b, "N", info if check else None)
+
+
+def det(a: Array) -> Array:
+    return _Det.apply(a, *factor(a.detach())[:2])
+
+
+def slogdet(a: Array) -> Any:
+    return _Slogdet.apply(a, *factor(a.detach())[:2])
+
+
+def lu_factor(a: Array, overwrite: bool) -> Any:
+    return _Factor.apply(a)
+
+
+def lu_solve(lu: Array, ipiv: Array, b: Array, trans: str, overwrite: bool) -> Array:
+    if trans == "T":
+        return _Solve.apply(None, lu, ipiv, b.conj(), "C", None).conj().resolve_conj()
+    return _Solve.apply(None, lu, ipiv, b, trans, None)

@@ -1,0 +1,120 @@
+"""The operators getrf::factor and getrf::substitute, which torch.compile and vmap see. They have no derivatives.
+
+On a GPU they run on the current stream, with memory from PyTorch's allocator.
+"""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.utils.dlpack import to_dlpack
+
+from . import _core
+from ._common import check_info, load_cublas, share_factors
+from ._progress import listener
+
+_library = torch.library.Library("getrf", "DEF")
+_library.define("factor(Tensor a) -> (Tensor, Tensor, Tensor)")
+# No b means the identity. With an info, a zero pivot raises LinAlgError, once the solve is enqueued.
+_library.define("substitute(Tensor lu, Tensor ipiv, Tensor? b, str trans, Tensor? info) -> Tensor")
+
+
+def _queue(x: Tensor) -> "_core.Queue":
+    if x.is_cuda or min(x.shape[-2:]) >= 128:
+        load_cublas()
+    if not x.is_cuda:
+        return None
+
+    def allocate(size: int, optional: bool) -> Any:
+        try:
+            return to_dlpack(x.new_empty(size, dtype=torch.uint8))
+        except torch.cuda.OutOfMemoryError:
+            if not optional:
+                raise
+            return None
+
+    return torch.cuda.current_stream(x.device).cuda_stream, allocate
+
+
+def _packed_like(x: Tensor) -> Tensor:
+    rows, columns = x.shape[-2:]
+    strides = [1, max(rows, 1)]
+    step = max(rows, 1) * max(columns, 1)
+    for size in reversed(x.shape[:-2]):
+        strides.insert(0, step)
+        step = step * max(size, 1)
+    return x.new_empty_strided(x.shape, strides)
+
+
+def packed_copy(x: Tensor) -> Tensor:
+    """In column-major matrices. The copy also applies a lazy conjugation or negation."""
+    return _packed_like(x).copy_(x)
+
+
+def _factor_outputs(a: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    ipiv = a.new_empty((*a.shape[:-2], torch.sym_min(*a.shape[-2:])), dtype=torch.int32)
+    return _packed_like(a), ipiv, a.new_empty(a.shape[:-2], dtype=torch.int32)
+
+
+def _factor(a: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    lu, ipiv, info = _factor_outputs(a)
+    lu.copy_(a)
+    _core.factor(to_dlpack(lu), to_dlpack(ipiv), to_dlpack(info), _queue(a), listener.get())
+    return lu, ipiv, info
+
+
+def _substitute_output(lu: Tensor, ipiv: Tensor, b: Tensor | None, trans: str, info: Tensor | None) -> Tensor:
+    return _packed_like(lu if b is None else b)
+
+
+def _substitute(lu: Tensor, ipiv: Tensor, b: Tensor | None, trans: str, info: Tensor | None) -> Tensor:
+    x = _substitute_output(lu, ipiv, b, trans, info)
+    if b is None:
+        x.zero_().diagonal(0, -2, -1).fill_(1)
+    else:
+        x.copy_(b)
+    lu, ipiv = share_factors(torch, lu, ipiv, x.shape[:-2])
+    lu = lu if lu.mT.is_contiguous() else packed_copy(lu)
+    _core.substitute(trans, to_dlpack(lu), to_dlpack(ipiv.contiguous()), to_dlpack(x), _queue(lu))
+    if info is not None and not (info.is_cuda and torch.cuda.is_current_stream_capturing()):
+        check_info(info)
+    return x
+
+
+def _factor_each(mapped: Any, axes: tuple[int], a: Tensor) -> tuple[Any, int]:
+    return factor(a.movedim(axes[0], 0)), 0
+
+
+def _substitute_each(
+    mapped: Any,
+    axes: tuple[int | None, ...],
+    lu: Tensor,
+    ipiv: Tensor,
+    b: Tensor | None,
+    trans: str,
+    info: Tensor | None,
+) -> tuple[Tensor, int]:
+    def axis_first(x: Tensor, axis: int | None, rank: int) -> Tensor:
+        x = x[None] if axis is None else x.movedim(axis, 0)
+        return x.reshape(x.shape[0], *[1] * (rank - x.ndim), *x.shape[1:])
+
+    rank = lu.ndim + (axes[0] is None) if b is None else b.ndim + (axes[2] is None)
+    lu, ipiv = axis_first(lu, axes[0], rank), axis_first(ipiv, axes[1], rank - 1)
+    if b is None:
+        lu = lu.expand(mapped.batch_size, *lu.shape[1:])
+    else:
+        b = axis_first(b, axes[2], rank)
+        b = b.expand(mapped.batch_size, *b.shape[1:])
+    return substitute(lu, ipiv, b, trans, info), 0
+
+
+for _key in "CPU", "CUDA":
+    _library.impl("factor", _factor, _key)
+    _library.impl("substitute", _substitute, _key)
+torch.library.register_fake("getrf::factor", _factor_outputs, lib=_library)
+torch.library.register_fake("getrf::substitute", _substitute_output, lib=_library)
+torch.library.register_vmap("getrf::factor", _factor_each, lib=_library)
+torch.library.register_vmap("getrf::substitute", _substitute_each, lib=_library)
+
+factor = torch.ops.getrf.factor.default
+substitute = torch.ops.getrf.substitute.default
