@@ -3,7 +3,7 @@ cmake_minimum_required(VERSION 3.22)
 project(getrf_python LANGUAGES C CXX)
 
 set(GETRF_LIBRARY_DIR "" CACHE PATH "The lib folder of a build of libgetrf, to take in place of a new build")
-set(libraries getrf_standalone)
+set(libraries getrf_standalone getrf_preload)
 
 if(GETRF_LIBRARY_DIR)
   load_cache(${GETRF_LIBRARY_DIR}/.. READ_WITH_PREFIX "" GETRF_CUDA CMAKE_CUDA_COMPILER)

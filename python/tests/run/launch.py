@@ -1,0 +1,40 @@
+"""Starts commands under getrf-run, and reads their logs."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+FOLDER = Path(__file__).parent
+GETRF_RUN = [sys.executable, "-m", "getrf._run"]
+
+
+def environment(**settings: str) -> dict[str, str]:
+    """The present one, with these settings of libgetrf and no others."""
+    return {name: value for name, value in os.environ.items() if not name.startswith("GETRF_")} | settings
+
+
+def run(*command: str | Path, **settings: str) -> subprocess.CompletedProcess[str]:
+    return subprocess.run([*GETRF_RUN, *command], env=environment(**settings), capture_output=True, text=True)
+
+
+def program(*arguments: str | Path, python: str = sys.executable, **settings: str) -> subprocess.CompletedProcess[str]:
+    """Runs one of programs.py, which must succeed. -E keeps our packages from another Python."""
+    isolation = [] if python == sys.executable else ["-E"]
+    result = run(python, *isolation, FOLDER / "programs.py", *arguments, **settings)
+    assert result.returncode == 0, result.stderr
+    return result
+
+
+def routines_on(path: str, log: str) -> set[str]:
+    """The routines that the log shows with this path."""
+    return set(re.findall(rf"^getrf: (\w+) .*path={path}\b", log, re.MULTILINE))
+
+
+def in_four_precisions(*names: str, letters: str = "sdcz") -> set[str]:
+    return {name.replace("?", letter) for name in names for letter in letters}
+
+
+CUSOLVER = in_four_precisions("cusolverDn?getrf", "cusolverDn?getrs", letters="SDCZ")
+CUBLAS = in_four_precisions("cublas?getrfBatched", "cublas?getrsBatched", "cublas?getriBatched", letters="SDCZ")

@@ -1,0 +1,66 @@
+"""cuSOLVER's and cuBLAS's callers under getrf-run. The mocks keep their matrices in host memory."""
+
+import subprocess
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from run.launch import CUBLAS, CUSOLVER, FOLDER, environment, program, routines_on, run
+
+Build = Callable[[str, str, int | None], str]
+ON_HOST = {"GETRF_LOG": "1", "GETRF_BACKEND": "host"}
+
+
+@pytest.fixture
+def cusolver(module_over: Build) -> str:
+    return module_over("CUSOLVER", "libcusolver.so.12", 112)
+
+
+@pytest.fixture
+def cublas(module_over: Build) -> str:
+    return module_over("CUBLAS", "libcublas.so.13", 113)
+
+
+@pytest.mark.parametrize("order", ["4", "5000"])
+def test_without_a_gpu_calls_are_forwarded(cusolver: str, cublas: str, order: str) -> None:
+    assert program("cuda_forwarded", cusolver, cublas, order, CUDA_VISIBLE_DEVICES="-1").stderr == ""
+    log = program("cuda_forwarded", cusolver, cublas, order, **ON_HOST).stderr
+    assert routines_on("original", log) == CUSOLVER | CUBLAS
+
+
+def test_each_module_keeps_its_version(module_over: Build, cusolver: str) -> None:
+    older = module_over("CUSOLVER", "libcusolver.so.11", 111)
+    assert program("statuses", "cusolverDnDgetrf", "+" + cusolver, older).stdout == "112 111\n"
+
+
+def test_cusolver_is_served(cusolver: str) -> None:
+    assert (
+        routines_on("device", program("cusolver_served", cusolver, GETRF_OFFLOAD_MIN="0", **ON_HOST).stderr) == CUSOLVER
+    )
+
+
+def test_cublas_is_served(cublas: str) -> None:
+    assert routines_on("device", program("cublas_served", cublas, GETRF_OFFLOAD_MIN="0", **ON_HOST).stderr) < CUBLAS
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("framework", ["torch", "cupy"])
+def test_framework_agrees(framework: str, tmp_path: Path) -> None:
+    pytest.importorskip(framework)
+    command = [sys.executable, str(FOLDER / "frameworks.py"), framework]
+    subprocess.run([*command, tmp_path / "plain.npz"], env=environment(), check=True)
+    expected = np.load(tmp_path / "plain.npz")
+    for settings in ({}, {"GETRF_OFFLOAD_MIN": "0"}):
+        result = run(*command, tmp_path / "ours.npz", GETRF_LOG="1", **settings)
+        assert result.returncode == 0, result.stderr[-3000:]
+        got = np.load(tmp_path / "ours.npz")
+        assert got.files == expected.files
+        for name, x in expected.items():
+            tolerance = 200 * np.finfo(x.dtype).eps * np.abs(x).max() if x.dtype.kind in "fc" else 0
+            np.testing.assert_allclose(got[name], x, rtol=0, atol=tolerance, err_msg=name)
+        served = routines_on("device", result.stderr)
+        assert {"cusolverDnDgetrf", "cublasDgetrfBatched", "cublasDgetrsBatched"} <= served
+    assert served == {name for name in CUSOLVER | CUBLAS if "getri" not in name}

@@ -1,0 +1,36 @@
+// libgetrf's side of getrf-run: whether and how it does the work of a caught call.
+#pragma once
+
+#include <complex>
+#include <tuple>
+
+#include "preload/request.hpp"
+#include "runtime/handle.hpp"
+
+namespace getrf::preload {
+
+/// What came of a request that is within the limits of getrf_int_t.
+struct Result {
+  const char* refusal = nullptr;  ///< why nothing was tried, for the log
+  getrf_int_t status = 0;         ///< of libgetrf's call
+  bool spoiled = false;           ///< it failed after it may have written an operand
+};
+
+// `handle` has the environment's settings, and logs nothing.
+Result serve_on_host(const getrf_handle& handle, const Request& request);
+Result serve_on_device(const getrf_handle& handle, const Request& request);
+
+/// Calls `work` with a null pointer to the request's type of element.
+template <class Work>
+auto with_element_type(const Request& request, Work work) {
+  if (request.precision == 0) return work(static_cast<float*>(nullptr));
+  if (request.precision == 1) return work(static_cast<double*>(nullptr));
+  if (request.precision == 2) return work(static_cast<std::complex<float>*>(nullptr));
+  return work(static_cast<std::complex<double>*>(nullptr));
+}
+
+}  // namespace getrf::preload
+
+/// The function of the C API whose name has the letter of type T, and then `name`.
+#define GETRF_ROUTINE_FOR(T, name) \
+  std::get<getrf::tuning::precision<T>>(std::make_tuple(getrf_s##name, getrf_d##name, getrf_c##name, getrf_z##name))

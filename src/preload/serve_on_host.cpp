@@ -1,0 +1,90 @@
+// LAPACK's routines, on matrices in host memory and with integers of either width.
+#include <getrf/getrf.h>
+
+#include <atomic>
+#include <limits>
+#include <utility>
+#include <vector>
+
+#include "kernels/batched/batch.hpp"
+#include "preload/serve.hpp"
+#include "runtime/log.hpp"
+
+namespace getrf::preload {
+namespace {
+
+/// While it lives, this thread's calls follow the handle.
+class UsingHandle {
+ public:
+  explicit UsingHandle(const getrf_handle& handle) : before_(std::exchange(runtime::thread_handle, &handle)) {}
+  UsingHandle(const UsingHandle&) = delete;
+  UsingHandle& operator=(const UsingHandle&) = delete;
+  ~UsingHandle() { runtime::thread_handle = before_; }
+
+ private:
+  const getrf_handle* before_;
+};
+
+/// Starting the GPU takes longer than a few matrices of moderate size do on the CPU.
+bool pays_for_starting_the_gpu(const Request& request) {
+  static constinit std::atomic<int64_t> elements = 0;
+  return elements >= int64_t{4096} * 4096 || (elements += request.m * request.n) >= int64_t{4096} * 4096;
+}
+
+/// Many callers test only info > 0. They then compute NaNs rather than plausible numbers.
+template <class T>
+void fill_with_nan(void* matrix, int64_t m, int64_t n, int64_t ld) {
+  for (int64_t j = 0; j < n; ++j) {
+    std::fill_n(static_cast<T*>(matrix) + j * ld, m, T(std::numeric_limits<float>::quiet_NaN()));
+  }
+}
+
+template <class T>
+getrf_int_t compute(const Request& r, getrf_int_t* ipiv) {
+  const auto [m, n, nrhs, lda, ldb] = std::tuple<int, int, int, int, int>(r.m, r.n, r.nrhs, r.lda, r.ldb);
+  T* const a = static_cast<T*>(r.a);
+  T* const b = static_cast<T*>(r.b);
+  getrf_int_t info = 0;
+  if (r.routine == Routine::getrf) return GETRF_ROUTINE_FOR(T, getrf)(m, n, a, lda, ipiv, &info);
+  if (r.routine == Routine::gesv) return GETRF_ROUTINE_FOR(T, gesv)(n, nrhs, a, lda, ipiv, b, ldb, &info);
+  return GETRF_ROUTINE_FOR(T, getrs)(r.option, n, nrhs, a, lda, ipiv, b, ldb, &info);
+}
+
+template <class T>
+Result run_on_host(const Request& r) {
+  const bool factors = r.routine == Routine::getrf || r.routine == Routine::gesv;
+  const kernels::Integers callers_ipiv{r.ipiv, r.integer_bytes};
+  std::vector<getrf_int_t> ipiv(r.routine == Routine::gecon ? 0 : std::min(r.m, r.n));
+  for (int64_t i = 0; i < std::ssize(ipiv) && !factors; ++i) {
+    ipiv[i] = static_cast<getrf_int_t>(std::clamp<int64_t>(callers_ipiv[i], 0, r.n + 1));
+  }
+
+  const getrf_int_t status = compute<T>(r, ipiv.data());
+  const bool spoiled = status == GETRF_ERROR_INCOMPLETE;
+  if (status < 0 && !spoiled) return {.status = status};
+  if (spoiled && r.routine != Routine::getrs) fill_with_nan<T>(r.a, r.m, r.n, r.lda);
+  if (spoiled) fill_with_nan<T>(r.b, r.n, r.nrhs, r.ldb);
+  for (int64_t i = 0; i < std::ssize(ipiv) && factors; ++i) callers_ipiv.set(i, spoiled ? i + 1 : ipiv[i]);
+  kernels::Integers{r.info, r.integer_bytes}.set(0, status);
+  return {.status = status, .spoiled = spoiled};
+}
+
+}  // namespace
+
+Result serve_on_host(const getrf_handle& handle, const Request& request) {
+  if (request.routine == Routine::getri || request.routine == Routine::gecon) return {"it is not served"};
+  const UsingHandle in_use(handle);
+  if (!handle.settings.offload_min) {
+    if (!pays_for_starting_the_gpu(request)) return {"the work so far does not pay for starting a GPU"};
+    const getrf_int_t backend = getrf_get_backend();
+    if (backend < 0) return {.status = backend};
+    if (backend != GETRF_BACKEND_CUDA) return {"no GPU is in use"};
+  }
+  // The next call forgets it.
+  const auto startup = runtime::last_path().startup;
+  const Result result = with_element_type(request, [&]<class T>(T*) { return run_on_host<T>(request); });
+  runtime::last_path().startup += startup;
+  return result;
+}
+
+}  // namespace getrf::preload
