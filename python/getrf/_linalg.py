@@ -82,12 +82,11 @@ def slogdet(a: Any) -> SlogdetResult:
     return SlogdetResult(*framework.slogdet(matrices))
 
 
-def _checks(framework: Framework, x: Array, name: str, check_finite: bool | None) -> bool:
-    """Checks that x is finite, if that is wanted, and says whether it was."""
-    wanted = framework.is_at_hand(x) if check_finite is None else check_finite
-    if wanted and not framework.xp.isfinite(x).all():
-        raise ValueError(f"{name} must not contain infs or NaNs")
-    return wanted
+def _check_finite(framework: Framework, x: Array, name: str, wanted: bool | None) -> None:
+    if wanted or (wanted is None and framework.is_at_hand(x)):
+        is_finite = framework.xp.isfinite(x).all()
+        if (wanted or framework.is_at_hand(is_finite)) and not is_finite:  # jax.jit traces work on constants too
+            raise ValueError(f"{name} must not contain infs or NaNs")
 
 
 def warn_singular(name: str, info: int) -> None:
@@ -120,9 +119,9 @@ def lu_factor(a: Any, overwrite_a: bool = False, check_finite: bool | None = Non
     framework, (matrices,) = prepare({"a": a})
     if matrices.ndim < 2:
         raise ValueError(f"a must be a matrix or a stack of them, but has shape {tuple(matrices.shape)}")
-    checked = _checks(framework, matrices, "a", check_finite)
+    _check_finite(framework, matrices, "a", check_finite)
     lu, ipiv, info = framework.lu_factor(matrices, overwrite_a)
-    if (checked or framework.is_at_hand(info)) and (singular := first_singular(info)):
+    if (check_finite or framework.is_at_hand(info)) and (singular := first_singular(info)):
         warn_singular(member_name("a", info.shape, singular[0]), singular[1])
     return lu, ipiv - 1
 
@@ -161,8 +160,9 @@ def lu_solve(
     if piv.shape != lu.shape[:-1] or not framework.dtype_name(piv).startswith(("int", "uint")):
         raise ValueError(f"piv must hold integers and have shape {tuple(lu.shape[:-1])}")
     columns = as_columns(framework, lu, "lu", sides)
-    checked = _checks(framework, sides, "b", check_finite) or framework.is_at_hand(piv)
+    _check_finite(framework, sides, "b", check_finite)
     is_bad = ((piv < 0) | (piv >= lu.shape[-1])).any(-1)
+    checked = check_finite or framework.is_at_hand(is_bad)
     if checked and is_bad.any():
         raise ValueError(f"piv has an entry outside 0 to {lu.shape[-1] - 1}; pivots count from 0")
     x = framework.lu_solve(lu, framework.astype(piv, "int32") + 1, columns, letter, overwrite_b)

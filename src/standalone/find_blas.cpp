@@ -1,14 +1,11 @@
 // Borrows the BLAS and LAPACK that the process has loaded, such as NumPy's, under whichever names they have.
-#include <dlfcn.h>
-#include <link.h>
-
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "backend/error.hpp"
 #include "backend/host/blas_width.h"
 #include "lapack/borrowed.hpp"
+#include "lapack/module.hpp"
 
 namespace getrf::lapack {
 namespace {
@@ -18,9 +15,9 @@ struct Naming {
   std::string prefix, suffix;
 };
 
-std::optional<Borrowed> borrow_from(void* module, const Naming& naming) {
+std::optional<Borrowed> borrow_from(const Module& module, const Naming& naming) {
   const auto find = [&](const std::string& name) {
-    return dlsym(module, (naming.prefix + name + naming.suffix).c_str());
+    return module.find_in_own_libraries((naming.prefix + name + naming.suffix).c_str());
   };
   const auto find_four = [&](Precisions& routines, std::array<const char*, 4> names) {
     for (size_t x = 0; x < names.size(); ++x) {
@@ -41,25 +38,15 @@ std::optional<Borrowed> borrow_from(void* module, const Naming& naming) {
   return found;
 }
 
-/// The loader must not be called from inside its own iteration, so this only lists the files.
-std::vector<std::string> loaded_files() {
-  std::vector<std::string> files;
-  const auto add = [](dl_phdr_info* module, size_t /*size*/, void* list) {
-    static_cast<std::vector<std::string>*>(list)->emplace_back(module->dlpi_name);
-    return 0;
-  };
-  dl_iterate_phdr(add, &files);
-  return files;
-}
-
 Borrowed find_blas() {
   for (const Naming& naming : {Naming{"scipy_", "64_"}, Naming{"scipy_", ""}, Naming{"", "64_"}, Naming{"", ""}}) {
-    for (const std::string& file : loaded_files()) {
-      void* const module = dlopen(file.c_str(), RTLD_LAZY | RTLD_NOLOAD);
-      if (module == nullptr) continue;
-      if (const auto found = borrow_from(module, naming)) return *found;  // the module stays open
-      dlclose(module);
-    }
+    std::optional<Borrowed> found;
+    const auto has_blas = [&](const char* file) {
+      Module module(file);
+      found = borrow_from(module, naming);
+      return found && module.keep() != nullptr;
+    };
+    if (any_module_file(has_blas)) return *found;
   }
   throw Error(GETRF_ERROR_SETTING, "the process has loaded no BLAS and LAPACK; install a NumPy that has them");
 }

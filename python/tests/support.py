@@ -1,0 +1,89 @@
+"""The kinds of array that the tests run on, and their inputs."""
+
+import functools
+import os
+import subprocess
+import sys
+import textwrap
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+
+DTYPES = ["float32", "float64", "complex64", "complex128"]
+
+
+def python_output(source, **environment):
+    """Runs a program in a new process, which must succeed."""
+    command = [sys.executable, "-c", textwrap.dedent(source)]
+    done = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True, timeout=300)
+    assert done.returncode == 0, done.stderr
+    return done
+
+
+@functools.cache
+def has_gpu():
+    try:
+        return "GPU" in subprocess.run(["nvidia-smi", "-L"], capture_output=True, text=True).stdout
+    except FileNotFoundError:
+        return False
+
+
+@dataclass(frozen=True)
+class Kind:
+    framework: str
+    device: str
+
+    @property
+    def module(self):
+        return pytest.importorskip(self.framework)
+
+    def array(self, x):
+        x = np.array(x)
+        if self.framework == "torch":
+            return self.module.from_numpy(x).to(self.device)
+        if self.framework == "jax":
+            if self.device == "cuda" and self.module.default_backend() == "cpu":
+                pytest.skip("JAX has no CUDA plugin")
+            return self.module.device_put(x, self.module.devices(self.device)[0])
+        return self.module.asarray(x)
+
+    def values(self, x):
+        """Also checks that x is of this kind."""
+        if self.framework == "torch":
+            assert x.device.type == self.device
+            return x.detach().cpu().resolve_conj().resolve_neg().numpy()
+        if self.framework == "jax":
+            assert x.devices() == {self.module.devices(self.device)[0]}
+            return np.asarray(x)
+        assert isinstance(x, self.module.ndarray | np.generic if self.framework == "numpy" else self.module.ndarray)
+        return x.get() if self.framework == "cupy" else x
+
+
+def kinds(*frameworks):
+    devices = {"numpy": ["cpu"], "torch": ["cpu", "cuda"], "cupy": ["cuda"], "jax": ["cpu", "cuda"]}
+    return [
+        pytest.param(Kind(name, device), id=f"{name}-{device}", marks=[pytest.mark.gpu] * (device == "cuda"))
+        for name in frameworks or devices
+        for device in devices[name]
+    ]
+
+
+def random(*shape, dtype="float64", seed=0):
+    generator = np.random.default_rng([seed, *shape])
+    real, imaginary = generator.uniform(-1, 1, (2, *shape))
+    return np.array(real + 1j * imaginary if np.dtype(dtype).kind == "c" else real, dtype)
+
+
+def regular(*shape, dtype="float64", seed=0):
+    """Well conditioned, but in need of row exchanges."""
+    a = random(*shape, dtype=dtype, seed=seed)
+    return a + (2 * np.sqrt(shape[-1]) * np.roll(np.eye(*shape[-2:]), 1, 0)).astype(dtype)
+
+
+def assert_close(actual, expected, tolerance=500):
+    """In shape and type, and in value to so many units of roundoff of the largest entry."""
+    expected = np.asarray(expected)
+    assert (actual.shape, actual.dtype) == (expected.shape, expected.dtype)
+    scale = np.abs(expected).max(initial=0)
+    np.testing.assert_allclose(actual, expected, rtol=0, atol=tolerance * np.finfo(expected.dtype).eps * scale)

@@ -1,0 +1,80 @@
+"""jit, vmap and derivatives."""
+
+import numpy as np
+import pytest
+from support import assert_close, kinds, random, regular
+
+import getrf
+
+jax = pytest.importorskip("jax")
+test_util = pytest.importorskip("jax.test_util")
+pytestmark = pytest.mark.parametrize("kind", kinds("jax"))
+
+
+def through_factors(trans):
+    return lambda a, b: getrf.lu_solve(getrf.lu_factor(a), b, trans)
+
+
+CASES = {
+    "solve": (getrf.solve, (2, 1, 3, 3), (2, 3, 2)),
+    "inv": (getrf.inv, (3, 3)),
+    "det": (getrf.det, (2, 3, 3)),
+    "slogdet": (getrf.slogdet, (2, 3, 3)),
+    "lu_factor, tall": (lambda a: getrf.lu_factor(a)[0], (4, 2)),
+    "lu_factor, wide": (lambda a: getrf.lu_factor(a)[0], (2, 2, 3)),
+    **{f"lu_solve, {trans}": (through_factors(trans), (3, 3), (2, 3, 1)) for trans in "NC"},
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_derivatives_under_jit(kind, name):
+    function, a_shape, *b_shape = CASES[name]
+    inputs = [regular(*a_shape, dtype="complex128"), *(random(*shape, dtype="complex128") for shape in b_shape)]
+    test_util.check_grads(
+        jax.jit(function), [kind.array(x) for x in inputs], order=2 if name in ("solve", "det") else 1
+    )
+
+
+def test_the_gradient_of_a_zero_determinant(kind):
+    assert_close(kind.values(jax.grad(getrf.det)(kind.array([[1.0, 2], [2, 4]]))), [[4.0, -2], [-2, 1]])
+
+
+@pytest.mark.parametrize("function", [getrf.solve, through_factors(0)])
+def test_vmap(kind, function):
+    a, b = kind.array(regular(4, 3, 3)), kind.array(random(4, 2, 3, 5))
+    for mapped, inputs in [
+        (lambda f: jax.vmap(f), (a, b)),
+        (lambda f: jax.vmap(f, (None, 1)), (a[0], b)),
+        (lambda f: jax.vmap(f, (0, None)), (a, b[0])),
+        (lambda f: jax.vmap(jax.vmap(f, (0, None)), (None, 0)), (a, b[0])),
+        (lambda f: jax.vmap(jax.grad(lambda *x: f(*x).sum())), (a, b)),
+    ]:
+        assert_close(kind.values(jax.jit(mapped(function))(*inputs)), mapped(jax.numpy.linalg.solve)(*inputs))
+
+
+def test_hessian(kind):
+    a = kind.array(regular(3, 3))
+    expected = jax.hessian(lambda x: jax.numpy.linalg.slogdet(x)[1])(a)
+    assert_close(kind.values(jax.hessian(lambda x: getrf.slogdet(x)[1])(a)), expected)
+
+
+def test_a_gradient_factors_once_and_lu_solve_multiplies_nothing(kind):
+    a = kind.array(regular(3, 3))
+    program = jax.jit(jax.value_and_grad(lambda x: getrf.solve(x, a).sum())).lower(a).compile().as_text()
+    assert program.count('custom_call_target="getrf_factor"') == 1
+    program = jax.jit(getrf.lu_solve).lower(getrf.lu_factor(a), a).compile().as_text()
+    assert "getrf_substitute" in program and " dot(" not in program and "cublas" not in program
+
+
+def test_under_jit_a_singular_matrix_gives_no_number(kind):
+    assert not np.isfinite(kind.values(jax.jit(getrf.inv)(kind.array([[0.0]]))))
+
+
+def test_under_jit_operands_may_be_constants(kind):
+    a = kind.array([[1.0, 2], [4, 3]])
+    assert_close(kind.values(jax.jit(lambda: through_factors(0)(a, [5, 10]))()), [1.0, 2])
+
+
+def test_without_64_bit_types(kind):
+    with jax.enable_x64(False):
+        assert_close(kind.values(getrf.solve(kind.array([[1, 2], [4, 3]]), [5.0, 10])), np.float32([1, 2]))

@@ -1,0 +1,174 @@
+"""Every kind of array gets NumPy's and SciPy's results."""
+
+import numpy as np
+import pytest
+import scipy.linalg
+from support import DTYPES, assert_close, random, regular
+
+import getrf
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("shape", [(5, 5), (3, 40, 40), (300, 300)], ids=str)
+def test_results_are_numpys(kind, shape, dtype):
+    a, b = regular(*shape, dtype=dtype), random(*shape[:-1], 3, dtype=dtype)
+    given_a, given_b = kind.array(a), kind.array(b)
+    assert_close(kind.values(getrf.solve(given_a, given_b)), np.linalg.solve(a, b))
+    assert_close(kind.values(getrf.inv(given_a)), np.linalg.inv(a))
+    result, expected = getrf.slogdet(given_a), np.linalg.slogdet(a)
+    assert_close(kind.values(result.sign), expected.sign)
+    assert_close(kind.values(result.logabsdet), expected.logabsdet)
+    scaled = a / (2 * shape[-1] ** 0.5)
+    assert_close(kind.values(getrf.det(kind.array(scaled))), np.linalg.det(scaled))
+    assert np.array_equal(kind.values(given_a), a) and np.array_equal(kind.values(given_b), b)
+
+
+@pytest.mark.parametrize(
+    ("a_shape", "b_shape"),
+    [
+        ((1, 1), (1,)),
+        ((4, 4), (4,)),
+        ((2, 2, 2), (2, 2)),
+        ((2, 2, 2), (2,)),
+        ((4, 4), (3, 2, 4, 5)),
+        ((1, 4, 4), (3, 4, 1)),
+        ((3, 1, 4, 4), (2, 4, 5)),
+        ((2, 4, 4), (3, 1, 4, 5)),
+        ((270, 270), (3, 270, 2)),
+        ((2, 270, 270), (270,)),
+        ((2, 1000, 1000), (1000, 2)),
+        ((65537, 3, 3), (3,)),
+        ((3, 3), (3, 524281)),
+        ((0, 0), (0,)),
+        ((2, 0, 0), (0, 3)),
+        ((0, 4, 4), (4, 2)),
+        ((4, 4), (0, 4, 2)),
+        ((4, 4), (4, 0)),
+    ],
+    ids=str,
+)
+def test_shapes_broadcast(kind, a_shape, b_shape):
+    a, b = regular(*a_shape), random(*b_shape)
+    expected = np.linalg.solve(a, b)
+    assert_close(kind.values(getrf.solve(kind.array(a), kind.array(b))), expected)
+    assert_close(kind.values(getrf.lu_solve(getrf.lu_factor(kind.array(a)), kind.array(b))), expected)
+
+
+@pytest.mark.parametrize("shape", [(0, 0), (2, 0, 0), (0, 3, 3)], ids=str)
+def test_empty_matrices(kind, shape):
+    a = np.empty(shape)
+    assert_close(kind.values(getrf.inv(kind.array(a))), a)
+    assert_close(kind.values(getrf.det(kind.array(a))), np.linalg.det(a))
+    assert_close(kind.values(getrf.slogdet(kind.array(a))[1]), np.linalg.slogdet(a)[1])
+
+
+@pytest.mark.parametrize(
+    ("a_type", "b_type"),
+    [
+        ("int32", "int8"),
+        ("bool", "float32"),
+        ("float32", "float64"),
+        ("float64", "complex64"),
+        ("complex64", "float32"),
+    ],
+)
+def test_result_types(kind, a_type, b_type):
+    a, b = np.array([[1, 0], [1, 1]], a_type), np.array([3, 2], b_type)
+    assert_close(kind.values(getrf.solve(kind.array(a), kind.array(b))), np.linalg.solve(a, b))
+
+
+def test_lists_and_numpy_arrays_follow_the_other_operand(kind):
+    a = np.array([[1.0, 2], [4, 3]])
+    assert_close(kind.values(getrf.solve(kind.array(a), [5, 10])), [1.0, 2])
+    assert_close(kind.values(getrf.solve(a.astype(">f8")[::-1], kind.array([10.0, 5]))), [1.0, 2])
+
+
+def test_views(kind):
+    whole = random(4, 12, 18) + 9 * np.eye(12, 18)
+    for view in (lambda x: x[1, :6, :6].T, lambda x: x[::2, ::2, :12:2], lambda x: x[:, None, 3:9, 3:9]):
+        assert_close(kind.values(getrf.inv(view(kind.array(whole)))), np.linalg.inv(view(whole)))
+
+
+@pytest.mark.parametrize("n", [2, 300])
+def test_singular_matrices(kind, n):
+    identity = np.eye(n)
+    stack = kind.array([identity, identity, np.diag(np.arange(n) != 1)])
+    with pytest.raises(np.linalg.LinAlgError, match=r"Singular matrix: pivot 2 of a\[2\]"):
+        getrf.solve(stack, np.ones((5, 1, n, 1)))
+    with pytest.raises(getrf.LinAlgError, match="Singular matrix: pivot 2 of a "):
+        getrf.inv(stack[2])
+    x = kind.values(getrf.solve(stack, np.ones(n), check_singular=False))
+    assert (x[:2] == 1).all() and not np.isfinite(x[2]).all()
+    assert kind.values(getrf.det(stack)).tolist() == [1, 1, 0]
+    assert [kind.values(part).tolist() for part in getrf.slogdet(stack)] == [[1, 1, 0], [0, 0, -np.inf]]
+    with pytest.warns(scipy.linalg.LinAlgWarning, match=r"pivot 2 of a\[2\]"):
+        getrf.lu_factor(stack, check_finite=True)
+
+
+def test_determinants_do_not_overflow_on_the_way(kind):
+    assert_close(kind.values(getrf.det(kind.array(np.diag([1e200, -1e200, 1e-300])))), -1e100, 2000)
+    sign, logarithm = getrf.slogdet(kind.array(np.diag([1e300j] * 5)))
+    assert_close(kind.values(sign), 1j)
+    assert_close(kind.values(logarithm), 1500 * np.log(10))
+
+
+def test_nan_reaches_only_its_own_member(kind):
+    stack = kind.array([[[1, np.nan], [2, 3]], [[1, 2], [4, 3]]])
+    x, determinants = kind.values(getrf.solve(stack, [5, 10])), kind.values(getrf.det(stack))
+    assert np.isnan(x[0]).all() and np.isnan(determinants[0])
+    assert_close(x[1], [1.0, 2])
+
+
+@pytest.mark.parametrize("shape", [(6, 6), (9, 4), (4, 9), (400, 270), (3, 5, 4)], ids=str)
+def test_factors_are_scipys(kind, shape):
+    a = regular(*shape, dtype="complex128")
+    lu, piv = (kind.values(part) for part in getrf.lu_factor(kind.array(a)))
+    for index in np.ndindex(shape[:-2]):
+        expected = scipy.linalg.lu_factor(a[index])
+        assert_close(lu[index], expected[0])
+        assert piv.dtype == expected[1].dtype and np.array_equal(piv[index], expected[1])
+
+
+@pytest.mark.parametrize("trans", [0, 1, 2])
+@pytest.mark.parametrize("n", [6, 270])
+def test_lu_solve_takes_scipys_factors(kind, n, trans):
+    lu, piv = scipy.linalg.lu_factor(regular(n, n, dtype="complex128"))
+    b = random(n, 2, dtype="complex128")
+    x = getrf.lu_solve((kind.array(np.ascontiguousarray(lu)), kind.array(piv.astype(int))), kind.array(b), trans)
+    assert_close(kind.values(x), scipy.linalg.lu_solve((lu, piv), b, trans))
+
+
+def test_bad_pivots_give_an_error_or_nan(kind):
+    factors, b = (kind.array(np.eye(2)), kind.array([1, 2])), kind.array([1.0, 2])
+    with pytest.raises(ValueError, match="piv has an entry outside 0 to 1"):
+        getrf.lu_solve(factors, b, check_finite=True if kind.device == "cuda" else None)
+    if kind.device == "cuda":
+        assert np.isnan(kind.values(getrf.lu_solve(factors, b))).all()
+
+
+def test_errors_name_the_argument(kind):
+    a, pivots = kind.array(np.eye(2)), kind.array([0, 1])
+    for error, message, call in [
+        (getrf.LinAlgError, r"a must be a square .* \(2,\)", lambda: getrf.det(a[0])),
+        (getrf.LinAlgError, r"a must be a square .* \(1, 2\)", lambda: getrf.solve(a[:1], [1])),
+        (ValueError, r"b has shape \(3,\)", lambda: getrf.solve(a, [1, 2, 3])),
+        (ValueError, r"b has shape \(\)", lambda: getrf.solve(a, 1)),
+        (
+            ValueError,
+            r"b has shape \(4, 2, 1\)",
+            lambda: getrf.solve(kind.array(np.ones((3, 2, 2))), np.ones((4, 2, 1))),
+        ),
+        (ValueError, r"pass b\[..., None\]", lambda: getrf.solve(kind.array(np.ones((3, 2, 2))), np.ones((3, 2)))),
+        (ValueError, "b cannot be taken as an array", lambda: getrf.solve(a, [[1], [2, 3]])),
+        (TypeError, "b has type str", lambda: getrf.solve(a, ["1", "2"])),
+        (TypeError, "b has type object", lambda: getrf.solve(a, None)),
+        (TypeError, "a has type float16", lambda: getrf.inv(kind.array(np.eye(2, dtype="float16")))),
+        (ValueError, "a must be a matrix", lambda: getrf.lu_factor(a[0])),
+        (ValueError, "a must not contain", lambda: getrf.lu_factor(a + np.inf, check_finite=True)),
+        (ValueError, "b must not contain", lambda: getrf.lu_solve((a, pivots), [1, np.nan], check_finite=True)),
+        (ValueError, "trans must be", lambda: getrf.lu_solve((a, pivots), a, trans=3)),
+        (ValueError, "piv must hold integers", lambda: getrf.lu_solve((a, a[0]), a)),
+        (TypeError, "lu_and_piv must be the pair", lambda: getrf.lu_solve(a, a)),
+    ]:
+        with pytest.raises(error, match=message):
+            call()

@@ -1,0 +1,138 @@
+"""Threads, signals, progress, and what the package loads."""
+
+import signal
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from support import assert_close, kinds, python_output, random, regular
+
+import getrf
+
+
+def test_threads_call_at_once(kind):
+    systems = [(regular(n, n, seed=seed), random(n)) for seed in range(4) for n in (5, 300)]
+    given = [(kind.array(a), kind.array(b)) for a, b in systems]
+    with ThreadPoolExecutor(4) as pool:
+        for x, (a, b) in zip(pool.map(lambda pair: getrf.solve(*pair), given), systems, strict=True):
+            assert_close(kind.values(x), np.linalg.solve(a, b))
+
+
+def test_other_threads_run_during_a_call():
+    a, state, go = regular(1500, 1500), ["before"], threading.Event()
+    seen = []
+    watcher = threading.Thread(target=lambda: (go.wait(), seen.append(state[0])))
+    getrf.lu_factor(a)
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1000)  # so that the watcher runs only if the GIL is given up
+    try:
+        watcher.start()
+        state[0] = "during"
+        go.set()
+        getrf.slogdet(a)
+        state[0] = "after"
+        watcher.join()
+    finally:
+        sys.setswitchinterval(interval)
+    assert seen == ["during"]
+
+
+@pytest.mark.parametrize("kind", kinds("numpy", "torch", "cupy"))
+def test_progress_rises_to_one_and_can_end_the_call(kind):
+    a, fractions = kind.array(regular(1500, 1500)), []
+    with getrf.progress(fractions.append):
+        x = getrf.solve(a, a[:, 0])
+    assert len(fractions) > 2 and fractions == sorted(fractions) and fractions[0] < 1 == fractions[-1]
+    with pytest.raises(ZeroDivisionError), getrf.progress(lambda fraction: 1 / 0):
+        getrf.det(a)
+    assert_close(kind.values(x), np.eye(1500)[0])
+    assert_close(kind.values(getrf.solve(a, a[:, 1])), np.eye(1500)[1])
+
+
+def test_the_bar(capsys):
+    with getrf.progress():
+        getrf.det([[1]])
+        assert capsys.readouterr().err == ""
+        getrf.lu_factor(regular(1500, 1500))
+    bar = capsys.readouterr().err
+    assert bar.count("\r") > 2 and bar.endswith("#] 100%\n")
+
+
+@pytest.mark.parametrize("shape", [(3000, 3000), (2000, 100, 100)], ids=str)
+def test_ctrl_c_ends_a_call(shape):
+    """The signal comes in mid-call, and the handler finds the factors unfinished."""
+    a = np.empty(shape).swapaxes(-1, -2)
+    a[...] = regular(*shape[-2:])
+    corner = a[(-1,) * a.ndim]
+    finished = getrf.lu_factor(a[(-1,) * (a.ndim - 2)])[0][-1, -1]
+    reports = []
+
+    def on_report(fraction):
+        reports.append(fraction)
+        signal.raise_signal(signal.SIGINT)
+
+    with pytest.raises(KeyboardInterrupt), getrf.progress(on_report):
+        getrf.lu_factor(a, overwrite_a=True)
+    assert len(reports) == 1 and a[(-1,) * a.ndim] != finished != corner
+
+
+def test_ctrl_c_needs_no_progress_report():
+    python_output(
+        """
+        import getrf, numpy as np, signal
+        endless = np.broadcast_to(np.eye(200), (10**7, 200, 200))
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        try:
+            signal.setitimer(signal.ITIMER_REAL, 0.2)
+            getrf.det(endless)
+        except KeyboardInterrupt:
+            assert getrf.det([[2]]) == 2
+        else:
+            assert False
+        """
+    )
+
+
+def test_a_forked_child_computes():
+    python_output(
+        """
+        import getrf, numpy as np, os
+        stack, large = np.tile(np.eye(8), (5000, 1, 1)), np.eye(600)
+        compute = lambda: (getrf.det(stack) == 1).all() and getrf.det(large) == 1
+        assert compute()
+        if os.fork() == 0:
+            os._exit(not compute())
+        assert os.wait()[1] == 0
+        """
+    )
+
+
+def test_numpy_is_all_that_a_small_call_loads():
+    source = """
+        import sys, numpy
+        files = lambda: {line.split("/")[-1].strip() for line in open("/proc/self/maps") if ".so" in line}
+        before = files()
+        import getrf
+        assert getrf.det(numpy.eye(100)) == 1
+        assert not {"scipy", "torch", "jax", "cupy"} & set(sys.modules)
+        print(*files() - before)
+    """
+    loaded = python_output(source).stdout
+    assert "libgetrf_standalone" in loaded and not any(name in loaded for name in ("blas", "gomp", "libcuda"))
+
+
+@pytest.mark.gpu
+def test_numpy_reaches_the_gpu_through_pips_cublas():
+    pytest.importorskip("nvidia")
+    source = """
+        import getrf, numpy as np
+        a = np.random.default_rng(0).random((2000, 2000))
+        assert abs(a @ getrf.solve(a, a[:, 0]) - a[:, 0]).max() < 1e-10
+        print(*{line.split()[-1] for line in open("/proc/self/maps") if "libcublas.so" in line})
+        import torch
+        assert (torch.ones(9, 9).cuda() @ torch.ones(9).cuda()).sum() == 81
+    """
+    done = python_output(source, GETRF_LOG="1")
+    assert "backend=cuda" in done.stderr and "site-packages/nvidia/" in done.stdout

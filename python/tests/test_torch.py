@@ -1,0 +1,133 @@
+"""Autograd, torch.compile, torch.func and PyTorch's views."""
+
+import numpy as np
+import pytest
+from support import assert_close, kinds, random, regular
+
+import getrf
+
+torch = pytest.importorskip("torch")
+pytestmark = pytest.mark.parametrize("kind", kinds("torch"))
+
+
+def through_factors(trans):
+    return lambda a, b: getrf.lu_solve(getrf.lu_factor(a), b, trans)
+
+
+CASES = {
+    "solve": (getrf.solve, (3, 3), (3,)),
+    "solve, shared a": (getrf.solve, (3, 3), (2, 3, 2)),
+    "solve, broadcast": (getrf.solve, (2, 1, 2, 2), (2, 2, 1)),
+    "inv": (getrf.inv, (2, 3, 3)),
+    "det": (getrf.det, (2, 3, 3)),
+    "slogdet": (lambda a: tuple(getrf.slogdet(a)), (2, 3, 3)),
+    "lu_factor, tall": (lambda a: getrf.lu_factor(a)[0], (4, 2)),
+    "lu_factor, wide": (lambda a: getrf.lu_factor(a)[0], (2, 2, 3)),
+    **{f"lu_solve, {trans}": (through_factors(trans), (3, 3), (2, 3, 1)) for trans in "NTC"},
+}
+
+
+def case(kind, name, dtype="float64"):
+    function, a_shape, *b_shape = CASES[name]
+    arrays = [regular(*a_shape, dtype=dtype), *(random(*shape, dtype=dtype) for shape in b_shape)]
+    return function, [kind.array(x).requires_grad_() for x in arrays]
+
+
+def total(result):
+    return sum(part.sin().sum() for part in (result if isinstance(result, tuple) else [result]))
+
+
+@pytest.mark.parametrize("dtype", ["float64", "complex128"])
+@pytest.mark.parametrize("name", CASES)
+def test_derivatives(kind, name, dtype):
+    function, inputs = case(kind, name, dtype)
+    assert torch.autograd.gradcheck(function, inputs)
+    assert torch.autograd.gradgradcheck(function, inputs, fast_mode=True)
+
+
+@pytest.mark.parametrize(
+    ("a", "expected"),
+    [
+        ([[1.0, 2], [2, 4]], [[4.0, -2], [-2, 1]]),
+        ([[0.0, 1, 0], [0, 0, 1], [0, 0, 0]], [[0.0, 0, 0], [0, 0, 0], [1, 0, 0]]),
+        (np.diag([1e20, 1, 0]), np.diag([0, 0, 1e20])),
+        ([[0.0]], [[1.0]]),
+    ],
+)
+def test_the_gradient_of_a_zero_determinant(kind, a, expected):
+    a = kind.array(a).requires_grad_()
+    getrf.det(a).backward()
+    assert_close(kind.values(a.grad), expected)
+
+
+@pytest.mark.parametrize("name", ["solve", "inv", "det", "slogdet"])
+def test_the_backward_pass_reuses_the_factors(kind, name, monkeypatch):
+    function, inputs = case(kind, name)
+    loss = total(function(*inputs))
+    monkeypatch.delattr(getrf._core, "factor")
+    loss.backward()
+    assert inputs[0].grad.abs().sum() > 0
+
+
+def check_compiled(kind, name, **options):
+    function, inputs = case(kind, name)
+    torch.compiler.reset()
+    compiled = torch.compile(lambda *x: total(function(*x)), fullgraph=True, **options)
+    results = [(loss, *torch.autograd.grad(loss, inputs)) for loss in (compiled(*inputs), total(function(*inputs)))]
+    torch.testing.assert_close(*results)
+
+
+@pytest.mark.parametrize("name", ["solve, broadcast", "inv", "det", "slogdet", "lu_solve, T"])
+def test_compile(kind, name):
+    check_compiled(kind, name, backend="aot_eager", dynamic=name.startswith("solve"))
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("name", ["solve", "det", "lu_solve, N"])
+def test_compile_with_inductor(kind, name):
+    check_compiled(kind, name)
+
+
+def test_compiled_code_reports_a_singular_matrix(kind):
+    with pytest.raises(getrf.LinAlgError):
+        torch.compile(getrf.inv, fullgraph=True, backend="aot_eager")(kind.array([[0.0]]))
+
+
+def test_the_operators_match_their_descriptions(kind):
+    a = kind.array(regular(2, 3, 3))
+    lu, piv = getrf.lu_factor(a)
+    torch.library.opcheck(torch.ops.getrf.factor.default, (a[:, :2],))
+    torch.library.opcheck(torch.ops.getrf.substitute.default, (lu, piv + 1, a[..., :1], "N", None))
+
+
+def test_vmap_and_grad(kind):
+    a, b = kind.array(regular(4, 3, 3)), kind.array(random(4, 2, 3, 5))
+    for axes, inputs in [((0, 0), (a, b)), ((None, 1), (a[0], b)), ((0, None), (a, b[0]))]:
+        expected = torch.vmap(lambda x, y: x.inverse() @ y, axes)(*inputs)
+        torch.testing.assert_close(torch.vmap(getrf.solve, axes)(*inputs), expected)
+        torch.testing.assert_close(torch.vmap(through_factors(0), axes)(*inputs), expected)
+    torch.testing.assert_close(torch.func.jacrev(getrf.inv)(a), torch.func.jacrev(torch.linalg.inv)(a))
+    torch.testing.assert_close(torch.vmap(torch.func.grad(getrf.det))(a), a.det()[:, None, None] * a.inverse().mT)
+
+
+def test_lazy_views(kind):
+    a = kind.array([[2.0, 0], [1, 1]])
+    assert getrf.solve(a, kind.array([2j, 3j]).conj().imag).tolist() == [-1, -2]
+    assert getrf.solve((1j * a).conj(), kind.array([2j, 3j])).tolist() == [-1, -2]
+    lu, piv = getrf.lu_factor(1j * a)
+    assert getrf.lu_solve((lu.conj(), piv), kind.array([2j, 3j])).tolist() == [-1, -2]
+
+
+def test_modes_and_parameters(kind):
+    a = torch.nn.Parameter(kind.array([[2.0]]).float())
+    with torch.inference_mode(), torch.autocast(kind.device):
+        assert getrf.inv(a).dtype == torch.float32
+    assert getrf.inv(a.to("meta")).shape == (1, 1)
+
+
+def test_tensors_that_do_not_fit(kind):
+    a = kind.array(np.eye(2))
+    with pytest.raises(ValueError, match="b is on meta"):
+        getrf.solve(a, a.to("meta"))
+    with pytest.raises(TypeError, match="a must be a dense tensor"):
+        getrf.inv(a.to_sparse())
