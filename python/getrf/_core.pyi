@@ -29,10 +29,10 @@ def determinants(a: Any, values: Any, logarithms: Any | None, progress: Progress
     """For a host stack with any strides. With `logarithms`, the values are signs."""
 
 def solve_small(a: Any, b: Any | None) -> Any | None:
-    """For one small regular NumPy matrix; None for anything else."""
+    """For small NumPy arrays that need no conversion; None for any others, and if a matrix is singular."""
 
-def determinant_small(a: Any, logarithm: bool, /) -> Any | None:
-    """For one small NumPy matrix; None for anything else."""
+def determinants_small(a: Any, with_logarithms: bool, /) -> Any | None:
+    """For a small NumPy array that needs no conversion; None for any other."""
 
 def xla_targets() -> list[tuple[str, str, Any]]:
     """The name, platform and handler of each custom call."""

@@ -62,8 +62,8 @@ def inv(a: Any, *, check_singular: bool = True) -> Array:
 
 def det(a: Any) -> Array:
     """The determinant of each matrix of a, of shape (..., n, n), as numpy.linalg.det gives it."""
-    if type(a) is np.ndarray and (value := _core.determinant_small(a, False)) is not None:
-        return a.dtype.type(value)
+    if type(a) is np.ndarray and (values := _core.determinants_small(a, False)) is not None:
+        return values
     framework, (matrices,) = prepare({"a": a})
     check_square(matrices, "a")
     return framework.det(matrices)
@@ -74,9 +74,8 @@ def slogdet(a: Any) -> SlogdetResult:
 
     Neither overflows. A singular matrix gives 0 and -inf.
     """
-    if type(a) is np.ndarray and (parts := _core.determinant_small(a, True)) is not None:
-        sign = a.dtype.type(parts[0])
-        return SlogdetResult(sign, type(sign.real)(parts[1]))
+    if type(a) is np.ndarray and (parts := _core.determinants_small(a, True)) is not None:
+        return SlogdetResult(*parts)
     framework, (matrices,) = prepare({"a": a})
     check_square(matrices, "a")
     return SlogdetResult(*framework.slogdet(matrices))

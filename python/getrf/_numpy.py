@@ -1,5 +1,6 @@
 """NumPy's arrays, and whatever converts to them."""
 
+import functools
 import math
 from typing import Any
 
@@ -33,8 +34,13 @@ def wrap(x: Array, original: Any) -> Array:
     return original.__array_wrap__(x) if isinstance(original, np.ndarray) and type(original) is not np.ndarray else x
 
 
+@functools.cache
+def _name_of(dtype: Any) -> str:
+    return str(dtype.name)  # which takes as long as a small solve
+
+
 def dtype_name(x: Array) -> str:
-    return str(x.dtype.name)
+    return _name_of(x.dtype)
 
 
 def astype(x: Array, dtype: str) -> Array:

@@ -13,7 +13,7 @@ namespace {
 
 constexpr size_t MiB = 1 << 20;
 
-bool is_batch(const Packed& a) { return a.empty() || std::max(a.m, a.n) <= (a.count > 1 ? 256 : 32); }
+bool is_batch(const Packed& a) { return a.empty() || std::max(a.m, a.n) <= (a.count > 1 ? 256 : 64); }
 
 /// The part of a call from fraction `begin` to `end`.
 Progress part_of(const Progress& progress, double begin, double end) {

@@ -73,48 +73,47 @@ void determinants(const Input& a, const Output& values, const std::optional<Outp
   host::determinants(matrices, values.data(), logarithms ? logarithms->data() : nullptr, watch(progress));
 }
 
-// The short way for one small NumPy matrix, which is done before the GIL could change hands. These give None for
-// anything else, and for a singular matrix, and leave it to the general code.
-
-constexpr size_t largest_small = 32;
+// The short way for small NumPy arrays, which are done before the GIL could change hands. These give None for what
+// needs converting or broadcasting, and for a singular matrix, and leave that to the general code.
 
 bool take_small(nb::handle object, Input& array) {
-  if (!nb::try_cast(object, array, false) || array.ndim() == 0 || array.ndim() > 2) return false;
-  return precision_of(array) &&
-         reinterpret_cast<uintptr_t>(array.data()) % std::min<size_t>(array.itemsize(), 8) == 0 &&
-         array.shape(0) <= largest_small && array.shape(array.ndim() - 1) <= largest_small;
+  constexpr size_t most_elements = 4096;
+  return nb::try_cast(object, array, false) && array.ndim() > 0 && array.size() <= most_elements && array.size() > 0 &&
+         precision_of(array) && reinterpret_cast<uintptr_t>(array.data()) % std::min<size_t>(array.itemsize(), 8) == 0;
 }
 
 bool take_small_square(nb::handle object, Input& array) {
-  return take_small(object, array) && array.ndim() == 2 && array.shape(0) == array.shape(1);
+  return take_small(object, array) && array.ndim() >= 2 && strided(array).m == strided(array).n;
 }
 
 /// B may be None, for the identity.
 nb::object solve_small(nb::handle a, nb::handle b) {
-  Input matrix, sides;
-  if (!take_small_square(a, matrix)) return nb::none();
-  if (!b.is_none() && !(take_small(b, sides) && sides.dtype() == matrix.dtype() && sides.shape(0) == matrix.shape(0))) {
+  Input matrices, sides;
+  if (!take_small_square(a, matrices) || (!b.is_none() && !take_small(b, sides))) return nb::none();
+  const Strided left = strided(matrices), right = b.is_none() ? left : strided(sides);
+  if (left.precision != right.precision || left.n != right.m ||
+      !(left.batch_shape.empty() || std::ranges::equal(left.batch_shape, right.batch_shape))) {
     return nb::none();
   }
   const nb::object x = (b.is_none() ? a : b).attr("copy")();
-  const auto result = nb::cast<Output>(x, false);
-  const Strided view = strided(result);
-  return host::solve(strided(matrix), b.is_none() ? nullptr : &view, view, nullptr) ? nb::none() : x;
+  const auto solutions = nb::cast<Output>(x, false);
+  return host::solve(left, b.is_none() ? nullptr : &right, strided(solutions), nullptr) ? nb::none() : x;
 }
 
-/// The determinant, or with `logarithm` its sign and the logarithm of its magnitude, as Python's numbers.
-nb::object determinant_small(nb::handle a, bool logarithm) {
-  Input matrix;
-  if (!take_small_square(a, matrix)) return nb::none();
-  const Strided view = strided(matrix);
-  return with_type(view.precision, [&]<class T>(T value) -> nb::object {
-    Real<T> magnitude = 0;
-    host::determinants(view, &value, logarithm ? &magnitude : nullptr, nullptr);
-    nb::object number = std::is_same_v<T, Real<T>>
-                            ? nb::float_(std::real(value))
-                            : nb::steal(PyComplex_FromDoubles(std::real(value), std::imag(value)));
-    return logarithm ? nb::make_tuple(number, magnitude) : number;
-  });
+/// Of one matrix or a stack: the determinants, or the pair of their signs and logarithms.
+nb::object determinants_small(nb::handle a, bool with_logarithms) {
+  Input matrices;
+  if (!take_small_square(a, matrices)) return nb::none();
+  const Strided view = strided(matrices);
+  static const nb::handle empty = nb::object(nb::module_::import_("numpy").attr("empty")).release();
+  const nb::object shape = a.attr("shape")[nb::slice(-2)];
+  const nb::object values = empty(shape, a.attr("dtype"));
+  const bool is_single = view.precision == Precision::s || view.precision == Precision::c;
+  const nb::object logarithms = with_logarithms ? empty(shape, is_single ? "f" : "d") : nb::none();
+  host::determinants(view, nb::cast<Output>(values, false).data(),
+                     with_logarithms ? nb::cast<Output>(logarithms, false).data() : nullptr, nullptr);
+  const nb::tuple no_index;  // which makes a scalar of an array with no axes
+  return with_logarithms ? nb::make_tuple(values[no_index], logarithms[no_index]) : nb::object(values[no_index]);
 }
 
 nb::list xla_targets() {
@@ -144,7 +143,7 @@ void bind(nb::module_& module) {
   module.def("solve", solve, "a"_a, "b"_a.none(), "x"_a, "progress"_a.none());
   module.def("determinants", determinants, "a"_a, "values"_a, "logarithms"_a.none(), "progress"_a.none());
   module.def("solve_small", solve_small, "a"_a, "b"_a.none());
-  module.def("determinant_small", determinant_small);
+  module.def("determinants_small", determinants_small);
   module.def("xla_targets", xla_targets);
 }
 

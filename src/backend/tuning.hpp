@@ -144,7 +144,8 @@ inline constexpr int batch_update_threads = 256;
 inline constexpr int batch_warp_columns = 3;
 inline constexpr int batch_warp_order_of_few = 256;
 inline constexpr int64_t cpu_batch_multiplies_per_thread = 1 << 15;
-inline constexpr int64_t cpu_batch_largest_without_blas = 64;  ///< the order up to which plain loops solve
+inline constexpr int64_t cpu_batch_largest_without_kernels = 8;     ///< the order up to which plain loops factor
+inline constexpr int64_t cpu_batch_multiplies_without_blas = 2048;  ///< up to so many, plain loops solve
 
 // MPI.
 inline constexpr int64_t mpi_widest_panel = 512;       ///< a wider one takes longer to reach the next owner

@@ -4,6 +4,7 @@
 #include <array>
 #include <atomic>
 #include <exception>
+#include <limits>
 
 #include "backend/host/cpu_lu.hpp"
 #include "backend/host/leaf.hpp"
@@ -16,6 +17,30 @@ namespace getrf::host {
 namespace {
 
 using kernels::Member;
+
+/// As factor_matrix, in plain loops: on a tiny matrix its vector kernels cost more to call than they save.
+template <class T, class Int>
+int64_t factor_member(View<T> a, Int* ipiv) {
+  if (std::max(a.m, a.n) > tuning::cpu_batch_largest_without_kernels) return factor_matrix(a, ipiv);
+  int64_t info = 0;
+  for (int64_t k = 0; k < std::min(a.m, a.n); ++k) {
+    if (ipiv != nullptr) {
+      int64_t row = k;
+      for (int64_t i = k + 1; i < a.m; ++i) row = magnitude(a(i, k)) > magnitude(a(row, k)) ? i : row;
+      for (int64_t j = 0; j < a.n; ++j) std::swap(a(k, j), a(row, j));
+      ipiv[k] = static_cast<Int>(row + 1);
+    }
+    const T pivot = a(k, k);
+    if (pivot == T(0) && info == 0) info = k + 1;
+    const bool has_reciprocal = magnitude(pivot) >= std::numeric_limits<Real<T>>::min();
+    const T reciprocal = has_reciprocal ? T(1) / pivot : T(0);
+    for (int64_t i = k + 1; i < a.m; ++i) {
+      const T l = a(i, k) = has_reciprocal ? a(i, k) * reciprocal : pivot == T(0) ? a(i, k) : a(i, k) / pivot;
+      for (int64_t j = k + 1; j < a.n; ++j) a(i, j) -= l * a(k, j);
+    }
+  }
+  return info;
+}
 
 /// As trsm, in plain loops: for a small triangle a call of the BLAS costs more than the work.
 template <class T>
@@ -50,7 +75,7 @@ void exchange_rows(kernels::Integers ipiv, bool undo, View<T> b) {
 
 template <class T>
 void solve_member(const Batch& batch, kernels::Integers ipiv, View<T> a, View<T> b) {
-  const auto solve = a.n <= tuning::cpu_batch_largest_without_blas ? substitute<T> : trsm<T>;
+  const auto solve = a.n * a.n * b.n <= tuning::cpu_batch_multiplies_without_blas ? substitute<T> : trsm<T>;
   const Op op = batch.conjugated ? Op::conjugate_transpose : batch.transposed ? Op::transpose : Op::none;
   if (!batch.transposed) exchange_rows(ipiv, false, b);
   solve(batch.transposed ? Triangle::upper : Triangle::unit_lower, op, a, b);
@@ -66,8 +91,8 @@ int64_t run_member(const Batch& batch, const Member<T>& p) {
   const View<T> a{p.a, p.m, p.n, p.lda};
   const View<T> b{p.b, p.n, p.nrhs, p.ldb};
   if (batch.routine == getrf || batch.routine == gesv) {
-    const int64_t info = p.ipiv.width == sizeof(int32_t) ? factor_matrix(a, static_cast<int32_t*>(p.ipiv.data))
-                                                         : factor_matrix(a, static_cast<int64_t*>(p.ipiv.data));
+    const int64_t info = p.ipiv.width == sizeof(int32_t) ? factor_member(a, static_cast<int32_t*>(p.ipiv.data))
+                                                         : factor_member(a, static_cast<int64_t*>(p.ipiv.data));
     if (info != 0) return info;
   }
   if (b.empty()) return 0;
