@@ -62,7 +62,7 @@ def main() -> None:
     parser.add_argument("framework", choices=["torch", "cupy", "jax", "numpy"])
     parser.add_argument("cases", nargs="*", help="FUNCTION:PRECISION ORDER[xCOUNT], such as solve:d64x10000")
     parser.add_argument("--runs", type=int, default=7)
-    arguments = parser.parse_args()
+    arguments = parser.parse_intermixed_args()
     name = arguments.framework
     theirs = importlib.import_module("jax.numpy" if name == "jax" else name).linalg
     print(f"{'case':24} {name + ', ms':>12} {'getrf, ms':>12} {'ratio':>7}")

@@ -76,7 +76,7 @@ struct Allocation {
   Header header{sizeof(Allocation)};
   Context* context;
   size_t bytes;
-  size_t alignment = 256;
+  size_t alignment = 16;  ///< the most that XLA accepts
   void* data = nullptr;
 };
 
