@@ -12,12 +12,16 @@ using Int8Gemm = std::function<void(Matrix<const std::int8_t> a, Matrix<const st
 
 struct IntegerGemm {
   std::span<std::byte> workspace;  ///< aligned to 256 bytes. Its size changes the speed, never the bits
-  int64_t* tally;                  ///< gains m n k for each tile that takes the integer product
+  int64_t* tally;                  ///< gains m n k for each block of C that takes the integer product
   bool guarded;
   /// Where this is set, only kernels that run on any card are used. It has to be, unless has_int8_gemm.
   Int8Gemm library;
   int64_t block_depth;    ///< a block of our INT8 kernel ends after tiles of this total depth, to let a panel in
   int64_t chunk_columns;  ///< of C, until the workspace holds all of A; a multiple of 256
+  bool by_column;         ///< no column of B or C has a say in the bits of another
+  /// If set, this is called once the work on the first columns of C is enqueued, before that on the others.
+  std::function<void()> first_enqueued;
+  int64_t first_columns;
 };
 
 /// Whether the current device runs our own INT8 kernel.

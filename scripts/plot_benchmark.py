@@ -15,6 +15,7 @@ VARIANTS = {
     "lapack": "LAPACK panels",
     "gpu": "GPU panels",
     "portable": "portable leaf",
+    "reproducible": "reproducible",
     "pageable": "pageable",
     "pinned": "pinned",
 }
@@ -46,7 +47,8 @@ class Case:
 
     @property
     def setting(self) -> str:
-        name = VARIANTS.get(self.variant) or f"{self.variant}, {self.devices} on one card"
+        alone = self.variant in VARIANTS and self.devices == 1
+        name = VARIANTS[self.variant] if alone else f"{self.variant}, {self.devices} on one card"
         return f"{name}, nb {self.nb}" if self.nb else name
 
 

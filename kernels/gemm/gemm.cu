@@ -1,10 +1,12 @@
-// C -= A B on the FP64 tensor cores, for operands at any alignment. Single precision is widened in the registers.
+// C -= op(A) B on the FP64 tensor cores, for operands at any alignment. Single precision is widened in the registers.
+// Whatever the tile, an entry's terms are added in the order of the inner index.
 //
 // A complex product is a real one of twice the height and depth, in which each entry of A stands for [re -im; im re].
 #include <complex>
 
-#include "kernels/common/scalar.cuh"
+#include "kernels/common/tiles.cuh"
 #include "kernels/gemm/integer_layout.cuh"
+#include "kernels/ordered_kernels.hpp"
 
 namespace getrf::kernels {
 namespace {
@@ -32,7 +34,7 @@ class Tile {
   static constexpr size_t shared_bytes = Stages * stage_size * sizeof(R);
   static int64_t count(Matrix<R> c) { return ceil_div(c.m, Rows) * ceil_div(c.n, Columns); }
 
-  __device__ Tile(Matrix<const R> a, Matrix<const R> b, Matrix<R> c, integer::Verdicts only)
+  __device__ Tile(OperandForm form, Matrix<const R> a, Matrix<const R> b, Matrix<R> c, integer::Verdicts only)
       : a_(a), b_(b), c_(c), unfetched_(static_cast<int>(b.m)) {
     // Blocks sweep a band of rows at a time, so that its part of A stays in the L2 cache.
     constexpr unsigned band = 1024 / Rows;
@@ -41,10 +43,20 @@ class Tile {
     const unsigned height = min(band, static_cast<unsigned>(ceil_div(c.m, Rows)) - first);
     const int64_t top = int64_t{first + blockIdx.x % per_band % height} * Rows;
     const int64_t left = int64_t{blockIdx.x % per_band / height} * Columns;
-    wanted_ = only.refused == nullptr || only.at(top / Parts / integer::tile, left / integer::tile);
     rows_ = static_cast<int>(min(c.m - top, int64_t{Rows}));
     columns_ = static_cast<int>(min(c.n - left, int64_t{Columns}));
-    a_.data += top + min(thread() % Rows, rows_ - 1) + thread() / Rows * a.ld;
+    own_columns_ = first_rows(columns_ - warp_column());
+    wanted_ = true;
+    if (only.tiles != nullptr) {
+      own_columns_ &= only.refused(top / Parts, left + warp_column());
+      wanted_ = __syncthreads_or(own_columns_ != 0) != 0;
+    }
+    // The threads with an odd inner index and an even row hold the -im of a complex entry. A conjugate swaps the two.
+    const int conjugated = form == OperandForm::conjugate_transposed ? 1 : 0;
+    sign_ = thread() % 2 != conjugated && own_row() % 2 == conjugated ? 1U << 31 : 0;
+    const int64_t row = top + min(thread() % Rows, rows_ - 1);
+    if (form != OperandForm::plain) a_.ld = Parts;
+    a_.data += (form == OperandForm::plain ? row : row / Parts * a.ld + row % Parts) + thread() / Rows * a_.ld;
     b_.data += thread() % depth + (left + thread() / depth) * b.ld;
     c_.data += top + left * c.ld;
   }
@@ -144,11 +156,9 @@ class Tile {
     for (int i = 0; i < 2 * down; ++i) factors.a[i / 2][i % 2] = a[i * 8];
   }
 
-  /// The threads with an even row and an odd inner index hold the -im of a complex entry.
-  __device__ static double with_sign(double a) {
+  __device__ double with_sign(double a) const {
     if constexpr (Parts == 1) return a;
-    const unsigned sign = thread() % 2 == 1 && own_row() % 2 == 0 ? 1U << 31 : 0;
-    return __hiloint2double(static_cast<int>(__double2hiint(a) ^ sign), __double2loint(a));
+    return __hiloint2double(static_cast<int>(__double2hiint(a) ^ sign_), __double2loint(a));
   }
 
   __device__ static void add_product(double (&c)[4], double2 a, double b) {
@@ -176,9 +186,9 @@ class Tile {
 #pragma unroll
         for (int i = 0; i < down; ++i) {
           const int row = own_row() + i * 16 + e / 2 * 8;
-          const int column = warp_column() + j * 8 + thread() % 4 * 2 + e % 2;
-          if (row >= rows_ || column >= columns_) continue;
-          R* const entry = c_.data + row + column * c_.ld;
+          const int column = j * 8 + thread() % 4 * 2 + e % 2;
+          if (row >= rows_ || (own_columns_ >> column & 1) == 0) continue;
+          R* const entry = c_.data + row + (warp_column() + column) * c_.ld;
           if constexpr (std::is_same_v<R, double>) {
             atomicAdd(entry, -sum_[i][j][e]);
           } else {
@@ -193,6 +203,8 @@ class Tile {
   Matrix<const R> b_;  ///< likewise
   Matrix<R> c_;        ///< from the tile's corner on
   bool wanted_;
+  unsigned own_columns_;  ///< a bit for each of the warp's that is to be written
+  unsigned sign_;
   int unfetched_;
   int rows_;
   int columns_;
@@ -200,7 +212,8 @@ class Tile {
 };
 
 template <class Tile, int Blocks, class R = typename Tile::Real>
-__global__ __launch_bounds__(Tile::threads, Blocks) void gemm_kernel([[maybe_unused]] Matrix<const R> a,
+__global__ __launch_bounds__(Tile::threads, Blocks) void gemm_kernel([[maybe_unused]] OperandForm form,
+                                                                     [[maybe_unused]] Matrix<const R> a,
                                                                      [[maybe_unused]] Matrix<const R> b,
                                                                      [[maybe_unused]] Matrix<R> c,
                                                                      [[maybe_unused]] integer::Verdicts only) {
@@ -208,15 +221,15 @@ __global__ __launch_bounds__(Tile::threads, Blocks) void gemm_kernel([[maybe_unu
 #if __CUDA_ARCH__ >= 900
   await_previous_kernel();
   admit_next_kernel();
-  Tile(a, b, c, only).run();
+  Tile(form, a, b, c, only).run();
 #endif
 }
 
 template <class Tile, int Blocks, class R = typename Tile::Real>
-cudaError_t launch_tiles(const Queue& queue, Matrix<const R> a, Matrix<const R> b, Matrix<R> c,
+cudaError_t launch_tiles(const Queue& queue, OperandForm form, Matrix<const R> a, Matrix<const R> b, Matrix<R> c,
                          integer::Verdicts only) {
   return launch(queue, {Tile::count(c), Tile::threads, Tile::shared_bytes, Launch::independent, Start::early},
-                gemm_kernel<Tile, Blocks>, a, b, c, only);
+                gemm_kernel<Tile, Blocks>, form, a, b, c, only);
 }
 
 template <class T>
@@ -251,10 +264,16 @@ bool gemm_beats_cublas(const Queue& queue, Matrix<const T> a, Matrix<const T> b,
 }
 
 template <class T>
-cudaError_t gemm(const Queue& queue, Matrix<const T> a, Matrix<const T> b, Matrix<T> c) {
-  using Small = Tile<double, parts<T>, 32, 32, 5>;
+cudaError_t ordered_gemm(const Queue& queue, OperandForm form, Matrix<const T> a, Matrix<const T> b, Matrix<T> c) {
+  using Small = Tile<RealOf<T>, parts<T>, 32, 32, 5>;
   const bool large = Large<T>::count(as_real(c)) > queue.multiprocessors && c.n > 32;
-  return (large ? launch_tiles<Large<T>, 2> : launch_tiles<Small, 4>)(queue, as_real(a), as_real(b), as_real(c), {});
+  return (large ? launch_tiles<Large<T>, 2> : launch_tiles<Small, 4>)(queue, form, as_real(a), as_real(b), as_real(c),
+                                                                      {});
+}
+
+template <class T>
+cudaError_t gemm(const Queue& queue, Matrix<const T> a, Matrix<const T> b, Matrix<T> c) {
+  return ordered_gemm(queue, OperandForm::plain, a, b, c);
 }
 
 template <class T>
@@ -262,20 +281,21 @@ cudaError_t integer::gemm_refused(const Queue& queue, Matrix<const T> a, Matrix<
                                   Verdicts verdicts) {
   // These products are deep, and in real double precision a larger tile then saves more copies than it costs.
   if constexpr (std::is_same_v<T, double>) {
-    return launch_tiles<Tile<double, 1, 128, 128, 5, 4>, 1>(queue, a, b, c, verdicts);
+    return launch_tiles<Tile<double, 1, 128, 128, 5, 4>, 1>(queue, OperandForm::plain, a, b, c, verdicts);
   } else {
-    return launch_tiles<Large<T>, 2>(queue, as_real(a), as_real(b), as_real(c), verdicts);
+    return launch_tiles<Large<T>, 2>(queue, OperandForm::plain, as_real(a), as_real(b), as_real(c), verdicts);
   }
 }
 
-#define INSTANTIATE_REFUSED(T) \
+#define INSTANTIATE(T)                                                                                       \
+  template cudaError_t ordered_gemm(const Queue&, OperandForm, Matrix<const T>, Matrix<const T>, Matrix<T>); \
   template cudaError_t integer::gemm_refused(const Queue&, Matrix<const T>, Matrix<const T>, Matrix<T>, Verdicts);
-GETRF_KERNEL_PRECISIONS(INSTANTIATE_REFUSED)
+GETRF_KERNEL_PRECISIONS(INSTANTIATE)
 
-#define INSTANTIATE(T)                                                                        \
+#define INSTANTIATE_DOUBLE(T)                                                                 \
   template bool gemm_beats_cublas(const Queue&, Matrix<const T>, Matrix<const T>, Matrix<T>); \
   template cudaError_t gemm(const Queue&, Matrix<const T>, Matrix<const T>, Matrix<T>);
-INSTANTIATE(double)
-INSTANTIATE(std::complex<double>)
+INSTANTIATE_DOUBLE(double)
+INSTANTIATE_DOUBLE(std::complex<double>)
 
 }  // namespace getrf::kernels

@@ -112,7 +112,7 @@ class Block {
 
   __device__ bool is_skipped(int item) const {
     const Item where = decode(item);
-    return in_.skipped.refused != nullptr && in_.skipped.at(where.tile_row, where.tile_column);
+    return in_.skipped.tiles != nullptr && in_.skipped.at(where.tile_row, where.tile_column).all_refused;
   }
 
   /// The next item that is not skipped, or -1.

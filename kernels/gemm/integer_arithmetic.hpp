@@ -74,6 +74,12 @@ GETRF_PORTABLE double balance(double a_sum, int64_t m, double b_sum, int64_t n) 
   return ratio > 0x1p-1000 && ratio < 0x1p1000 ? std::ldexp(1.0, (std::ilogb(ratio) + 1) >> 1) : 1;
 }
 
+/// The same without a look at B. The columns of A come out alike, and B takes all that they differed by.
+GETRF_PORTABLE double balance(double a_sum, int64_t m) {
+  const double ratio = sample_size(m) / a_sum;
+  return ratio > 0x1p-500 && ratio < 0x1p500 ? std::ldexp(1.0, std::ilogb(ratio)) : 1;
+}
+
 // Scaling: each balanced vector is multiplied by a power of two, and rounded to integers.
 
 /// Squares that underflow are lost in a sum of this size.

@@ -32,7 +32,7 @@ struct Plan {
     counters = take(2 * sizeof(int));
     balances = take(2 * k * sizeof(double));
     scales = take((m + n) * sizeof(Scale));
-    verdicts = take(ceil_div(m, tile) * ceil_div(n, tile));
+    verdicts = take(ceil_div(m, tile) * ceil_div(n, tile) * sizeof(Verdict));
     a = take((planes + 1) * rows * round_up(k, slice));
     b = take((planes + 1) * columns * round_up(k, slice));
     sums = take(planes * rows * columns);
@@ -92,31 +92,54 @@ class Product {
         plan_(best_plan(c.m, c.n, k_, planes, how)),
         rows_{reinterpret_cast<const E*>(a.data), c.m, a.ld, true, at<double>(plan_.balances), at<Scale>(plan_.scales)},
         columns_{reinterpret_cast<const E*>(b.data), c.n, b.ld, false, rows_.balance + k_, rows_.scales + c.m},
-        verdicts_{at<bool>(plan_.verdicts), ceil_div(c.m, tile)},
+        verdicts_{at<Verdict>(plan_.verdicts), ceil_div(c.m, tile)},
         counters_(at<int>(plan_.counters)) {}
 
-  cudaError_t run() {
+  /// With `first` above 0, that many columns are finished first, and the caller is told.
+  cudaError_t run(int64_t first) {
     if (plan_.bytes > std::ssize(how_.workspace)) return cudaErrorInvalidValue;
-    enqueue(ceil_div(k_, sums_per_block), summing_threads, balance_kernel<R, parts>, rows_, columns_, k_, counters_);
+    enqueue(ceil_div(k_, sums_per_block), summing_threads, balance_kernel<R, parts>, rows_, columns_, k_,
+            how_.by_column, counters_);
     enqueue(ceil_div(c_.m, sums_per_block) + ceil_div(c_.n, sums_per_block), summing_threads, scale_kernel<R, parts>,
             rows_, columns_, k_, rule_);
-    Planes b{};
-    int64_t held = -1;  // the first column of b
-    for (int64_t top = 0; top < c_.m; top += plan_.rows) {
-      const Planes a = convert(rows_, top, plan_.rows, plan_.a);
-      // Every other sweep goes backwards, and so starts with the columns that are there.
-      const int64_t chunks = ceil_div(c_.n, plan_.columns);
-      for (int64_t i = 0; i < chunks; ++i) {
-        const int64_t left = (top / plan_.rows % 2 == 0 ? i : chunks - 1 - i) * plan_.columns;
-        if (std::exchange(held, left) != left) b = convert(columns_, left, plan_.columns, plan_.b);
-        update(a, b, top, left);
-      }
-    }
-    if (status_ != cudaSuccess) return status_;
-    return (how_.library ? plain_gemm_refused<T> : gemm_refused<T>)(queue_, a_, b_, c_, verdicts_);
+    const int64_t cut = std::min(round_up(first, tile), c_.n);
+    if (cut > 0) update_columns(0, cut);
+    if (cut > 0 && status_ == cudaSuccess) how_.first_enqueued();
+    if (cut < c_.n) update_columns(cut, c_.n);
+    return status_;
   }
 
  private:
+  /// Residues that are in the workspace.
+  struct Held {
+    Planes planes{};
+    int64_t first = -1;  ///< vector
+  };
+
+  void update_columns(int64_t begin, int64_t end) {
+    const int64_t chunks = ceil_div(end - begin, plan_.columns);
+    const int64_t width = round_up(ceil_div(end - begin, chunks), tile);
+    const int64_t sweeps = ceil_div(c_.m, plan_.rows);
+    // Each sweep starts with the residues that are there.
+    const bool upward = held_a_.first > 0;
+    for (int64_t sweep = 0; sweep < sweeps; ++sweep) {
+      const int64_t top = (upward ? sweeps - 1 - sweep : sweep) * plan_.rows;
+      const int64_t height = std::min(plan_.rows, c_.m - top);
+      if (held_a_.first != top) held_a_ = {convert(rows_.part(top, height), plan_.a), top};
+      for (int64_t i = 0; i < chunks; ++i) {
+        const int64_t left = begin + (sweep % 2 == 0 ? i : chunks - 1 - i) * width;
+        const int64_t columns = std::min(width, end - left);
+        if (held_b_.first != left) held_b_ = {convert(columns_.part(left, columns), plan_.b), left};
+        update(top, left, height, columns);
+      }
+    }
+    if (status_ != cudaSuccess) return;
+    status_ = (how_.library ? plain_gemm_refused<T>
+                            : gemm_refused<T>)(queue_, a_, {b_.data + begin * b_.ld, b_.m, end - begin, b_.ld},
+                                               {c_.data + begin * c_.ld, c_.m, end - begin, c_.ld},
+                                               {&verdicts_.at(0, begin / tile), verdicts_.ld});
+  }
+
   template <class U>
   U* at(int64_t offset) const {
     return reinterpret_cast<U*>(how_.workspace.data() + offset);
@@ -128,9 +151,8 @@ class Product {
     status_ = launch(queue_, {blocks, threads, 0, Launch::independent, Start::early}, kernel, arguments...);
   }
 
-  Planes convert(const Vectors<R, parts>& all, int64_t first, int64_t most, int64_t offset) {
+  Planes convert(const Vectors<R, parts>& some, int64_t offset) {
     using C = Conversion<R, parts>;
-    const Vectors<R, parts> some = all.part(first, std::min(most, all.count - first));
     const Planes to{at<std::int8_t>(offset), static_cast<int>(round_up(some.count, tile)),
                     static_cast<int>(round_up(k_, slice)), !how_.library};
     enqueue(to.plane_bytes() / (C::vectors * slice), C::threads, residues_kernel<R, parts>, some, k_, rule_.gain,
@@ -151,18 +173,19 @@ class Product {
     }
   }
 
-  /// The accepted tiles of the chunk with this corner.
-  void update(const Planes& a, const Planes& b, int64_t top, int64_t left) {
+  /// The accepted entries of the chunk whose residues are held.
+  void update(int64_t top, int64_t left, int64_t rows, int64_t columns) {
+    const Planes& a = held_a_.planes;
+    const Planes& b = held_b_.planes;
     const Sums sums{at<std::int8_t>(plan_.sums), a.vectors, b.vectors};
-    const Chunk<R, parts> chunk{{reinterpret_cast<E*>(c_.data) + top + left * c_.ld, std::min(plan_.rows, c_.m - top),
-                                 std::min(plan_.columns, c_.n - left), c_.ld},
+    const Chunk<R, parts> chunk{{reinterpret_cast<E*>(c_.data) + top + left * c_.ld, rows, columns, c_.ld},
                                 rows_.scales + top,
                                 columns_.scales + left,
                                 sums,
                                 {&verdicts_.at(top / tile, left / tile), verdicts_.ld}};
     multiply({a, b, sums, planes, 1, {}, rule_.shift, {}, counters_});
-    enqueue(sums.plane_bytes() / (tile * tile), guard_threads, guard_kernel<R, parts>, chunk, rule_, k_, how_.tally,
-            counters_);
+    enqueue(sums.plane_bytes() / (tile * tile), guard_threads, guard_kernel<R, parts>, chunk, rule_, k_, how_.by_column,
+            how_.tally, counters_);
     PlaneProducts residues{a, b, sums, 0, planes, {}, 0, chunk.verdicts, counters_ + 1};
     for (int i = 0; i < planes; ++i) residues.modulus[i] = moduli<R, parts>.modulus[i / parts];
     multiply(residues);
@@ -182,6 +205,8 @@ class Product {
   Vectors<R, parts> columns_;
   Verdicts verdicts_;
   int* counters_;
+  Held held_a_;
+  Held held_b_;
   cudaError_t status_ = cudaSuccess;
 };
 
@@ -203,7 +228,8 @@ cudaError_t integer_gemm(const Queue& queue, Matrix<const T> a, Matrix<const T> 
   const int64_t depth = integer::piece_depth(a.n);
   for (int64_t h = 0; h < a.n && status == cudaSuccess; h += depth) {
     const int64_t k = std::min(depth, a.n - h);
-    status = integer::Product<T>(queue, {a.data + h * a.ld, a.m, k, a.ld}, {b.data + h, k, b.n, b.ld}, c, how).run();
+    status = integer::Product<T>(queue, {a.data + h * a.ld, a.m, k, a.ld}, {b.data + h, k, b.n, b.ld}, c, how)
+                 .run(h + k == a.n && how.first_enqueued ? how.first_columns : 0);
   }
   return status;
 }

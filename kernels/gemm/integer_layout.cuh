@@ -50,13 +50,22 @@ __device__ inline unsigned pack(int a, int b, int c, int d) {
   return __byte_perm(__byte_perm(a, b, 0x40), __byte_perm(c, d, 0x40), 0x5410);
 }
 
-/// The guard's verdict on each tile of C.
+/// The guard's verdict on a tile of C.
+struct Verdict {
+  unsigned refused[tile / warp_size];  ///< a bit for each column
+  bool all_refused;
+};
+
 struct Verdicts {
-  bool* refused;
+  Verdict* tiles;  ///< null where there was no guard
   int64_t ld;
 
-  [[nodiscard]] __host__ __device__ bool& at(int64_t tile_row, int64_t tile_column) const {
-    return refused[tile_row + tile_column * ld];
+  [[nodiscard]] __host__ __device__ Verdict& at(int64_t tile_row, int64_t tile_column) const {
+    return tiles[tile_row + tile_column * ld];
+  }
+  /// The bits from this entry of C on, as far as they share a word.
+  [[nodiscard]] __device__ unsigned refused(int64_t row, int64_t column) const {
+    return at(row / tile, column / tile).refused[column % tile / warp_size] >> column % warp_size;
   }
 };
 
@@ -76,7 +85,7 @@ struct PlaneProducts {
 /// Our own kernel, for boxed planes.
 cudaError_t int8_gemm(const Queue& queue, const PlaneProducts& products, int64_t block_depth);
 
-/// C -= A B in floating point on the refused tiles: on the FP64 tensor cores of Hopper, and on any card.
+/// C -= A B in floating point on the refused entries: on the FP64 tensor cores of Hopper, and on any card.
 template <class T>
 cudaError_t gemm_refused(const Queue& queue, Matrix<const T> a, Matrix<const T> b, Matrix<T> c, Verdicts verdicts);
 template <class T>

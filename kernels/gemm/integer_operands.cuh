@@ -46,7 +46,7 @@ __device__ double block_sums(bool along, Partial partial) {
 /// Also starts the counter of the first plane products.
 template <class R, int Parts>
 __global__ __launch_bounds__(summing_threads) void balance_kernel(Vectors<R, Parts> a, Vectors<R, Parts> b, int k,
-                                                                  int* next_item) {
+                                                                  bool by_column, int* next_item) {
   await_previous_kernel();
   const int first = static_cast<int>(blockIdx.x) * sums_per_block;
   const auto sample = [&](const Vectors<R, Parts>& x) {
@@ -61,10 +61,10 @@ __global__ __launch_bounds__(summing_threads) void balance_kernel(Vectors<R, Par
     });
   };
   const double a_sum = sample(a);
-  const double b_sum = sample(b);
+  const double b_sum = by_column ? 0 : sample(b);
   const int h = first + static_cast<int>(threadIdx.x);
   if (threadIdx.x >= sums_per_block || h >= k) return;
-  a.balance[h] = balance(a_sum, a.count, b_sum, b.count);
+  a.balance[h] = by_column ? balance(a_sum, a.count) : balance(a_sum, a.count, b_sum, b.count);
   b.balance[h] = 1 / a.balance[h];
   if (h == 0) *next_item = 0;
 }

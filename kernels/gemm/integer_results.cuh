@@ -26,13 +26,15 @@ __device__ inline int signed_byte(unsigned word, int index) { return static_cast
 inline constexpr int tile_words = tile / word_rows;  ///< in a column of a tile
 inline constexpr int guard_threads = 1024;
 
-/// A block judges a tile, by the lower bounds in plane 0. Also starts the two counters of the next plane products.
+/// A block judges a tile, as a whole or by column, by the lower bounds in plane 0. Also starts the two counters of the
+/// next plane products.
 template <class R, int Parts>
-__global__ __launch_bounds__(guard_threads) void guard_kernel(Chunk<R, Parts> in, Rule rule, int k, int64_t* tally,
-                                                              int* next_items) {
+__global__ __launch_bounds__(guard_threads) void guard_kernel(Chunk<R, Parts> in, Rule rule, int k, bool by_column,
+                                                              int64_t* tally, int* next_items) {
   constexpr int stride = guard_threads / tile_words;
   constexpr int in_flight = 8;
   __shared__ Scale scales[2][tile];
+  __shared__ bool failed_columns[tile];
   await_previous_kernel();
   const int t = static_cast<int>(threadIdx.x);
   const int top = static_cast<int>(blockIdx.x) % (in.sums.rows / tile) * tile;
@@ -40,33 +42,41 @@ __global__ __launch_bounds__(guard_threads) void guard_kernel(Chunk<R, Parts> in
   const auto rows = static_cast<int>(min(in.c.m - top, int64_t{tile}));
   const auto columns = static_cast<int>(min(in.c.n - left, int64_t{tile}));
   if (blockIdx.x == 0 && t < 2) next_items[t] = 0;
+  if (t < tile) failed_columns[t] = false;
   if (t < rows) scales[0][t] = in.row_scales[top + t];
   if (t < columns) scales[1][t] = in.column_scales[left + t];
   __syncthreads();
 
   const int first_position = t % tile_words * word_rows;
-  bool fails = false;
-  for (int start = t / tile_words; start < tile && !fails; start += in_flight * stride) {
+  bool settled = false;
+  for (int start = t / tile_words; start < tile && !settled; start += in_flight * stride) {
     unsigned words[in_flight];
 #pragma unroll
     for (int w = 0; w < in_flight; ++w) words[w] = in.word(0, top + first_position, left + start + w * stride);
 #pragma unroll 1
-    for (int r = 0; r < word_rows && !fails; ++r) {
+    for (int r = 0; r < word_rows && !settled; ++r) {
       const int i = row_at(first_position + r);
       if (i >= rows) break;
       const Scale row = scales[0][i];
 #pragma unroll
       for (int w = 0, j = start; w < in_flight; ++w, j += stride) {
         const int missing = j < columns ? shortfall(signed_byte(words[w], r), row, scales[1][j]) : 0;
-        if (missing > 0)
-          fails |= !makes_up(in.c.data[top + i + (left + j) * in.c.ld], missing, row, scales[1][j], rule);
+        if (missing > 0 && !makes_up(in.c.data[top + i + (left + j) * in.c.ld], missing, row, scales[1][j], rule)) {
+          failed_columns[j] = true;
+          settled = !by_column;
+        }
       }
     }
   }
-  const bool refused = __syncthreads_or(fails) != 0;
+  const bool whole = __syncthreads_or(settled) != 0;
+  const bool refused = t < columns && (whole || failed_columns[t]);
+  const unsigned word = __ballot_sync(all_lanes, refused);
+  const int accepted = columns - __syncthreads_count(refused);
+  Verdict& verdict = in.verdicts.at(top / tile, left / tile);
+  if (t < tile && t % warp_size == 0) verdict.refused[t / warp_size] = word;
   if (t != 0) return;
-  in.verdicts.at(top / tile, left / tile) = refused;
-  if (!refused) atomicAdd(reinterpret_cast<unsigned long long*>(tally), 1ULL * rows * columns * k);
+  verdict.all_refused = accepted == 0;
+  atomicAdd(reinterpret_cast<unsigned long long*>(tally), 1ULL * rows * accepted * k);
 }
 
 inline constexpr int subtract_threads = 256;
@@ -80,7 +90,7 @@ __global__ __launch_bounds__(subtract_threads, 2) void subtract_kernel(Chunk<R, 
   const int t = static_cast<int>(threadIdx.x);
   const int tile_row = static_cast<int>(blockIdx.x) % (in.sums.rows / tile);
   const int j = static_cast<int>(blockIdx.x) / (in.sums.rows / tile) * subtract_columns + t / tile_words;
-  if (j >= in.c.n || in.verdicts.at(tile_row, j / tile)) return;
+  if (j >= in.c.n || (in.verdicts.refused(int64_t{tile_row} * tile, j) & 1) != 0) return;
   const int first_position = tile_row * tile + t % tile_words * word_rows;
   Entry<R, Parts>* const column = in.c.data + j * in.c.ld;
 

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "api/routine.hpp"
-#include "lu/factor/steps.hpp"
+#include "lu/reproducible.hpp"
 #include "runtime/routes.hpp"
 
 namespace getrf::api {
@@ -65,7 +65,7 @@ Int getrf_mgpu(const char* name, Int ngpu, Int m, Int n, Int nb, T* const* d_lA,
     const lu::DistributedMatrix<T> a = call.distributed_matrix("d_lA", d_lA, m, n, {owners, nb}, ldda);
     const lu::Ipiv pivots = call.pivots(ipiv, std::min(m, n));
     call.info(info);
-    return runtime::factor_on_devices(call, a, pivots, call.settings().options());
+    return runtime::factor_on_devices(call, a, pivots, lu::with_callers_nb(call.settings().options(), nb));
   });
 }
 

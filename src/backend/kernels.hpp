@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 
 #include "backend/view.hpp"
@@ -35,11 +36,19 @@ struct DeferredColumns {
   int64_t first_missing = 0;
 };
 
+/// The first columns of a product's C, which something else waits for.
+struct LookAhead {
+  int64_t columns = 0;
+  std::function<void()> enqueued{};  ///< if set, called once their work is enqueued; that of the others may follow
+};
+
 /// What Kernels::integer_gemm needs besides its operands.
 struct IntegerProduct {
   std::span<std::byte> workspace;  ///< aligned to 256 bytes. Its size changes the speed, never the bits
   bool guarded = true;             ///< only tests turn the guard off
   bool portable = false;           ///< only tests ask for the kernels of a card other than Hopper
+  bool by_column = false;          ///< the other columns of B and C have no say in the bits of a column of C
+  LookAhead look_ahead{};
 };
 
 /// What a stream can compute in one precision. Every call only enqueues, does nothing for an empty view, and takes
@@ -81,6 +90,12 @@ class Kernels {
 
   /// B = inv(op(the triangle of the square A)) B, by substitution. Subnormal entries on the diagonal are safe.
   virtual void trsm(Triangle triangle, Op op, Input<T> a, View<T> b) = 0;
+
+  // gemm, trsm and laswp_trsm with every sum in a fixed order. An entry of a product then depends only on itself, its
+  // row of op(A) and its column of B, and a column of a solution only on itself and the triangle.
+  virtual void ordered_gemm(Op op, Input<T> a, Input<T> b, View<T> c) = 0;
+  virtual void ordered_trsm(Triangle triangle, Op op, Input<T> a, View<T> b) = 0;
+  virtual void ordered_laswp_trsm(Pivots pivots, Input<T> l, View<T> a) = 0;
 
   /// Copies between matrices of one size that do not overlap, unless the order is all -1. They need be aligned only to
   /// their real type.

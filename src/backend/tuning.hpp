@@ -100,6 +100,12 @@ constexpr int64_t integer_most_bytes(int64_t matrix_bytes) {
 inline constexpr int cpu_panel_threads = 8;           ///< with fewer, automatic placement leaves them on the GPU
 inline constexpr int64_t first_width_divisor = 48;    ///< a huge matrix starts with this fraction of its columns
 inline constexpr int64_t widest_block_column = 1024;  ///< that getrf_get_Xgetrf_nb suggests
+/// Of a panel that spans the block columns of several devices. With a narrower one the products gain too little, and a
+/// wider one takes longer than the update that should hide it.
+inline constexpr int64_t narrowest_shared_panel = 1024;
+inline constexpr int64_t widest_shared_panel = 4096;
+/// Under GETRF_REPRODUCIBLE a slab and two panels need whole block columns, so a matrix has at least this many.
+inline constexpr int64_t fewest_block_columns = 16;
 
 // Host matrices.
 inline constexpr std::array<int64_t, 4> offload_min{320, 256, 192, 160};  ///< the min(m, n) that is worth a GPU
@@ -107,13 +113,16 @@ inline constexpr int64_t offload_min_nrhs = 64;        ///< with fewer, the CPU 
 inline constexpr int64_t piece_bytes = 8 * MiB;        ///< the unit in which they are copied
 inline constexpr int64_t most_upload_batches = 8;      ///< each batch repeats the steps so far
 inline constexpr int64_t pieces_per_upload_batch = 8;  ///< at least
-inline constexpr int64_t runs_per_download = 2048;     ///< a piece with more, and so shorter, runs is slow to copy
-inline constexpr int64_t widest_slab_panel = 1024;     ///< for products at the full rate out of core
+/// On several devices only the first update overlaps the upload, so the first panel has this fraction of the columns.
+inline constexpr int64_t uploading_first_width_divisor = 8;
+inline constexpr int64_t runs_per_download = 2048;  ///< a piece with more, and so shorter, runs is slow to copy
+inline constexpr int64_t widest_slab_panel = 1024;  ///< for products at the full rate out of core
 
 // Solves and the inverse.
 inline constexpr int64_t getrs_full_rate_columns = 2048;
 inline constexpr int64_t getrs_batch_bytes = 64 * MiB;  ///< a batch of right-hand sides may always take this much
 inline constexpr int64_t trsm_grain = 128;              ///< a triangle is halved at a multiple of this
+inline constexpr int64_t ordered_trsm_largest = 256;    ///< of a triangle that Kernels::ordered_trsm does not halve
 inline constexpr int64_t getri_width = 512;
 
 // The GPU's kernels, as kernels::Tuning describes them.
@@ -132,6 +141,7 @@ inline constexpr int64_t cpu_cache_bytes = 512 * KiB;  ///< the widest leaf pays
 inline constexpr int64_t cpu_leaf_rows_per_thread = 240;
 inline constexpr int64_t cpu_leaf_shared_elements = 1 << 15;  ///< a smaller leaf stays on one thread
 inline constexpr int64_t cpu_swaps_per_thread = 1 << 16;
+inline constexpr int64_t cpu_ordered_multiplies_per_thread = 1 << 17;
 /// A team serves this many smaller jobs in a row before it shrinks, since growing again takes long.
 inline constexpr int cpu_team_smaller_uses = 8;
 inline constexpr int cpu_copy_threads = 12;                ///< one gets a sixth of the memory's bandwidth

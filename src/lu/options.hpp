@@ -24,6 +24,9 @@ struct Options {
   /// Set where a call cannot count on free memory: the workspace that integer products take and are planned for.
   int64_t product_bytes = 0;
   bool columns_arrive_late = false;  ///< the matrix is copied from the host while it is factored
+  /// Set for a slab from its diagonal down: the whole matrix's columns to its left and to its right.
+  int64_t columns_before = 0;
+  int64_t columns_after = 0;
 
   // Only tests and the benchmark change these.
   LeafKind leaf = LeafKind::best;

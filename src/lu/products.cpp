@@ -71,6 +71,7 @@ std::vector<tuning::WidthRule> integer_widths(const DeviceProperties& device, co
 
 template <class T>
 bool takes_integers(const DeviceProperties& device, const Options& options, ProductShape shape, double share) {
+  if (options.reproducible) return takes_integers<T>(device, {.math = options.math}, {shape.m, shape.whole_n, shape.k});
   if (options.math == Math::native || std::min({shape.m, shape.n, shape.k}) <= 0) return false;
   const tuning::Integer* const table = tuning::integer<T>(device);
   return options.math == Math::integer || (table != nullptr && relative_cost<T>(*table, options, shape, share) < 1);
@@ -81,31 +82,38 @@ Products<T>::Products(DeviceGroup& group, Workspace& workspace, const Options& o
                       Multiplying streams, int64_t room)
     : group_(group), options_(options) {
   // In a small workspace a shallower product can pay where the deepest does not.
-  if (!takes_integers<T>(group.properties(), {.math = options.math}, largest)) return;
+  if (!takes_integers<T>(group.properties(), {.math = options.math, .reproducible = options.reproducible}, largest))
+    return;
+  const Kernels<T>& kernels = group[0].update->kernels<T>();
   const auto bytes_for = [&](int64_t side) {
-    return group[0].update->kernels<T>().integer_gemm_workspace(largest.m, largest.n, largest.k, side);
+    return kernels.integer_gemm_workspace(largest.m, largest.n, largest.k, side);
   };
-  const bool two = streams == Multiplying::update_and_panel;
+  const bool two = streams != Multiplying::update;
   const int64_t least = bytes_for(1);
   const int64_t cap = options.max_device_memory > 0 ? options.max_device_memory : tuning::never;
-  if ((two ? 2 : 1) * least > std::min(room, cap / 4)) return;
+  if (!options.reproducible && (two ? 2 : 1) * least > std::min(room, cap / 4)) return;
 
-  const int64_t plenty = bytes_for(tuning::integer_longest_chunk);
+  const bool shared = streams == Multiplying::shared_panels;
+  // A product that looks ahead converts A twice, unless all its residues fit.
+  const int64_t plenty =
+      shared ? kernels.integer_gemm_workspace(largest.m, tuning::integer_chunk_columns, largest.k, largest.m)
+             : bytes_for(tuning::integer_longest_chunk);
   const int64_t matrix_bytes = largest.m * std::max(largest.n, largest.k) / group.size() * int64_t{sizeof(T)};
   const int64_t needed =
       options.product_bytes > 0 ? options.product_bytes : std::min({tuning::integer_needed_bytes, room, cap / 8});
-  const int64_t total = std::min(needed + workspace.spare, tuning::integer_most_bytes(matrix_bytes));
+  const int64_t total = shared ? room : std::min(needed + workspace.spare, tuning::integer_most_bytes(matrix_bytes));
   workspace.wants_spare = workspace.wants_spare || plenty > std::max(least, needed / 4);
   for (int i = 0; i < group.size(); ++i) {
     Arena& arena = workspace.device[i];
     const int64_t start = arena.used();
     const View<T> transposed = take_transposed_block<T>(arena, options, largest);
     const auto take = [&](const Stream& stream, double share, int64_t offered) {
-      const int64_t bytes = std::clamp(offered / Arena::alignment * Arena::alignment, least, plenty);
+      const int64_t bytes = std::max(least, std::min(offered / Arena::alignment * Arena::alignment, plenty));
       memory_.push_back({&stream, share, {arena.take<std::byte>(bytes), static_cast<size_t>(bytes)}, transposed});
     };
     const double share = two ? panel_stream_share : 0;
-    if (two) take(*group[i].panel, share, std::llround(share * static_cast<double>(total)));
+    const int64_t for_panels = std::llround(share * static_cast<double>(total));
+    if (two) take(*group[i].panel, share, shared ? std::min(for_panels, tuning::integer_needed_bytes) : for_panels);
     take(*group[i].update, 1 - share, total - (arena.used() - start));
   }
 }
@@ -120,16 +128,31 @@ auto Products<T>::memory_for_integers(const Stream& stream, ProductShape shape) 
 }
 
 template <class T>
-bool Products<T>::halves(const Stream& stream, Op op, View<T> b) const {
-  return b.m > tuning::integer_trsm_grain && memory_for_integers(stream, {b.m / 2, b.n, b.m / 2, op}) != nullptr;
+bool Products<T>::halves(const Stream& stream, Op op, View<T> b, int64_t whole_n) const {
+  return b.m > tuning::integer_trsm_grain &&
+         memory_for_integers(stream, {b.m / 2, b.n, b.m / 2, op, whole_n}) != nullptr;
 }
 
 template <class T>
-void Products<T>::gemm(Stream& stream, Op op, Input<T> a, Input<T> b, View<T> c) const {
+void Products<T>::native_gemm(Stream& stream, Op op, Input<T> a, Input<T> b, View<T> c,
+                              const LookAhead& look_ahead) const {
+  const auto multiply = options_.reproducible ? &Kernels<T>::ordered_gemm : &Kernels<T>::gemm;
+  const auto update = [&](Range j) { (stream.kernels<T>().*multiply)(op, a, b.columns(j), c.columns(j)); };
+  if (look_ahead.enqueued) {
+    update({0, look_ahead.columns});
+    look_ahead.enqueued();
+  }
+  update({look_ahead.columns, c.n});
+}
+
+template <class T>
+void Products<T>::gemm(Stream& stream, Op op, Input<T> a, Input<T> b, View<T> c, int64_t whole_n,
+                       const LookAhead& look_ahead) const {
   group_.multiplies += static_cast<double>(c.m) * static_cast<double>(c.n) * static_cast<double>(b.m);
-  const Memory* const memory = memory_for_integers(stream, {c.m, c.n, b.m, op});
-  if (memory == nullptr) return stream.kernels<T>().gemm(op, a, b, c);
-  const IntegerProduct how{memory->bytes, options_.guard, options_.portable_products};
+  const Memory* const memory = memory_for_integers(stream, {c.m, c.n, b.m, op, whole_n});
+  if (memory == nullptr) return native_gemm(stream, op, a, b, c, look_ahead);
+  const IntegerProduct how{memory->bytes, options_.guard, options_.portable_products, options_.reproducible,
+                           look_ahead};
   if (op == Op::none) return stream.kernels<T>().integer_gemm(a, b, c, how);
   const int64_t height = ceil_div(c.m, ceil_div(c.m, memory->transposed.m));
   const int64_t depth = ceil_div(b.m, ceil_div(b.m, memory->transposed.n));
@@ -146,19 +169,24 @@ void Products<T>::gemm(Stream& stream, Op op, Input<T> a, Input<T> b, View<T> c)
 
 template <class T>
 void Products<T>::trsm(Stream& stream, Triangle triangle, Op op, Input<T> a, View<T> b) const {
-  if (!halves(stream, op, b)) return stream.kernels<T>().trsm(triangle, op, a, b);
+  if (options_.reproducible) return stream.kernels<T>().ordered_trsm(triangle, op, a, b);
+  if (!halves(stream, op, b, 0)) return stream.kernels<T>().trsm(triangle, op, a, b);
   trsm_by_halves<T>(triangle, op, a, b, tuning::integer_trsm_grain,
                     std::bind_front(&Products::trsm, this, std::ref(stream), triangle, op),
-                    std::bind_front(&Products::gemm, this, std::ref(stream)));
+                    [&](auto... operands) { gemm(stream, operands...); });
 }
 
 template <class T>
-void Products<T>::laswp_trsm(Stream& stream, Pivots pivots, Input<T> l, View<T> a) const {
-  if (!halves(stream, Op::none, a.top(l.n))) return stream.kernels<T>().laswp_trsm(pivots, l, a);
-  if (pivots.count > 0) stream.kernels<T>().laswp(pivots, a);
-  trsm_by_halves<T>(Triangle::unit_lower, Op::none, l, a.top(l.n), tuning::integer_trsm_grain,
-                    std::bind_front(&Products::laswp_trsm, this, std::ref(stream), Pivots{}),
-                    std::bind_front(&Products::gemm, this, std::ref(stream)));
+void Products<T>::laswp_trsm(Stream& stream, Pivots pivots, Input<T> l, View<T> a, int64_t whole_n) const {
+  Kernels<T>& kernels = stream.kernels<T>();
+  if (!halves(stream, Op::none, a.top(l.n), whole_n)) {
+    return options_.reproducible ? kernels.ordered_laswp_trsm(pivots, l, a) : kernels.laswp_trsm(pivots, l, a);
+  }
+  if (pivots.count > 0) kernels.laswp(pivots, a);
+  trsm_by_halves<T>(
+      Triangle::unit_lower, Op::none, l, a.top(l.n), tuning::integer_trsm_grain,
+      [&](Input<T> block, View<T> rows) { laswp_trsm(stream, {}, block, rows, whole_n); },
+      [&](auto... operands) { gemm(stream, operands..., whole_n); });
 }
 
 #define INSTANTIATE(T)                                                                                        \

@@ -15,10 +15,17 @@ struct ProductShape {
   int64_t n = 0;
   int64_t k = 0;
   Op op = Op::none;
+  /// The columns of C on all devices and in all slabs, which decide in place of n under Options::reproducible. Where
+  /// that leaves them 0, the product is native.
+  int64_t whole_n = 0;
 };
 
 /// The streams of each device on which an algorithm multiplies.
-enum class Multiplying { update, update_and_panel };
+enum class Multiplying {
+  update,
+  update_and_panel,
+  shared_panels  ///< both, and the update stream looks ahead within each product. They take all the room that helps
+};
 
 /// The rules for wider panels in the factorization of an m x n matrix, without those that its workspace would not
 /// repay.
@@ -31,21 +38,24 @@ std::vector<tuning::WidthRule> integer_widths(const DeviceProperties& device, co
 template <class T>
 bool takes_integers(const DeviceProperties& device, const Options& options, ProductShape shape, double share = 1);
 
-/// Products, and the triangular solves that consist of them, each in floating point or in integers.
+/// Products, and the triangular solves that consist of them, each in floating point or in integers. Under
+/// Options::reproducible each column of a result has the same bits, whichever other columns share the call.
 template <class T>
 class Products {
  public:
   /// For products up to `largest` in each size. On each device they take `room` bytes at most, and beyond that only
-  /// `Workspace::spare`. If the room or the cap is too small for integer products, all are native.
+  /// `Workspace::spare`. If the room or the cap is too small for integer products, all are native, unless
+  /// they have to be reproducible.
   Products(DeviceGroup& group, Workspace& workspace, const Options& options, ProductShape largest, Multiplying streams,
            int64_t room = tuning::never);
 
-  /// As Kernels::gemm.
-  void gemm(Stream& stream, Op op, Input<T> a, Input<T> b, View<T> c) const;
+  /// As Kernels::gemm. Only a product without a transpose may look ahead.
+  void gemm(Stream& stream, Op op, Input<T> a, Input<T> b, View<T> c, int64_t whole_n = 0,
+            const LookAhead& look_ahead = {}) const;
   /// As Kernels::trsm.
   void trsm(Stream& stream, Triangle triangle, Op op, Input<T> a, View<T> b) const;
   /// As Kernels::laswp_trsm.
-  void laswp_trsm(Stream& stream, Pivots pivots, Input<T> l, View<T> a) const;
+  void laswp_trsm(Stream& stream, Pivots pivots, Input<T> l, View<T> a, int64_t whole_n = 0) const;
 
  private:
   struct Memory {
@@ -58,7 +68,8 @@ class Products {
   /// Null for a native product.
   [[nodiscard]] const Memory* memory_for_integers(const Stream& stream, ProductShape shape) const;
   /// Whether a solve with a triangle of the order of b.m is cut in two, with an integer product between the halves.
-  [[nodiscard]] bool halves(const Stream& stream, Op op, View<T> b) const;
+  [[nodiscard]] bool halves(const Stream& stream, Op op, View<T> b, int64_t whole_n) const;
+  void native_gemm(Stream& stream, Op op, Input<T> a, Input<T> b, View<T> c, const LookAhead& look_ahead) const;
 
   DeviceGroup& group_;
   const Options& options_;

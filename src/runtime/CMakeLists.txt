@@ -9,6 +9,7 @@ getrf_add_layer(runtime
     log.cpp
     process.cpp
     routes.cpp
+    settings.cpp
     trace.cpp
   LIBRARIES getrf_headers Threads::Threads
 )

@@ -102,8 +102,10 @@ lu::Workspace Frame::reserve(Route route, const Work& work) {
   if (!needs.wants_spare) return allocate(route, needs);
   const int64_t usual = needs.peak_on_a_device();
   int64_t most = budget(tuning::never, 0);
-  // A block beyond what the cache keeps is allocated again by every call. A host matrix's copy shares the block.
-  if (route == Route::offload && usual <= most_idle_device_bytes) most = std::min(most, most_idle_device_bytes);
+  // A block beyond what the cache keeps is allocated again by every call. A host matrix's copy shares the block, but
+  // on several devices the memory buys an overlap with the upload.
+  if (route == Route::offload && group().size() == 1 && usual <= most_idle_device_bytes)
+    most = std::min(most, most_idle_device_bytes);
   for (const int64_t spare : {most - usual, std::min<int64_t>(0, most - usual)}) {
     try {
       return making_room([&] { return allocate(route, count(group(), work, spare)); });

@@ -53,7 +53,7 @@ void solve_on_cpu(Op op, Input<T> factors, const getrf_int_t* ipiv, View<T> b) {
 bool fits(Frame& frame, Input<std::byte> a, const Work& work, lu::Options& options) {
   if (lu::works_in_place(frame.group(), a, options)) return true;
   const lu::Math asked = options.math;
-  for (const lu::Math math : {asked, lu::Math::native}) {
+  for (const lu::Math math : {asked, options.reproducible ? asked : lu::Math::native}) {
     options.math = math;
     const int64_t bytes = frame.device_bytes(work);
     if (bytes <= frame.budget(bytes, a.m * a.n)) return true;

@@ -10,14 +10,16 @@ namespace getrf::runtime {
 /// Whether an m x n host matrix goes through the driver. If so, the call is placed before its operands are checked.
 template <class T>
 bool offloads(const Settings& settings, int64_t m, int64_t n) {
-  const int64_t least = settings.offload_min.value_or(tuning::offload_min[tuning::precision<T>]);
+  const int64_t least =
+      settings.reproducible ? 0 : settings.offload_min.value_or(tuning::offload_min[tuning::precision<T>]);
   return std::min(m, n) >= std::max<int64_t>(1, least);
 }
 
 /// The same for a solve with factors on the host.
 template <class T>
 bool offloads_solve(const Settings& settings, int64_t n, int64_t nrhs) {
-  return offloads<T>(settings, n, n) && nrhs >= (settings.offload_min == 0 ? 1 : tuning::offload_min_nrhs);
+  return offloads<T>(settings, n, n) &&
+         nrhs >= (settings.offload_min == 0 || settings.reproducible ? 1 : tuning::offload_min_nrhs);
 }
 
 /// Factors A, and solves A X = B unless B is empty. A null ipiv asks for no pivoting.

@@ -12,7 +12,8 @@ namespace getrf::runtime {
 
 /// What the environment variables and a handle's setters decide.
 struct Settings : lu::Options {
-  [[nodiscard]] lu::Options options() const { return *static_cast<const lu::Options*>(this); }
+  /// Throws GETRF_ERROR_SETTING if the settings contradict each other.
+  [[nodiscard]] lu::Options options() const;
 
   getrf_backend backend = GETRF_BACKEND_AUTO;
   std::vector<int> devices;            ///< the physical device of each logical one; empty for all of them

@@ -17,15 +17,15 @@ namespace {
 using testers::split;
 
 /// In the order of Variant.
-constexpr std::array<std::string_view, 9> variant_names = {"default", "cpu",        "lapack",   "gpu",   "portable",
-                                                           "mgpu",    "partitions", "pageable", "pinned"};
+constexpr std::array<std::string_view, 10> variant_names = {
+    "default", "cpu", "lapack", "gpu", "portable", "reproducible", "mgpu", "partitions", "pageable", "pinned"};
 
 struct NamedSet {
   std::string_view name;
   std::string_view members;  ///< cases and other sets
 };
 
-constexpr std::array<NamedSet, 11> sets = {{
+constexpr std::array<NamedSet, 12> sets = {{
     {"quick", "d:1024,2048,4096,8192,20000"},
     {"targets", "d:1024,2048,4096,8192,16384,20000,32768 z:4096,8192,16384 s:8192,16384 c:8192,16384"},
     {"large", "d:49152,80000 z:32768 s:32768 c:32768"},
@@ -34,11 +34,14 @@ constexpr std::array<NamedSet, 11> sets = {{
      "s:256,4096,4097,16385 c:256,4096,4097,8193,16385 z:256,4097,8193,16385"},
     {"panels", "d:2048,8192,20000:cpu d:2048,8192,20000:lapack d:2048,8192,20000:gpu"},
     {"portable", "d:8192,20000:portable"},
+    {"reproducible",
+     "d:2048,8192,20000,32768:reproducible z:16384:reproducible s:16384:reproducible c:16384:reproducible"},
     {"mgpu", "d:8192,32768:mgpu=1 d:8192,32768:mgpu=4"},
     {"partitions",
-     "d:8192,20000:partitions=1 d:8192,20000:partitions=2 d:8192,20000:partitions=3 d:8192,20000:partitions=4"},
-    {"host", "z:1501,1920:pageable z:1501,1920:pinned d:8192,20000:pageable d:8192,20000:pinned"},
-    {"variants", "panels portable mgpu partitions host"},
+     "d:8192,20000:partitions=1 d:8192,20000:partitions=2 d:8192,20000:partitions=3 d:8192,20000:partitions=4 "
+     "d:32768:partitions=1 d:32768:partitions=4 z:24576:partitions=1 z:24576:partitions=4"},
+    {"host", "z:1501,1920:pageable z:1501,1920:pinned d:8192,20000:pageable d:8192,20000:pinned d:20000:pinned=4"},
+    {"variants", "panels portable reproducible mgpu partitions host"},
     {"all", "targets cliffs variants large"},
 }};
 
@@ -50,16 +53,13 @@ int64_t positive(std::string_view text, int64_t most = std::numeric_limits<int32
 
 void apply_option(std::string_view option, Case& c) {
   const auto sides = split(option, '=');
-  const auto* const named = std::ranges::find(variant_names, option);
-  if (named != variant_names.end()) {
-    c.variant = static_cast<Variant>(named - variant_names.begin());
-    c.devices = 1;
-  } else if (sides.size() == 2 && sides[0] == "mgpu") {
-    c.variant = Variant::mgpu;
-    c.devices = positive(sides[1], GETRF_MAX_DEVICES);
-  } else if (sides.size() == 2 && sides[0] == "partitions") {
-    c.variant = Variant::partitions;
-    c.devices = positive(sides[1], most_partitions);
+  const auto* const named = std::ranges::find(variant_names, sides.front());
+  const auto variant = static_cast<Variant>(named - variant_names.begin());
+  if (named != variant_names.end() && sides.size() <= (variant >= Variant::mgpu ? 2 : 1)) {
+    c.variant = variant;
+    c.devices = sides.size() == 1
+                    ? 1
+                    : positive(sides[1], variant == Variant::partitions ? most_partitions : GETRF_MAX_DEVICES);
   } else if (sides.size() == 2 && sides[0] == "lda") {
     c.lda = positive(sides[1]);
   } else if (sides.size() == 2 && sides[0] == "nb") {
@@ -106,9 +106,10 @@ std::string describe_cases() {
   std::string text =
       "A case is PRECISION:SIZE[,SIZE...][:VARIANT][:lda=N][:nb=N], with a precision of s, d, c or z and a size\n"
       "of N or MxN. The variants are default, cpu, lapack and gpu (the kinds of panel), portable (that leaf, on\n"
-      "any card), mgpu=K (K logical devices on the one card), partitions=K (K devices of 32 multiprocessors\n"
-      "each), and pageable and pinned (host matrices, copies included).\n\nSets:\n";
-  for (const auto& set : sets) text += fmt::format("  {:<10} {}\n", set.name, set.members);
+      "any card), reproducible (as GETRF_REPRODUCIBLE=1), mgpu=K (K logical devices on the one card), partitions=K\n"
+      "(K devices of 32 multiprocessors each), and pageable[=K] and pinned[=K] (host matrices, copies included).\n\n"
+      "Sets:\n";
+  for (const auto& set : sets) text += fmt::format("  {:<12} {}\n", set.name, set.members);
   return text;
 }
 

@@ -15,9 +15,10 @@ enum class Variant : uint8_t {
   lapack_panels,
   gpu_panels,
   portable_leaf,
+  reproducible,
   mgpu,        ///< getrf_Xgetrf_mgpu, with all its logical devices on one card
   partitions,  ///< the same algorithm, with each device confined to its own multiprocessors
-  pageable,    ///< getrf_Xgetrf
+  pageable,    ///< getrf_Xgetrf_m
   pinned
 };
 

@@ -113,6 +113,7 @@ testers::Handle configure(const Case& c) {
   require(getrf_set_devices(handle.get(), narrow(c.devices), card.data()), "getrf_set_devices");
   if (c.nb > 0 && c.variant != Variant::mgpu) require(getrf_set_nb(handle.get(), narrow(c.nb)), "getrf_set_nb");
   require(getrf_set_math(handle.get(), c.math), "getrf_set_math");
+  require(getrf_set_reproducible(handle.get(), c.variant == Variant::reproducible ? 1 : 0), "getrf_set_reproducible");
   if (c.variant == Variant::cpu_panels) require(getrf_set_panel(handle.get(), GETRF_PANEL_CPU), "getrf_set_panel");
   if (c.variant == Variant::lapack_panels)
     require(getrf_set_panel(handle.get(), GETRF_PANEL_LAPACK), "getrf_set_panel");
@@ -129,12 +130,12 @@ Measurement run_library(const Case& c, const Budget& budget, bool warm) {
   const getrf_int_t n = narrow(c.n);
   const getrf_int_t lda = narrow(c.lda);
   const getrf_int_t nb = c.nb > 0 ? narrow(c.nb) : Routines<T>::suggested_nb(m, n);
-  const Operands<T> operands(c, c.devices, nb);
+  const Operands<T> operands(c, c.on_host() ? 1 : c.devices, nb);
   std::vector<getrf_int_t> pivots(std::min(m, n));
   Measurement result = repeat(operands, budget, warm, [&] {
     getrf_int_t info = 0;
     if (c.on_host()) {
-      Routines<T>::host(m, n, operands.on_host().data, lda, pivots.data(), &info);
+      Routines<T>::host_many(narrow(c.devices), m, n, operands.on_host().data, lda, pivots.data(), &info);
     } else if (c.variant == Variant::mgpu) {
       Routines<T>::mgpu(narrow(c.devices), m, n, nb, operands.parts(), lda, pivots.data(), &info);
     } else {

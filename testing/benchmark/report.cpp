@@ -41,7 +41,7 @@ std::vector<Cell> cells_of(const Case& c, const Result& result) {
       {"m", 6, std::to_string(c.m)},
       {"n", 6, std::to_string(c.n)},
       {"lda", 6, std::to_string(c.lda)},
-      {"variant", 10, std::string(name_of(c.variant))},
+      {"variant", 12, std::string(name_of(c.variant))},
       {"devices", 7, std::to_string(c.devices)},
       {"nb", 4, c.nb > 0 ? std::to_string(c.nb) : ""},
       {"runs", 4, result.library ? std::to_string(result.library->repetitions) : ""},

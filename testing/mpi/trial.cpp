@@ -5,6 +5,7 @@
 
 #include "testing/mpi/grid_check.hpp"
 #include "testing/mpi/scalapack_getrf.hpp"
+#include "testing/testers/checksum.hpp"
 #include "testing/testers/library.hpp"
 #include "testing/testers/stopwatch.hpp"
 
@@ -40,6 +41,26 @@ double log10_determinant(GridMatrix<T>& lu) {
   return lu.grid.combined(sum, MPI_SUM);
 }
 
+/// The same as that of the whole factors.
+template <class T>
+uint64_t checksum(GridMatrix<T>& lu, int info) {
+  const Matrix<T> mine = lu.local();
+  uint64_t sum = 0;
+  for (int64_t i = 0; i < mine.m; ++i) {
+    const int64_t row = lu.rows.indices[i];
+    if (lu.grid.place().column == 0 && row < lu.size.n) sum += checksum_term(row, -1, static_cast<double>(lu.ipiv[i]));
+  }
+  for (int64_t j = 0; j < mine.n; ++j) {
+    for (int64_t i = 0; i < mine.m; ++i) sum += checksum_term(lu.rows.indices[i], lu.columns.indices[j], mine(i, j));
+  }
+  // Doubles add the halves exactly.
+  const auto total = [&](uint64_t half) {
+    return static_cast<uint64_t>(lu.grid.combined(static_cast<uint32_t>(half), MPI_SUM));
+  };
+  const uint64_t high = total(sum >> 32U);
+  return (high << 32U) + total(sum) + info;
+}
+
 /// Returns a note for the row.
 template <class T>
 std::string measure(const Options& options, const Source<T>& source, GridMatrix<T>& a, bool warm_up, Row& row) {
@@ -49,6 +70,7 @@ std::string measure(const Options& options, const Source<T>& source, GridMatrix<
   if (row.call_failed) return fmt::format("error: the call returned {}: {}", info, getrf_scalapack_last_error());
   row.seconds = seconds;
   if (options.determinant && source.m == source.n) row.log10_determinant = log10_determinant(a);
+  if (options.checksum) row.checksum = checksum(a, info);
   if (options.check != Check::none) row.verdict = check_grid_factors(source, a, info, options.check, options.tolerance);
   return info > 0 ? fmt::format("singular: info {}", info) : "";
 }

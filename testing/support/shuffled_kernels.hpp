@@ -61,6 +61,7 @@ class ShuffledKernels final : public Kernels<T> {
       require(std::memcmp(how.workspace.data(), &user, sizeof(void*)) == 0, "two streams in one workspace");
       *lane_.integer_multiplies += host::integer_gemm<T>(a, b, c, how);
     });
+    if (how.look_ahead.enqueued) how.look_ahead.enqueued();
   }
 
   /// As on a card, longer chunks take more.
@@ -120,6 +121,21 @@ class ShuffledKernels final : public Kernels<T> {
     if (b.empty()) return;
     require(a.m == b.m && a.n == b.m, "a triangle of the wrong size");
     lane_.launch({bytes(a), bytes(b)}, [=, *this] { host().trsm(triangle, op, a, b); });
+  }
+
+  void ordered_gemm(Op op, Input<T> a, Input<T> b, View<T> c) override {
+    if (c.empty() || b.empty()) return;
+    lane_.launch({bytes(a), bytes(b), bytes(c)}, [=, *this] { host().ordered_gemm(op, a, b, c); });
+  }
+
+  void ordered_trsm(Triangle triangle, Op op, Input<T> a, View<T> b) override {
+    if (!b.empty()) lane_.launch({bytes(a), bytes(b)}, [=, *this] { host().ordered_trsm(triangle, op, a, b); });
+  }
+
+  void ordered_laswp_trsm(Pivots pivots, Input<T> l, View<T> a) override {
+    if (a.empty()) return;
+    lane_.launch({bytes(l), bytes(a), pivots.view().bytes()},
+                 [=, *this] { host().ordered_laswp_trsm(checked(pivots, a), l, a); });
   }
 
   void permute(Move move, const int64_t* order, Input<T> from, View<T> to) override {

@@ -128,6 +128,8 @@ class Parser {
     app_.add_option("--tol,--tolerance", options_.tolerance, "Errors must be below this many unit roundoffs")
         ->capture_default_str();
     app_.add_flag("--det", options_.determinant, "Print log10|det(A)|");
+    app_.add_flag("--checksum", options_.checksum,
+                  "Print a checksum of the bits of the factors, pivots, info and solutions");
   }
 
   void add_library_options() {
@@ -185,10 +187,10 @@ class Parser {
 
   void settle_batch() {
     if (!is_batched()) return;
-    for (const char* flag : {"--cusolver", "--breakdown", "--det", "--nb", "--panel", "--pinned"}) {
+    for (const char* flag : {"--cusolver", "--breakdown", "--det", "--checksum", "--nb", "--panel", "--pinned"}) {
       if (app_.count(flag) > 0) ignore(flag);
     }
-    options_.cusolver = options_.breakdown = options_.determinant = false;
+    options_.cusolver = options_.breakdown = options_.determinant = options_.checksum = false;
   }
 
   void settle_routine() {

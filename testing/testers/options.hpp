@@ -43,6 +43,7 @@ struct Options {
   Check check = Check::none;
   double tolerance = 30;
   bool determinant = false;
+  bool checksum = false;
 
   int device = 0;
   int ngpu = 1;

@@ -15,6 +15,14 @@ namespace getrf::testers {
 /// Each use of random numbers has its own seed: a right-hand side drawn like the matrix would be its first column.
 enum class Seed : uint8_t { matrix, right_side, probe, spectrum, left_basis, right_basis };
 
+/// Output number `counter` of SplitMix64.
+GETRF_HOST_DEVICE inline uint64_t mix(uint64_t key, int64_t counter) {
+  uint64_t bits = key + (static_cast<uint64_t>(counter) + 1) * 0x9e3779b97f4a7c15U;
+  bits = (bits ^ (bits >> 30U)) * 0xbf58476d1ce4e5b9U;
+  bits = (bits ^ (bits >> 27U)) * 0x94d049bb133111ebU;
+  return bits ^ (bits >> 31U);
+}
+
 /// Column j of an endless random matrix, whose entries can be had in any order, on the host or on a GPU.
 class RandomColumn {
  public:
@@ -32,14 +40,6 @@ class RandomColumn {
   }
 
  private:
-  /// Output number `counter` of SplitMix64.
-  GETRF_HOST_DEVICE static uint64_t mix(uint64_t key, int64_t counter) {
-    uint64_t bits = key + (static_cast<uint64_t>(counter) + 1) * 0x9e3779b97f4a7c15U;
-    bits = (bits ^ (bits >> 30U)) * 0xbf58476d1ce4e5b9U;
-    bits = (bits ^ (bits >> 27U)) * 0x94d049bb133111ebU;
-    return bits ^ (bits >> 31U);
-  }
-
   uint64_t key_;
 };
 

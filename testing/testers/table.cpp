@@ -67,6 +67,10 @@ std::vector<Table::Column> Table::columns(const Row& row) const {
   if (options_.breakdown && options_.cusolver) add_stages("cuSOLVER ", "cusolver_", row.cusolver_breakdown, all);
   if (options_.determinant)
     all.push_back(Column::number("log10|det|", 14, "log10_det", "{:.6f}", row.log10_determinant));
+  if (options_.checksum) {
+    const std::string digits = row.checksum ? fmt::format("{:016x}", *row.checksum) : "";
+    all.push_back({"checksum", 16, row.checksum ? digits : "---", "checksum", digits});
+  }
   const bool solves = options_.check == Check::solve || options_.job == Job::gesv;
   const std::string formula = solves                                   ? "|Ax-b|/(N*|A|*|x|)"
                               : options_.check == Check::componentwise ? "max|PA-LU|/(|L||U|)"

@@ -27,6 +27,7 @@ struct Row {
   std::optional<Times> breakdown;
   std::optional<Times> cusolver_breakdown;
   std::optional<double> log10_determinant;
+  std::optional<uint64_t> checksum;
   std::optional<Verdict> verdict;
   bool call_failed = false;
   std::vector<std::string> notes;  ///< comments under the row

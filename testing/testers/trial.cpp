@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "testing/testers/batch_trial.hpp"
+#include "testing/testers/checksum.hpp"
 #include "testing/testers/generate.hpp"
 #include "testing/testers/library.hpp"
 #include "testing/testers/method.hpp"
@@ -66,7 +67,7 @@ class Trial {
     if (options_.breakdown) row.breakdown = time_stages(*library(staged_routine()), warm_up);
     const auto method = library(options_.routine);
     const double seconds = time(*method, warm_up, Timed::call);
-    if (options_.check != Check::none || options_.determinant) method->copy_out();
+    if (options_.check != Check::none || options_.determinant || options_.checksum) method->copy_out();
     row.seconds = seconds;
   }
 
@@ -74,6 +75,7 @@ class Trial {
     if (factors_.info > 0)
       row.notes.push_back(fmt::format("singular: info {0}, U({0},{0}) is exactly zero", factors_.info));
     if (options_.determinant && source_.m == source_.n) row.log10_determinant = log10_determinant(factors_.lu);
+    if (options_.checksum) row.checksum = checksum(factors_);
     if (options_.check == Check::none) return;
     row.verdict = check_factors(source_, factors_, options_.check, options_.tolerance);
     if (!row.verdict->note.empty()) row.notes.push_back(row.verdict->note);

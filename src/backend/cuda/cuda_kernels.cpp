@@ -8,6 +8,7 @@
 #include "backend/halves.hpp"
 #include "backend/tuning.hpp"
 #include "kernels/integer_kernels.hpp"
+#include "kernels/ordered_kernels.hpp"
 #include "kernels/solve_kernels.hpp"
 
 namespace getrf::cuda {
@@ -53,10 +54,22 @@ void CudaKernels<T>::gemm(Op op, Input<T> a, Input<T> b, View<T> c) {
 }
 
 template <class T>
+void CudaKernels<T>::ordered_gemm(Op op, Input<T> a, Input<T> b, View<T> c) {
+  if (c.empty() || b.empty()) return;
+  using enum kernels::OperandForm;
+  const auto form = std::array{plain, transposed, conjugate_transposed}[static_cast<size_t>(op)];
+  const kernels::Queue& queue = state_.queue();
+  const bool on_tensor_cores = queue.largest_cluster > 0 && queue.tuning.gemm_deepest > 0;
+  const auto multiply = on_tensor_cores ? kernels::ordered_gemm<T> : kernels::plain_ordered_gemm<T>;
+  state_.run("a matrix product", [&] { return multiply(queue, form, matrix(a), matrix(b), matrix(c)); });
+}
+
+template <class T>
 void CudaKernels<T>::integer_gemm(Input<T> a, Input<T> b, View<T> c, const IntegerProduct& how) {
   if (c.empty() || b.empty()) return;
   kernels::IntegerGemm plan{how.workspace, state_.use_tally(),       how.guarded,
-                            nullptr,       tuning::int8_block_depth, tuning::integer_chunk_columns};
+                            nullptr,       tuning::int8_block_depth, tuning::integer_chunk_columns,
+                            how.by_column, how.look_ahead.enqueued,  how.look_ahead.columns};
   if (how.portable || !state_.has_int8_gemm()) {
     plan.library = [this](kernels::Matrix<const int8_t> x, kernels::Matrix<const int8_t> y, int32_t* sums) {
       const int32_t one = 1;
@@ -111,6 +124,16 @@ void CudaKernels<T>::laswp(Pivots pivots, View<T> a) {
 
 template <class T>
 void CudaKernels<T>::laswp_trsm(Pivots pivots, Input<T> l, View<T> a) {
+  laswp_trsm_with(&CudaKernels::gemm, pivots, l, a);
+}
+
+template <class T>
+void CudaKernels<T>::ordered_laswp_trsm(Pivots pivots, Input<T> l, View<T> a) {
+  laswp_trsm_with(&CudaKernels::ordered_gemm, pivots, l, a);
+}
+
+template <class T>
+void CudaKernels<T>::laswp_trsm_with(Gemm subtract, Pivots pivots, Input<T> l, View<T> a) {
   if (a.empty() || l.empty()) return;
   constexpr int64_t widest = kernels::widest_laswp_trsm<T>;
   if (l.n <= widest) {
@@ -120,9 +143,9 @@ void CudaKernels<T>::laswp_trsm(Pivots pivots, Input<T> l, View<T> a) {
   laswp(pivots, a);
   const Range top{0, ceil_div(ceil_div(l.n, widest), 2) * widest};
   const Range bottom{top.end, l.n};
-  laswp_trsm({}, l.block(top, top), a.rows(top));
-  gemm(Op::none, l.block(bottom, top), a.rows(top), a.rows(bottom));
-  laswp_trsm({}, l.block(bottom, bottom), a.rows(bottom));
+  laswp_trsm_with(subtract, {}, l.block(top, top), a.rows(top));
+  (this->*subtract)(Op::none, l.block(bottom, top), a.rows(top), a.rows(bottom));
+  laswp_trsm_with(subtract, {}, l.block(bottom, bottom), a.rows(bottom));
 }
 
 template <class T>
@@ -157,10 +180,20 @@ void CudaKernels<T>::find_zero_pivot(Input<T> a, int64_t offset, int64_t* info) 
 template <class T>
 void CudaKernels<T>::trsm(Triangle triangle, Op op, Input<T> a, View<T> b) {
   if (b.empty()) return;
-  if (a.n > kernels::largest_trsm<T>(state_.queue(), b.n)) {
+  trsm_with(&CudaKernels::gemm, kernels::largest_trsm<T>(state_.queue(), b.n), triangle, op, a, b);
+}
+
+template <class T>
+void CudaKernels<T>::ordered_trsm(Triangle triangle, Op op, Input<T> a, View<T> b) {
+  if (!b.empty()) trsm_with(&CudaKernels::ordered_gemm, tuning::ordered_trsm_largest, triangle, op, a, b);
+}
+
+template <class T>
+void CudaKernels<T>::trsm_with(Gemm subtract, int64_t largest_whole, Triangle triangle, Op op, Input<T> a, View<T> b) {
+  if (a.n > largest_whole) {
     return trsm_by_halves<T>(triangle, op, a, b, tuning::trsm_grain,
-                             std::bind_front(&CudaKernels::trsm, this, triangle, op),
-                             std::bind_front(&CudaKernels::gemm, this));
+                             std::bind_front(&CudaKernels::trsm_with, this, subtract, largest_whole, triangle, op),
+                             std::bind_front(subtract, this));
   }
   const kernels::TriangleForm form{triangle == Triangle::upper, op != Op::none, op == Op::conjugate_transpose};
   state_.run("a triangular solve", [&] { return kernels::trsm(state_.queue(), form, matrix(a), matrix(b)); });

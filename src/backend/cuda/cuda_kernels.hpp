@@ -23,11 +23,20 @@ class CudaKernels final : public Kernels<T> {
   [[nodiscard]] int64_t deferred_laswp_scratch(int64_t rows, int64_t columns) const override;
   void find_zero_pivot(Input<T> a, int64_t offset, int64_t* info) override;
   void trsm(Triangle triangle, Op op, Input<T> a, View<T> b) override;
+  void ordered_gemm(Op op, Input<T> a, Input<T> b, View<T> c) override;
+  void ordered_trsm(Triangle triangle, Op op, Input<T> a, View<T> b) override;
+  void ordered_laswp_trsm(Pivots pivots, Input<T> l, View<T> a) override;
   void permute(Move move, const int64_t* order, Input<T> from, View<T> to) override;
   void transpose(Op op, Input<T> from, View<T> to) override;
   void set_identity(View<T> a) override;
 
  private:
+  using Gemm = void (CudaKernels::*)(Op, Input<T>, Input<T>, View<T>);
+
+  // These halve a large triangle around products by `subtract`.
+  void laswp_trsm_with(Gemm subtract, Pivots pivots, Input<T> l, View<T> a);
+  void trsm_with(Gemm subtract, int64_t largest_whole, Triangle triangle, Op op, Input<T> a, View<T> b);
+
   /// The queue as a leaf of this kind may see it.
   [[nodiscard]] kernels::Queue queue_for(LeafKind kind) const;
   /// 0 where the leaf has to stay in memory.

@@ -8,6 +8,7 @@ getrf_add_layer(host
     lapack_panel.cpp
     laswp.cpp
     leaf.cpp
+    ordered.cpp
     threads.cpp
     vector_kernels.cpp
   LIBRARIES getrf_lapacke OpenMP::OpenMP_CXX

@@ -15,7 +15,7 @@ namespace {
 template <class T>
 int64_t leaf_width(int64_t rows) {
   constexpr int64_t cached_elements = tuning::cpu_cache_bytes / sizeof(T);
-  return rows * widest_leaf <= cached_elements ? widest_leaf : widest_leaf / 2;
+  return rows * widest_leaf <= cached_elements ? widest_leaf : widest_panel_without_blas;
 }
 
 /// Applies a factored panel to the columns right of it.

@@ -6,6 +6,9 @@
 // LU of host memory on the calling thread and the threads it may use, by Reference LAPACK's rules.
 namespace getrf::host {
 
+/// factor_panel takes this many columns as one leaf, at any height.
+inline constexpr int64_t widest_panel_without_blas = 128;
+
 /// P A = L U for a tall, narrow matrix (a.n <= a.m), as fast as the CPU's cores allow. Writes a.n pivots.
 template <class T>
 void factor_panel(View<T> a, Pivots pivots, Pivoting pivoting);

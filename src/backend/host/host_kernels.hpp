@@ -7,6 +7,7 @@
 #include "backend/host/integer_gemm.hpp"
 #include "backend/host/laswp.hpp"
 #include "backend/host/leaf.hpp"
+#include "backend/host/ordered.hpp"
 #include "backend/host/permute.hpp"
 #include "backend/host/trsm.hpp"
 #include "backend/kernels.hpp"
@@ -23,6 +24,7 @@ class HostKernels final : public Kernels<T> {
 
   void integer_gemm(Input<T> a, Input<T> b, View<T> c, const IntegerProduct& how) override {
     integer_multiplies_ += host::integer_gemm<T>(a, b, c, how);
+    if (how.look_ahead.enqueued) how.look_ahead.enqueued();
   }
 
   [[nodiscard]] int64_t integer_gemm_workspace(int64_t m, int64_t n, int64_t k, int64_t /*side*/) const override {
@@ -59,6 +61,17 @@ class HostKernels final : public Kernels<T> {
   }
 
   void trsm(Triangle triangle, Op op, Input<T> a, View<T> b) override { host::trsm<T>(triangle, op, a, b); }
+
+  void ordered_gemm(Op op, Input<T> a, Input<T> b, View<T> c) override { host::ordered_gemm<T>(op, a, b, c); }
+
+  void ordered_trsm(Triangle triangle, Op op, Input<T> a, View<T> b) override {
+    host::ordered_trsm<T>(triangle, op, a, b);
+  }
+
+  void ordered_laswp_trsm(Pivots pivots, Input<T> l, View<T> a) override {
+    host::laswp(pivots, a);
+    host::ordered_trsm<T>(Triangle::unit_lower, Op::none, l, a.top(l.n));
+  }
 
   void permute(Move move, const int64_t* order, Input<T> from, View<T> to) override {
     host::permute<T>(move, order, from, to);

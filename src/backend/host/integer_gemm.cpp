@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <array>
+#include <bitset>
 #include <cstring>
 #include <numeric>
 #include <utility>
 
 #include "backend/error.hpp"
 #include "backend/host/blas.hpp"
+#include "backend/host/ordered.hpp"
 #include "kernels/gemm/integer_arithmetic.hpp"
 
 namespace getrf::host {
@@ -23,6 +25,7 @@ class IntegerTiles {
   static constexpr auto& moduli = integer::moduli<R, parts>;
   using Entry = integer::Entry<R, parts>;
   using Rounded = integer::Rounded<R, parts>;
+  using Columns = std::bitset<integer::tile>;  ///< of a tile
 
   /// The rows of A or the columns of B.
   struct Vectors {
@@ -50,7 +53,9 @@ class IntegerTiles {
     const auto in_row = [&](int64_t i, int64_t h) { return entry(a(i, h)); };
     const auto in_column = [&](int64_t j, int64_t h) { return entry(b(h, j)); };
     for (int64_t h = 0; h < k_; ++h) {
-      rows_.balance[h] = integer::balance(sample(in_row, c.m, h), c.m, sample(in_column, c.n, h), c.n);
+      const double a_sum = sample(in_row, c.m, h);
+      rows_.balance[h] =
+          how.by_column ? integer::balance(a_sum, c.m) : integer::balance(a_sum, c.m, sample(in_column, c.n, h), c.n);
       columns_.balance[h] = 1 / rows_.balance[h];
     }
     find_scales(rows_, in_row, c.m);
@@ -63,11 +68,16 @@ class IntegerTiles {
         const Range rows{top, std::min(c.m, top + integer::tile)};
         round(rows_, in_row, rows);
         const View<T> tile = c.block(rows, columns);
-        if (accepts(tile, rows_.scales + top, columns_.scales + left)) {
-          subtract(tile, rows_.scales + top, columns_.scales + left);
-          multiplies += tile.m * tile.n * k_;
-        } else {
+        const Columns refused = judge(tile, rows_.scales + top, columns_.scales + left);
+        if (refused.any() && !how.by_column) {
           blas::gemm<T>(Op::none, a.rows(rows), b.columns(columns), tile);
+          continue;
+        }
+        subtract(tile, rows_.scales + top, columns_.scales + left, refused);
+        multiplies += tile.m * (tile.n - static_cast<int64_t>(refused.count())) * k_;
+        for (int64_t j = 0; j < tile.n; ++j) {
+          if (refused[j])
+            ordered_gemm<T>(Op::none, a.rows(rows), b.columns({left + j, left + j + 1}), tile.columns({j, j + 1}));
         }
       }
     }
@@ -128,19 +138,21 @@ class IntegerTiles {
     blas::gemm<double>(Op::transpose, {rows_.plane, k_, m, k_}, {columns_.plane, k_, n, k_}, {sums_, m, n, m});
   }
 
-  bool accepts(View<T> c, const integer::Scale* rows, const integer::Scale* columns) const {
+  /// Returns those that the guard refuses.
+  Columns judge(View<T> c, const integer::Scale* rows, const integer::Scale* columns) const {
     multiply(c.m, c.n, [](const Rounded& x) { return x.magnitude(); });
+    Columns refused;
     for (int64_t j = 0; j < c.n; ++j) {
-      for (int64_t i = 0; i < c.m; ++i) {
+      for (int64_t i = 0; i < c.m && !refused[j]; ++i) {
         const int bound = integer::lower_bound(static_cast<int>(sums_[i + j * c.m]), rule_.shift);
         const int missing = integer::shortfall(bound, rows[i], columns[j]);
-        if (missing > 0 && !integer::makes_up(entry(c(i, j)), missing, rows[i], columns[j], rule_)) return false;
+        refused[j] = missing > 0 && !integer::makes_up(entry(c(i, j)), missing, rows[i], columns[j], rule_);
       }
     }
-    return true;
+    return refused;
   }
 
-  void subtract(View<T> c, const integer::Scale* rows, const integer::Scale* columns) const {
+  void subtract(View<T> c, const integer::Scale* rows, const integer::Scale* columns, const Columns& refused) const {
     const int64_t size = c.m * c.n;
     for (int plane = 0; plane < moduli.planes; ++plane) {
       multiply(c.m, c.n, [&](const Rounded& x) { return x.residue(moduli, plane / parts, plane % parts); });
@@ -150,7 +162,7 @@ class IntegerTiles {
       }
     }
     for (int64_t j = 0; j < c.n; ++j) {
-      for (int64_t i = 0; i < c.m; ++i) {
+      for (int64_t i = 0; i < c.m && !refused[j]; ++i) {
         const auto residue = [&](int plane) { return residues_[plane * size + i + j * c.m]; };
         const Entry result = integer::subtract(entry(c(i, j)), moduli, residue, rows[i].inverse * columns[j].inverse);
         std::memcpy(static_cast<void*>(&c(i, j)), result.part, sizeof(T));

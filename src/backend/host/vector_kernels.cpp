@@ -115,7 +115,7 @@ class Loops {
   static constexpr int tile_columns = Bytes == 64 ? 8 : 6;
   /// As many strips of A as fill 16 KB.
   static constexpr int longest_run = 16384 / (2 * Bytes * VectorKernels<T>::depth * parts);
-  static_assert(VectorKernels<T>::row_grid % strip_rows == 0);
+  static_assert(VectorKernels<T>::row_grid % strip_rows == 0 && VectorKernels<T>::column_grid % tile_columns == 0);
 
   template <int Rows, int Count>
   using Strip = std::array<Pack<T, Rows>, Count>;

@@ -14,6 +14,8 @@ InstructionSet best_instruction_set();
 template <class T>
 struct VectorKernels {
   static constexpr int64_t row_grid = 32;
+  /// In a multiple of this many columns, gemm treats each alike.
+  static constexpr int64_t column_grid = 24;
   /// The most columns that A may have.
   static constexpr int64_t depth = is_complex<T> ? 8 : 16;
 

@@ -6,7 +6,7 @@ namespace getrf::lu {
 namespace {
 
 template <class T>
-void factor_and_broadcast(const Factorization<T>& f, PanelLink& link, const Step& step) {
+void factor_owned_panel(const Factorization<T>& f, PanelLink& link, const Step& step) {
   if (const Part<T>* part = f.part_of(step.owner)) {
     Stream& stream = *part->streams->panel;
     // P(k) A(k:, k) = L(k:, k) U(k, k)
@@ -17,14 +17,36 @@ void factor_and_broadcast(const Factorization<T>& f, PanelLink& link, const Step
   link.broadcast(step);
 }
 
-/// Applies the step's panel, which the stream has waited for, to the part's columns among `columns`.
+/// The same loop in small, over the pieces of a panel that spans several devices, and on their panel streams. It leaves
+/// the whole panel with each device, for products that are deeper than a block column is wide.
 template <class T>
-void update(const Factorization<T>& f, const Part<T>& part, Stream& stream, const Step& step, Range columns) {
-  const View<T> a = f.columns(part, step, columns);
-  // A(k:, j) = P(k) A(k:, j), then U(k, j) = inv(L(k, k)) A(k, j)
-  f.update.laswp_trsm(stream, f.panel(part, step), part.pivots.slice(step.columns), a);
-  // A(k+1:, j) -= L(k+1:, k) U(k, j)
-  f.update.gemm(stream, f.panel(part, step), a);
+void factor_shared_panel(const Factorization<T>& f, PanelLink& link, const Step& step) {
+  factor_owned_panel(f, link, step.pieces.front());
+  for (size_t s = 0; s < step.pieces.size(); ++s) {
+    const Step& piece = step.pieces[s];
+    Range rest{piece.columns.end, step.columns.end};
+    for (const Part<T>& part : f.parts) part.streams->panel->wait(*part.streams->panel_ready[step.parity]);
+    if (!rest.empty()) {
+      const Step& next = step.pieces[s + 1];
+      const Part<T>& part = *f.part_of(next.owner);
+      f.apply(part, *part.streams->panel, piece, next.columns);
+      factor_owned_panel(f, link, next);
+      rest.begin = next.columns.end;
+    }
+    for (const Part<T>& part : f.parts) {
+      Stream& stream = *part.streams->panel;
+      f.apply(part, stream, piece, rest);
+      if (part.owner == piece.owner) stream.copy(f.panel(part, piece), f.received(part, piece));
+      const View<T> earlier = f.received(part, step).columns({0, piece.offset}).below(piece.offset);
+      f.group.stage("swap left", stream, [&] { stream.kernels<T>().laswp(part.pivots.slice(piece.columns), earlier); });
+    }
+  }
+  for (const Part<T>& part : f.parts) part.streams->panel->record(*part.streams->panel_ready[step.parity]);
+}
+
+template <class T>
+void factor_and_broadcast(const Factorization<T>& f, PanelLink& link, const Step& step) {
+  step.owner == Step::shared ? factor_shared_panel(f, link, step) : factor_owned_panel(f, link, step);
 }
 
 /// Updates the next panel's columns first, at high priority, once the step before is through.
@@ -35,7 +57,7 @@ void look_ahead(const Factorization<T>& f, const Step& step, const Step& next) {
   const DeviceStreams& streams = *part->streams;
   streams.panel->wait(*streams.updated[next.parity]);
   streams.panel->wait(*streams.panel_ready[step.parity]);
-  update(f, *part, *streams.panel, step, next.columns);
+  f.apply(*part, *streams.panel, step, next.columns);
   if (next.urgent) streams.order(*streams.panel, *streams.update);
 }
 
@@ -45,10 +67,26 @@ void update_trailing(const Factorization<T>& f, PanelLink& link, const Step& ste
   for (const Part<T>& part : f.parts) part.streams->update->wait(*part.streams->panel_ready[step.parity]);
   do {
     const Range piece = link.poll(columns);
-    for (const Part<T>& part : f.parts) update(f, part, *part.streams->update, step, piece);
+    for (const Part<T>& part : f.parts) f.apply(part, *part.streams->update, step, piece);
     columns.begin = piece.end;
   } while (!columns.empty());
   for (const Part<T>& part : f.parts) part.streams->update->record(*part.streams->updated[step.parity]);
+}
+
+/// Both of those at once, before a shared panel. Each device has few of its columns, too few to repay an integer
+/// product of their own.
+template <class T>
+void update_before_shared_panel(const Factorization<T>& f, const Step& step, const Step& next, int64_t present) {
+  for (const Part<T>& part : f.parts) {
+    const DeviceStreams& streams = *part.streams;
+    const auto start_panel = [&] { streams.order(*streams.update, *streams.panel); };
+    const int64_t columns = f.layout.local(part.owner, next.columns).size();
+    streams.update->wait(*streams.panel_ready[step.parity]);
+    if (columns == 0) start_panel();
+    f.apply(part, *streams.update, step, {next.columns.begin, present},
+            columns == 0 ? LookAhead{} : LookAhead{columns, start_panel});
+    streams.update->record(*streams.updated[step.parity]);
+  }
 }
 
 /// Takes columns that have just been uploaded through the steps that they missed. Those steps' panels are still as
@@ -56,9 +94,10 @@ void update_trailing(const Factorization<T>& f, PanelLink& link, const Step& ste
 template <class T>
 void update_late_columns(const Factorization<T>& f, std::span<const Step> missed, Range late) {
   if (late.empty()) return;
-  const Part<T>& part = f.parts.front();
-  for (const Step& step : missed) update(f, part, *part.streams->update, step, late);
-  part.streams->update->record(*part.streams->updated[missed.back().parity]);
+  for (const Part<T>& part : f.parts) {
+    for (const Step& step : missed) f.apply(part, *part.streams->update, step, late);
+    part.streams->update->record(*part.streams->updated[missed.back().parity]);
+  }
 }
 
 template <class T>
@@ -72,9 +111,10 @@ void finish_panels(const Factorization<T>& f, const Part<T>& part) {
     const Range run{k, k + width};
     kernels.find_zero_pivot(part.a.block(run, f.layout.local(part.owner, run)), k, part.info);
   }
-  if (f.options.pivoting == Pivoting::none) return;
+  // To repeat the steps to the bit, later slabs need the panels as they were factored.
+  if (f.options.pivoting == Pivoting::none || (f.options.reproducible && f.options.columns_after > 0)) return;
   std::vector<DeferredColumns> panels;
-  for (const Step& step : f.steps) {
+  for (const Step& step : owned_steps(f.steps)) {
     if (step.owner == part.owner && step.columns.end < part.pivots.count) {
       panels.push_back({f.layout.local(part.owner, step.columns), step.columns.end});
     }
@@ -87,31 +127,42 @@ void finish_panels(const Factorization<T>& f, const Part<T>& part) {
 
 template <class T>
 void enqueue_factorization(const Factorization<T>& f, PanelLink& link, Feed& feed) {
-  // With `done` steps behind it, the loop touches the next two panels at least.
-  const auto upload = [&](size_t done) {
-    const int64_t needed = done + 2 < f.steps.size() ? f.steps[done + 1].columns.end : f.n;
-    return std::min(f.n, feed.upload(done == 0 ? 0 : f.steps[done - 1].columns.end, needed));
-  };
-  int64_t present = upload(0);
+  // The panel streams start after the update streams' earlier work, which includes the arrival of these columns.
+  int64_t present = std::min(f.n, feed.upload(0, f.steps.front().columns.end));
   for (const Part<T>& part : f.parts) {
     for (const auto& event : part.streams->updated) part.streams->update->record(*event);
     part.streams->panel->wait(*part.streams->updated[0]);
   }
-
   factor_and_broadcast(f, link, f.steps.front());
+  // With `done` steps behind it, the loop touches the next two panels at least.
+  const auto needed = [&](size_t done) { return done + 2 < f.steps.size() ? f.steps[done + 1].columns.end : f.n; };
+  if (present < needed(0)) {
+    present = std::min(f.n, feed.upload(0, needed(0)));
+    for (const Part<T>& part : f.parts) part.streams->update->record(*part.streams->updated[1]);
+  }
+
   for (size_t s = 0; s < f.steps.size(); ++s) {
     const Step& step = f.steps[s];
     const Step* next = s + 1 < f.steps.size() ? &f.steps[s + 1] : nullptr;
-    if (next) look_ahead(f, step, *next);
-    // Every device updates the rest of its columns while the next panel is factored and sent.
     const bool panel_first = next && link.goes_first(*next);
-    if (panel_first) factor_and_broadcast(f, link, *next);
-    update_trailing(f, link, step, {(next ? next : &step)->columns.end, present});
+    if (next && next->owner == Step::shared) {
+      update_before_shared_panel(f, step, *next, present);
+    } else {
+      if (next) look_ahead(f, step, *next);
+      // Every device updates the rest of its columns while the next panel is factored and sent.
+      if (panel_first) factor_and_broadcast(f, link, *next);
+      update_trailing(f, link, step, {(next ? next : &step)->columns.end, present});
+    }
     if (next && !panel_first) factor_and_broadcast(f, link, *next);
-    // A host matrix arrives from the left while this goes on.
-    const Range late{present, upload(s + 1)};
-    update_late_columns(f, std::span(f.steps).first(s + 1), late);
-    present = late.end;
+    // A host matrix arrives from the left while this goes on. Several owners keep only two panels, so all its batches
+    // come now, each followed by its update.
+    do {
+      const bool several = f.layout.owners > 1;
+      const Range late{
+          present, std::min(f.n, several ? feed.upload(0, present + 1) : feed.upload(step.columns.end, needed(s + 1)))};
+      update_late_columns(f, std::span(f.steps).first(s + 1), late);
+      present = late.end;
+    } while (f.layout.owners > 1 && present < f.n);
     feed.enqueued(step);
   }
 

@@ -13,7 +13,7 @@ class Feed {
   virtual ~Feed() = default;
 
   /// With `factored` columns done, returns how many leading columns the update streams may now work on: `needed` or
-  /// more, and all of them where there are several owners.
+  /// more, as far as there are that many.
   virtual int64_t upload(int64_t /*factored*/, int64_t /*needed*/) { return std::numeric_limits<int64_t>::max(); }
 
   /// The step and the next panel are enqueued. Each device's `updated` of the other parity marks the step before.

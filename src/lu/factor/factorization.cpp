@@ -1,6 +1,9 @@
 #include "lu/factor/factorization.hpp"
 
 #include <algorithm>
+#include <bit>
+
+#include "lu/reproducible.hpp"
 
 namespace getrf::lu {
 namespace {
@@ -12,6 +15,58 @@ int64_t room_for_products(const DistributedMatrix<T>& a, int64_t widest_panel) {
   others.take_pivots(std::min(a.m, a.n));
   if (a.layout.owners > 1) others.take_matrix<T>(a.m, 2 * widest_panel);
   return std::max(256 * tuning::MiB, a.m * a.n / 20 * static_cast<int64_t>(sizeof(T))) - others.used() - tuning::MiB;
+}
+
+/// What shared panels add to the two buffers of each device.
+template <class T>
+int64_t bytes_for_sharing(int64_t m, std::span<const Step> steps) {
+  Arena shared;
+  Arena owned;
+  shared.take_matrix<T>(m, widest_of(steps));
+  owned.take_matrix<T>(m, widest_of(owned_steps(steps)));
+  return 2 * (shared.used() - owned.used());
+}
+
+/// Shared panels need memory to spare, and as much again for their products.
+template <class T>
+std::vector<Step> plan(DeviceGroup& group, Workspace& workspace, const DistributedMatrix<T>& a,
+                       const Options& options) {
+  if (options.reproducible) {
+    const Range slab{options.columns_before, options.columns_before + a.n};
+    const int64_t m = slab.begin + a.m;
+    const int64_t n = slab.end + options.columns_after;
+    return plan_reproducible_steps(m, n, reproducible_nb<T>(options, m, n), tuning::precision<T>, slab, a.layout);
+  }
+  const auto for_integers = integer_widths<T>(group.properties(), options, a.m, a.n);
+  const Widths widths{tuning::getrf<T>(group.properties()), for_integers, options.nb};
+  std::vector<Step> steps = plan_steps(a.m, a.n, sizeof(T), a.layout, widths);
+  if (group.size() == 1) return steps;
+
+  const bool uploads = options.columns_arrive_late && options.columns_before == 0 &&
+                       a.m * a.n * int64_t{sizeof(T)} >= 2 * tuning::pieces_per_upload_batch * options.piece_bytes;
+  const auto first_width = std::bit_floor<uint64_t>(std::min(a.m, a.n) / tuning::uploading_first_width_divisor);
+  std::vector<Step> shared = share_panels(steps, a.m, a.n, widths, uploads ? static_cast<int64_t>(first_width) : 0);
+  if (shared.size() == steps.size()) return steps;
+  workspace.wants_spare = true;
+  return workspace.spare > 2 * bytes_for_sharing<T>(a.m, shared) ? shared : steps;
+}
+
+template <class T>
+TrailingUpdate<T> reserve_update(DeviceGroup& group, Workspace& workspace, const DistributedMatrix<T>& a,
+                                 const Options& options, std::span<const Step> steps) {
+  const ProductShape largest{.m = a.m - 1,
+                             .n = std::min(a.n - 1, a.parts.front().n * group.size()),
+                             .k = widest_of(steps),
+                             .whole_n = a.n - 1 + options.columns_after};
+  if (std::ranges::count(steps, Step::shared, &Step::owner) == 0) {
+    return {group, workspace, options, largest, Multiplying::update_and_panel, room_for_products(a, largest.k)};
+  }
+  return {group,
+          workspace,
+          options,
+          largest,
+          Multiplying::shared_panels,
+          workspace.spare - bytes_for_sharing<T>(a.m, steps)};
 }
 
 }  // namespace
@@ -29,12 +84,9 @@ Factorization<T>::Factorization(DeviceGroup& group, Workspace& workspace, Worksp
       n(factors.lu.n),
       layout(factors.lu.layout),
       options(place_panels(asked, tuning::getrf<T>(group.properties()), std::min(m, n), layout.owners)),
-      steps(plan_steps(m, n, sizeof(T), layout, options.nb, tuning::getrf<T>(group.properties()),
-                       integer_widths<T>(group.properties(), options, m, n))),
-      widest_panel(std::ranges::max(steps, {}, [](const Step& step) { return step.columns.size(); }).columns.size()),
-      update(group, workspace, options,
-             {m - 1, std::min(n - 1, factors.lu.parts.front().n * group.size()), widest_panel},
-             Multiplying::update_and_panel, room_for_products(factors.lu, widest_panel)),
+      steps(plan(group, workspace, factors.lu, options)),
+      widest_panel(widest_of(owned_steps(steps))),
+      update(reserve_update(group, workspace, factors.lu, options, steps)),
       panels(group, workspace, update, m, widest_panel, options) {
   for (int i = 0; i < std::ssize(factors.lu.parts); ++i) {
     Part<T> part{factors.on_device[i], &group[i], factors.lu.first_owner + i, factors.lu.parts[i], {}, {}};
@@ -42,7 +94,7 @@ Factorization<T>::Factorization(DeviceGroup& group, Workspace& workspace, Worksp
     // The swaps left of the panels come after the last product, so they share the memory of products and panels.
     Arena& after_last_step = at_start.device[i];
     if (layout.owners > 1)
-      part.received = {arena.take_matrix<T>(m, widest_panel), arena.take_matrix<T>(m, widest_panel)};
+      std::ranges::generate(part.received, [&] { return arena.take_matrix<T>(m, widest_of(steps)); });
     const int64_t bytes = group[i].update->kernels<T>().deferred_laswp_scratch(m, std::min({part.a.n, m, n}));
     part.laswp_scratch = {after_last_step.take<std::byte>(bytes), static_cast<size_t>(bytes)};
     if (after_last_step.used() > arena.used()) arena = after_last_step;

@@ -16,7 +16,7 @@ struct Part : PivotsAndInfo {
   const DeviceStreams* streams = nullptr;
   int owner = 0;
   View<T> a;                        ///< its columns, side by side
-  std::array<View<T>, 2> received;  ///< panels from other owners, by the step's parity
+  std::array<View<T>, 2> received;  ///< shared panels and those of other owners, by the step's parity
   std::span<std::byte> laswp_scratch;
 };
 
@@ -52,7 +52,24 @@ struct Factorization {
   /// The step's panel as this part sees it: in its own columns, or as it has received it.
   [[nodiscard]] View<T> panel(const Part<T>& part, const Step& step) const {
     if (part.owner == step.owner) return columns(part, step, step.columns);
-    return part.received[step.parity].block({0, m - step.columns.begin}, {0, step.columns.size()});
+    return received(part, step);
+  }
+
+  /// The place of the step's panel in the part's buffer.
+  [[nodiscard]] View<T> received(const Part<T>& part, const Step& step) const {
+    const int64_t k = step.offset;
+    return part.received[step.parity].block({k, k + m - step.columns.begin}, {k, k + step.columns.size()});
+  }
+
+  /// Applies the step's panel, which the stream has waited for, to the part's columns among `global`.
+  void apply(const Part<T>& part, Stream& stream, const Step& step, Range global,
+             const LookAhead& look_ahead = {}) const {
+    const View<T> a = columns(part, step, global);
+    const int64_t whole_n = n + options.columns_after - step.columns.end;
+    // A(k:, j) = P(k) A(k:, j), then U(k, j) = inv(L(k, k)) A(k, j)
+    update.laswp_trsm(stream, panel(part, step), part.pivots.slice(step.columns), a, whole_n);
+    // A(k+1:, j) -= L(k+1:, k) U(k, j)
+    update.gemm(stream, panel(part, step), a, whole_n, look_ahead);
   }
 
   DeviceGroup& group;
@@ -61,7 +78,7 @@ struct Factorization {
   BlockCyclic layout;
   Options options;  ///< with the panels placed
   std::vector<Step> steps;
-  int64_t widest_panel;
+  int64_t widest_panel;  ///< with one owner
   TrailingUpdate<T> update;
   PanelFactorer<T> panels;
   std::vector<Part<T>> parts;

@@ -20,7 +20,8 @@ template <class T>
 void PanelFactorer<T>::getrf(Stream& stream, View<T> a, Pivots pivots) const {
   Kernels<T>& kernels = stream.kernels<T>();
   const bool on_cpu = options_.panel != PanelPlace::gpu;
-  const int64_t leaf = on_cpu ? cpu_leaf_.n : kernels.widest_leaf(a.m, options_.leaf);
+  int64_t leaf = on_cpu ? cpu_leaf_.n : kernels.widest_leaf(a.m, options_.leaf);
+  if (options_.reproducible) leaf = std::min(leaf, host::widest_panel_without_blas);
   if (a.n <= leaf) {
     if (on_cpu) return factor_leaf_on_cpu(stream, a, pivots);
     return group_.stage("leaf", stream, [&] { kernels.factor_leaf(a, pivots, options_.pivoting, options_.leaf); });
@@ -31,9 +32,9 @@ void PanelFactorer<T>::getrf(Stream& stream, View<T> a, Pivots pivots) const {
   // P1 [A11; A21] = [L11; L21] U11
   getrf(stream, a.columns(left), pivots.slice(left));
   // [A12; A22] = P1 [A12; A22], then U12 = inv(L11) A12
-  update_.laswp_trsm(stream, a.columns(left), pivots.slice(left), a.columns(right));
+  update_.laswp_trsm(stream, a.columns(left), pivots.slice(left), a.columns(right), right.size());
   // A22 -= L21 U12
-  update_.gemm(stream, a.columns(left), a.columns(right));
+  update_.gemm(stream, a.columns(left), a.columns(right), right.size());
   // P2 A22 = L22 U22
   getrf(stream, a.columns(right).below(half), pivots.slice(right));
   // L21 = P2 L21

@@ -31,10 +31,22 @@ int64_t widest_to_send(int64_t m, int64_t n, int64_t element_bytes, int64_t nb) 
   return ceil_div(nb, parts);
 }
 
+int64_t best_width(const Widths& widths, int64_t rows, int64_t columns) {
+  return std::max(panel_width(widths.table.widths, rows, columns), panel_width(widths.integer, rows, columns));
+}
+
+/// Appends the next panel of an m x n matrix.
+void add_step(std::vector<Step>& steps, Range columns, int64_t m, int64_t n, const BlockCyclic& layout,
+              const tuning::Getrf& table) {
+  const bool urgent = side(m - columns.begin, (n - columns.begin) / layout.owners) < table.urgent_below;
+  steps.push_back({columns, layout.owner(columns.begin), static_cast<int>(steps.size() % 2), urgent});
+}
+
 }  // namespace
 
-std::vector<Step> plan_steps(int64_t m, int64_t n, int64_t element_bytes, const BlockCyclic& layout, int64_t nb,
-                             const tuning::Getrf& table, std::span<const tuning::WidthRule> integer_widths) {
+std::vector<Step> plan_steps(int64_t m, int64_t n, int64_t element_bytes, const BlockCyclic& layout,
+                             const Widths& widths) {
+  const auto& [table, integer_widths, nb] = widths;
   const int64_t diagonal = std::min(m, n);
   std::vector<Step> steps;
   // Nothing overlaps the first panel, but on a huge matrix narrow updates lose more than a wide panel does.
@@ -45,16 +57,73 @@ std::vector<Step> plan_steps(int64_t m, int64_t n, int64_t element_bytes, const 
   int64_t widest = layout.owners == 1 ? first_width : layout.nb;
   const int64_t affordable = layout.owners == 1 ? n : widest_to_send(m, n, element_bytes, std::min(layout.nb, n));
   for (int64_t k = 0; k < diagonal; k = steps.back().columns.end) {
-    const int64_t best = std::max(panel_width(table.widths, m - k, n - k), panel_width(integer_widths, m - k, n - k));
-    const int64_t wanted = nb > 0 ? nb : std::min({widest, affordable, best});
+    const int64_t wanted = nb > 0 ? nb : std::min({widest, affordable, best_width(widths, m - k, n - k)});
     // A few columns more cost the last panel less than a step of their own.
     const int64_t slack = nb == 0 && layout.owners == 1 ? wanted / 4 : 0;
     const int64_t width = layout.run_length(k, diagonal - k - slack <= wanted ? diagonal - k : wanted);
-    const bool urgent = side(m - k, (n - k) / layout.owners) < table.urgent_below;
-    steps.push_back({{k, k + width}, layout.owner(k), static_cast<int>(steps.size() % 2), urgent});
+    add_step(steps, {k, k + width}, m, n, layout, table);
     widest = std::max(widest, 2 * width);
   }
   return steps;
+}
+
+std::vector<Step> share_panels(std::span<const Step> steps, int64_t m, int64_t n, const Widths& widths,
+                               int64_t first_width) {
+  const auto wanted = [&](int64_t k, int64_t widest) -> int64_t {
+    if (widths.nb > 0) return widths.nb;
+    if (k == 0 && first_width > 0) return std::min(first_width, tuning::widest_shared_panel);
+    const int64_t best = best_width(widths, m - k, n - k);
+    return best < tuning::narrowest_shared_panel ? 0 : std::min({best, widest, tuning::widest_shared_panel});
+  };
+  std::vector<Step> joined;
+  // As in plan_steps, widths grow at most twofold.
+  int64_t widest = 0;
+  for (size_t first = 0, end = 0; first < steps.size(); first = end) {
+    const int64_t k = steps[first].columns.begin;
+    const int64_t width = wanted(k, widest);
+    for (end = first + 1; end < steps.size() && steps[end].columns.end - k <= width;) ++end;
+    const std::span<const Step> pieces = steps.subspan(first, end - first);
+    const int parity = static_cast<int>(joined.size() % 2);
+    Step& step = joined.emplace_back(pieces.front());
+    step.parity = parity;
+    if (pieces.size() > 1)
+      step = {{k, pieces.back().columns.end}, Step::shared, parity, false, {pieces.begin(), pieces.end()}};
+    for (Step& piece : step.pieces) {
+      piece.parity = parity;
+      piece.offset = piece.columns.begin - k;
+    }
+    widest = std::max(widest, 2 * step.columns.size());
+  }
+  return joined;
+}
+
+std::vector<Step> plan_reproducible_steps(int64_t m, int64_t n, int64_t nb, size_t precision, Range slab,
+                                          const BlockCyclic& layout) {
+  const Widths widths{tuning::hopper.at(precision), tuning::hopper_integer.at(precision).widths};
+  const int64_t last = std::min({m, n, slab.end});
+  std::vector<Step> steps;
+  for (int64_t k = 0, width = 0; k < last; k += width) {
+    const int64_t widest = std::max(widths.table.first_width, k);
+    width = std::min({best_width(widths, m - k, n - k), widest, nb - k % nb, last - k});
+    const int64_t begin = k - slab.begin;
+    if (begin >= 0) add_step(steps, {begin, begin + width}, m - slab.begin, slab.size(), layout, widths.table);
+  }
+  return steps;
+}
+
+std::vector<Step> owned_steps(std::span<const Step> steps) {
+  std::vector<Step> owned;
+  for (const Step& step : steps) {
+    if (step.owner != Step::shared) owned.push_back(step);
+    owned.insert(owned.end(), step.pieces.begin(), step.pieces.end());
+  }
+  return owned;
+}
+
+int64_t widest_of(std::span<const Step> steps) {
+  int64_t widest = 0;
+  for (const Step& step : steps) widest = std::max(widest, step.columns.size());
+  return widest;
 }
 
 Options place_panels(Options options, const tuning::Getrf& table, int64_t pivots, int owners) {
@@ -62,7 +131,7 @@ Options place_panels(Options options, const tuning::Getrf& table, int64_t pivots
   if (options.panel == PanelPlace::lapack && options.pivoting == Pivoting::none) options.panel = PanelPlace::cpu;
   if (options.panel != PanelPlace::automatic) return options;
   // A CPU keeps up with one card at most, and only with many threads.
-  const bool on_cpu = pivots >= table.cpu_panel_min && owners == 1 &&
+  const bool on_cpu = pivots >= table.cpu_panel_min && owners == 1 && !options.reproducible &&
                       host::thread_count(tuning::cpu_panel_threads) == tuning::cpu_panel_threads;
   options.panel = on_cpu ? PanelPlace::cpu : PanelPlace::gpu;
   return options;
@@ -72,7 +141,8 @@ int64_t suggested_nb(int64_t m, int64_t n, const tuning::Getrf& table) {
   // One width serves every step, so it is the one for a trailing matrix of average cost.
   const int64_t average = panel_width(table.widths, std::max<int64_t>(m, 0) / 2, std::max<int64_t>(n, 0) / 2);
   // A tall matrix still needs enough block columns to share out.
-  return std::min({tuning::widest_block_column, average, power_of_two_below(std::max<int64_t>(n / 8, 32))});
+  return std::min({tuning::widest_block_column, average,
+                   power_of_two_below(std::max<int64_t>(n / tuning::fewest_block_columns, 32))});
 }
 
 }  // namespace getrf::lu

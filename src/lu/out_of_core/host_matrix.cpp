@@ -7,6 +7,7 @@
 #include "lu/factor/getrf.hpp"
 #include "lu/out_of_core/distribute.hpp"
 #include "lu/out_of_core/slabs.hpp"
+#include "lu/reproducible.hpp"
 #include "lu/results.hpp"
 #include "lu/solve/getrs.hpp"
 
@@ -31,15 +32,20 @@ HostFactors<T> factor_host_matrix(DeviceGroup& group, Workspace& workspace, View
 
 template <class T>
 int64_t widest_slab(DeviceGroup& group, View<T> a, int64_t bytes, const Options& options) {
+  const int64_t least = options.reproducible ? reproducible_nb<T>(options, a.m, a.n) : 1;
   for (int64_t count = 2;; count += 1 + count / 16) {
     // Products run fastest on widths that are round.
-    const int64_t width = round_up(ceil_div(a.n, count), a.n / count > 4096 ? 128 : 1);
+    const int64_t width =
+        std::min(a.n, round_up(ceil_div(a.n, count), a.n / count > 4096 && !options.reproducible ? 128 : least));
     Workspace sizes;
     factor_in_slabs(group, sizes, a, {}, width, options);
     if (sizes.peak_on_a_device() <= bytes) return width;
-    if (width > 1) continue;
+    if (width > least) continue;
     const char* const limit = bytes == options.max_device_memory ? "GETRF_MAX_DEVICE_MEMORY is " : "there is room for ";
-    throw Error(GETRF_ERROR_DEVICE_MEMORY, "a column at a time takes " + std::to_string(sizes.peak_on_a_device()) +
+    const std::string slab = options.reproducible
+                                 ? "with GETRF_REPRODUCIBLE=1, a block of " + std::to_string(width) + " columns"
+                                 : "a column";
+    throw Error(GETRF_ERROR_DEVICE_MEMORY, slab + " at a time takes " + std::to_string(sizes.peak_on_a_device()) +
                                                " bytes a device, and " + limit + std::to_string(bytes));
   }
 }

@@ -29,9 +29,9 @@ void SlabFeed::upload_first(int64_t count) {
 
 // The plan follows from the sizes alone, so that the results do not depend on the speed of the link.
 int64_t SlabFeed::upload(int64_t factored, int64_t needed) {
-  // Each batch repeats the steps so far, which pays only for large ones. Several owners have dropped those panels.
+  // Each batch repeats the steps so far, which pays only for large ones.
   const int64_t worthwhile = slab_.on_host.m * width_ / (tuning::pieces_per_upload_batch * piece_bytes_);
-  const int64_t batches = group_.size() > 1 ? 1 : std::clamp<int64_t>(worthwhile, 1, tuning::most_upload_batches);
+  const int64_t batches = std::clamp<int64_t>(worthwhile, 1, tuning::most_upload_batches);
   const int64_t batch = ceil_div(width_, batches);
   // Columns arrive twice as fast as they are factored. That leaves an update to hide each panel, and never asks for a
   // batch long before the link can have brought it.

@@ -6,6 +6,7 @@
 #include "backend/host/laswp.hpp"
 #include "lu/factor/getrf.hpp"
 #include "lu/out_of_core/slab_feed.hpp"
+#include "lu/reproducible.hpp"
 #include "lu/results.hpp"
 
 namespace getrf::lu {
@@ -13,6 +14,7 @@ namespace {
 
 template <class T>
 BlockCyclic slab_layout(View<T> a, int owners, int64_t width, const Options& options) {
+  if (options.reproducible) return {owners, reproducible_nb<T>(options, a.m, a.n)};
   // Every block column is a copy of its own, so short columns come many at a time.
   const int64_t worth_a_copy = std::min(options.piece_bytes / 8 / a.bytes().m, a.n / 8 / owners);
   const int64_t nb = options.nb > 0 ? options.nb : std::max(suggested_nb<T>(a.m, a.n), worth_a_copy);
@@ -43,20 +45,10 @@ class SlabFactorization {
         results_(group, workspace, std::min(a.m, a.n)),
         progress_(group, options_, a.m, a.n),
         copier_(group, workspace, a.bytes(), options.piece_bytes) {
-    // Most of the memory goes to the slab, and so little to the panels that pass it.
-    const int64_t columns = layout_.count_before(0, width);
-    const auto deep = integer_widths<T>(group.properties(), options, a.m, columns);
-    const int64_t best =
-        std::max(tuning::widest_slab_panel, deep.empty() ? 0 : std::min(deep.front().width, columns / 16));
-    const int64_t panel_width = std::min({options.nb > 0 ? options.nb : best, ceil_div(columns, 8), a.m});
     for (int i = 0; i < group.size(); ++i) {
-      Arena& arena = workspace.device[i];
-      Memory& memory = memory_.emplace_back();
-      memory.part = arena.take_matrix<T>(a.m, layout_.count_before(i, width));
-      if (width == a.n) continue;
-      for (View<T>& panel : memory.panels) panel = arena.take_matrix<T>(a.m, panel_width);
-      memory.pivots = arena.take_pivots(std::min(a.m, a.n));
+      memory_.push_back({.part = workspace.device[i].take_matrix<T>(a.m, layout_.count_before(i, width))});
     }
+    if (width < a.n) earlier_steps_ = plan_earlier_steps(options);
   }
 
   HostFactors<T> run(Ipiv ipiv) {
@@ -67,6 +59,8 @@ class SlabFactorization {
       SlabFeed feed(group_, copier_, progress_, describe(slab), options_.piece_bytes);
       if (slab.begin > 0) apply_earlier_slabs(slab, feed);
       // P(s) A(s:, s) = L(s:, s) U(s, s)
+      options_.columns_before = slab.begin;
+      options_.columns_after = a_.n - slab.end;
       if (slab.begin < a_.m) result.factors = factor(group_, workspace_, lower_part(slab), options_, &feed);
       if (workspace_.counting) continue;
       const int64_t info = slab.begin < a_.m ? fetch_slab_results(slab, result.factors) : 0;
@@ -81,12 +75,29 @@ class SlabFactorization {
   }
 
  private:
-  /// What one device holds besides the driver's workspace. All but `part` serve only where there are several slabs.
+  /// What one device holds. All but `part` serve only until the driver starts, which then gets their memory.
   struct Memory {
     View<T> part;
-    std::array<View<T>, 2> panels;  ///< of earlier slabs
-    Pivots pivots;                  ///< of earlier slabs
+    std::array<View<T>, 2> panels{};  ///< of earlier slabs
+    Pivots pivots{};                  ///< of earlier slabs
   };
+
+  /// The panels in which a slab meets those before it. To be reproducible, these are the driver's own.
+  [[nodiscard]] std::vector<Step> plan_earlier_steps(const Options& options) const {
+    const Range all = diagonal({0, (a_.n - 1) / width_ * width_});
+    if (options.reproducible) return plan_reproducible_steps(a_.m, a_.n, layout_.nb, tuning::precision<T>, all, {});
+    // Most of the memory goes to the slab, and so little to the panels that pass it.
+    const int64_t columns = layout_.count_before(0, width_);
+    const auto deep = integer_widths<T>(group_.properties(), options, a_.m, columns);
+    const int64_t best =
+        std::max(tuning::widest_slab_panel, deep.empty() ? 0 : std::min(deep.front().width, columns / 16));
+    const int64_t width = std::min(options.nb > 0 ? options.nb : best, ceil_div(columns, 8));
+    std::vector<Step> steps;
+    for (int64_t k = 0; k < all.end; k = steps.back().columns.end) {
+      steps.push_back({{k, std::min({k + width, (k / width_ + 1) * width_, all.end})}});
+    }
+    return steps;
+  }
 
   [[nodiscard]] Range slab_at(int64_t column) const { return {column, std::min(a_.n, column + width_)}; }
 
@@ -112,9 +123,14 @@ class SlabFactorization {
 
   /// Uploads the slab, and takes it through the steps of those before it.
   void apply_earlier_slabs(Range slab, SlabFeed& feed) {
-    const int64_t width = memory_.front().panels.front().n;
+    const int64_t width = widest_of(earlier_steps_);
     const Scratch scratch(workspace_);
-    const TrailingUpdate<T> update(group_, workspace_, options_, {a_.m, slab.size(), width}, Multiplying::update);
+    for (int i = 0; i < group_.size(); ++i) {
+      for (View<T>& panel : memory_[i].panels) panel = workspace_.device[i].take_matrix<T>(a_.m, width);
+      memory_[i].pivots = workspace_.device[i].take_pivots(std::min(a_.m, a_.n));
+    }
+    const ProductShape largest{.m = a_.m, .n = slab.size(), .k = width, .whole_n = a_.n};
+    const TrailingUpdate<T> update(group_, workspace_, options_, largest, Multiplying::update);
     if (workspace_.counting) return;
     feed.upload_first(slab.size());
     const Range known{0, diagonal(slab).begin};
@@ -125,23 +141,26 @@ class SlabFactorization {
     }
     std::array<int64_t, 2> eliminated{};  // by the time of each `updated`
     int parity = 0;
-    for (int64_t begin = 0; begin < known.end; begin += width_) {
-      // An earlier slab's L has all of that slab's exchanges, and none of the later ones.
-      const Range steps = diagonal(slab_at(begin));
-      for (int i = 0; i < group_.size(); ++i) {
-        Stream& stream = *group_[i].update;
-        group_.stage("swap slab", stream, [&] {
-          stream.kernels<T>().laswp(memory_[i].pivots.slice(steps), part(i, slab).below(steps.begin));
-        });
-      }
-      for (int64_t k = steps.begin; k < steps.end; k += width, parity = 1 - parity) {
-        copier_.download_until_updated(parity);
-        const Range panel{k, std::min(steps.end, k + width)};
-        feed.top_is_final(parity, eliminated[parity]);
-        progress_.reach(parity, eliminated[parity], slab);
-        apply_panel(update, panel, parity, slab);
-        eliminated[parity] = panel.end;
-      }
+    for (const Step& step : earlier_steps_) {
+      const Range panel = step.columns;
+      if (panel.begin == known.end) break;
+      if (!options_.reproducible && panel.begin % width_ == 0) swap_as_in(diagonal(slab_at(panel.begin)), slab);
+      copier_.download_until_updated(parity);
+      feed.top_is_final(parity, eliminated[parity]);
+      progress_.reach(parity, eliminated[parity], slab);
+      apply_panel(update, panel, parity, slab);
+      eliminated[parity] = panel.end;
+      parity = 1 - parity;
+    }
+  }
+
+  /// An earlier slab's L has all of that slab's exchanges, and none of the later ones.
+  void swap_as_in(Range earlier, Range slab) {
+    for (int i = 0; i < group_.size(); ++i) {
+      Stream& stream = *group_[i].update;
+      group_.stage("swap slab", stream, [&] {
+        stream.kernels<T>().laswp(memory_[i].pivots.slice(earlier), part(i, slab).below(earlier.begin));
+      });
     }
   }
 
@@ -155,9 +174,11 @@ class SlabFactorization {
     for (int i = 0; i < group_.size(); ++i) {
       Stream& stream = *group_[i].update;
       group_[i].order(*group_[i].host_copy->stream, stream);
+      // A reproducible panel is as it was factored, with no later exchange.
+      const Pivots pivots = options_.reproducible ? memory_[i].pivots.slice(k) : Pivots{};
       // U(k, s) = inv(L(k, k)) A(k, s), then A(k+1:, s) -= L(k+1:, k) U(k, s)
-      update.laswp_trsm(stream, panel(i), {}, part(i, slab).below(k.begin));
-      update.gemm(stream, panel(i), part(i, slab).below(k.begin));
+      update.laswp_trsm(stream, panel(i), pivots, part(i, slab).below(k.begin), a_.n - k.end);
+      update.gemm(stream, panel(i), part(i, slab).below(k.begin), a_.n - k.end);
       stream.record(*group_[i].updated[parity]);
     }
   }
@@ -177,10 +198,16 @@ class SlabFactorization {
   void swap_earlier_slabs() {
     const Pivots pivots = results_.pivots();
     if (options_.pivoting == Pivoting::none) return;
-    for (Range slab = slab_at(0); slab.end < pivots.count; slab = slab_at(slab.end)) {
+    const auto swap = [&](Range k) {
+      if (k.end >= pivots.count) return;
       group_.host_stage("swap left", [&] {
-        host::laswp(pivots.slice({slab.end, pivots.count}), a_.columns(slab).below(slab.end));
+        host::laswp(pivots.slice({k.end, pivots.count}), a_.columns(k).below(k.end));
       });
+    };
+    if (options_.reproducible) {
+      for (const Step& step : earlier_steps_) swap(step.columns);
+    } else {
+      for (Range slab = slab_at(0); !slab.empty(); slab = slab_at(slab.end)) swap(slab);
     }
   }
 
@@ -194,6 +221,7 @@ class SlabFactorization {
   Progress progress_;
   StagedCopier copier_;
   std::vector<Memory> memory_;
+  std::vector<Step> earlier_steps_;  ///< of all slabs but the last
 };
 
 }  // namespace

@@ -41,6 +41,18 @@ TEST(SeveralDevices, SendPanelsThroughTheHostOnlyWithoutPeerCopies) {
   }
 }
 
+TEST(SeveralDevices, SharePanelsWiderThanABlockColumnIfTheyHaveTheMemory) {
+  const Problem narrow{.m = 90, .n = 80, .on_devices = true, .storage = {.ngpu = 3, .nb = nb}, .nb = nb};
+  Problem wide = narrow;
+  wide.nb = 5 * nb;
+  const Result expected = factor(narrow, 1);
+  const Result shared = factor(wide, 1);
+  EXPECT_TRUE(is_correct(wide, shared));
+  EXPECT_FALSE(same_bits(shared, expected));
+  wide.cap = wide.bytes() / 4;
+  EXPECT_TRUE(same_bits(factor(wide, 1), expected));
+}
+
 TEST(SeveralDevices, MayOutnumberTheBlockColumns) {
   for (Int devices = 1; devices <= 16; ++devices) {
     for (const Int n : {nb - 1, nb + 1, devices * nb - 1, devices * nb + 1}) {

@@ -1,5 +1,6 @@
 // Host matrices that stream through the devices, in core and out of core.
 #include <algorithm>
+#include <fstream>
 
 #include "problem.hpp"
 
@@ -39,6 +40,25 @@ TEST(Overlap, FactoringStartsBeforeTheLastColumnIsReadAndRowsReturnBeforeItEnds)
   operand.factor();
   EXPECT_TRUE(is_correct(large, operand.fetch()));
   EXPECT_TRUE(came_home);
+}
+
+TEST(Overlap, SeveralDevicesUpdateEachBatchOfColumnsBeforeTheNextIsRead) {
+  Context context(shuffled_machine, 1, {});
+  const std::string path = context.settings().trace = ::testing::TempDir() + "several_devices_upload.json";
+  Problem p = large_on(3);
+  p.nb = 0;
+  p.m = p.n = 600;
+  EXPECT_TRUE(is_correct(p, factor(context, p)));
+  // The trace lists the stages as they were enqueued.
+  std::ifstream trace(path);
+  int overlapped = 0;
+  bool updating = false;
+  for (std::string line; std::getline(trace, line);) {
+    if (line.find(R"("name":"upload")") != std::string::npos) overlapped += std::exchange(updating, false) ? 1 : 0;
+    updating = updating || line.find(R"("name":"product")") != std::string::npos;
+  }
+  EXPECT_GE(overlapped, tuning::most_upload_batches - 2);
+  EXPECT_EQ(std::remove(path.c_str()), 0);
 }
 
 TEST(OutOfCore, StartsByItselfWhenMemoryIsShort) {
