@@ -5,8 +5,10 @@ getrf_add_layer(kernels
     batched/solve.cu
     panel/leaf.cu
     panel/tall_leaf.cu
+    elementwise/convert.cu
     elementwise/permute.cu
     elementwise/pivots.cu
+    elementwise/reduce.cu
     elementwise/transpose.cu
     gemm/gemm.cu
     gemm/int8_gemm.cu

@@ -51,6 +51,9 @@ struct IntegerProduct {
   LookAhead look_ahead{};
 };
 
+template <class T>
+class Elementwise;  // in backend/elementwise.hpp
+
 /// What a stream can compute in one precision. Every call only enqueues, does nothing for an empty view, and takes
 /// memory of the stream's own device, aligned to sizeof(T) where the device says so.
 template <class T>
@@ -106,6 +109,8 @@ class Kernels {
 
   /// Ones on the diagonal and zeros elsewhere, for any shape.
   virtual void set_identity(View<T> a) = 0;
+
+  virtual Elementwise<T>& elementwise() = 0;
 };
 
 }  // namespace getrf

@@ -124,6 +124,16 @@ inline constexpr int64_t getrs_batch_bytes = 64 * MiB;  ///< a batch of right-ha
 inline constexpr int64_t trsm_grain = 128;              ///< a triangle is halved at a multiple of this
 inline constexpr int64_t ordered_trsm_largest = 256;    ///< of a triangle that Kernels::ordered_trsm does not halve
 inline constexpr int64_t getri_width = 512;
+inline constexpr int64_t staging_bytes = 64 * MiB;  ///< of a matrix that is transposed or made absolute piece by piece
+/// gecon and gerfs make only a few passes, so they need this many times offload_min to pay for the upload.
+inline constexpr int64_t offload_factor_of_estimates = 4;
+
+// Refinement.
+inline constexpr int64_t residual_fused_columns = 4;  ///< beyond these, |A| |X| is faster as a product
+inline constexpr int64_t error_bound_columns = 64;    ///< that are estimated at a time, with their vectors on the host
+inline constexpr double gmres_from_rate = 0.1;  ///< GMRES takes over where a step leaves more than this of the error
+inline constexpr int64_t gmres_columns = 4;     ///< it takes one at a time, so more cost as much as a factorization
+inline constexpr int gmres_patience = 4;        ///< the steps over which its rate is judged
 
 // The GPU's kernels, as kernels::Tuning describes them.
 inline constexpr int64_t own_gemm_shallow = 128;

@@ -3,38 +3,12 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
-#include <initializer_list>
 #include <utility>
 
 #include "backend/host/integer_gemm.hpp"
-#include "testing/support/shuffled_machine.hpp"
+#include "testing/support/shuffled_elementwise.hpp"
 
 namespace getrf::testing {
-
-/// Where the work of one stream goes.
-struct Lane {
-  ShuffledMachine& machine;
-  Queue& queue;
-  int device;
-  Stream& host;  ///< of the host back end, which does the work when its turn comes
-  std::shared_ptr<int64_t> integer_multiplies = std::make_shared<int64_t>();
-
-  /// Enqueues a kernel that uses `memory`.
-  void launch(std::initializer_list<Input<std::byte>> memory, std::function<void()> work) const {
-    Operation operation{.work = std::move(work)};
-    for (const Input<std::byte>& view : memory) {
-      if (view.empty()) continue;
-      Allocation* const allocation = machine.find(view);
-      if (allocation == nullptr && machine.settings.properties.reads_pageable) continue;
-      if (allocation == nullptr || allocation->device == ShuffledBackend::pinned) {
-        machine.refuse("a kernel on host memory");
-      }
-      if (allocation->device != device) machine.refuse("a kernel on another device's memory");
-      operation.uses.push_back(allocation);
-    }
-    machine.enqueue(queue, std::move(operation));
-  }
-};
 
 /// Checks each call's arguments, and defers it to the host back end's kernel.
 template <class T>
@@ -154,6 +128,8 @@ class ShuffledKernels final : public Kernels<T> {
     if (!a.empty()) lane_.launch({bytes(a)}, [=, *this] { host().set_identity(a); });
   }
 
+  Elementwise<T>& elementwise() override { return elementwise_; }
+
  private:
   [[nodiscard]] Kernels<T>& host() const { return lane_.host.kernels<T>(); }
 
@@ -161,11 +137,7 @@ class ShuffledKernels final : public Kernels<T> {
     if (!condition) lane_.machine.refuse(violation);
   }
 
-  [[nodiscard]] Input<std::byte> bytes(Input<T> a) const {
-    const bool aligned = reinterpret_cast<std::uintptr_t>(a.data) % sizeof(T) == 0;
-    require(aligned || !lane_.machine.settings.properties.needs_full_alignment, "a misaligned matrix");
-    return a.bytes();
-  }
+  [[nodiscard]] Input<std::byte> bytes(Input<T> a) const { return lane_.aligned(a); }
 
   /// Pivots that are read before they are written would send the host's kernel outside the matrix.
   [[nodiscard]] Pivots checked(Pivots pivots, Input<T> a) const {
@@ -176,6 +148,7 @@ class ShuffledKernels final : public Kernels<T> {
   }
 
   Lane lane_;
+  ShuffledElementwise<T> elementwise_{lane_};
 };
 
 }  // namespace getrf::testing

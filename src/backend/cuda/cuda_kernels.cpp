@@ -14,11 +14,6 @@
 namespace getrf::cuda {
 namespace {
 
-template <class T>
-kernels::Matrix<T> matrix(View<T> a) {
-  return {a.data, a.m, a.n, a.ld};
-}
-
 kernels::Exchanges exchanges(Pivots pivots) { return {pivots.rows, pivots.first, pivots.count}; }
 
 cublasOperation_t operation(Op op) {

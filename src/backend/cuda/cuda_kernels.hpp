@@ -1,5 +1,6 @@
 #pragma once
 
+#include "backend/cuda/cuda_elementwise.hpp"
 #include "backend/cuda/stream_state.hpp"
 #include "backend/kernels.hpp"
 
@@ -29,6 +30,7 @@ class CudaKernels final : public Kernels<T> {
   void permute(Move move, const int64_t* order, Input<T> from, View<T> to) override;
   void transpose(Op op, Input<T> from, View<T> to) override;
   void set_identity(View<T> a) override;
+  Elementwise<T>& elementwise() override { return elementwise_; }
 
  private:
   using Gemm = void (CudaKernels::*)(Op, Input<T>, Input<T>, View<T>);
@@ -43,6 +45,7 @@ class CudaKernels final : public Kernels<T> {
   [[nodiscard]] int64_t widest_in_registers(int64_t rows, LeafKind kind) const;
 
   StreamState& state_;
+  CudaElementwise<T> elementwise_{state_};
 };
 
 }  // namespace getrf::cuda

@@ -3,6 +3,7 @@ getrf_add_layer(host
     batch.cpp
     blas.cpp
     cpu_lu.cpp
+    elementwise.cpp
     host_backend.cpp
     integer_gemm.cpp
     lapack_panel.cpp

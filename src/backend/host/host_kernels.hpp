@@ -4,6 +4,7 @@
 
 #include "backend/host/blas.hpp"
 #include "backend/host/cpu_lu.hpp"
+#include "backend/host/elementwise.hpp"
 #include "backend/host/integer_gemm.hpp"
 #include "backend/host/laswp.hpp"
 #include "backend/host/leaf.hpp"
@@ -91,6 +92,8 @@ class HostKernels final : public Kernels<T> {
       for (int64_t i = 0; i < a.m; ++i) a(i, j) = T(i == j ? 1 : 0);
     }
   }
+
+  Elementwise<T>& elementwise() override { return host::elementwise<T>(); }
 
  private:
   int64_t& integer_multiplies_;

@@ -1,0 +1,98 @@
+// With S = diag(r) A diag(c), the solution of A X = B is diag(c) inv(S) diag(r) B. A transpose exchanges r and c.
+#include "lu/solve/gesvx.hpp"
+
+#include "lu/products.hpp"
+#include "lu/solve/getri.hpp"
+#include "lu/solve/getrs.hpp"
+
+namespace getrf::lu {
+
+int64_t refinement_batch_width(int64_t column_bytes, int64_t nrhs, const Options& options) {
+  const int64_t widest = ceil_div(nrhs, ceil_div(nrhs, tuning::refinement_batch_columns));
+  // The width chooses the kernels of a residual, and so the bits. A batch holds up to six matrices.
+  return options.reproducible ? widest : solve_batch_width(6 * column_bytes, widest, options);
+}
+
+template <class T>
+Solved solve_system(DeviceGroup& group, Workspace& workspace, const System<T>& system, const RightHandSides<T>& sides,
+                    const Options& options) {
+  Solved solved{sides.columns.begin};
+  if (sides.columns.empty()) return solved;
+  const int64_t n = system.with_factors([](const auto& factors) { return factors.lu.n; });
+  const int64_t width = (system.refines() ? refinement_batch_width : solve_batch_width)(n * int64_t{sizeof(T)}, sides.columns.size(), options);
+  const auto& [rows, columns] = system.scaling;
+  const auto whole = DistributedMatrix<T>::whole;
+  while (solved.end < sides.columns.end) {
+    const Range batch{solved.end, std::min(sides.columns.end, solved.end + width)};
+    const auto load_b = [&](View<T> b) {
+      sides.load_b(batch, whole(b));
+      scale(group, workspace, sides.op == Op::none ? rows : columns, {}, whole(b));
+    };
+    const Scratch scratch(workspace);
+    View<T> x;
+    if (system.refines()) {
+      Refinement<T> problem(workspace.device[0], sides.op, n, batch.size(), sides.kind);
+      x = problem.x;
+      load_b(problem.b);
+      problem.has_guess = sides.load_guess != nullptr;
+      if (problem.has_guess) sides.load_guess(batch, whole(x));
+      if (!refine(group, workspace, system, problem, options)) break;
+      solved.steps = std::max(solved.steps, problem.steps);
+      if (sides.backward_errors != nullptr) std::ranges::copy(problem.errors, sides.backward_errors + batch.begin);
+      if (sides.forward_errors != nullptr) bound_errors(group, workspace, system, problem, sides.forward_errors + batch.begin, options);
+    } else {
+      x = workspace.device[0].take_matrix<T>(n, batch.size());
+      load_b(x);
+      solve(group, workspace, sides.op, system.factors, x, options);
+    }
+    scale(group, workspace, sides.op == Op::none ? columns : rows, {}, whole(x));
+    sides.store_x(batch, whole(x));
+    solved.end = batch.end;
+  }
+  return solved;
+}
+
+template <class T>
+void invert_system(DeviceGroup& group, Workspace& workspace, const System<T>& system, const Operand<T>& x,
+                   const Options& options) {
+  Stream& stream = *group[0].update;
+  // getri saves a third of the arithmetic, but needs all of X on one device.
+  if (group.size() == 1 && is_usable_in_place(group.properties(), x)) {
+    Factors<T> copy = system.factors;
+    copy.lu = DistributedMatrix<T>::whole(x.stored);
+    store(group, workspace, system.factors.lu, x);
+    invert(group, workspace, copy, options);
+    return scale(group, workspace, system.scaling.columns, system.scaling.rows, copy.lu);
+  }
+  const auto load_identity = [&](Range columns, const DistributedMatrix<T>& b) {
+    if (workspace.counting) return;
+    stream.set_zero(b.parts.front().bytes());
+    stream.kernels<T>().set_identity(b.parts.front().rows(columns));
+  };
+  const System<T> unrefined{.scaling = system.scaling, .factors = system.factors};
+  solve_system<T>(group, workspace, unrefined, {Op::none, {0, x.n()}, load_identity, storer(group, workspace, x)}, options);
+}
+
+template <class T>
+Solved schur_complement(DeviceGroup& group, Workspace& workspace, const System<T>& system, Range columns,
+                        const Operand<T>& b, const Operand<T>& c, const Operand<T>& d, const Options& options) {
+  const Scratch scratch(workspace);
+  const View<T> left = loaded(group, workspace, c).parts.front();
+  const auto subtract = [&](Range batch, const DistributedMatrix<T>& solution) {
+    const Scratch for_batch(workspace);
+    const DistributedMatrix<T> target = loaded(group, workspace, d.columns(batch));
+    const Products<T> products(group, workspace, options, {left.m, batch.size(), left.n}, Multiplying::update);
+    if (!workspace.counting) products.gemm(*group[0].update, Op::none, left, solution.parts.front(), target.parts.front());
+    store(group, workspace, target, d.columns(batch));
+  };
+  return solve_system<T>(group, workspace, system, {Op::none, columns, loader(group, workspace, b), subtract}, options);
+}
+
+#define INSTANTIATE(T)                                                                                                \
+  template Solved solve_system(DeviceGroup&, Workspace&, const System<T>&, const RightHandSides<T>&, const Options&); \
+  template void invert_system(DeviceGroup&, Workspace&, const System<T>&, const Operand<T>&, const Options&);         \
+  template Solved schur_complement(DeviceGroup&, Workspace&, const System<T>&, Range, const Operand<T>&,              \
+                                   const Operand<T>&, const Operand<T>&, const Options&);
+GETRF_FOR_EACH_PRECISION(INSTANTIATE)
+
+}  // namespace getrf::lu

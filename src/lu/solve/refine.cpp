@@ -1,0 +1,167 @@
+#include "lu/solve/refine.hpp"
+
+#include <limits>
+#include <random>
+
+#include "lu/host_vector.hpp"
+#include "lu/solve/gmres.hpp"
+#include "lu/solve/residual.hpp"
+
+namespace getrf::lu {
+namespace {
+
+template <class T>
+constexpr double roundoff = std::numeric_limits<Real<T>>::epsilon() / 2;
+
+// LAPACK's limits, in Xgerfs and in dsgesv.
+constexpr int most_steps = 5;
+constexpr int most_steps_in_single = 30;
+
+template <class T>
+class Refiner {
+ public:
+  Refiner(DeviceGroup& group, Workspace& workspace, const System<T>& system, Refinement<T>& problem, const Options& options)
+      : group_(group),
+        workspace_(workspace),
+        system_(system),
+        problem_(problem),
+        options_(options),
+        stream_(*group[0].update),
+        on_device_(as_column(workspace.device[0].take<ColumnErrors<Real<T>>>(problem.b.n), problem.b.n)),
+        // LAPACK's test. Componentwise, rounding in the residual alone can fail it at the smallest orders.
+        tolerance_(roundoff<T> * std::max(std::sqrt(static_cast<double>(problem.b.m)), problem.w.empty() ? 1.0 : 4.0)),
+        columns_(problem.b.n) {}
+
+  bool run() {
+    if (workspace_.counting) return count();
+    if (!problem_.has_guess) solve_from_zero();
+    problem_.errors.assign(problem_.b.n, std::numeric_limits<double>::infinity());
+    while (true) {
+      measure();
+      std::vector<Real<T>> sizes(columns_.size());
+      std::vector<int64_t> stalled;
+      const int steps_left = (system_.is_single() ? most_steps_in_single : most_steps) - problem_.steps;
+      for (int64_t j = 0; j < std::ssize(columns_); ++j) {
+        const Next next = columns_[j].done ? Next::stop : choose(columns_[j], problem_.errors[j], steps_left);
+        if (next == Next::give_up) return false;
+        columns_[j].done = next == Next::stop;
+        if (next == Next::step) sizes[j] = columns_[j].residual;
+        if (next == Next::gmres) stalled.push_back(j);
+      }
+      if (std::ranges::all_of(columns_, &Column::done)) return true;
+      if (std::ssize(stalled) > std::min<int64_t>(tuning::gmres_columns, steps_left)) return false;
+      const bool any_step = largest_of(sizes) != 0;
+      // X += inv(L U) R
+      if (any_step) add_correction(group_, workspace_, problem_.op, system_, problem_.r, sizes, problem_.x, options_);
+      int steps = 0;
+      for (const int64_t j : stalled) steps += run_gmres(j, steps_left / static_cast<int>(stalled.size()));
+      problem_.steps += std::max(steps, 1);
+    }
+  }
+
+ private:
+  struct Column {
+    Real<T> residual = 0;
+    double rate = 0;  ///< the error over the one before
+    bool gmres_failed = false;
+    bool done = false;
+  };
+  enum class Next { stop, step, gmres, give_up };
+
+  bool count() {
+    reduce(group_, workspace_, {}, DistributedMatrix<T>::whole(problem_.b));
+    add_correction(group_, workspace_, problem_.op, system_, problem_.r, {}, problem_.x, options_);
+    subtract_product(group_, workspace_, problem_.op, system_.a, problem_.x, problem_.r, problem_.w, options_);
+    if (system_.is_single() && problem_.may_use_gmres) run_gmres(0, most_steps_in_single);
+    return true;
+  }
+
+  void solve_from_zero() {
+    std::vector<Real<T>> sizes(problem_.b.n, 1);
+    if (system_.is_single()) sizes = reduce(group_, workspace_, {}, DistributedMatrix<T>::whole(problem_.b)).maxima;
+    stream_.set_zero(problem_.x.bytes());
+    add_correction(group_, workspace_, problem_.op, system_, problem_.b, sizes, problem_.x, options_);
+  }
+
+  /// R = B - op(A) X, and the errors
+  void measure() {
+    Elementwise<T>& kernels = stream_.kernels<T>().elementwise();
+    group_.stage("residual", stream_, [&] {
+      stream_.copy(problem_.b, problem_.r);
+      kernels.magnitudes(1, problem_.b.columns({0, problem_.w.n}), problem_.w);
+      subtract_product(group_, workspace_, problem_.op, system_.a, problem_.x, problem_.r, problem_.w, options_);
+      kernels.measure_errors(problem_.x, problem_.r, problem_.w, on_device_.data);
+    });
+    const auto found = download(stream_, on_device_);
+    const double norm = system_.norms.of(problem_.op == Op::none ? Norm::infinity : Norm::one);
+    for (size_t j = 0; j < found.size(); ++j) {
+      const auto [solution, residual, componentwise] = found[j];
+      const double error = !problem_.w.empty() ? componentwise : residual == 0 ? 0 : residual / solution / norm;
+      columns_[j].residual = residual;
+      columns_[j].rate = error / std::exchange(problem_.errors[j], error);
+    }
+  }
+
+  [[nodiscard]] Next choose(const Column& column, double error, int steps_left) const {
+    if (!system_.is_single() || error <= tolerance_) {
+      return error > roundoff<T> && column.rate <= 0.5 && steps_left > 0 ? Next::step : Next::stop;
+    }
+    if (!std::isfinite(error) || steps_left <= 0 || column.gmres_failed) return Next::give_up;
+    const bool steps_suffice = steps_to_shrink(tolerance_ / error, column.rate) <= steps_left;
+    if (!problem_.may_use_gmres) return steps_suffice ? Next::step : Next::give_up;
+    // Plain steps serve all columns at once.
+    return steps_suffice && (columns_.size() > 1 || column.rate <= tuning::gmres_from_rate) ? Next::step : Next::gmres;
+  }
+
+  int run_gmres(int64_t j, int steps) {
+    if constexpr (has_lower_precision<T>) {
+      const double error = workspace_.counting ? 1 : problem_.errors[j];
+      const GmresResult result = gmres(group_, workspace_, problem_.op, system_, problem_.r.columns({j, j + 1}), columns_[j].residual,
+                                       problem_.x.columns({j, j + 1}), {roundoff<T> / 2 / error, tolerance_ / error, steps}, options_);
+      columns_[j].gmres_failed = !result.reached;
+      return result.steps;
+    }
+    return 0;
+  }
+
+  DeviceGroup& group_;
+  Workspace& workspace_;
+  const System<T>& system_;
+  Refinement<T>& problem_;
+  const Options& options_;
+  Stream& stream_;
+  View<ColumnErrors<Real<T>>> on_device_;
+  double tolerance_;
+  std::vector<Column> columns_;
+};
+
+}  // namespace
+
+template <class T>
+bool refine(DeviceGroup& group, Workspace& workspace, const System<T>& system, Refinement<T>& problem,
+            const Options& options) {
+  const Scratch scratch(workspace);
+  return Refiner<T>(group, workspace, system, problem, options).run();
+}
+
+template <class T>
+bool approximates_inverse(DeviceGroup& group, Workspace& workspace, const System<T>& system, const Options& options) {
+  const Scratch scratch(workspace);
+  Refinement<T> trial(workspace.device[0], Op::none, system.a.n, 1, BackwardError::normwise);
+  trial.may_use_gmres = false;
+  if (!workspace.counting) {
+    // An irregular vector has a part in every direction. A caller's own may miss those in which the factors are wrong.
+    std::minstd_rand random;  // NOLINT(cert-msc32-c,cert-msc51-cpp): the decision must repeat
+    std::vector<T> b(system.a.n);
+    for (T& entry : b) entry = static_cast<Real<T>>(random()) / static_cast<Real<T>>(std::minstd_rand::max()) - Real<T>(0.5);
+    upload(*group[0].update, b, trial.b);
+  }
+  return refine(group, workspace, system, trial, options);
+}
+
+#define INSTANTIATE(T)                                                                              \
+  template bool refine(DeviceGroup&, Workspace&, const System<T>&, Refinement<T>&, const Options&); \
+  template bool approximates_inverse(DeviceGroup&, Workspace&, const System<T>&, const Options&);
+GETRF_FOR_EACH_PRECISION(INSTANTIATE)
+
+}  // namespace getrf::lu
