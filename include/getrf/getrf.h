@@ -12,6 +12,7 @@
 #include <getrf/async.h>
 #include <getrf/batched.h>
 #include <getrf/factor.h>
+#include <getrf/factors.h>
 #include <getrf/memory.h>
 #include <getrf/runtime.h>
 #include <getrf/solve.h>

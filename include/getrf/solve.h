@@ -100,6 +100,16 @@ getrf_int_t getrf_cgetri_gpu(getrf_int_t n, getrf_complex_float* dA, getrf_int_t
 getrf_int_t getrf_zgetri_gpu(getrf_int_t n, getrf_complex_double* dA, getrf_int_t ldda, const getrf_int_t* ipiv,
                              getrf_int_t* info) GETRF_SYMBOL(getrf_zgetri_gpu);
 
+/* As getrf_Xgetri_gpu, all in host memory. */
+getrf_int_t getrf_sgetri(getrf_int_t n, float* A, getrf_int_t lda, const getrf_int_t* ipiv, getrf_int_t* info)
+    GETRF_SYMBOL(getrf_sgetri);
+getrf_int_t getrf_dgetri(getrf_int_t n, double* A, getrf_int_t lda, const getrf_int_t* ipiv, getrf_int_t* info)
+    GETRF_SYMBOL(getrf_dgetri);
+getrf_int_t getrf_cgetri(getrf_int_t n, getrf_complex_float* A, getrf_int_t lda, const getrf_int_t* ipiv,
+                         getrf_int_t* info) GETRF_SYMBOL(getrf_cgetri);
+getrf_int_t getrf_zgetri(getrf_int_t n, getrf_complex_double* A, getrf_int_t lda, const getrf_int_t* ipiv,
+                         getrf_int_t* info) GETRF_SYMBOL(getrf_zgetri);
+
 /* Estimates the reciprocal of A's condition number, 1 / (|A| |inv(A)|), from its factors in dA, as LAPACK's Xgecon.
  *
  *   norm   '1' or 'O' for the 1-norm, 'I' for the infinity norm, in upper or lower case
@@ -116,6 +126,42 @@ getrf_int_t getrf_cgecon_gpu(char norm, getrf_int_t n, const getrf_complex_float
                              float* rcond, getrf_int_t* info) GETRF_SYMBOL(getrf_cgecon_gpu);
 getrf_int_t getrf_zgecon_gpu(char norm, getrf_int_t n, const getrf_complex_double* dA, getrf_int_t ldda, double anorm,
                              double* rcond, getrf_int_t* info) GETRF_SYMBOL(getrf_zgecon_gpu);
+
+/* As getrf_Xgecon_gpu, with the factors in host memory. */
+getrf_int_t getrf_sgecon(char norm, getrf_int_t n, const float* A, getrf_int_t lda, float anorm, float* rcond,
+                         getrf_int_t* info) GETRF_SYMBOL(getrf_sgecon);
+getrf_int_t getrf_dgecon(char norm, getrf_int_t n, const double* A, getrf_int_t lda, double anorm, double* rcond,
+                         getrf_int_t* info) GETRF_SYMBOL(getrf_dgecon);
+getrf_int_t getrf_cgecon(char norm, getrf_int_t n, const getrf_complex_float* A, getrf_int_t lda, float anorm,
+                         float* rcond, getrf_int_t* info) GETRF_SYMBOL(getrf_cgecon);
+getrf_int_t getrf_zgecon(char norm, getrf_int_t n, const getrf_complex_double* A, getrf_int_t lda, double anorm,
+                         double* rcond, getrf_int_t* info) GETRF_SYMBOL(getrf_zgecon);
+
+/* Solves A X = B as LAPACK's dsgesv and zcgesv do, all in host memory: it factors A in single precision, and refines X
+ * to double accuracy. Where that cannot work, it factors A in double precision as getrf_Xgesv does.
+ *
+ *   A     n x n. It is unchanged if iter is 0 or more, and else holds the factors
+ *   ipiv  gets the pivots of the factorization that was used
+ *   B     n x nrhs, only read
+ *   X     n x nrhs; gets the solution. ldx is at least max(1, n)
+ *   iter  gets the steps of refinement, 0 to 30. Or why it fell back: -1, no memory for the copy in single precision;
+ *         -2, A is not finite in single precision; -3, a zero pivot there; -31, no convergence
+ *   info  0; +i if U(i,i) is zero in double precision, and then X is no solution; -i; or a getrf_status */
+getrf_int_t getrf_dsgesv(getrf_int_t n, getrf_int_t nrhs, double* A, getrf_int_t lda, getrf_int_t* ipiv,
+                         const double* B, getrf_int_t ldb, double* X, getrf_int_t ldx, getrf_int_t* iter,
+                         getrf_int_t* info) GETRF_SYMBOL(getrf_dsgesv);
+getrf_int_t getrf_zcgesv(getrf_int_t n, getrf_int_t nrhs, getrf_complex_double* A, getrf_int_t lda, getrf_int_t* ipiv,
+                         const getrf_complex_double* B, getrf_int_t ldb, getrf_complex_double* X, getrf_int_t ldx,
+                         getrf_int_t* iter, getrf_int_t* info) GETRF_SYMBOL(getrf_zcgesv);
+
+/* The same with dA, dB and dX in the memory of one device. ipiv may be host or device memory. */
+getrf_int_t getrf_dsgesv_gpu(getrf_int_t n, getrf_int_t nrhs, double* dA, getrf_int_t ldda, getrf_int_t* ipiv,
+                             const double* dB, getrf_int_t lddb, double* dX, getrf_int_t lddx, getrf_int_t* iter,
+                             getrf_int_t* info) GETRF_SYMBOL(getrf_dsgesv_gpu);
+getrf_int_t getrf_zcgesv_gpu(getrf_int_t n, getrf_int_t nrhs, getrf_complex_double* dA, getrf_int_t ldda,
+                             getrf_int_t* ipiv, const getrf_complex_double* dB, getrf_int_t lddb,
+                             getrf_complex_double* dX, getrf_int_t lddx, getrf_int_t* iter, getrf_int_t* info)
+    GETRF_SYMBOL(getrf_zcgesv_gpu);
 
 #ifdef __cplusplus
 }

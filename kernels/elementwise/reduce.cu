@@ -126,8 +126,8 @@ struct Errors {
 
   __device__ void take(State& state, T residual, int64_t i, int64_t j) const {
     const R size = magnitude(residual);
-    merge(state, {magnitude(x.data[i + j * x.ld]), size,
-                  w.data != nullptr ? size / (w.data[i + j * w.ld] + underflow) : 0});
+    merge(state,
+          {magnitude(x.data[i + j * x.ld]), size, w.data != nullptr ? size / (w.data[i + j * w.ld] + underflow) : 0});
   }
   __device__ void merge(State& state, State other) const {
     for (int k = 0; k < 3; ++k) state.maxima[k] = max_or_nan(state.maxima[k], other.maxima[k]);
@@ -167,7 +167,8 @@ cudaError_t measure_errors(const Queue& queue, Matrix<const T> x, Matrix<const T
   template cudaError_t reduce(const Queue&, bool, bool, int64_t, const RealOf<T>*, Matrix<const T>, RealOf<T>*, \
                               RealOf<T>*);                                                                      \
   template cudaError_t residual(const Queue&, bool, bool, Matrix<const T>, const T*, T*, RealOf<T>*);           \
-  template cudaError_t measure_errors(const Queue&, Matrix<const T>, Matrix<const T>, Matrix<const RealOf<T>>, RealOf<T>*);
+  template cudaError_t measure_errors(const Queue&, Matrix<const T>, Matrix<const T>, Matrix<const RealOf<T>>,  \
+                                      RealOf<T>*);
 GETRF_KERNEL_PRECISIONS(INSTANTIATE)
 
 }  // namespace getrf::kernels

@@ -6,8 +6,11 @@ getrf_add_layer(api
     call.cpp
     copy_calls.cpp
     factor_calls.cpp
+    factors_calls.cpp
     handle_calls.cpp
+    inverse_calls.cpp
     memory_calls.cpp
+    mixed_calls.cpp
     runtime_calls.cpp
     solve_calls.cpp
   LIBRARIES getrf_headers

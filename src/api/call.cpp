@@ -21,6 +21,12 @@ Op Call::trans(char letter) {
   return std::array{Op::none, Op::transpose, Op::conjugate_transpose}[index / 2];
 }
 
+lu::Norm Call::norm(char letter) {
+  const bool by_rows = letter == 'I' || letter == 'i';
+  check(by_rows || letter == '1' || letter == 'O' || letter == 'o', "norm", "is not 1, O or I");
+  return by_rows ? lu::Norm::infinity : lu::Norm::one;
+}
+
 void Call::host_matrix(const MatrixArgument& matrix, const void* data) {
   ++position_;
   if (!matrix.empty()) check_on_host(matrix.name, data, matrix.element.alignment);
@@ -71,6 +77,12 @@ lu::Ipiv Call::pivots(const getrf_int_t* ipiv, int64_t count) {
   require(holder != placement.devices.end(), position_, "ipiv", "lies on a device that takes no part in the call");
   pivots.device = static_cast<int>(holder - placement.devices.begin());
   return pivots;
+}
+
+lu::Ipiv Call::pivots(Memory memory, const getrf_int_t* ipiv, int64_t count) {
+  if (memory == Memory::device) return pivots(ipiv, count);
+  host_pivots(ipiv, count);
+  return {const_cast<getrf_int_t*>(ipiv), sizeof(getrf_int_t)};
 }
 
 void Call::check_pointer(std::string_view name, const void* data, int64_t alignment) const {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "lu/factors.hpp"
+#include "lu/solve/norms.hpp"
 #include "runtime/frame.hpp"
 
 namespace getrf::api {
@@ -53,6 +54,7 @@ class Call : public runtime::Frame {
   void width(std::string_view name, int64_t value) { check(value >= 1, name, "is less than 1"); }
   int ngpu(int64_t value, Memory memory);
   Op trans(char letter);
+  lu::Norm norm(char letter);
 
   void host_matrix(const MatrixArgument& matrix, const void* data);
   /// The first one places the call on the device that owns it; later ones must lie on the call's first device.
@@ -73,6 +75,13 @@ class Call : public runtime::Frame {
   auto device_matrix(std::string_view name, T* data, int64_t m, int64_t n, int64_t ld) {
     device_matrix({name, m, n, ld, Element::of<T>(), !std::is_const_v<T>}, data);
     return View<std::remove_const_t<T>>{const_cast<std::remove_const_t<T>*>(data), m, n, ld};
+  }
+  /// For the calls that exist in both forms. `name` is the device form's, which starts with a d.
+  template <class T>
+  auto matrix(Memory memory, std::string_view name, T* data, int64_t m, int64_t n, int64_t ld) {
+    const bool on_host = memory == Memory::host;
+    return lu::Operand<std::remove_const_t<T>>{
+        on_host ? host_matrix(name.substr(1), data, m, n, ld) : device_matrix(name, data, m, n, ld), on_host};
   }
   template <class T>
   lu::DistributedMatrix<T> distributed_matrix(std::string_view name, T* const* parts, int64_t m, int64_t n,
@@ -100,6 +109,7 @@ class Call : public runtime::Frame {
   void host_pivots(const getrf_int_t* ipiv, int64_t count) { host_array("ipiv", ipiv, count); }
   /// In host memory or on one of the call's devices.
   lu::Ipiv pivots(const getrf_int_t* ipiv, int64_t count);
+  lu::Ipiv pivots(Memory memory, const getrf_int_t* ipiv, int64_t count);
   void info(const getrf_int_t* info) { host_array("info", info, 1); }
 
   /// Starts the devices for a call on host operands. It comes before their checks, which need CUDA to know its memory.
@@ -116,6 +126,14 @@ class Call : public runtime::Frame {
 
   int position_ = 0;
 };
+
+inline bool are_in_range(const getrf_int_t* ipiv, int64_t n) {
+  return std::all_of(ipiv, ipiv + n, [&](int64_t row) { return row >= 1 && row <= n; });
+}
+
+inline void require_pivots(bool in_range, int position) {
+  require(in_range, position, "ipiv", "holds a pivot that is not between 1 and n");
+}
 
 /// As far as can be known without failing.
 bool is_device_memory(const void* memory);

@@ -1,13 +1,10 @@
-// The calls of <getrf/solve.h>: their arguments in order, and their names in four precisions.
+// getrs and gesv: their arguments in order, and their names in four precisions.
 #include <getrf/solve.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "api/routine.hpp"
 #include "lu/results.hpp"
-#include "lu/solve/gecon.hpp"
-#include "lu/solve/getri.hpp"
 #include "lu/solve/getrs.hpp"
 #include "runtime/routes.hpp"
 
@@ -15,10 +12,6 @@ namespace getrf::api {
 namespace {
 
 using runtime::Route;
-
-void require_pivots(bool in_range, int position) {
-  require(in_range, position, "ipiv", "holds a pivot that is not between 1 and n");
-}
 
 template <class T>
 Int getrs_host(const char* name, char trans, Int n, Int nrhs, const T* A, Int lda, const Int* ipiv, T* B, Int ldb,
@@ -33,8 +26,7 @@ Int getrs_host(const char* name, char trans, Int n, Int nrhs, const T* A, Int ld
     const int ipiv_position = call.position();
     const View<T> b = call.host_matrix("B", B, n, nrhs, ldb);
     call.info(info);
-    require_pivots(b.empty() || std::all_of(ipiv, ipiv + n, [&](Int row) { return row >= 1 && row <= n; }),
-                   ipiv_position);
+    require_pivots(b.empty() || are_in_range(ipiv, n), ipiv_position);
     runtime::solve_on_host(call, op, a, ipiv, b);
   });
 }
@@ -108,59 +100,13 @@ Int gesv_gpu(const char* name, Int n, Int nrhs, T* dA, Int ldda, Int* ipiv, T* d
   });
 }
 
-template <class T>
-Int getri_gpu(const char* name, Int n, T* dA, Int ldda, const Int* ipiv, Int* info) {
-  return routine(name, {{"n", n}}, info, [&](Call& call) {
-    call.size("n", n);
-    const auto a = lu::DistributedMatrix<T>::whole(call.device_matrix("dA", dA, n, n, ldda));
-    const lu::Ipiv pivots = call.pivots(ipiv, n);
-    const int ipiv_position = call.position();
-    call.info(info);
-    if (n == 0) return int64_t{0};
-    const int64_t result = call.run(Route::device, [&](lu::DeviceGroup& group, lu::Workspace& workspace) {
-      const lu::Factors<T> factors = lu::import_factors(group, workspace, a, pivots, -1);
-      const int64_t first_zero = lu::invert(group, workspace, factors, call.settings());
-      if (first_zero == 0) lu::copy_back(group, workspace, factors.lu, a);
-      return first_zero;
-    });
-    require_pivots(result >= 0, ipiv_position);
-    return result;
-  });
-}
-
-template <class T>
-Int gecon_gpu(const char* name, char norm, Int n, const T* dA, Int ldda, Real<T> anorm, Real<T>* rcond, Int* info) {
-  return routine(name, {{"n", n}}, info, [&](Call& call) {
-    const bool by_rows = norm == 'I' || norm == 'i';
-    call.check(by_rows || norm == '1' || norm == 'O' || norm == 'o', "norm", "is not 1, O or I");
-    call.size("n", n);
-    const auto a = lu::DistributedMatrix<T>::whole(call.device_matrix("dA", dA, n, n, ldda));
-    // As in LAPACK, a caller who ignores info is not left with an old estimate.
-    if (std::isnan(anorm) && rcond != nullptr && !is_device_memory(rcond)) *rcond = anorm;
-    call.check(anorm >= 0, "anorm", "is negative or NaN");
-    call.host_array("rcond", rcond, 1);
-    call.info(info);
-    double estimate = n == 0 ? 1 : 0;
-    if (n > 0 && anorm > 0 && std::isfinite(anorm)) {
-      call.run(Route::device, [&](lu::DeviceGroup& group, lu::Workspace& workspace) {
-        const lu::Factors<T> factors{lu::aligned_copy(group, workspace, a), {}};
-        estimate =
-            lu::estimate_condition(group, workspace, by_rows ? lu::Norm::infinity : lu::Norm::one, factors, anorm);
-        return 0;
-      });
-    }
-    *rcond = static_cast<Real<T>>(estimate);
-    return std::isnan(estimate) ? 1 : 0;
-  });
-}
-
 }  // namespace
 }  // namespace getrf::api
 
 using getrf::api::Int;
 
-// NOLINTBEGIN(bugprone-macro-parentheses): T and R are types
-#define DEFINE_CALLS(X, T, R)                                                                                          \
+// NOLINTBEGIN(bugprone-macro-parentheses): T is a type
+#define DEFINE_CALLS(X, T)                                                                                             \
   Int getrf_##X##getrs(char trans, Int n, Int nrhs, const T* A, Int lda, const Int* ipiv, T* B, Int ldb, Int* info) {  \
     return getrf::api::getrs_host(__func__, trans, n, nrhs, A, lda, ipiv, B, ldb, info);                               \
   }                                                                                                                    \
@@ -177,16 +123,10 @@ using getrf::api::Int;
   }                                                                                                                    \
   Int getrf_##X##gesv_gpu(Int n, Int nrhs, T* dA, Int ldda, Int* ipiv, T* dB, Int lddb, Int* info) {                   \
     return getrf::api::gesv_gpu(__func__, n, nrhs, dA, ldda, ipiv, dB, lddb, info);                                    \
-  }                                                                                                                    \
-  Int getrf_##X##getri_gpu(Int n, T* dA, Int ldda, const Int* ipiv, Int* info) {                                       \
-    return getrf::api::getri_gpu(__func__, n, dA, ldda, ipiv, info);                                                   \
-  }                                                                                                                    \
-  Int getrf_##X##gecon_gpu(char norm, Int n, const T* dA, Int ldda, R anorm, R* rcond, Int* info) {                    \
-    return getrf::api::gecon_gpu(__func__, norm, n, dA, ldda, anorm, rcond, info);                                     \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 
-DEFINE_CALLS(s, float, float)
-DEFINE_CALLS(d, double, double)
-DEFINE_CALLS(c, getrf_complex_float, float)
-DEFINE_CALLS(z, getrf_complex_double, double)
+DEFINE_CALLS(s, float)
+DEFINE_CALLS(d, double)
+DEFINE_CALLS(c, getrf_complex_float)
+DEFINE_CALLS(z, getrf_complex_double)

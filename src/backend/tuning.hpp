@@ -129,6 +129,7 @@ inline constexpr int64_t staging_bytes = 64 * MiB;  ///< of a matrix that is tra
 inline constexpr int64_t offload_factor_of_estimates = 4;
 
 // Refinement.
+inline constexpr int64_t refinement_batch_columns = 512;
 inline constexpr int64_t residual_fused_columns = 4;  ///< beyond these, |A| |X| is faster as a product
 inline constexpr int64_t error_bound_columns = 64;    ///< that are estimated at a time, with their vectors on the host
 inline constexpr double gmres_from_rate = 0.1;  ///< GMRES takes over where a step leaves more than this of the error

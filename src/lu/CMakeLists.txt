@@ -9,6 +9,7 @@ getrf_add_layer(lu
     factor/progress.cpp
     factor/steps.cpp
     factors.cpp
+    operand.cpp
     out_of_core/distribute.cpp
     out_of_core/host_matrix.cpp
     out_of_core/slab_feed.cpp
@@ -16,8 +17,17 @@ getrf_add_layer(lu
     out_of_core/staged_copier.cpp
     products.cpp
     results.cpp
+    solve/error_bounds.cpp
     solve/gecon.cpp
+    solve/geequ.cpp
+    solve/gesvx.cpp
     solve/getri.cpp
     solve/getrs.cpp
+    solve/gmres.cpp
+    solve/norm_estimate.cpp
+    solve/norms.cpp
+    solve/refine.cpp
+    solve/residual.cpp
     solve/sweeps.cpp
+    solve/system.cpp
 )

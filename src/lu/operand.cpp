@@ -22,9 +22,11 @@ void transfer_in_pieces(DeviceGroup& group, Workspace& workspace, Direction dire
   const Scratch scratch(workspace);
   const int64_t width = std::clamp<int64_t>(tuning::staging_bytes / (a.m * int64_t{sizeof(T)}), 1, a.n);
   std::vector<T*> staging;
-  for (int i = 0; i < a.layout.owners; ++i) staging.push_back(workspace.device[i].take<T>(operand.by_rows ? a.m * width : 0));
+  for (int i = 0; i < a.layout.owners; ++i)
+    staging.push_back(workspace.device[i].take<T>(operand.by_rows ? a.m * width : 0));
   T* const pinned = workspace.pinned.take<T>(!operand.on_host && a.layout.owners > 1 ? a.m * width : 0);
-  StagedCopier copier(group, workspace, operand.on_host ? operand.stored.bytes() : View<std::byte>{}, tuning::piece_bytes);
+  StagedCopier copier(group, workspace, operand.on_host ? operand.stored.bytes() : View<std::byte>{},
+                      tuning::piece_bytes);
   if (workspace.counting) return;
 
   const bool loads = direction == Direction::load;

@@ -25,7 +25,8 @@ struct Operand {
 template <class T>
 DistributedMatrix<T> take_distributed(Workspace& workspace, int64_t n, BlockCyclic layout) {
   DistributedMatrix<T> a{n, n, layout, {}};
-  for (int i = 0; i < layout.owners; ++i) a.parts.push_back(workspace.device[i].take_matrix<T>(n, layout.count_before(i, n)));
+  for (int i = 0; i < layout.owners; ++i)
+    a.parts.push_back(workspace.device[i].take_matrix<T>(n, layout.count_before(i, n)));
   return a;
 }
 
@@ -50,6 +51,13 @@ template <class T>
 void load(DeviceGroup& group, Workspace& workspace, const Operand<T>& from, const DistributedMatrix<T>& to);
 template <class T>
 void store(DeviceGroup& group, Workspace& workspace, const DistributedMatrix<T>& from, const Operand<T>& to);
+
+/// Comes before work that overwrites `matrix`, which may be the operand itself.
+template <class T>
+void will_write(DeviceGroup& group, const Workspace& workspace, const DistributedMatrix<T>& matrix,
+                const Operand<T>& a) {
+  if (!workspace.counting && a.on_host && matrix.parts.front().data == a.stored.data) group.host_operand_written = true;
+}
 
 /// The operand itself if that is usable in place, else room of its size on the first device.
 template <class T>

@@ -10,6 +10,8 @@ getrf_add_layer(runtime
     process.cpp
     routes.cpp
     settings.cpp
+    stored_factors.cpp
+    system_routes.cpp
     trace.cpp
   LIBRARIES getrf_headers Threads::Threads
 )

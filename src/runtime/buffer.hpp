@@ -35,6 +35,7 @@ class Buffer {
     size_ = 0;
   }
 
+  [[nodiscard]] Device& device() const { return *memory_.get_deleter().device; }
   [[nodiscard]] int64_t size() const { return size_; }
 
  private:

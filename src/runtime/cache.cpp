@@ -8,10 +8,15 @@
 namespace getrf::runtime {
 namespace {
 
+CacheEntries& abandoned_entries() {
+  static CacheEntries& abandoned = *new CacheEntries;
+  return abandoned;
+}
+
 /// The most recently used comes first. The caller holds the lock, and destroys no entry until it has let go of that.
 CacheEntries& idle_entries() {
   static CacheEntries& idle = *new CacheEntries;
-  static CacheEntries& abandoned = *new CacheEntries;
+  CacheEntries& abandoned = abandoned_entries();
   for (auto entry = idle.begin(); entry != idle.end();) {
     const auto candidate = entry++;
     if (is_lost(candidate->group.backend())) abandoned.splice(abandoned.end(), idle, candidate);
@@ -19,11 +24,16 @@ CacheEntries& idle_entries() {
   return idle;
 }
 
+/// Logical devices on one card share what the entry may keep there.
+int64_t idle_share(const CacheEntry& entry, int device) {
+  const auto is_same = [&](const Buffer& other) { return &other.device() == &entry.device[device].device(); };
+  return most_idle_device_bytes / std::ranges::count_if(entry.device, is_same);
+}
+
 /// Keeps this fraction of what an entry may keep.
 void trim(CacheEntry& entry, int64_t divisor, int64_t device_cap = 0) {
   for (int i = 0; i < entry.group.size(); ++i) {
-    const auto is_same = [&](const lu::DeviceStreams& other) { return &other.device == &entry.group[i].device; };
-    const int64_t share = most_idle_device_bytes / divisor / std::ranges::count_if(entry.group, is_same);
+    const int64_t share = idle_share(entry, i) / divisor;
     entry.device[i].keep_at_most(device_cap > 0 ? std::min(share, device_cap) : share);
   }
   entry.pinned.keep_at_most(most_idle_pinned_bytes / divisor);
@@ -66,6 +76,19 @@ void return_to_cache(CacheEntries taken, int64_t device_cap) {
   if (older.empty()) return;
   trim(older.front(), older_entries_divisor);
   insert(std::move(older), most_recent_entries, most_cache_entries);
+}
+
+bool would_be_trimmed(const CacheEntry& entry) {
+  for (int i = 0; i < entry.group.size(); ++i) {
+    if (entry.device[i].size() > idle_share(entry, i)) return true;
+  }
+  return false;
+}
+
+void abandon(CacheEntries& entries) {
+  if (entries.empty()) return;
+  const auto lock = lock_shared_state();
+  abandoned_entries().splice(abandoned_entries().end(), entries);
 }
 
 void release_cache() {

@@ -34,6 +34,12 @@ CacheEntries take_from_cache(const Placement& placement);
 /// Takes an entry whose streams are idle. It keeps at most `device_cap` bytes on a logical device, unless that is 0.
 void return_to_cache(CacheEntries taken, int64_t device_cap);
 
+/// Whether the cache would free some of the entry's device memory at once.
+bool would_be_trimmed(const CacheEntry& entry);
+
+/// Forgets entries whose back end is lost.
+void abandon(CacheEntries& entries);
+
 void release_cache();
 
 /// Runs `allocate`, and if that fails once more with the cache released. cuBLAS does not always name a lack of memory

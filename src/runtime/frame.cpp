@@ -56,11 +56,14 @@ void run_and_finish(const auto& work, const auto& finish) {
 
 }  // namespace
 
-Frame::~Frame() {
+Frame::~Frame() { leave_devices(); }
+
+void Frame::leave_devices() {
   try {
     if (!taken_.empty() && !running_) return_to_cache(std::move(taken_), settings().max_device_memory);
   } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the work is done, and the cache can lose an entry
   }
+  taken_.clear();
 }
 
 CacheEntry& Frame::entry() {
@@ -134,9 +137,9 @@ lu::Workspace Frame::allocate(Route route, const lu::Workspace& sizes) {
   return workspace;
 }
 
-bool Frame::try_reserve(const Work& work) {
+bool Frame::try_reserve(const Work& work, Route route) {
   try {
-    making_room([&] { return reserve(Route::offload, work); });
+    making_room([&] { return reserve(route, work); });
     return true;
   } catch (const Error&) {
     return false;
@@ -164,7 +167,7 @@ int64_t Frame::run(Route route, const Work& work) {
         running_ = false;
       },
       [&] {
-        host_operand_written_ = devices.host_operand_written;
+        host_operand_written_ = host_operand_written_ || devices.host_operand_written;
         devices.timeline = nullptr;
         if (running_) devices.synchronize();
       });
@@ -173,7 +176,7 @@ int64_t Frame::run(Route route, const Work& work) {
   return info;
 }
 
-void Frame::start_on_cpu() {
+void Frame::wait_for_host_operands() {
   if (!started_) {
     // A back end that was asked for by name must be there, whatever the size.
     if (settings().backend != GETRF_BACKEND_AUTO) static_cast<void>(Devices(settings(), Memory::host));
@@ -183,8 +186,29 @@ void Frame::start_on_cpu() {
     }
     last_path() = {.route = Route::cpu, .startup = last_path().startup};
   }
+}
+
+void Frame::start_on_cpu() {
+  wait_for_host_operands();
   host_operand_written_ = true;
 }
+
+int64_t Frame::run_on_host_backend(const Work& work) {
+  wait_for_host_operands();
+  leave_devices();
+  placement = {&host_backend(), {0}};
+  try {
+    const int64_t info = run(Route::cpu, work);
+    leave_devices();
+    placement = {};
+    return info;
+  } catch (const Error& error) {
+    if (error.status() != GETRF_ERROR_DEVICE_MEMORY) throw;
+    throw Error(GETRF_ERROR_HOST_MEMORY, error.what());
+  }
+}
+
+bool Frame::outgrows_cache() const { return !taken_.empty() && would_be_trimmed(taken_.front()); }
 
 void Frame::enqueue(lu::DeviceGroup& group, std::byte* memory, int64_t spare, const Work& work) {
   if (memory != nullptr) note_path(Route::device, placement);

@@ -35,7 +35,7 @@ class Frame {
   int64_t budget(int64_t wanted, int64_t host_bytes);
 
   /// Whether the memory for `work` could be had, for a caller that has another way.
-  bool try_reserve(const Work& work);
+  bool try_reserve(const Work& work, Route route = Route::offload);
 
   /// Runs `work` after the handle's stream, and waits for it. Route::none is for a mere copy, which leaves no trace.
   int64_t run(Route route, const Work& work);
@@ -46,6 +46,15 @@ class Frame {
     start_on_cpu();
     return work();
   }
+
+  /// Runs the devices' algorithms on the CPU, for host operands that are too small for a device or too large. The call
+  /// is no longer placed afterwards.
+  int64_t run_on_host_backend(const Work& work);
+
+  /// Whether the call's workspace is larger than the cache keeps between calls.
+  [[nodiscard]] bool outgrows_cache() const;
+  /// Exchanges the call's streams and workspace, which may be none, for a caller that keeps its own.
+  void swap_workspace(CacheEntries& kept) { taken_.swap(kept); }
 
   /// Enqueues `work` on the handle's stream, with a group of the handle's and in the caller's device memory. That
   /// has `spare` bytes more than async_bytes.
@@ -73,7 +82,10 @@ class Frame {
   /// With memory to spare, if the work wants some and the devices have it.
   lu::Workspace reserve(Route route, const Work& work);
   lu::Workspace allocate(Route route, const lu::Workspace& sizes);
+  void wait_for_host_operands();
   void start_on_cpu();
+  /// Gives the streams and memory back to the cache.
+  void leave_devices();
 
   const getrf_handle& handle_;
   CacheEntries taken_;

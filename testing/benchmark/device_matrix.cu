@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "testing/benchmark/compensated_sum.cuh"
 #include "testing/benchmark/device_matrix.hpp"
 #include "testing/testers/cuda_support.hpp"
 #include "testing/testers/random.hpp"
@@ -33,19 +34,6 @@ __global__ void fill_kernel(const __grid_constant__ DeviceMatrix<T> a) {
     column[k] = static_cast<Real<T>>(random.uniform(k / reals<T>, static_cast<int>(k % reals<T>)));
   }
 }
-
-/// Kahan's summation.
-struct Sum {
-  double total = 0;
-  double excess = 0;
-
-  __device__ void add_product(double a, double b) {
-    const double term = fma(a, b, -excess);
-    const double next = total + term;
-    excess = (next - total) - term;
-    total = next;
-  }
-};
 
 template <class T>
 __device__ double entry(Operand operand, const DeviceMatrix<T>& a, int64_t i, int64_t j, int part) {

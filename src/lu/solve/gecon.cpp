@@ -49,8 +49,9 @@ double estimate_condition(DeviceGroup& group, Workspace& workspace, Norm norm, c
   return scaled_norm == 0 ? 0 : scale / a_norm / scaled_norm;
 }
 
-#define INSTANTIATE(T) \
-  template double estimate_condition(DeviceGroup&, Workspace&, Norm, const DistributedMatrix<T>&, double, const Options&);
+#define INSTANTIATE(T)                                                                                    \
+  template double estimate_condition(DeviceGroup&, Workspace&, Norm, const DistributedMatrix<T>&, double, \
+                                     const Options&);
 GETRF_FOR_EACH_PRECISION(INSTANTIATE)
 
 }  // namespace getrf::lu

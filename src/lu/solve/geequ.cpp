@@ -17,7 +17,8 @@ int64_t invert_maxima(std::vector<R>& maxima, ScaleFactors kind, R& ratio) {
   const auto [least, most] = std::ranges::minmax(maxima);
   ratio = std::max(least, smallest) / std::min(most, 1 / smallest);
   for (R& size : maxima) {
-    size = kind == ScaleFactors::reciprocals ? 1 / std::clamp(size, smallest, 1 / smallest) : power_of_two_reciprocal(size);
+    size = kind == ScaleFactors::reciprocals ? 1 / std::clamp(size, smallest, 1 / smallest)
+                                             : power_of_two_reciprocal(size);
   }
   return 0;
 }
@@ -37,7 +38,8 @@ Scaling<T> Equilibration<T>::worthwhile() const {
 }
 
 template <class T>
-Equilibration<T> find_scaling(DeviceGroup& group, Workspace& workspace, const DistributedMatrix<T>& a, ScaleFactors kind) {
+Equilibration<T> find_scaling(DeviceGroup& group, Workspace& workspace, const DistributedMatrix<T>& a,
+                              ScaleFactors kind) {
   Equilibration<T> found;
   auto& [rows, columns] = found.scaling;
   rows = reduce(group, workspace, {.of_rows = true}, a).maxima;

@@ -28,7 +28,8 @@ enum class ScaleFactors { reciprocals, powers_of_two };
 
 /// Finds the scaling that makes the largest entry of each row and column 1, or with powers of two 1 to 2. It waits.
 template <class T>
-Equilibration<T> find_scaling(DeviceGroup& group, Workspace& workspace, const DistributedMatrix<T>& a, ScaleFactors kind);
+Equilibration<T> find_scaling(DeviceGroup& group, Workspace& workspace, const DistributedMatrix<T>& a,
+                              ScaleFactors kind);
 
 /// A = diag(rows) A diag(columns)
 template <class T>

@@ -19,7 +19,8 @@ Solved solve_system(DeviceGroup& group, Workspace& workspace, const System<T>& s
   Solved solved{sides.columns.begin};
   if (sides.columns.empty()) return solved;
   const int64_t n = system.with_factors([](const auto& factors) { return factors.lu.n; });
-  const int64_t width = (system.refines() ? refinement_batch_width : solve_batch_width)(n * int64_t{sizeof(T)}, sides.columns.size(), options);
+  const int64_t width = (system.refines() ? refinement_batch_width : solve_batch_width)(n * int64_t{sizeof(T)},
+                                                                                        sides.columns.size(), options);
   const auto& [rows, columns] = system.scaling;
   const auto whole = DistributedMatrix<T>::whole;
   while (solved.end < sides.columns.end) {
@@ -39,7 +40,8 @@ Solved solve_system(DeviceGroup& group, Workspace& workspace, const System<T>& s
       if (!refine(group, workspace, system, problem, options)) break;
       solved.steps = std::max(solved.steps, problem.steps);
       if (sides.backward_errors != nullptr) std::ranges::copy(problem.errors, sides.backward_errors + batch.begin);
-      if (sides.forward_errors != nullptr) bound_errors(group, workspace, system, problem, sides.forward_errors + batch.begin, options);
+      if (sides.forward_errors != nullptr)
+        bound_errors(group, workspace, system, problem, sides.forward_errors + batch.begin, options);
     } else {
       x = workspace.device[0].take_matrix<T>(n, batch.size());
       load_b(x);
@@ -69,8 +71,10 @@ void invert_system(DeviceGroup& group, Workspace& workspace, const System<T>& sy
     stream.set_zero(b.parts.front().bytes());
     stream.kernels<T>().set_identity(b.parts.front().rows(columns));
   };
-  const System<T> unrefined{.scaling = system.scaling, .factors = system.factors};
-  solve_system<T>(group, workspace, unrefined, {Op::none, {0, x.n()}, load_identity, storer(group, workspace, x)}, options);
+  System<T> unrefined = system;
+  unrefined.a = {};
+  solve_system<T>(group, workspace, unrefined, {Op::none, {0, x.n()}, load_identity, storer(group, workspace, x)},
+                  options);
 }
 
 template <class T>
@@ -82,7 +86,8 @@ Solved schur_complement(DeviceGroup& group, Workspace& workspace, const System<T
     const Scratch for_batch(workspace);
     const DistributedMatrix<T> target = loaded(group, workspace, d.columns(batch));
     const Products<T> products(group, workspace, options, {left.m, batch.size(), left.n}, Multiplying::update);
-    if (!workspace.counting) products.gemm(*group[0].update, Op::none, left, solution.parts.front(), target.parts.front());
+    if (!workspace.counting)
+      products.gemm(*group[0].update, Op::none, left, solution.parts.front(), target.parts.front());
     store(group, workspace, target, d.columns(batch));
   };
   return solve_system<T>(group, workspace, system, {Op::none, columns, loader(group, workspace, b), subtract}, options);

@@ -13,11 +13,13 @@ using Transfer = std::function<void(Range columns, const DistributedMatrix<T>& b
 
 template <class T>
 Transfer<T> loader(DeviceGroup& group, Workspace& workspace, Operand<T> from) {
-  return [&, from](Range columns, const DistributedMatrix<T>& to) { load(group, workspace, from.columns(columns), to); };
+  return
+      [&, from](Range columns, const DistributedMatrix<T>& to) { load(group, workspace, from.columns(columns), to); };
 }
 template <class T>
 Transfer<T> storer(DeviceGroup& group, Workspace& workspace, Operand<T> to) {
-  return [&, to](Range columns, const DistributedMatrix<T>& from) { store(group, workspace, from, to.columns(columns)); };
+  return
+      [&, to](Range columns, const DistributedMatrix<T>& from) { store(group, workspace, from, to.columns(columns)); };
 }
 
 /// The columns of op(A) X = B.

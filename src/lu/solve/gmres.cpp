@@ -58,7 +58,8 @@ class HessenbergLeastSquares {
 /// Makes V's last column w orthonormal to the others by Gram-Schmidt, twice over. Returns the h with V h = -w as it
 /// was. `work` has V.n entries.
 template <class T>
-std::vector<T> orthonormalize(DeviceGroup& group, Workspace& workspace, const Products<T>& products, View<T> v, T* work) {
+std::vector<T> orthonormalize(DeviceGroup& group, Workspace& workspace, const Products<T>& products, View<T> v,
+                              T* work) {
   Stream& stream = *group[0].update;
   const int64_t k = v.n - 1;
   const View<T> w = v.columns({k, v.n});
@@ -132,8 +133,9 @@ GmresResult gmres(DeviceGroup& group, Workspace& workspace, Op op, const System<
   return {steps, shrunk.back() <= goal.required};
 }
 
-#define INSTANTIATE(T) \
-  template GmresResult gmres(DeviceGroup&, Workspace&, Op, const System<T>&, View<T>, Real<T>, View<T>, GmresGoal, const Options&);
+#define INSTANTIATE(T)                                                                                             \
+  template GmresResult gmres(DeviceGroup&, Workspace&, Op, const System<T>&, View<T>, Real<T>, View<T>, GmresGoal, \
+                             const Options&);
 INSTANTIATE(double)
 INSTANTIATE(std::complex<double>)
 

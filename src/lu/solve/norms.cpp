@@ -43,7 +43,10 @@ template <class T>
 Norms measure_norms(DeviceGroup& group, Workspace& workspace, const DistributedMatrix<T>& a) {
   const LineSizes<T> columns = reduce(group, workspace, {.moduli = true}, a);
   const LineSizes<T> rows = reduce(group, workspace, {.of_rows = true, .moduli = true}, a);
-  return {largest_of(columns.sums), largest_of(rows.sums), {columns.maxima.begin(), columns.maxima.end()}};
+  return {largest_of(columns.sums),
+          largest_of(rows.sums),
+          largest_of(rows.maxima),
+          {columns.maxima.begin(), columns.maxima.end()}};
 }
 
 template <class T>

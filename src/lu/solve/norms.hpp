@@ -34,6 +34,7 @@ enum class Norm { one, infinity };
 struct Norms {
   double one = 0;
   double infinity = 0;
+  double largest = 0;  ///< of the entries
   std::vector<double> column_maxima{};
 
   [[nodiscard]] double of(Norm norm) const { return norm == Norm::one ? one : infinity; }

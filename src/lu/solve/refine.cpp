@@ -2,6 +2,7 @@
 
 #include <limits>
 #include <random>
+#include <utility>
 
 #include "lu/host_vector.hpp"
 #include "lu/solve/gmres.hpp"
@@ -20,7 +21,8 @@ constexpr int most_steps_in_single = 30;
 template <class T>
 class Refiner {
  public:
-  Refiner(DeviceGroup& group, Workspace& workspace, const System<T>& system, Refinement<T>& problem, const Options& options)
+  Refiner(DeviceGroup& group, Workspace& workspace, const System<T>& system, Refinement<T>& problem,
+          const Options& options)
       : group_(group),
         workspace_(workspace),
         system_(system),
@@ -116,8 +118,9 @@ class Refiner {
   int run_gmres(int64_t j, int steps) {
     if constexpr (has_lower_precision<T>) {
       const double error = workspace_.counting ? 1 : problem_.errors[j];
-      const GmresResult result = gmres(group_, workspace_, problem_.op, system_, problem_.r.columns({j, j + 1}), columns_[j].residual,
-                                       problem_.x.columns({j, j + 1}), {roundoff<T> / 2 / error, tolerance_ / error, steps}, options_);
+      const GmresResult result =
+          gmres(group_, workspace_, problem_.op, system_, problem_.r.columns({j, j + 1}), columns_[j].residual,
+                problem_.x.columns({j, j + 1}), {roundoff<T> / 2 / error, tolerance_ / error, steps}, options_);
       columns_[j].gmres_failed = !result.reached;
       return result.steps;
     }
@@ -153,7 +156,8 @@ bool approximates_inverse(DeviceGroup& group, Workspace& workspace, const System
     // An irregular vector has a part in every direction. A caller's own may miss those in which the factors are wrong.
     std::minstd_rand random;  // NOLINT(cert-msc32-c,cert-msc51-cpp): the decision must repeat
     std::vector<T> b(system.a.n);
-    for (T& entry : b) entry = static_cast<Real<T>>(random()) / static_cast<Real<T>>(std::minstd_rand::max()) - Real<T>(0.5);
+    for (T& entry : b)
+      entry = static_cast<Real<T>>(random()) / static_cast<Real<T>>(std::minstd_rand::max()) - Real<T>(0.5);
     upload(*group[0].update, b, trial.b);
   }
   return refine(group, workspace, system, trial, options);

@@ -96,7 +96,8 @@ void subtract_product(DeviceGroup& group, Workspace& workspace, Op op, const Dis
     for_each_block_column(a, device, [&](Range run, View<T> columns) {
       for (int64_t j = 0; j < x.n && fused; ++j) {
         const int64_t top = outer(run).begin;
-        kernels.residual(op, columns, &here.x(inner(run).begin, j), &here.r(top, j), w.empty() ? nullptr : &here.w(top, j));
+        kernels.residual(op, columns, &here.x(inner(run).begin, j), &here.r(top, j),
+                         w.empty() ? nullptr : &here.w(top, j));
       }
       if (!fused) products.gemm(stream, op, columns, here.x.rows(inner(run)), here.r.rows(outer(run)));
       for (int64_t k = 0; k < run.size() && !abs_a.empty(); k += width) {
@@ -124,11 +125,11 @@ void add_correction(DeviceGroup& group, Workspace& workspace, Op op, const Syste
   system.with_factors([&](const auto& factors) { correct_with(group, workspace, op, factors, r, scales, x, options); });
 }
 
-#define INSTANTIATE(T)                                                                                        \
-  template void subtract_product(DeviceGroup&, Workspace&, Op, const DistributedMatrix<T>&, View<T>, View<T>, \
-                                 View<Real<T>>, const Options&);                                              \
-  template void add_correction(DeviceGroup&, Workspace&, Op, const System<T>&, View<T>,                       \
-                               const std::vector<Real<T>>&, View<T>, const Options&);
+#define INSTANTIATE(T)                                                                                               \
+  template void subtract_product(DeviceGroup&, Workspace&, Op, const DistributedMatrix<T>&, View<T>, View<T>,        \
+                                 View<Real<T>>, const Options&);                                                     \
+  template void add_correction(DeviceGroup&, Workspace&, Op, const System<T>&, View<T>, const std::vector<Real<T>>&, \
+                               View<T>, const Options&);
 GETRF_FOR_EACH_PRECISION(INSTANTIATE)
 
 }  // namespace getrf::lu

@@ -31,7 +31,7 @@ void factor_system(DeviceGroup& group, Workspace& workspace, System<T>& system, 
 template <class T>
 Fallback factor_in_single(DeviceGroup& group, Workspace& workspace, System<T>& system,
                           const DistributedMatrix<Single<T>>& lu, const Options& options) {
-  if (!(largest_of(system.norms.column_maxima) <= std::numeric_limits<float>::max())) return Fallback::overflow;
+  if (!(system.norms.largest <= std::numeric_limits<float>::max())) return Fallback::overflow;
   for (int i = 0; i < lu.layout.owners && !workspace.counting; ++i) {
     group[i].update->kernels<T>().elementwise().to_single({}, system.a.parts[i], lu.parts[i]);
   }

@@ -1,0 +1,215 @@
+// The factors object of <getrf/factors.h> as a C++17 class, which throws its errors. That header says what each call
+// does.
+#ifndef GETRF_GETRF_HPP
+#define GETRF_GETRF_HPP
+
+#include <getrf/getrf.h>
+
+#include <algorithm>
+#include <complex>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <tuple>
+#include <type_traits>
+#include <vector>
+
+namespace getrf {
+// Code of the two integer widths can share a program.
+#ifdef GETRF_ILP64
+inline namespace ilp64 {
+#else
+inline namespace lp64 {
+#endif
+
+/// A call's result other than 0.
+class Exception : public std::runtime_error {
+ public:
+  Exception(getrf_int_t status, const std::string& message) : std::runtime_error(message), status_(status) {}
+  /// -i for bad argument i of the C call, a getrf_status, or +i for a SingularMatrix.
+  [[nodiscard]] getrf_int_t status() const noexcept { return status_; }
+
+ private:
+  getrf_int_t status_;
+};
+
+/// The call needs the inverse, and U(status(), status()) is zero.
+class SingularMatrix : public Exception {
+ public:
+  explicit SingularMatrix(getrf_int_t pivot)
+      : Exception(pivot, "the matrix is singular: pivot " + std::to_string(pivot) + " is zero") {}
+};
+
+/// A matrix in the caller's host or device memory.
+template <class T>
+struct MatrixView {
+  /// A leading dimension of 0 means no padding.
+  MatrixView(T* first, getrf_int_t m, getrf_int_t n, getrf_layout order = GETRF_COLUMN_MAJOR, getrf_int_t leading = 0)
+      : data(first),
+        rows(m),
+        columns(n),
+        layout(order),
+        ld(leading != 0 ? leading : std::max<getrf_int_t>(1, order == GETRF_ROW_MAJOR ? n : m)) {}
+  template <class Mutable, class = std::enable_if_t<std::is_same_v<const Mutable, T>>>
+  MatrixView(const MatrixView<Mutable>& other)
+      : MatrixView(other.data, other.rows, other.columns, other.layout, other.ld) {}
+
+  T* data;
+  getrf_int_t rows;
+  getrf_int_t columns;
+  getrf_layout layout;
+  getrf_int_t ld;
+};
+
+/// ferr and berr, for each column.
+struct ErrorBounds {
+  std::vector<double> forward;
+  std::vector<double> backward;
+};
+
+/// Owns the factors of a square matrix. T is float, double, or std::complex of either. The const methods may run on
+/// several threads at once.
+template <class T>
+class LU {
+ public:
+  using Real = decltype(std::real(T{}));
+
+  struct LogDeterminant {
+    T sign;
+    double log_magnitude;
+  };
+  /// What goes with L and U: LAPACK's pivots, from 1, and the scale factors.
+  struct Pivots {
+    std::vector<getrf_int_t> ipiv;
+    std::vector<Real> row_scales;
+    std::vector<Real> column_scales;
+  };
+
+  /// A singular matrix throws nothing yet; see zero_pivot.
+  explicit LU(MatrixView<const T> a, getrf_int_t options = 0, getrf_int_t ngpu = 1) : n_(a.rows) {
+    require_size(a, n_, n_, "A");
+    getrf_factors_t created = nullptr;
+    const auto call = pick(getrf_sfactors_create, getrf_dfactors_create, getrf_cfactors_create, getrf_zfactors_create);
+    zero_pivot_ = throw_if_negative(call(ngpu, a.layout, n_, for_c(a.data), a.ld, options, &created));
+    factors_.reset(created);
+  }
+
+  void refill(MatrixView<const T> a) {
+    require_size(a, n_, n_, "A");
+    const auto call = pick(getrf_sfactors_refill, getrf_dfactors_refill, getrf_cfactors_refill, getrf_zfactors_refill);
+    zero_pivot_ = throw_if_negative(call(get(), a.layout, for_c(a.data), a.ld));
+  }
+
+  [[nodiscard]] getrf_int_t size() const noexcept { return n_; }
+  /// 0, or the first zero pivot that the factorization met, from 1.
+  [[nodiscard]] getrf_int_t zero_pivot() const noexcept { return zero_pivot_; }
+  /// For the C calls.
+  [[nodiscard]] getrf_factors_t get() const noexcept { return factors_.get(); }
+
+  /// B = inv(op(A)) B
+  void solve(MatrixView<T> b, char trans = 'N') const { solve(b, trans, nullptr, nullptr); }
+
+  /// The same, for factors made with GETRF_REFINE.
+  [[nodiscard]] ErrorBounds solve_with_bounds(MatrixView<T> b, char trans = 'N') const {
+    const std::vector<double> zeros(static_cast<size_t>(std::max<getrf_int_t>(0, b.columns)));
+    ErrorBounds bounds{zeros, zeros};
+    solve(b, trans, bounds.forward.data(), bounds.backward.data());
+    return bounds;
+  }
+
+  [[nodiscard]] double rcond(char norm = '1') const {
+    double estimate = 0;
+    throw_unless_zero(getrf_factors_rcond(get(), norm, &estimate));
+    return estimate;
+  }
+
+  [[nodiscard]] double reciprocal_pivot_growth() const {
+    double growth = 0;
+    throw_unless_zero(getrf_factors_pivot_growth(get(), &growth));
+    return growth;
+  }
+
+  [[nodiscard]] LogDeterminant slogdet() const {
+    LogDeterminant result{};
+    const auto call =
+        pick(getrf_sfactors_slogdet, getrf_dfactors_slogdet, getrf_cfactors_slogdet, getrf_zfactors_slogdet);
+    throw_unless_zero(call(get(), for_c(&result.sign), &result.log_magnitude));
+    return result;
+  }
+
+  /// X = inv(A)
+  void inverse(MatrixView<T> x) const {
+    require_size(x, n_, n_, "X");
+    const auto call =
+        pick(getrf_sfactors_inverse, getrf_dfactors_inverse, getrf_cfactors_inverse, getrf_zfactors_inverse);
+    throw_unless_zero(call(get(), x.layout, for_c(x.data), x.ld));
+  }
+
+  /// Stores L and U in `lu`.
+  [[nodiscard]] Pivots factors(MatrixView<T> lu) const {
+    require_size(lu, n_, n_, "LU");
+    const auto n = static_cast<size_t>(n_);
+    Pivots result{std::vector<getrf_int_t>(n), std::vector<Real>(n), std::vector<Real>(n)};
+    const auto call = pick(getrf_sfactors_get, getrf_dfactors_get, getrf_cfactors_get, getrf_zfactors_get);
+    throw_unless_zero(call(get(), lu.layout, for_c(lu.data), lu.ld, result.ipiv.data(), result.row_scales.data(),
+                           result.column_scales.data()));
+    return result;
+  }
+
+  /// D -= C inv(A) B, for three matrices of one layout.
+  void schur(MatrixView<const T> b, MatrixView<const T> c, MatrixView<T> d) const {
+    require_size(b, n_, d.columns, "B");
+    require_size(c, d.rows, n_, "C");
+    if (b.layout != d.layout || c.layout != d.layout) throw std::invalid_argument("B, C and D differ in layout");
+    const auto call = pick(getrf_sfactors_schur, getrf_dfactors_schur, getrf_cfactors_schur, getrf_zfactors_schur);
+    throw_unless_zero(
+        call(get(), d.layout, d.rows, d.columns, for_c(b.data), b.ld, for_c(c.data), c.ld, for_c(d.data), d.ld));
+  }
+
+ private:
+  static_assert(std::is_same_v<Real, float> || std::is_same_v<Real, double>, "T is not one of the four precisions");
+  static constexpr size_t precision = (std::is_same_v<T, Real> ? 0 : 2) + (std::is_same_v<Real, double> ? 1 : 0);
+  /// A program may have chosen other complex types for the C calls.
+  using CType = std::tuple_element_t<precision, std::tuple<float, double, getrf_complex_float, getrf_complex_double>>;
+
+  struct Destroy {
+    void operator()(getrf_factors_t object) const noexcept { getrf_factors_destroy(object); }
+  };
+
+  static CType* for_c(T* data) { return static_cast<CType*>(static_cast<void*>(data)); }
+  static const CType* for_c(const T* data) { return static_cast<const CType*>(static_cast<const void*>(data)); }
+
+  template <class... Calls>
+  static auto pick(Calls... calls) {
+    return std::get<precision>(std::tuple<Calls...>(calls...));
+  }
+
+  static getrf_int_t throw_if_negative(getrf_int_t result) {
+    if (result < 0) throw Exception(result, getrf_last_error());
+    return result;
+  }
+  static void throw_unless_zero(getrf_int_t result) {
+    if (throw_if_negative(result) > 0) throw SingularMatrix(result);
+  }
+
+  static void require_size(MatrixView<const T> a, getrf_int_t m, getrf_int_t n, const char* name) {
+    if (a.rows == m && a.columns == n) return;
+    const auto shape = [](getrf_int_t i, getrf_int_t j) { return std::to_string(i) + " x " + std::to_string(j); };
+    throw std::invalid_argument(name + (" is " + shape(a.rows, a.columns)) + ", not " + shape(m, n));
+  }
+
+  void solve(MatrixView<T> b, char trans, double* ferr, double* berr) const {
+    require_size(b, n_, b.columns, "B");
+    const auto call = pick(getrf_sfactors_solve, getrf_dfactors_solve, getrf_cfactors_solve, getrf_zfactors_solve);
+    throw_unless_zero(call(get(), b.layout, trans, b.columns, for_c(b.data), b.ld, ferr, berr));
+  }
+
+  getrf_int_t n_;
+  getrf_int_t zero_pivot_ = 0;
+  std::unique_ptr<getrf_factors, Destroy> factors_;
+};
+
+}  // namespace lp64
+}  // namespace getrf
+
+#endif

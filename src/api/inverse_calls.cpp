@@ -1,0 +1,73 @@
+// getri and gecon: their arguments in order, and their names in four precisions.
+#include <getrf/solve.h>
+
+#include <cmath>
+
+#include "api/host_routines.hpp"
+#include "api/routine.hpp"
+#include "runtime/system_routes.hpp"
+
+namespace getrf::api {
+
+template <class T>
+Int getri(const char* name, Memory memory, Int n, T* A, Int lda, const Int* ipiv, Int* info) {
+  return routine(name, {{"n", n}}, info, [&](Call& call) {
+    call.size("n", n);
+    if (memory == Memory::host && runtime::offloads<T>(call.settings(), n, n)) call.offload();
+    const lu::Operand<T> a = call.matrix(memory, "dA", A, n, n, lda);
+    const lu::Ipiv pivots = call.pivots(memory, ipiv, n);
+    const int ipiv_position = call.position();
+    call.info(info);
+    const int64_t result = n == 0 ? 0 : runtime::invert(call, a, pivots);
+    require_pivots(result >= 0, ipiv_position);
+    return result;
+  });
+}
+
+template <class T>
+Int gecon(const char* name, Memory memory, char norm, Int n, const T* A, Int lda, Real<T> anorm, Real<T>* rcond,
+          Int* info) {
+  return routine(name, {{"n", n}}, info, [&](Call& call) {
+    const lu::Norm kind = call.norm(norm);
+    call.size("n", n);
+    if (memory == Memory::host && runtime::offloads_estimate<T>(call.settings(), n)) call.offload();
+    const lu::Operand<T> a = call.matrix(memory, "dA", A, n, n, lda);
+    // As in LAPACK, a caller who ignores info is not left with an old estimate.
+    if (std::isnan(anorm) && rcond != nullptr && !is_device_memory(rcond)) *rcond = anorm;
+    call.check(anorm >= 0, "anorm", "is negative or NaN");
+    call.host_array("rcond", rcond, 1);
+    call.info(info);
+    double estimate = n == 0 ? 1 : 0;
+    if (n > 0 && anorm > 0 && std::isfinite(anorm)) estimate = runtime::estimate_condition(call, kind, a, anorm);
+    *rcond = static_cast<Real<T>>(estimate);
+    return std::isnan(estimate) ? 1 : 0;
+  });
+}
+
+}  // namespace getrf::api
+
+using getrf::api::Int;
+using getrf::api::Memory;
+
+// NOLINTBEGIN(bugprone-macro-parentheses): T and R are types
+#define DEFINE_CALLS(X, T, R)                                                                       \
+  template Int getrf::api::getri(const char*, Memory, Int, T*, Int, const Int*, Int*);              \
+  template Int getrf::api::gecon(const char*, Memory, char, Int, const T*, Int, R, R*, Int*);       \
+  Int getrf_##X##getri(Int n, T* A, Int lda, const Int* ipiv, Int* info) {                          \
+    return getrf::api::getri(__func__, Memory::host, n, A, lda, ipiv, info);                        \
+  }                                                                                                 \
+  Int getrf_##X##getri_gpu(Int n, T* dA, Int ldda, const Int* ipiv, Int* info) {                    \
+    return getrf::api::getri(__func__, Memory::device, n, dA, ldda, ipiv, info);                    \
+  }                                                                                                 \
+  Int getrf_##X##gecon(char norm, Int n, const T* A, Int lda, R anorm, R* rcond, Int* info) {       \
+    return getrf::api::gecon(__func__, Memory::host, norm, n, A, lda, anorm, rcond, info);          \
+  }                                                                                                 \
+  Int getrf_##X##gecon_gpu(char norm, Int n, const T* dA, Int ldda, R anorm, R* rcond, Int* info) { \
+    return getrf::api::gecon(__func__, Memory::device, norm, n, dA, ldda, anorm, rcond, info);      \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+
+DEFINE_CALLS(s, float, float)
+DEFINE_CALLS(d, double, double)
+DEFINE_CALLS(c, getrf_complex_float, float)
+DEFINE_CALLS(z, getrf_complex_double, double)

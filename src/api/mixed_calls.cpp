@@ -1,0 +1,49 @@
+// dsgesv and zcgesv: their arguments in order, and their names.
+#include <getrf/solve.h>
+
+#include "api/host_routines.hpp"
+#include "api/routine.hpp"
+#include "runtime/system_routes.hpp"
+
+namespace getrf::api {
+
+template <class T>
+Int gesv_mixed(const char* name, Memory memory, Int n, Int nrhs, T* A, Int lda, Int* ipiv, const T* B, Int ldb, T* X,
+               Int ldx, Int* iter, Int* info) {
+  return routine(name, {{"n", n}, {"nrhs", nrhs}}, info, [&](Call& call) {
+    call.size("n", n);
+    call.size("nrhs", nrhs);
+    if (memory == Memory::host && runtime::offloads<T>(call.settings(), n, n)) call.offload();
+    const lu::Operand<T> a = call.matrix(memory, "dA", A, n, n, lda);
+    const lu::Ipiv pivots = call.pivots(memory, ipiv, n);
+    const lu::Operand<T> b = call.matrix(memory, "dB", B, n, nrhs, ldb);
+    const lu::Operand<T> x = call.matrix(memory, "dX", X, n, nrhs, ldx);
+    call.host_array("iter", iter, 1);
+    call.info(info);
+    const runtime::MixedResult result = n == 0 ? runtime::MixedResult{} : runtime::solve_mixed(call, a, pivots, b, x);
+    *iter = result.iter;
+    return result.info;
+  });
+}
+
+}  // namespace getrf::api
+
+using getrf::api::Int;
+using getrf::api::Memory;
+
+// NOLINTBEGIN(bugprone-macro-parentheses): T is a type
+#define DEFINE_CALLS(XY, T)                                                                                           \
+  template Int getrf::api::gesv_mixed(const char*, Memory, Int, Int, T*, Int, Int*, const T*, Int, T*, Int, Int*,     \
+                                      Int*);                                                                          \
+  Int getrf_##XY##gesv(Int n, Int nrhs, T* A, Int lda, Int* ipiv, const T* B, Int ldb, T* X, Int ldx, Int* iter,      \
+                       Int* info) {                                                                                   \
+    return getrf::api::gesv_mixed(__func__, Memory::host, n, nrhs, A, lda, ipiv, B, ldb, X, ldx, iter, info);         \
+  }                                                                                                                   \
+  Int getrf_##XY##gesv_gpu(Int n, Int nrhs, T* dA, Int ldda, Int* ipiv, const T* dB, Int lddb, T* dX, Int lddx,       \
+                           Int* iter, Int* info) {                                                                    \
+    return getrf::api::gesv_mixed(__func__, Memory::device, n, nrhs, dA, ldda, ipiv, dB, lddb, dX, lddx, iter, info); \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+
+DEFINE_CALLS(ds, double)
+DEFINE_CALLS(zc, getrf_complex_double)

@@ -1,0 +1,277 @@
+#include "runtime/stored_factors.hpp"
+
+#include "lu/reproducible.hpp"
+#include "lu/results.hpp"
+#include "lu/solve/gecon.hpp"
+#include "runtime/system_routes.hpp"
+
+namespace getrf::runtime {
+namespace {
+
+/// The first half of each part's memory.
+template <class T>
+lu::DistributedMatrix<Single<T>> as_single(const lu::DistributedMatrix<T>& a) {
+  lu::DistributedMatrix<Single<T>> single{a.m, a.n, a.layout, {}};
+  for (const View<T>& part : a.parts)
+    single.parts.push_back({reinterpret_cast<Single<T>*>(part.data), part.m, part.n, part.ld});
+  return single;
+}
+
+}  // namespace
+
+template <class T>
+StoredFactors<T>::StoredFactors(Frame& frame, const lu::Operand<T>& a, FactorsOptions options) : options_(options) {
+  n = a.n();
+  placement = frame.placement;
+  options_.refine = options.refine || options.lower_precision;
+  options_.lower_precision = options.lower_precision && lu::has_lower_precision<T>;
+  if (n == 0) return;
+  const std::vector<Device*> devices =
+      placement.backend != nullptr ? placement.start() : std::vector{&host_backend().device(0)};
+  const lu::BlockCyclic layout{static_cast<int>(devices.size()), lu::reproducible_nb<T>(frame.settings(), n, n)};
+  if (frame.settings().reproducible && options_.refine && layout.owners > 1) {
+    lu::refuse_as_not_reproducible("refinement on several devices");
+  }
+  if (options.overwrite && layout.owners == 1 && lu::is_usable_in_place(devices.front()->properties(), a))
+    borrowed_ = a.stored;
+  lu::Workspace memory;
+  lay_out(memory, layout);
+  for (int i = 0; i < layout.owners; ++i) {
+    // The CPU's "pinned" memory is the same as its own, and runs out with the right code.
+    Buffer& buffer = memory_.emplace_back(*devices[i], placement.backend != nullptr ? Memory::device : Memory::host);
+    memory.device[i] = lu::Arena(making_room([&] { return buffer.reserve(memory.device[i].peak()); }));
+  }
+  lay_out(memory, layout);
+}
+
+template <class T>
+StoredFactors<T>::~StoredFactors() {
+  if (placement.backend == nullptr || !is_lost(*placement.backend)) return;
+  for (Buffer& buffer : memory_) buffer.abandon();
+  abandon(workspace_);
+}
+
+template <class T>
+void StoredFactors<T>::lay_out(lu::Workspace& memory, const lu::BlockCyclic& layout) {
+  matrix_ = borrowed_.empty() ? lu::take_distributed<T>(memory, n, layout) : lu::DistributedMatrix<T>::whole(borrowed_);
+  lu_ = options_.refine ? lu::take_distributed<T>(memory, n, layout) : matrix_;
+  integers_ = memory.device[0].take<int64_t>(2 * n + 1);
+}
+
+template <class T>
+bool StoredFactors<T>::holds(const lu::Operand<T>& a) const {
+  if (borrowed_.empty() || a.stored.empty()) return false;
+  const auto address = [](const T& entry) { return reinterpret_cast<uintptr_t>(&entry); };
+  const uintptr_t offset = (address(a.stored(0, 0)) - address(borrowed_(0, 0))) / sizeof(T);
+  return offset < static_cast<uintptr_t>(borrowed_.ld * n) && offset % borrowed_.ld < static_cast<uintptr_t>(n);
+}
+
+template <class T>
+bool StoredFactors<T>::is_filled() {
+  const ReadLock lock(mutex_);
+  return filled_ || n == 0;
+}
+
+template <class T>
+int64_t StoredFactors<T>::run(Frame& frame, const Work& work) {
+  if (placement.backend == nullptr) return frame.run_on_host_backend(work);
+  if (is_lost(*placement.backend)) throw Error(GETRF_ERROR_NO_DEVICE, "the factors are on a GPU of the parent process");
+  return frame.run(Route::device, work);
+}
+
+template <class T>
+template <class F>
+void StoredFactors<T>::keep_pivots(lu::DeviceGroup& group, lu::Factors<F>& factors) {
+  const lu::PivotsAndInfo kept{{integers_, 0, n}, integers_ + 2 * n};
+  Stream& stream = *group[0].update;
+  stream.copy(factors.on_device.front().pivots.view(), kept.pivots.view());
+  stream.copy(Input<int64_t>{factors.order, n, 1, n}, View<int64_t>{integers_ + n, n, 1, n});
+  stream.copy(one(factors.on_device.front().info), one(kept.info));
+  factors.on_device = {kept};
+  factors.order = integers_ + n;
+}
+
+template <class T>
+void StoredFactors<T>::factor(Frame& frame,
+                              const std::function<void(lu::DeviceGroup&, lu::Workspace&, lu::System<T>&)>& prepare) {
+  run(frame, [&](lu::DeviceGroup& group, lu::Workspace& workspace) {
+    filled_ = filled_ && workspace.counting;
+    lu::System<T> next = system_;
+    prepare(group, workspace, next);
+    if (workspace.counting) return 0;
+    next.is_single() ? keep_pivots(group, next.single) : keep_pivots(group, next.factors);
+    system_ = std::move(next);
+    return 0;
+  });
+  filled_ = true;
+  served_ = system_.is_single() ? Need::nothing : Need::own_precision;
+}
+
+template <class T>
+int64_t StoredFactors<T>::fill(Frame& frame, const lu::Operand<T>& a) {
+  const lu::Options options = options_for_fallback(frame);
+  const auto prepare = [&](lu::DeviceGroup& group, lu::Workspace& workspace, lu::System<T>& system) {
+    lu::will_write(group, workspace, matrix_, a);
+    lu::load(group, workspace, a, matrix_);
+    if (options_.equilibrate) {
+      system.scaling = lu::find_scaling(group, workspace, matrix_, lu::ScaleFactors::powers_of_two).worthwhile();
+      lu::scale(group, workspace, system.scaling.rows, system.scaling.columns, matrix_);
+    }
+    system.norms = lu::measure_norms(group, workspace, matrix_);
+    if (options_.refine) system.a = matrix_;
+    const bool in_single = options_.lower_precision && lu::factor_in_single(group, workspace, system, as_single(lu_),
+                                                                            options) == lu::Fallback::none;
+    if (!in_single || workspace.counting) lu::factor_system(group, workspace, system, lu_, options);
+  };
+  if (n > 0) {
+    frame.swap_workspace(workspace_);
+    factor(frame, prepare);
+    if (frame.outgrows_cache()) frame.swap_workspace(workspace_);
+  }
+  if (options.progress) options.progress(1);
+  return system_.info;
+}
+
+template <class T>
+auto StoredFactors<T>::lock_for(Frame& frame, Need need) -> ReadLock {
+  lu::Options options = frame.settings().options();
+  options.progress = nullptr;
+  const auto checked = [&](ReadLock lock) {
+    if (!filled_) throw Error(GETRF_ERROR_DEVICE, "the factors were lost in a call that failed on another thread");
+    return lock;
+  };
+  if (ReadLock lock = checked(ReadLock(mutex_)); served_ >= need) return lock;
+  {
+    const std::scoped_lock alone(mutex_);
+    const auto trial = [&](lu::DeviceGroup& group, lu::Workspace& workspace) {
+      return lu::approximates_inverse(group, workspace, system_, options) ? 1 : 0;
+    };
+    if (filled_ && served_ < need && need == Need::approximate_inverse && run(frame, trial) == 1) served_ = need;
+    if (filled_ && served_ < need) {
+      factor(frame, [&](lu::DeviceGroup& group, lu::Workspace& workspace, lu::System<T>& system) {
+        lu::factor_system(group, workspace, system, lu_, options);
+      });
+    }
+  }
+  return checked(ReadLock(mutex_));
+}
+
+template <class T>
+int64_t StoredFactors<T>::solve_columns(Frame& frame, int64_t count, Need need, const SolveColumns& solve) {
+  if (n == 0) return 0;
+  // A matrix that turns out singular must do so before the first batch is stored.
+  if (count > 0 && count > lu::refinement_batch_width(n * int64_t{sizeof(T)}, count, frame.settings()))
+    need = Need::approximate_inverse;
+  for (Range left{0, count};; need = Need::own_precision) {
+    const ReadLock lock = lock_for(frame, need);
+    if (system_.info != 0 || left.empty()) return system_.info;
+    left.begin =
+        run(frame, [&](lu::DeviceGroup& group, lu::Workspace& workspace) { return solve(group, workspace, left).end; });
+    if (left.empty()) return 0;
+  }
+}
+
+template <class T>
+int64_t StoredFactors<T>::solve(Frame& frame, Op op, const lu::Operand<T>& b, double* forward_errors,
+                                double* backward_errors) {
+  const lu::Options options = frame.settings().options();
+  for (double* const errors : {forward_errors, backward_errors}) {
+    if (errors != nullptr && n == 0) std::fill_n(errors, b.n(), 0);
+  }
+  const Need need = forward_errors != nullptr ? Need::approximate_inverse : Need::nothing;
+  return solve_columns(frame, b.n(), need, [&](lu::DeviceGroup& group, lu::Workspace& workspace, Range columns) {
+    lu::RightHandSides<T> sides{op, columns, lu::loader(group, workspace, b), lu::storer(group, workspace, b)};
+    sides.forward_errors = forward_errors;
+    sides.backward_errors = backward_errors;
+    return lu::solve_system(group, workspace, system_, sides, options);
+  });
+}
+
+template <class T>
+int64_t StoredFactors<T>::schur(Frame& frame, const lu::Operand<T>& b, const lu::Operand<T>& c,
+                                const lu::Operand<T>& d) {
+  const lu::Options options = frame.settings().options();
+  return solve_columns(frame, d.m() > 0 ? d.n() : 0, Need::nothing,
+                       [&](lu::DeviceGroup& group, lu::Workspace& workspace, Range columns) {
+                         return lu::schur_complement(group, workspace, system_, columns, b, c, d, options);
+                       });
+}
+
+template <class T>
+int64_t StoredFactors<T>::invert(Frame& frame, const lu::Operand<T>& x) {
+  if (n == 0) return 0;
+  const lu::Options options = frame.settings().options();
+  const ReadLock lock = lock_for(frame, Need::own_precision);
+  if (system_.info != 0) return system_.info;
+  return run(frame, [&](lu::DeviceGroup& group, lu::Workspace& workspace) {
+    lu::invert_system(group, workspace, system_, x, options);
+    return 0;
+  });
+}
+
+template <class T>
+lu::Determinant<T> StoredFactors<T>::determinant(Frame& frame) {
+  lu::Determinant<T> result;
+  if (n == 0) return result;
+  const ReadLock lock = lock_for(frame, Need::own_precision);
+  run(frame, [&](lu::DeviceGroup& group, lu::Workspace& workspace) {
+    if (!workspace.counting) result = lu::determinant(group, system_);
+    return 0;
+  });
+  return result;
+}
+
+template <class T>
+void StoredFactors<T>::get(Frame& frame, const lu::Operand<T>& lu, lu::Ipiv ipiv, Real<T>* row_scales,
+                           Real<T>* column_scales) {
+  if (n == 0) return;
+  const bool wants_factors = !lu.stored.empty() || ipiv.data != nullptr;
+  const ReadLock lock = lock_for(frame, wants_factors ? Need::own_precision : Need::nothing);
+  if (wants_factors) {
+    run(frame, [&](lu::DeviceGroup& group, lu::Workspace& workspace) {
+      lu::store(group, workspace, lu_, lu);
+      return lu::fetch_results(group, workspace, system_.factors.on_device, ipiv);
+    });
+  }
+  for (const auto& [from, to] :
+       {std::pair(&system_.scaling.rows, row_scales), std::pair(&system_.scaling.columns, column_scales)}) {
+    if (to != nullptr) from->empty() ? std::fill_n(to, n, 1) : std::copy_n(from->begin(), n, to);
+  }
+}
+
+template <class T>
+double StoredFactors<T>::rcond(Frame& frame, lu::Norm norm) {
+  if (n == 0) return 1;
+  const lu::Options options = frame.settings().options();
+  double estimate = 0;
+  // An estimate in single precision can overflow where A's own would not.
+  for (const Need need : {Need::approximate_inverse, Need::own_precision}) {
+    const ReadLock lock = lock_for(frame, need);
+    if (system_.info != 0) return 0;
+    run(frame, [&](lu::DeviceGroup& group, lu::Workspace& workspace) {
+      estimate = system_.with_factors([&](const auto& factors) {
+        return lu::estimate_condition(group, workspace, norm, factors.lu, system_.norms.of(norm), options);
+      });
+      return 0;
+    });
+    if (estimate > 0 || !system_.is_single()) break;
+  }
+  return estimate;
+}
+
+template <class T>
+double StoredFactors<T>::reciprocal_pivot_growth(Frame& frame) {
+  double growth = 1;
+  if (n == 0) return growth;
+  const ReadLock lock = lock_for(frame, Need::nothing);
+  run(frame, [&](lu::DeviceGroup& group, lu::Workspace& workspace) {
+    growth = lu::reciprocal_pivot_growth(group, workspace, system_);
+    return 0;
+  });
+  return growth;
+}
+
+#define INSTANTIATE(T) template class StoredFactors<T>;
+GETRF_FOR_EACH_PRECISION(INSTANTIATE)
+
+}  // namespace getrf::runtime

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <shared_mutex>
+
+#include "lu/solve/gesvx.hpp"
+#include "runtime/frame.hpp"
+
+/// What getrf_factors_t points to, in any precision.
+struct getrf_factors {
+  virtual ~getrf_factors() = default;
+  /// False after a factorization that failed.
+  [[nodiscard]] virtual bool is_filled() = 0;
+  virtual double rcond(getrf::runtime::Frame& frame, getrf::lu::Norm norm) = 0;
+  virtual double reciprocal_pivot_growth(getrf::runtime::Frame& frame) = 0;
+
+  int64_t n = 0;
+  getrf::runtime::Placement placement;  ///< without a back end on the CPU
+};
+
+namespace getrf::runtime {
+
+struct FactorsOptions {
+  bool equilibrate = false;
+  bool refine = false;
+  bool lower_precision = false;
+  bool overwrite = false;
+};
+
+/// A system with memory of its own, which outlasts a call. Each method takes a frame that has the object's placement,
+/// and returns the info of the factors if it returns an integer. All but `fill` may run on several threads at once.
+template <class T>
+class StoredFactors final : public getrf_factors {
+ public:
+  /// Takes the memory for a matrix like `a`, or with `overwrite` the matrix's own.
+  StoredFactors(Frame& frame, const lu::Operand<T>& a, FactorsOptions options);
+  StoredFactors(const StoredFactors&) = delete;
+  StoredFactors& operator=(const StoredFactors&) = delete;
+  ~StoredFactors() override;
+
+  [[nodiscard]] bool refines() const { return options_.refine; }
+  /// Whether `a` starts inside the matrix that the object has overwritten.
+  [[nodiscard]] bool holds(const lu::Operand<T>& a) const;
+  /// Whether it is that very matrix.
+  [[nodiscard]] bool is_own(const lu::Operand<T>& a) const {
+    return a.stored.data == borrowed_.data && a.stored.ld == borrowed_.ld && !a.by_rows;
+  }
+  [[nodiscard]] bool is_filled() override;
+
+  int64_t fill(Frame& frame, const lu::Operand<T>& a);
+  int64_t solve(Frame& frame, Op op, const lu::Operand<T>& b, double* forward_errors, double* backward_errors);
+  int64_t schur(Frame& frame, const lu::Operand<T>& b, const lu::Operand<T>& c, const lu::Operand<T>& d);
+  int64_t invert(Frame& frame, const lu::Operand<T>& x);
+  lu::Determinant<T> determinant(Frame& frame);
+  /// Any of these may be empty or null.
+  void get(Frame& frame, const lu::Operand<T>& lu, lu::Ipiv ipiv, Real<T>* row_scales, Real<T>* column_scales);
+  double rcond(Frame& frame, lu::Norm norm) override;
+  double reciprocal_pivot_growth(Frame& frame) override;
+
+ private:
+  /// What a call needs of factors in single precision, from least to most.
+  enum class Need { nothing, approximate_inverse, own_precision };
+  using ReadLock = std::shared_lock<std::shared_mutex>;
+  using SolveColumns = std::function<lu::Solved(lu::DeviceGroup&, lu::Workspace&, Range)>;
+
+  void lay_out(lu::Workspace& memory, const lu::BlockCyclic& layout);
+  int64_t run(Frame& frame, const Work& work);
+  /// Runs `prepare`, which factors, on a copy of the system, and keeps that.
+  void factor(Frame& frame, const std::function<void(lu::DeviceGroup&, lu::Workspace&, lu::System<T>&)>& prepare);
+  template <class F>
+  void keep_pivots(lu::DeviceGroup& group, lu::Factors<F>& factors);
+  /// Factors again if need be.
+  ReadLock lock_for(Frame& frame, Need need);
+  int64_t solve_columns(Frame& frame, int64_t count, Need need, const SolveColumns& solve);
+
+  FactorsOptions options_;
+  View<T> borrowed_;
+  std::vector<Buffer> memory_;
+  CacheEntries workspace_;           ///< of a fill, if the cache would not keep one so large
+  lu::DistributedMatrix<T> matrix_;  ///< where a fill puts A: lu_ itself, unless solutions are refined
+  lu::DistributedMatrix<T> lu_;
+  int64_t* integers_ = nullptr;  ///< the pivots, the rows' order and info, on the first device
+
+  std::shared_mutex mutex_;
+  lu::System<T> system_;
+  bool filled_ = false;
+  Need served_ = Need::nothing;
+};
+
+}  // namespace getrf::runtime

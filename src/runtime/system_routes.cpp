@@ -1,0 +1,139 @@
+#include "runtime/system_routes.hpp"
+
+#include <memory>
+
+#include "lu/reproducible.hpp"
+#include "lu/results.hpp"
+#include "lu/solve/gecon.hpp"
+#include "lu/solve/gesvx.hpp"
+#include "lu/solve/getri.hpp"
+
+namespace getrf::runtime {
+namespace {
+
+template <class T>
+int64_t run_on(Frame& frame, const lu::Operand<T>& a, const Work& work) {
+  return a.on_host ? run_on_host_operands(frame, a.stored.bytes().m * a.n(), work) : frame.run(Route::device, work);
+}
+
+/// Solves as many of the columns as factors in single precision can, and takes them off `sides`. With all of them it
+/// stores the pivots, and returns the steps; else a Fallback.
+template <class T>
+int solve_in_single(lu::DeviceGroup& group, lu::Workspace& workspace, const lu::DistributedMatrix<T>& a, lu::Ipiv ipiv,
+                    lu::RightHandSides<T>& sides, const lu::Options& options) {
+  const lu::Scratch scratch(workspace);
+  const lu::LineSizes<T> rows = lu::reduce(group, workspace, {.of_rows = true, .moduli = true}, a);
+  lu::System<T> system;
+  system.a = a;
+  system.norms.infinity = lu::largest_of(rows.sums);
+  system.norms.largest = lu::largest_of(rows.maxima);
+  const auto rounded = lu::take_distributed<Single<T>>(workspace, a.n, {});
+  if (const lu::Fallback why = lu::factor_in_single(group, workspace, system, rounded, options);
+      why != lu::Fallback::none) {
+    return static_cast<int>(why);
+  }
+  const lu::Solved solved = lu::solve_system(group, workspace, system, sides, options);
+  if (!workspace.counting) sides.columns.begin = solved.end;
+  if (workspace.counting || !sides.columns.empty()) return static_cast<int>(lu::Fallback::no_convergence);
+  lu::fetch_results(group, workspace, system.single.on_device, ipiv);
+  return solved.steps;
+}
+
+}  // namespace
+
+bool has_room(Frame& frame, int64_t host_bytes, const Work& work) {
+  if (frame.placement.backend == nullptr) return false;
+  const int64_t bytes = frame.device_bytes(work);
+  if (bytes <= frame.budget(bytes, host_bytes) && frame.try_reserve(work)) return true;
+  if (frame.settings().reproducible) lu::refuse_as_not_reproducible("too little device memory for this call");
+  return false;
+}
+
+int64_t run_on_host_operands(Frame& frame, int64_t host_bytes, const Work& work) {
+  return has_room(frame, host_bytes, work) ? frame.run(Route::offload, work) : frame.run_on_host_backend(work);
+}
+
+lu::Options options_for_fallback(const Frame& frame) {
+  lu::Options options = frame.settings().options();
+  if (options.progress) {
+    options.progress = [report = options.progress, most = std::make_shared<double>()](double fraction) {
+      report(*most = std::max(*most, fraction));
+    };
+  }
+  return options;
+}
+
+template <class T>
+int64_t invert(Frame& frame, const lu::Operand<T>& factors, lu::Ipiv ipiv) {
+  const lu::Options options = frame.settings().options();
+  return run_on(frame, factors, [&](lu::DeviceGroup& group, lu::Workspace& workspace) {
+    const lu::DistributedMatrix<T> a = lu::loaded(group, workspace, factors);
+    const lu::Factors<T> imported = lu::import_factors(group, workspace, a, ipiv, -1);
+    lu::will_write(group, workspace, a, factors);
+    const int64_t info = lu::invert(group, workspace, imported, options);
+    if (info == 0) lu::store(group, workspace, a, factors);
+    return info;
+  });
+}
+
+template <class T>
+double estimate_condition(Frame& frame, lu::Norm norm, const lu::Operand<T>& factors, double a_norm) {
+  const lu::Options options = frame.settings().options();
+  double rcond = 0;
+  run_on(frame, factors, [&](lu::DeviceGroup& group, lu::Workspace& workspace) {
+    rcond = lu::estimate_condition(group, workspace, norm, lu::loaded(group, workspace, factors), a_norm, options);
+    return 0;
+  });
+  return rcond;
+}
+
+template <class T>
+MixedResult solve_mixed(Frame& frame, const lu::Operand<T>& a, lu::Ipiv ipiv, const lu::Operand<T>& b,
+                        const lu::Operand<T>& x) {
+  const lu::Options options = options_for_fallback(frame);
+  bool tries_single = true;
+  int iter = 0;
+  const Work work = [&](lu::DeviceGroup& group, lu::Workspace& workspace) -> int64_t {
+    const lu::DistributedMatrix<T> matrix = lu::loaded(group, workspace, a);
+    lu::RightHandSides<T> sides{Op::none, {0, b.n()}, lu::loader(group, workspace, b), lu::storer(group, workspace, x)};
+    sides.kind = lu::BackwardError::normwise;
+    iter = tries_single ? solve_in_single(group, workspace, matrix, ipiv, sides, options)
+                        : static_cast<int>(lu::Fallback::no_room);
+    if (iter >= 0) return 0;
+    lu::System<T> system;
+    lu::will_write(group, workspace, matrix, a);
+    lu::factor_system(group, workspace, system, matrix, options);
+    if (system.info == 0) lu::solve_system(group, workspace, system, sides, options);
+    lu::store(group, workspace, matrix, a);
+    return lu::fetch_results(group, workspace, system.factors.on_device, ipiv);
+  };
+  int64_t info = 0;
+  if (!a.on_host) {
+    tries_single = options.reproducible || frame.try_reserve(work, Route::device);
+    info = frame.run(Route::device, work);
+  } else if (frame.placement.backend == nullptr) {
+    info = frame.run_on_host_backend(work);
+  } else if (has_room(frame, a.stored.bytes().m * a.n(), work)) {
+    info = frame.run(Route::offload, work);
+  } else {
+    host_backend().device(0).make_stream(Priority::normal)->copy(b.stored, x.stored);
+    return {factor_on_host(frame, a.stored, static_cast<getrf_int_t*>(ipiv.data), x.stored),
+            static_cast<int>(lu::Fallback::no_room)};
+  }
+  if (options.progress) options.progress(1);
+  return {info, iter};
+}
+
+#define INSTANTIATE(T)                                              \
+  template int64_t invert(Frame&, const lu::Operand<T>&, lu::Ipiv); \
+  template double estimate_condition(Frame&, lu::Norm, const lu::Operand<T>&, double);
+GETRF_FOR_EACH_PRECISION(INSTANTIATE)
+#undef INSTANTIATE
+
+#define INSTANTIATE(T)                                                                             \
+  template MixedResult solve_mixed(Frame&, const lu::Operand<T>&, lu::Ipiv, const lu::Operand<T>&, \
+                                   const lu::Operand<T>&);
+INSTANTIATE(double)
+INSTANTIATE(std::complex<double>)
+
+}  // namespace getrf::runtime
