@@ -44,12 +44,14 @@ enum getrf_factors_option {
  * *factors is null. */
 getrf_int_t getrf_sfactors_create(getrf_int_t ngpu, getrf_int_t layout, getrf_int_t n, const float* A, getrf_int_t lda,
                                   getrf_int_t options, getrf_factors_t* factors) GETRF_SYMBOL(getrf_sfactors_create);
-getrf_int_t getrf_dfactors_create(getrf_int_t layout, getrf_int_t n, const double* A, getrf_int_t lda,
+getrf_int_t getrf_dfactors_create(getrf_int_t ngpu, getrf_int_t layout, getrf_int_t n, const double* A, getrf_int_t lda,
                                   getrf_int_t options, getrf_factors_t* factors) GETRF_SYMBOL(getrf_dfactors_create);
-getrf_int_t getrf_cfactors_create(getrf_int_t layout, getrf_int_t n, const getrf_complex_float* A, getrf_int_t lda,
-                                  getrf_int_t options, getrf_factors_t* factors) GETRF_SYMBOL(getrf_cfactors_create);
-getrf_int_t getrf_zfactors_create(getrf_int_t layout, getrf_int_t n, const getrf_complex_double* A, getrf_int_t lda,
-                                  getrf_int_t options, getrf_factors_t* factors) GETRF_SYMBOL(getrf_zfactors_create);
+getrf_int_t getrf_cfactors_create(getrf_int_t ngpu, getrf_int_t layout, getrf_int_t n, const getrf_complex_float* A,
+                                  getrf_int_t lda, getrf_int_t options, getrf_factors_t* factors)
+    GETRF_SYMBOL(getrf_cfactors_create);
+getrf_int_t getrf_zfactors_create(getrf_int_t ngpu, getrf_int_t layout, getrf_int_t n, const getrf_complex_double* A,
+                                  getrf_int_t lda, getrf_int_t options, getrf_factors_t* factors)
+    GETRF_SYMBOL(getrf_zfactors_create);
 
 /* Replaces the matrix by another of the same order, in the memory that the object has. After a negative result other
  * than an argument error, the object must be refilled before it is used. */

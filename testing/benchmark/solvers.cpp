@@ -7,6 +7,7 @@
 #include <functional>
 #include <getrf/getrf.hpp>
 #include <iostream>
+#include <optional>
 #include <regex>
 
 #include "testing/benchmark/device_matrix.hpp"
@@ -20,6 +21,7 @@ namespace {
 
 using testers::cuda_array;
 using testers::cuda_copy;
+using testers::seconds_of;
 using Int = getrf_int_t;
 
 struct SolverOptions {
@@ -93,22 +95,17 @@ class SolverRace {
     double rcond = 0;
     ErrorBounds bounds;
     const Outcome expert = outcome([&] {
-      const testers::Stopwatch watch;
-      {
-        const LU<T> lu(a, GETRF_EQUILIBRATE | GETRF_REFINE);
-        at[0] = watch.seconds();
-        rcond = lu.rcond();
-        at[1] = watch.seconds();
-        bounds = lu.solve_with_bounds({x_.get(), n_, 1});
-        at[2] = watch.seconds();
-      }
-      at[3] = watch.seconds();
+      std::optional<LU<T>> lu;
+      at[0] = seconds_of([&] { lu.emplace(a, GETRF_EQUILIBRATE | GETRF_REFINE); });
+      at[1] = seconds_of([&] { rcond = lu->rcond(); });
+      at[2] = seconds_of([&] { bounds = lu->solve_with_bounds({x_.get(), n_, 1}); });
+      at[3] = seconds_of([&] { lu.reset(); });
     });
     std::printf(
         "%c %6d equilibrated, with rcond and bounds %.1f (create %.1f, rcond %.1f, solve %.1f, destroy %.1f), over "
         "gesv_gpu %.2f; rcond %.1e ferr %.1e berr %.1e\n",
-        precision_, static_cast<int>(n_), expert.time, 1e3 * at[0], 1e3 * (at[1] - at[0]), 1e3 * (at[2] - at[1]),
-        1e3 * (at[3] - at[2]), expert.time / plain.time, rcond, bounds.forward.front(), bounds.backward.front());
+        precision_, static_cast<int>(n_), expert.time, 1e3 * at[0], 1e3 * at[1], 1e3 * at[2], 1e3 * at[3],
+        expert.time / plain.time, rcond, bounds.forward.front(), bounds.backward.front());
     return is_accurate(expert, plain);
   }
 
@@ -135,9 +132,7 @@ class SolverRace {
     std::vector<double> times;
     for (int run = 0; run < runs; ++run) {
       before();
-      const testers::Stopwatch watch;
-      call();
-      times.push_back(1e3 * watch.seconds());
+      times.push_back(1e3 * seconds_of(call));
     }
     if (runs > 1) times.erase(times.begin());
     std::ranges::sort(times);

@@ -43,7 +43,7 @@ Matrix random_matrix(const Precision& precision, Int m, Int n, uint64_t seed) {
 
 Matrix product(char trans, const Matrix& a, const Matrix& x) {
   const Op op = trans == 'N' ? Op::none : trans == 'T' ? Op::transpose : Op::conjugate_transpose;
-  Matrix y{x.m, x.n};
+  Matrix y{trans == 'N' ? a.m : a.n, x.n};
   host::blas::gemm<Scalar>(op, a.view(), x.view(), {y.elements.data(), y.m, y.n, y.m});
   for (Scalar& entry : y.elements) entry = -entry;
   return y;

@@ -1,0 +1,64 @@
+// The C++ class, whose header a consumer also compiles as C++17.
+#include <gtest/gtest.h>
+
+#include <array>
+#include <cmath>
+#include <getrf/getrf.hpp>
+
+namespace {
+
+using getrf::LU;
+using getrf::MatrixView;
+
+template <class T>
+class Class : public ::testing::Test {};
+using Precisions = ::testing::Types<float, std::complex<double>>;
+TYPED_TEST_SUITE(Class, Precisions);
+
+TYPED_TEST(Class, ReachesEveryCall) {
+  using T = TypeParam;
+  const std::array<T, 4> a{2, 1, 4, 3};  // [2 1; 4 3]
+  LU<T> moved({a.data(), 2, 2, GETRF_ROW_MAJOR}, GETRF_REFINE);
+  LU<T> lu = std::move(moved);
+  std::array<T, 2> b{4, 10};
+  const getrf::ErrorBounds bounds = lu.solve_with_bounds({b.data(), 2, 1});
+  EXPECT_EQ(b, (std::array<T, 2>{1, 2}));
+  EXPECT_TRUE(bounds.forward.at(0) > 0 && bounds.backward.at(0) == 0);
+  EXPECT_NEAR(lu.rcond('I'), 1.0 / 21, 1e-6);
+  EXPECT_EQ(lu.reciprocal_pivot_growth(), 1);
+  EXPECT_EQ(lu.slogdet().sign, T(1));
+  EXPECT_DOUBLE_EQ(lu.slogdet().log_magnitude, std::log(2));
+
+  std::array<T, 4> x{};
+  lu.inverse({x.data(), 2, 2});
+  EXPECT_EQ(x, (std::array<T, 4>{1.5, -2, -0.5, 1}));
+  EXPECT_EQ(lu.factors({x.data(), 2, 2}).ipiv, (std::vector<getrf_int_t>{2, 2}));
+  EXPECT_EQ(x, (std::array<T, 4>{4, 0.5, 3, -0.5}));
+  T d = 10;
+  lu.schur({a.data(), 2, 1}, MatrixView<T>(b.data(), 1, 2), {&d, 1, 1});
+  EXPECT_EQ(d, T(13.5));
+
+  lu.refill({a.data(), 2, 2});
+  b = {4, 10};
+  lu.solve({b.data(), 2, 1}, 'T');
+  EXPECT_EQ(b, (std::array<T, 2>{1, 2}));
+}
+
+TYPED_TEST(Class, ThrowsItsErrors) {
+  using T = TypeParam;
+  std::array<T, 4> ones{1, 1, 1, 1};
+  EXPECT_THROW(LU<T>({ones.data(), 1, 2}), std::invalid_argument);
+  const LU<T> lu({ones.data(), 2, 2});
+  EXPECT_EQ(lu.zero_pivot(), 2);
+  EXPECT_THROW(lu.solve({ones.data(), 2, 1}), getrf::SingularMatrix);
+  EXPECT_THROW(lu.solve({ones.data(), 1, 1}), std::invalid_argument);
+  try {
+    static_cast<void>(lu.rcond('F'));
+    ADD_FAILURE() << "no exception";
+  } catch (const getrf::Exception& error) {
+    EXPECT_EQ(error.status(), -2);
+    EXPECT_NE(std::string(error.what()).find("norm"), std::string::npos);
+  }
+}
+
+}  // namespace

@@ -1,0 +1,150 @@
+// dsgesv and zcgesv, on the host and on a device.
+#include "testing/unit/systems/systems.hpp"
+
+namespace getrf::testing {
+namespace {
+
+class Mixed : public Systems {
+ protected:
+  /// Sets info, iter and `after`, and checks what must be unchanged.
+  Matrix mixed(const Matrix& a, const Matrix& b, Place place = Place::device, const Storage& storage = {}) {
+    const StoredMatrix sa = store(a, place, storage);
+    const StoredMatrix sb = store(b, place, storage);
+    const StoredMatrix sx = store(filled(b.m, b.n, not_a_number), place, storage);
+    std::vector<Int> ipiv(a.n);
+    const auto call = [&](auto routine) {
+      routine(a.n, b.n, sa.data(), sa.ld, ipiv.data(), sb.data(), sb.ld, sx.data(), sx.ld, &iter, &info);
+    };
+    if (precision().complex) {
+      call(place == Place::host ? getrf_zcgesv : getrf_zcgesv_gpu);
+    } else {
+      call(place == Place::host ? getrf_dsgesv : getrf_dsgesv_gpu);
+    }
+    route = last_path().route;
+    after = {sa.fetch(), ipiv, info};
+    EXPECT_TRUE(same_bits(without_exchanges(sb.fetch()), without_exchanges(b)));
+    if (iter >= 0) {
+      EXPECT_EQ(after.lu, a);
+    }
+    if (info >= 0) {
+      EXPECT_TRUE(pivots_in_range(after));
+    }
+    return sx.fetch();
+  }
+
+  /// LAPACK's test is far looser.
+  static void expect_double_accuracy(const Matrix& a, const Matrix& x, const Matrix& b) {
+    for (Int j = 0; j < b.n; ++j) EXPECT_LE(backward_errors('N', a, x, b, j).normwise, 4 * precision().roundoff) << j;
+  }
+
+  Int iter = 99;
+  Factors after;
+  Route route = Route::none;
+};
+
+TEST_P(Mixed, RefinesARandomMatrixToDoubleAccuracy) {
+  const Matrix a = with_singular_values(precision(), geometric(60, 100));
+  for (const Place place : {Place::host, Place::device}) {
+    for (const Int nrhs : {1, 7}) {
+      const Matrix b = random(60, nrhs, 2);
+      expect_double_accuracy(a, mixed(a, b, place, nrhs == 1 ? Storage{} : awkward()), b);
+      EXPECT_EQ(info, 0) << getrf_last_error();
+      EXPECT_TRUE(iter >= 1 && iter <= 4) << iter;
+      EXPECT_EQ(route, place == Place::host ? Route::offload : Route::device);
+    }
+  }
+  settings().offload_min = 61;
+  const Matrix b = random(60, 1, 2);
+  expect_double_accuracy(a, mixed(a, b, Place::host), b);
+  EXPECT_EQ(route, Route::cpu);
+}
+
+TEST_P(Mixed, SaysWhyItFellBack) {
+  for (const Place place : {Place::host, Place::device}) {
+    EXPECT_DOUBLE_EQ(mixed(from_rows({{1e39}}), from_rows({{1e39}}), place)(0, 0).real(), 1);
+    EXPECT_EQ(iter, -2);
+    const Matrix a = from_rows({{1, 1}, {1, 1 + 0x1p-30}});
+    EXPECT_EQ(mixed(a, from_rows({{2}, {2 + 0x1p-30}}), place), filled(2, 1, 1));
+    EXPECT_EQ(iter, -3);
+    EXPECT_TRUE(is_lu(precision(), a, after));
+    mixed(filled(3, 3, 1), filled(3, 1, 1), place);
+    EXPECT_EQ(std::pair(iter, info), (std::pair<Int, Int>(-3, 2)));
+    EXPECT_TRUE(std::isnan(mixed(identity(2), from_rows({{1}, {not_a_number}}), place)(1, 0).real()));
+    EXPECT_EQ(std::pair(iter, info), (std::pair<Int, Int>(-31, 0)));
+  }
+}
+
+TEST_P(Mixed, TakesNoInfinityForConvergence) {
+  EXPECT_NEAR(mixed(from_rows({{1e-40}}), from_rows({{1}}))(0, 0).real() / 1e40, 1, 1e-15);
+  EXPECT_EQ(info, 0);
+}
+
+TEST_P(Mixed, RefinesColumnsOfAnyScale) {
+  const Matrix a = random(30, 30);
+  Matrix b = random(30, 4, 2);
+  for (Int i = 0; i < 30; ++i) b(i, 1) *= 1e-50, b(i, 2) *= 1e200, b(i, 3) = 0;
+  expect_double_accuracy(a, mixed(a, b), b);
+  EXPECT_GT(iter, 0);
+}
+
+// Rounding to single precision changes the sign of the second pivot, so a plain step makes the error larger.
+TEST_P(Mixed, GmresConvergesWherePlainRefinementDiverges) {
+  const double below_half = 0x1p-24 - 0x1p-31;
+  const Matrix block = from_rows({{1, 1 + 0x1p-24 + 0x1p-31}, {1 - 0x1p-26, 1 + below_half}});
+  const Matrix a = inside_identity(block, 50, 20);
+  for (const Int nrhs : {1, 2}) {
+    const Matrix b = random(50, nrhs, 2);
+    expect_double_accuracy(a, mixed(a, b), b);
+    EXPECT_GT(iter, 1);
+  }
+  // It would take too long for many columns.
+  mixed(a, random(50, 9, 2));
+  EXPECT_EQ(iter, -31);
+}
+
+TEST_P(Mixed, EveryConditionNumberEndsInDoubleAccuracy) {
+  const Matrix b = random(50, 1, 2);
+  for (const double condition : {1e2, 1e6, 1e7, 1e8, 1e12, 1e16}) {
+    const Matrix a = with_singular_values(precision(), geometric(50, condition));
+    EXPECT_LE(backward_errors('N', a, mixed(a, b), b).normwise, std::sqrt(50) * precision().roundoff) << condition;
+    EXPECT_TRUE(condition > 1e7 || iter > 0) << condition;
+    if (condition < 1e16) continue;
+    EXPECT_EQ(iter, -31);
+    EXPECT_TRUE(is_lu(precision(), a, after));
+  }
+}
+
+TEST_P(Mixed, AHostMatrixWithoutRoomForTheCopyIsSolvedInDouble) {
+  const Matrix a = random(200, 200);
+  const Matrix b = random(200, 2, 2);
+  settings().max_device_memory = int64_t{200} * 100 * static_cast<int64_t>(precision().size);
+  EXPECT_TRUE(solves(precision(), 'N', a, mixed(a, b, Place::host), b)) << getrf_last_error();
+  EXPECT_EQ(iter, -1);
+  EXPECT_EQ(route, Route::out_of_core);
+}
+
+TEST_P(Mixed, ServesEmptySizesAndNamesBadArguments) {
+  mixed({}, {0, 2});
+  EXPECT_EQ(std::pair(iter, info), (std::pair<Int, Int>(0, 0)));
+  mixed(random(3, 3), {3, 0});
+  EXPECT_EQ(std::pair(iter, info), (std::pair<Int, Int>(0, 0)));
+  double entry = 1;
+  Int pivot = 0;
+  EXPECT_EQ(getrf_dsgesv(1, 1, &entry, 1, &pivot, &entry, 1, nullptr, 1, &iter, &info), -8);
+  EXPECT_EQ(getrf_dsgesv(1, 1, &entry, 1, &pivot, &entry, 1, &entry, 0, &iter, &info), -9);
+  EXPECT_EQ(getrf_dsgesv(1, 1, &entry, 1, &pivot, &entry, 1, &entry, 1, nullptr, &info), -10);
+}
+
+TEST_P(Mixed, ProgressNeverFallsAcrossAFallback) {
+  std::vector<double> fractions;
+  settings().progress = [&](double fraction) { fractions.push_back(fraction); };
+  set_nb(8);
+  mixed(with_singular_values(precision(), geometric(40, 1e16)), random(40, 1));
+  EXPECT_EQ(iter, -31);
+  EXPECT_TRUE(std::ranges::is_sorted(fractions) && fractions.size() > 2 && fractions.back() == 1);
+}
+
+RUN_ACROSS(modes, Mixed, one_of_each_kind, [](const Variant& v) { return !v.precision->single; });
+
+}  // namespace
+}  // namespace getrf::testing
