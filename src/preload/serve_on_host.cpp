@@ -47,7 +47,13 @@ getrf_int_t compute(const Request& r, getrf_int_t* ipiv) {
   getrf_int_t info = 0;
   if (r.routine == Routine::getrf) return GETRF_ROUTINE_FOR(T, getrf)(m, n, a, lda, ipiv, &info);
   if (r.routine == Routine::gesv) return GETRF_ROUTINE_FOR(T, gesv)(n, nrhs, a, lda, ipiv, b, ldb, &info);
-  return GETRF_ROUTINE_FOR(T, getrs)(r.option, n, nrhs, a, lda, ipiv, b, ldb, &info);
+  if (r.routine == Routine::getrs) return GETRF_ROUTINE_FOR(T, getrs)(r.option, n, nrhs, a, lda, ipiv, b, ldb, &info);
+  if (r.routine == Routine::gecon) {
+    const Real<T> anorm = *static_cast<const Real<T>*>(r.anorm);
+    return GETRF_ROUTINE_FOR(T, gecon)(r.option, n, a, lda, anorm, static_cast<Real<T>*>(r.rcond), &info);
+  }
+  *static_cast<T*>(r.work) = T(n);  // the best size of the workspace
+  return GETRF_ROUTINE_FOR(T, getri)(n, a, lda, ipiv, &info);
 }
 
 template <class T>
@@ -60,7 +66,7 @@ Result run_on_host(const Request& r) {
   }
 
   const getrf_int_t status = compute<T>(r, ipiv.data());
-  const bool spoiled = status == GETRF_ERROR_INCOMPLETE;
+  const bool spoiled = status == GETRF_ERROR_INCOMPLETE && r.routine != Routine::gecon;
   if (status < 0 && !spoiled) return {.status = status};
   if (spoiled && r.routine != Routine::getrs) fill_with_nan<T>(r.a, r.m, r.n, r.lda);
   if (spoiled) fill_with_nan<T>(r.b, r.n, r.nrhs, r.ldb);
@@ -72,7 +78,7 @@ Result run_on_host(const Request& r) {
 }  // namespace
 
 Result serve_on_host(const getrf_handle& handle, const Request& request) {
-  if (request.routine == Routine::getri || request.routine == Routine::gecon) return {"it is not served"};
+  if (request.routine == Routine::getri && request.work_elements < request.n) return {"lwork is a query, or too small"};
   const UsingHandle in_use(handle);
   if (!handle.settings.offload_min) {
     if (!pays_for_starting_the_gpu(request)) return {"the work so far does not pay for starting a GPU"};

@@ -27,7 +27,7 @@ def python(request: pytest.FixtureRequest) -> str:
 
 def test_numpy_and_scipy_are_served(python: str) -> None:
     log = program("numpy_and_scipy", "70", python=python, GETRF_LOG="1", GETRF_OFFLOAD_MIN="0").stderr
-    assert routines_on("offload", log) == in_four_precisions("?getrf", "?getrs", "?gesv")
+    assert routines_on("offload", log) == CALLED
 
 
 def test_small_calls_are_forwarded(python: str) -> None:
