@@ -63,7 +63,8 @@ getrf_int_t getrf_set_trace(getrf_handle_t handle, const char* path) GETRF_SYMBO
 getrf_int_t getrf_set_stream(getrf_handle_t handle, void* stream) GETRF_SYMBOL(getrf_set_stream);
 
 /* The handle's blocking factorizations call this callback on the calling thread. The fractions never fall, and end at
- * 1. The callback must not call libgetrf. Null turns the reports off. */
+ * 1. The callback must not call libgetrf. In C++ it may throw a std::exception to end the call, which then fails. Null
+ * turns the reports off. */
 getrf_int_t getrf_set_progress(getrf_handle_t handle, getrf_progress_t callback, void* user_data)
     GETRF_SYMBOL(getrf_set_progress);
 

@@ -7,6 +7,7 @@ getrf_add_layer(api
     copy_calls.cpp
     factor_calls.cpp
     factors_calls.cpp
+    for_lapack.cpp
     handle_calls.cpp
     inverse_calls.cpp
     memory_calls.cpp

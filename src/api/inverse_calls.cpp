@@ -3,11 +3,11 @@
 
 #include <cmath>
 
-#include "api/host_routines.hpp"
 #include "api/routine.hpp"
 #include "runtime/system_routes.hpp"
 
 namespace getrf::api {
+namespace {
 
 template <class T>
 Int getri(const char* name, Memory memory, Int n, T* A, Int lda, const Int* ipiv, Int* info) {
@@ -44,6 +44,7 @@ Int gecon(const char* name, Memory memory, char norm, Int n, const T* A, Int lda
   });
 }
 
+}  // namespace
 }  // namespace getrf::api
 
 using getrf::api::Int;
@@ -51,8 +52,6 @@ using getrf::api::Memory;
 
 // NOLINTBEGIN(bugprone-macro-parentheses): T and R are types
 #define DEFINE_CALLS(X, T, R)                                                                       \
-  template Int getrf::api::getri(const char*, Memory, Int, T*, Int, const Int*, Int*);              \
-  template Int getrf::api::gecon(const char*, Memory, char, Int, const T*, Int, R, R*, Int*);       \
   Int getrf_##X##getri(Int n, T* A, Int lda, const Int* ipiv, Int* info) {                          \
     return getrf::api::getri(__func__, Memory::host, n, A, lda, ipiv, info);                        \
   }                                                                                                 \

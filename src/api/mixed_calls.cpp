@@ -1,11 +1,11 @@
 // dsgesv and zcgesv: their arguments in order, and their names.
 #include <getrf/solve.h>
 
-#include "api/host_routines.hpp"
 #include "api/routine.hpp"
 #include "runtime/system_routes.hpp"
 
 namespace getrf::api {
+namespace {
 
 template <class T>
 Int gesv_mixed(const char* name, Memory memory, Int n, Int nrhs, T* A, Int lda, Int* ipiv, const T* B, Int ldb, T* X,
@@ -26,6 +26,7 @@ Int gesv_mixed(const char* name, Memory memory, Int n, Int nrhs, T* A, Int lda, 
   });
 }
 
+}  // namespace
 }  // namespace getrf::api
 
 using getrf::api::Int;
@@ -33,8 +34,6 @@ using getrf::api::Memory;
 
 // NOLINTBEGIN(bugprone-macro-parentheses): T is a type
 #define DEFINE_CALLS(XY, T)                                                                                           \
-  template Int getrf::api::gesv_mixed(const char*, Memory, Int, Int, T*, Int, Int*, const T*, Int, T*, Int, Int*,     \
-                                      Int*);                                                                          \
   Int getrf_##XY##gesv(Int n, Int nrhs, T* A, Int lda, Int* ipiv, const T* B, Int ldb, T* X, Int ldx, Int* iter,      \
                        Int* info) {                                                                                   \
     return getrf::api::gesv_mixed(__func__, Memory::host, n, nrhs, A, lda, ipiv, B, ldb, X, ldx, iter, info);         \

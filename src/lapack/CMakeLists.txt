@@ -5,10 +5,11 @@ if(NOT GETRF_BLAS_BITS EQUAL GETRF_BITS)
 endif()
 
 getrf_add_library(getrf_lapack EXPORT_NAME lapack SOURCES lapack.cpp
-                  SYMBOLS ?getrf_ ?getrs_ ?gesv_ getrf_lapack_notice_libgetrf)
+                  SYMBOLS ?getrf_ ?getrs_ ?gesv_ ?getri_ ?gecon_ ?geequ_ ?gerfs_ ?gesvx_ dsgesv_ zcgesv_
+                          getrf_lapack_notice_libgetrf)
 target_include_directories(getrf_lapack PRIVATE ${PROJECT_SOURCE_DIR}/src)
 getrf_keep_linked(getrf_lapack dgetrf_)
-getrf_add_pkg_config(getrf_lapack "Xgetrf, Xgetrs and Xgesv for LAPACK programs, over libgetrf" "")
+getrf_add_pkg_config(getrf_lapack "LAPACK's LU routines, over libgetrf" "")
 if(GETRF_STATIC)
   target_link_libraries(getrf_lapack PRIVATE getrf)
   return()

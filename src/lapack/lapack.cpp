@@ -1,196 +1,117 @@
-// LAPACK's Xgetrf, Xgetrs and Xgesv. libgetrf calls none of the three, so these cannot end up calling themselves.
-#include <getrf/getrf.h>
-#include <pthread.h>
+// LAPACK's LU routines. libgetrf calls none of them, so these cannot end up calling themselves.
+//
+// The lengths that Fortran passes after the arguments are left undeclared, since callers in C often omit them. The work
+// arrays are not used.
+#include <cmath>
 
-#include <algorithm>
-#include <atomic>
-#include <cstdio>
-#include <cstring>
-#include <exception>
-#include <limits>
-
-#include "lapack/program.hpp"
-#include "runtime/handle.hpp"
-
-using Int = getrf_int_t;
-
-#ifdef GETRF_ILP64
-#define SHARED_VERSION(function) getrf::lapack::shared_version<function>(#function "_64")
-#else
-#define SHARED_VERSION(function) getrf::lapack::shared_version<function>(#function)
-#endif
+#include "lapack/routine.hpp"
 
 namespace getrf::lapack {
 namespace {
 
-struct Routine {
-  const char* name;
-  Int output_position;  ///< xerbla must blame an argument, also for a failure that is no argument's fault
-  const void* caller;
-};
-
-/// From a little-endian address, both integer widths read the same position.
-void call_xerbla(const Routine& routine, int64_t position) {
-  const Xerbla xerbla = find_xerbla(routine.caller);
-  if (xerbla != nullptr) xerbla(routine.name, reinterpret_cast<const Int*>(&position), std::strlen(routine.name));
-}
-
-/// xerbla has no room for a cause, so a line on stderr gives it.
-void explain(const Routine& routine, const char* cause) {
-  static_cast<void>(std::fprintf(stderr, "getrf: %s failed: %s\n", routine.name, cause));
-}
-
-void refuse_other_integers(const Routine& routine, void* info) {
-  explain(routine, sizeof(Int) == 8
-                       ? "this program's BLAS has 32-bit integers; use libgetrf_lapack, not libgetrf_lapack64"
-                       : "this program's BLAS has 64-bit integers; use libgetrf_lapack64, not libgetrf_lapack");
-  const int32_t result = -1;  // other than 0 at both widths
-  std::memcpy(info, &result, sizeof result);
-  call_xerbla(routine, 1);
-}
-
-bool is_failure(Int result) { return result <= GETRF_ERROR_SETTING; }
-
-struct Outcome {
-  Int result;
-  const char* cause;  ///< of a failure
-};
-
-/// Whether the failure comes before any work, from something that the user can mend.
-bool is_wrong_setup(const Outcome& outcome) {
-  const Int result = outcome.result;
-  // A trace is opened before the work, but written after it.
-  if (result == GETRF_ERROR_FILE) return std::strstr(outcome.cause, "GETRF_TRACE: cannot open") == outcome.cause;
-  return result == GETRF_ERROR_SETTING || result == GETRF_ERROR_NO_DEVICE || result == GETRF_ERROR_DRIVER ||
-         result == GETRF_ERROR_ARCHITECTURE;
-}
-
-/// Whether the failure has left the operands as they were, and the CPU need not meet it too.
-bool cpu_can_finish(const Outcome& outcome) {
-  return is_wrong_setup(outcome) || outcome.result == GETRF_ERROR_HOST_MEMORY ||
-         outcome.result == GETRF_ERROR_DEVICE_MEMORY || outcome.result == GETRF_ERROR_DEVICE;
-}
-
-void warn_once(const char* cause) {
-  static constinit std::atomic<bool> warned = false;
-  if (warned.exchange(true)) return;
-  static_cast<void>(std::fprintf(stderr, "getrf: warning: %s; LAPACK's LU runs on the CPU\n", cause));
-}
-
-/// While it lives, this thread's calls stay on the CPU, whatever the settings are. It needs no memory and no thread.
-class OnCpu {
- public:
-  OnCpu() {
-    try {
-      before_ = &runtime::active_handle();
-      cpu_.settings.log = before_->settings.log;
-    } catch (const std::exception&) {
-      // The thread has no handle, and the environment cannot be read.
-    }
-    cpu_.settings.backend = GETRF_BACKEND_HOST;
-    cpu_.settings.offload_min = std::numeric_limits<int64_t>::max();
-    getrf_use(&cpu_);
-  }
-  OnCpu(const OnCpu&) = delete;
-  OnCpu& operator=(const OnCpu&) = delete;
-  ~OnCpu() { getrf_use(const_cast<getrf_handle*>(before_)); }
-
- private:
-  const getrf_handle* before_ = nullptr;
-  getrf_handle cpu_;
-};
-
-/// `own` is the routine of the libgetrf that is linked in here, and `shared` that of the process's, or null.
-template <class Function, class... Arguments>
-Outcome compute(Function* own, Function* shared, Arguments... arguments) {
-  const auto call_own = [&] { return Outcome{own(arguments...), getrf_last_error()}; };
-  Outcome first{GETRF_ERROR_INTERNAL, "the process has no LAPACK, and libgetrf could not be loaded"};
-  if (shared != nullptr) {
-    first = {shared(arguments...), SHARED_VERSION(getrf_last_error)()};
-  } else if (has_blas()) {
-    first = call_own();
-  }
-  if (!cpu_can_finish(first) || !has_blas()) return first;
-  if (is_wrong_setup(first)) warn_once(first.cause);
-  const OnCpu on_cpu;
-  return call_own();
-}
-
-/// `call` runs libgetrf's routine, which numbers its arguments as LAPACK does. `spoil` follows every failure.
-template <class Call, class Spoil>
-void run(const Routine& routine, Int* info, Call call, Spoil spoil) {
-  if (!integers_match(routine.caller)) {
-    spoil(false);
-    return refuse_other_integers(routine, info);
-  }
-  // LAPACK's routines are no cancellation points, and our own C++ runtime cannot take part in the unwinding.
-  int cancellation = 0;
-  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
-  auto [result, cause] = call();
-  pthread_setcancelstate(cancellation, &cancellation);
-  clear_loader_error();
-  if (is_failure(result)) {
-    spoil(true);
-    explain(routine, cause);
-    result = -routine.output_position;
-  }
-  if (info != nullptr) *info = result;
-  if (result < 0) call_xerbla(routine, -result);
-}
-
-/// Of an integer of the other width, only the low half is sure to be there.
-Int read_size(const Int* size, bool match) {
-  if (match) return *size;
-  int32_t low = 0;
-  std::memcpy(&low, size, sizeof low);
-  return low;
-}
-
-/// Some xerbla return, and many callers test only info > 0. They then compute NaNs rather than plausible numbers.
-/// A call can fail before its arguments have been checked, so they may describe no matrix.
+/// Answers getri's workspace query, or finds its workspace too small. False leaves the call to libgetrf.
 template <class T>
-void spoil_output(bool match, const Int* rows, const Int* columns, T* a, const Int* leading, Int* ipiv = nullptr) {
-  const Int m = read_size(rows, match);
-  const Int n = read_size(columns, match);
-  const int64_t lda = read_size(leading, match);
-  if (a == nullptr || m <= 0 || lda < m) return;
-  for (int64_t j = 0; j < n; ++j) std::fill_n(a + j * lda, m, T(std::numeric_limits<float>::quiet_NaN()));
-  if (ipiv == nullptr || !match) return;
-  for (Int i = 0; i < std::min(m, n); ++i) ipiv[i] = i + 1;
+bool settles_workspace(Int n, Int lda, T* work, Int lwork, Int& result) {
+  const Int least = std::max<Int>(1, n);
+  if (n < 0 || lda < least) return false;
+  work[0] = static_cast<decltype(std::real(T{}))>(least);
+  // In single precision a large size may have been rounded down.
+  if (static_cast<int64_t>(std::real(work[0])) < least)
+    work[0] = std::nextafter(std::real(work[0]), 2 * std::real(work[0]));
+  result = lwork == -1 ? 0 : -6;
+  return lwork < least;
 }
+
+constexpr Int one = 1;
 
 }  // namespace
 }  // namespace getrf::lapack
 
+using getrf::lapack::one;
+using getrf::lapack::Outcome;
+using getrf::lapack::Routine;
 using getrf::lapack::run;
 using getrf::lapack::spoil_output;
 
-#define CALL(function, ...) [=] { return getrf::lapack::compute(function, SHARED_VERSION(function), __VA_ARGS__); }
+#define EXPORTED extern "C" [[gnu::visibility("default")]] void
+#define ROUTINE(name, upper_case, output) \
+  Routine { upper_case, #name, output, __builtin_return_address(0) }
+#define COMPUTE(function, ...) getrf::lapack::compute(function, SHARED_VERSION(function), __VA_ARGS__)
+#define CALL(function, ...) [=] { return COMPUTE(function, __VA_ARGS__); }
 
-// The length that Fortran passes after getrs's arguments is left undeclared, since callers in C often omit it.
-#define DEFINE_ROUTINES(x, X, T)                                                                                 \
-  extern "C" [[gnu::visibility("default")]] void x##getrf_(const Int* m, const Int* n, T* a, const Int* lda,     \
-                                                           Int* ipiv, Int* info) {                               \
-    run({#X "GETRF", 3, __builtin_return_address(0)}, info, CALL(getrf_##x##getrf, *m, *n, a, *lda, ipiv, info), \
-        [=](bool match) { spoil_output(match, m, n, a, lda, ipiv); });                                           \
-  }                                                                                                              \
-  extern "C" [[gnu::visibility("default")]] void x##getrs_(const char* trans, const Int* n, const Int* nrhs,     \
-                                                           const T* a, const Int* lda, const Int* ipiv, T* b,    \
-                                                           const Int* ldb, Int* info) {                          \
-    run({#X "GETRS", 7, __builtin_return_address(0)}, info,                                                      \
-        CALL(getrf_##x##getrs, *trans, *n, *nrhs, a, *lda, ipiv, b, *ldb, info),                                 \
-        [=](bool match) { spoil_output(match, n, nrhs, b, ldb); });                                              \
-  }                                                                                                              \
-  extern "C" [[gnu::visibility("default")]] void x##gesv_(const Int* n, const Int* nrhs, T* a, const Int* lda,   \
-                                                          Int* ipiv, T* b, const Int* ldb, Int* info) {          \
-    run({#X "GESV ", 3, __builtin_return_address(0)}, info,                                                      \
-        CALL(getrf_##x##gesv, *n, *nrhs, a, *lda, ipiv, b, *ldb, info), [=](bool match) {                        \
-          spoil_output(match, n, n, a, lda, ipiv);                                                               \
-          spoil_output(match, n, nrhs, b, ldb);                                                                  \
-        });                                                                                                      \
+// NOLINTBEGIN(bugprone-macro-parentheses): T and R are types
+#define DEFINE_ROUTINES(x, X, T, R)                                                                                    \
+  EXPORTED x##getrf_(const Int* m, const Int* n, T* a, const Int* lda, Int* ipiv, Int* info) {                         \
+    run(ROUTINE(x##getrf, #X "GETRF", 3), info, CALL(getrf_##x##getrf, *m, *n, a, *lda, ipiv, info),                   \
+        [=](bool match) { spoil_output(match, m, n, a, lda, ipiv); });                                                 \
+  }                                                                                                                    \
+  EXPORTED x##getrs_(const char* trans, const Int* n, const Int* nrhs, const T* a, const Int* lda, const Int* ipiv,    \
+                     T* b, const Int* ldb, Int* info) {                                                                \
+    run(ROUTINE(x##getrs, #X "GETRS", 7), info,                                                                        \
+        CALL(getrf_##x##getrs, *trans, *n, *nrhs, a, *lda, ipiv, b, *ldb, info),                                       \
+        [=](bool match) { spoil_output(match, n, nrhs, b, ldb); });                                                    \
+  }                                                                                                                    \
+  EXPORTED x##gesv_(const Int* n, const Int* nrhs, T* a, const Int* lda, Int* ipiv, T* b, const Int* ldb, Int* info) { \
+    run(ROUTINE(x##gesv, #X "GESV ", 3), info, CALL(getrf_##x##gesv, *n, *nrhs, a, *lda, ipiv, b, *ldb, info),         \
+        [=](bool match) {                                                                                              \
+          spoil_output(match, n, n, a, lda, ipiv);                                                                     \
+          spoil_output(match, n, nrhs, b, ldb);                                                                        \
+        });                                                                                                            \
+  }                                                                                                                    \
+  EXPORTED x##getri_(const Int* n, T* a, const Int* lda, const Int* ipiv, T* work, const Int* lwork, Int* info) {      \
+    const auto call = [=] {                                                                                            \
+      if (Int result = 0; getrf::lapack::settles_workspace(*n, *lda, work, *lwork, result))                            \
+        return Outcome{result, ""};                                                                                    \
+      return COMPUTE(getrf_##x##getri, *n, a, *lda, ipiv, info);                                                       \
+    };                                                                                                                 \
+    run(ROUTINE(x##getri, #X "GETRI", 2), info, call, [=](bool match) {                                                \
+      if (getrf::lapack::read_size(lwork, match) != -1) spoil_output(match, n, n, a, lda);                             \
+    });                                                                                                                \
+  }                                                                                                                    \
+  EXPORTED x##gecon_(const char* norm, const Int* n, const T* a, const Int* lda, const R* anorm, R* rcond, T*, void*,  \
+                     Int* info) {                                                                                      \
+    Routine routine = ROUTINE(x##gecon, #X "GECON", 6);                                                                \
+    routine.blames_arguments = !std::isnan(*anorm);                                                                    \
+    run(routine, info, CALL(getrf_##x##gecon, *norm, *n, a, *lda, *anorm, rcond, info),                                \
+        [=](bool match) { spoil_output(match, &one, &one, rcond, &one); });                                            \
+  }                                                                                                                    \
+  EXPORTED x##geequ_(const Int* m, const Int* n, const T* a, const Int* lda, R* r, R* c, R* rowcnd, R* colcnd,         \
+                     R* amax, Int* info) {                                                                             \
+    run(ROUTINE(x##geequ, #X "GEEQU", 5), info,                                                                        \
+        CALL(getrf_private_##x##geequ, *m, *n, a, *lda, r, c, rowcnd, colcnd, amax, info),                             \
+        [=](bool match) { spoil_output(match, m, &one, r, m); });                                                      \
+  }                                                                                                                    \
+  EXPORTED x##gerfs_(const char* trans, const Int* n, const Int* nrhs, const T* a, const Int* lda, const T* af,        \
+                     const Int* ldaf, const Int* ipiv, const T* b, const Int* ldb, T* solution, const Int* ldx,        \
+                     R* ferr, R* berr, T*, void*, Int* info) {                                                         \
+    run(ROUTINE(x##gerfs, #X "GERFS", 11), info,                                                                       \
+        CALL(getrf_private_##x##gerfs, *trans, *n, *nrhs, a, *lda, af, *ldaf, ipiv, b, *ldb, solution, *ldx, ferr,     \
+             berr, info),                                                                                              \
+        [=](bool match) { spoil_output(match, n, nrhs, solution, ldx); });                                             \
+  }                                                                                                                    \
+  EXPORTED x##gesvx_(const char* fact, const char* trans, const Int* n, const Int* nrhs, T* a, const Int* lda, T* af,  \
+                     const Int* ldaf, Int* ipiv, char* equed, R* r, R* c, T* b, const Int* ldb, T* solution,           \
+                     const Int* ldx, R* rcond, R* ferr, R* berr, void* work, void* other_work, Int* info) {            \
+    auto* const growth = static_cast<R*>(std::is_same_v<T, R> ? work : other_work);                                    \
+    run(ROUTINE(x##gesvx, #X "GESVX", 15), info,                                                                       \
+        CALL(getrf_private_##x##gesvx, *fact, *trans, *n, *nrhs, a, *lda, af, *ldaf, ipiv, equed, r, c, b, *ldb,       \
+             solution, *ldx, rcond, ferr, berr, growth, info),                                                         \
+        [=](bool match) { spoil_output(match, n, nrhs, solution, ldx); });                                             \
   }
 
-DEFINE_ROUTINES(s, S, float)
-DEFINE_ROUTINES(d, D, double)
-DEFINE_ROUTINES(c, C, getrf_complex_float)
-DEFINE_ROUTINES(z, Z, getrf_complex_double)
+// `...` is the work arrays.
+#define DEFINE_MIXED(name, upper_case, T, ...)                                                                 \
+  EXPORTED name##_(const Int* n, const Int* nrhs, T* a, const Int* lda, Int* ipiv, const T* b, const Int* ldb, \
+                   T* solution, const Int* ldx, __VA_ARGS__, Int* iter, Int* info) {                           \
+    run(ROUTINE(name, upper_case, 8), info,                                                                    \
+        CALL(getrf_##name, *n, *nrhs, a, *lda, ipiv, b, *ldb, solution, *ldx, iter, info),                     \
+        [=](bool match) { spoil_output(match, n, nrhs, solution, ldx); });                                     \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+
+DEFINE_ROUTINES(s, S, float, float)
+DEFINE_ROUTINES(d, D, double, double)
+DEFINE_ROUTINES(c, C, getrf_complex_float, float)
+DEFINE_ROUTINES(z, Z, getrf_complex_double, double)
+DEFINE_MIXED(dsgesv, "DSGESV", double, void*, void*)
+DEFINE_MIXED(zcgesv, "ZCGESV", getrf_complex_double, void*, void*, void*)

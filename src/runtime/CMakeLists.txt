@@ -5,6 +5,7 @@ getrf_add_layer(runtime
     environment.cpp
     errors.cpp
     frame.cpp
+    gesvx_routes.cpp
     handle.cpp
     log.cpp
     process.cpp

@@ -46,7 +46,7 @@ endif()
 
 find_program(xlintst xlintstd PATHS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/lapack${GETRF_SUFFIX} NO_DEFAULT_PATH NO_CACHE)
 cmake_path(GET xlintst PARENT_PATH xlintst_folder)
-foreach(x s d c z)
+foreach(x s d c z ds zc)
   if(xlintst AND GETRF_BLAS STREQUAL "OpenBLAS")
     getrf_add_door_test(lapack_xlintst${x} ENVIRONMENT ASAN_OPTIONS=detect_leaks=0
                         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run-xlintst ${xlintst_folder} ${preload_first}${drop_in} ${x})

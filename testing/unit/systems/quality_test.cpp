@@ -28,6 +28,13 @@ TEST_P(Quality, EquilibrationMendsTheConditionOfADiagonal) {
   }
 }
 
+TEST_P(Quality, EquilibrationKeepsTheInverseFromOverflowing) {
+  const double huge = precision().single ? 0x1p70 : 0x1p520;
+  ASSERT_EQ(create(from_rows({{huge, huge}, {0, 1 / huge}}), GETRF_EQUILIBRATE), 0);
+  for (const Place place : {Place::host, Place::device})
+    EXPECT_EQ(inverse(2, {place}), from_rows({{1 / huge, -huge}, {0, huge}}));
+}
+
 // A small diagonal entry in a heavy row wins the search for a pivot, and wipes out the light rows.
 TEST_P(Quality, ASparseJacobianWithRowsOverTwentyDecadesIsSolvedAndBounded) {
   constexpr Int n = 48;
