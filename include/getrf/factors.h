@@ -12,8 +12,9 @@ extern "C" {
  * and follow the thread's active handle (getrf_use), except that an object stays where it was made. Any number of
  * threads may use one object at once, but getrf_Xfactors_refill and getrf_factors_destroy need it alone.
  *
- * Each call returns 0, -i for bad argument i, or a getrf_status. An object of another precision is a bad argument. One
- * that needs the inverse returns +i if U(i,i) is zero, and then writes nothing. */
+ * Each call returns 0, -i for bad argument i, or a getrf_status. An object of another precision is a bad argument. A
+ * call that needs the inverse returns +i if U(i,i) is zero, and then writes nothing. A matrix that is singular only to
+ * working precision is no error: rcond tells of it. */
 typedef struct getrf_factors* getrf_factors_t;
 
 /* How the matrices of one call are stored, with the values of CBLAS and LAPACKE. By rows, a leading dimension is the
@@ -29,8 +30,9 @@ enum getrf_factors_option {
   /* Factors a d or z matrix in single precision, and implies GETRF_REFINE. Where those factors do not give a result of
    * full accuracy, the object factors A again in its own precision. It changes nothing in s and c. */
   GETRF_LOWER_PRECISION = 4,
-  /* The object may use A's memory in place of a copy. That memory then holds unspecified values, and is the object's
-   * until it is destroyed. The caller may still write a new matrix there, and then refill the object from it. */
+  /* The object may use A's memory in place of a copy, so that must be writable. That memory then holds unspecified
+   * values, and is the object's until it is destroyed. The caller may still write a new matrix there, and then refill
+   * the object from it. */
   GETRF_OVERWRITE = 8
 };
 
@@ -91,8 +93,11 @@ getrf_int_t getrf_factors_rcond(getrf_factors_t factors, char norm, double* rcon
 
 /* Gives max |A(i,j)| / max |U(i,j)|, the reciprocal pivot growth of Xgesvx, or 1 if U is zero. Far below 1, it warns
  * that rcond and the solutions may be poor. */
-getrf_int_t getrf_factors_pivot_growth(getrf_factors_t factors, double* reciprocal_growth)
-    GETRF_SYMBOL(getrf_factors_pivot_growth);
+getrf_int_t getrf_factors_reciprocal_pivot_growth(getrf_factors_t factors, double* reciprocal_growth)
+    GETRF_SYMBOL(getrf_factors_reciprocal_pivot_growth);
+
+/* Returns 1 while the factors are in a lower precision than A, and 0 if they never were or no longer are. */
+getrf_int_t getrf_factors_in_lower_precision(getrf_factors_t factors) GETRF_SYMBOL(getrf_factors_in_lower_precision);
 
 /* det(A) = sign exp(log_magnitude), where |sign| is 1. A singular matrix gives 0 and minus infinity. */
 getrf_int_t getrf_sfactors_slogdet(getrf_factors_t factors, float* sign, double* log_magnitude)

@@ -22,11 +22,11 @@ inline namespace ilp64 {
 inline namespace lp64 {
 #endif
 
-/// A call's result other than 0.
+/// Any error of a call.
 class Exception : public std::runtime_error {
  public:
   Exception(getrf_int_t status, const std::string& message) : std::runtime_error(message), status_(status) {}
-  /// -i for bad argument i of the C call, a getrf_status, or +i for a SingularMatrix.
+  /// -i for bad argument i of the C call (a matrix of the wrong shape too), a getrf_status, or +i for a SingularMatrix.
   [[nodiscard]] getrf_int_t status() const noexcept { return status_; }
 
  private:
@@ -85,9 +85,9 @@ class LU {
     std::vector<Real> column_scales;
   };
 
-  /// A singular matrix throws nothing yet; see zero_pivot.
+  /// A singular matrix throws nothing yet; see zero_pivot. With GETRF_OVERWRITE, A must be writable.
   explicit LU(MatrixView<const T> a, getrf_int_t options = 0, getrf_int_t ngpu = 1) : n_(a.rows) {
-    require_size(a, n_, n_, "A");
+    require_size(a, n_, n_, "A", 4);
     getrf_factors_t created = nullptr;
     const auto call = pick(getrf_sfactors_create, getrf_dfactors_create, getrf_cfactors_create, getrf_zfactors_create);
     zero_pivot_ = throw_if_negative(call(ngpu, a.layout, n_, for_c(a.data), a.ld, options, &created));
@@ -95,16 +95,16 @@ class LU {
   }
 
   void refill(MatrixView<const T> a) {
-    require_size(a, n_, n_, "A");
+    require_size(a, n_, n_, "A", 3);
     const auto call = pick(getrf_sfactors_refill, getrf_dfactors_refill, getrf_cfactors_refill, getrf_zfactors_refill);
-    zero_pivot_ = throw_if_negative(call(get(), a.layout, for_c(a.data), a.ld));
+    zero_pivot_ = throw_if_negative(call(c_object(), a.layout, for_c(a.data), a.ld));
   }
 
   [[nodiscard]] getrf_int_t size() const noexcept { return n_; }
   /// 0, or the first zero pivot that the factorization met, from 1.
   [[nodiscard]] getrf_int_t zero_pivot() const noexcept { return zero_pivot_; }
   /// For the C calls.
-  [[nodiscard]] getrf_factors_t get() const noexcept { return factors_.get(); }
+  [[nodiscard]] getrf_factors_t c_object() const noexcept { return factors_.get(); }
 
   /// B = inv(op(A)) B
   void solve(MatrixView<T> b, char trans = 'N') const { solve(b, trans, nullptr, nullptr); }
@@ -119,51 +119,55 @@ class LU {
 
   [[nodiscard]] double rcond(char norm = '1') const {
     double estimate = 0;
-    throw_unless_zero(getrf_factors_rcond(get(), norm, &estimate));
+    throw_unless_zero(getrf_factors_rcond(c_object(), norm, &estimate));
     return estimate;
   }
 
   [[nodiscard]] double reciprocal_pivot_growth() const {
     double growth = 0;
-    throw_unless_zero(getrf_factors_pivot_growth(get(), &growth));
+    throw_unless_zero(getrf_factors_reciprocal_pivot_growth(c_object(), &growth));
     return growth;
+  }
+
+  [[nodiscard]] bool in_lower_precision() const {
+    return throw_if_negative(getrf_factors_in_lower_precision(c_object())) == 1;
   }
 
   [[nodiscard]] LogDeterminant slogdet() const {
     LogDeterminant result{};
     const auto call =
         pick(getrf_sfactors_slogdet, getrf_dfactors_slogdet, getrf_cfactors_slogdet, getrf_zfactors_slogdet);
-    throw_unless_zero(call(get(), for_c(&result.sign), &result.log_magnitude));
+    throw_unless_zero(call(c_object(), for_c(&result.sign), &result.log_magnitude));
     return result;
   }
 
   /// X = inv(A)
   void inverse(MatrixView<T> x) const {
-    require_size(x, n_, n_, "X");
+    require_size(x, n_, n_, "X", 3);
     const auto call =
         pick(getrf_sfactors_inverse, getrf_dfactors_inverse, getrf_cfactors_inverse, getrf_zfactors_inverse);
-    throw_unless_zero(call(get(), x.layout, for_c(x.data), x.ld));
+    throw_unless_zero(call(c_object(), x.layout, for_c(x.data), x.ld));
   }
 
   /// Stores L and U in `lu`.
   [[nodiscard]] Pivots factors(MatrixView<T> lu) const {
-    require_size(lu, n_, n_, "LU");
+    require_size(lu, n_, n_, "LU", 3);
     const auto n = static_cast<size_t>(n_);
     Pivots result{std::vector<getrf_int_t>(n), std::vector<Real>(n), std::vector<Real>(n)};
     const auto call = pick(getrf_sfactors_get, getrf_dfactors_get, getrf_cfactors_get, getrf_zfactors_get);
-    throw_unless_zero(call(get(), lu.layout, for_c(lu.data), lu.ld, result.ipiv.data(), result.row_scales.data(),
+    throw_unless_zero(call(c_object(), lu.layout, for_c(lu.data), lu.ld, result.ipiv.data(), result.row_scales.data(),
                            result.column_scales.data()));
     return result;
   }
 
   /// D -= C inv(A) B, for three matrices of one layout.
   void schur(MatrixView<const T> b, MatrixView<const T> c, MatrixView<T> d) const {
-    require_size(b, n_, d.columns, "B");
-    require_size(c, d.rows, n_, "C");
-    if (b.layout != d.layout || c.layout != d.layout) throw std::invalid_argument("B, C and D differ in layout");
+    require_size(b, n_, d.columns, "B", 5);
+    require_size(c, d.rows, n_, "C", 7);
+    if (b.layout != d.layout || c.layout != d.layout) throw Exception(-2, "B, C and D differ in layout");
     const auto call = pick(getrf_sfactors_schur, getrf_dfactors_schur, getrf_cfactors_schur, getrf_zfactors_schur);
     throw_unless_zero(
-        call(get(), d.layout, d.rows, d.columns, for_c(b.data), b.ld, for_c(c.data), c.ld, for_c(d.data), d.ld));
+        call(c_object(), d.layout, d.rows, d.columns, for_c(b.data), b.ld, for_c(c.data), c.ld, for_c(d.data), d.ld));
   }
 
  private:
@@ -192,22 +196,26 @@ class LU {
     if (throw_if_negative(result) > 0) throw SingularMatrix(result);
   }
 
-  static void require_size(MatrixView<const T> a, getrf_int_t m, getrf_int_t n, const char* name) {
+  static void require_size(MatrixView<const T> a, getrf_int_t m, getrf_int_t n, const char* name,
+                           getrf_int_t position) {
     if (a.rows == m && a.columns == n) return;
     const auto shape = [](getrf_int_t i, getrf_int_t j) { return std::to_string(i) + " x " + std::to_string(j); };
-    throw std::invalid_argument(name + (" is " + shape(a.rows, a.columns)) + ", not " + shape(m, n));
+    throw Exception(-position, name + (" is " + shape(a.rows, a.columns)) + ", not " + shape(m, n));
   }
 
   void solve(MatrixView<T> b, char trans, double* ferr, double* berr) const {
-    require_size(b, n_, b.columns, "B");
+    require_size(b, n_, b.columns, "B", 5);
     const auto call = pick(getrf_sfactors_solve, getrf_dfactors_solve, getrf_cfactors_solve, getrf_zfactors_solve);
-    throw_unless_zero(call(get(), b.layout, trans, b.columns, for_c(b.data), b.ld, ferr, berr));
+    throw_unless_zero(call(c_object(), b.layout, trans, b.columns, for_c(b.data), b.ld, ferr, berr));
   }
 
   getrf_int_t n_;
   getrf_int_t zero_pivot_ = 0;
   std::unique_ptr<getrf_factors, Destroy> factors_;
 };
+
+template <class T, class... Rest>
+LU(MatrixView<T>, Rest...) -> LU<std::remove_const_t<T>>;
 
 }  // namespace lp64
 }  // namespace getrf

@@ -143,7 +143,7 @@ getrf_int_t getrf_zgecon(char norm, getrf_int_t n, const getrf_complex_double* A
  *   A     n x n. It is unchanged if iter is 0 or more, and else holds the factors
  *   ipiv  gets the pivots of the factorization that was used
  *   B     n x nrhs, only read
- *   X     n x nrhs; gets the solution. ldx is at least max(1, n)
+ *   X     n x nrhs; gets the solution, and does not overlap B. ldx is at least max(1, n)
  *   iter  gets the steps of refinement, 0 to 30. Or why it fell back: -1, no memory for the copy in single precision;
  *         -2, A is not finite in single precision; -3, a zero pivot there; -31, no convergence
  *   info  0; +i if U(i,i) is zero in double precision, and then X is no solution; -i; or a getrf_status */

@@ -235,11 +235,17 @@ Int getrf_factors_rcond(getrf_factors_t factors, char norm, double* rcond) {
   });
 }
 
-Int getrf_factors_pivot_growth(getrf_factors_t factors, double* reciprocal_growth) {
+Int getrf_factors_reciprocal_pivot_growth(getrf_factors_t factors, double* reciprocal_growth) {
   return getrf::api::logged(nullptr, __func__, {{"n", getrf::api::order_of(factors)}}, [&](Call& call) {
     auto& object = getrf::api::take_object<getrf_factors>(call, factors);
     call.host_array("reciprocal_growth", reciprocal_growth, 1);
     *reciprocal_growth = object.reciprocal_pivot_growth(call);
+  });
+}
+
+Int getrf_factors_in_lower_precision(getrf_factors_t factors) {
+  return getrf::api::checked(nullptr, [&](Call& call) {
+    return getrf::api::take_object<getrf_factors>(call, factors).is_in_lower_precision();
   });
 }
 

@@ -1,6 +1,9 @@
 // dsgesv and zcgesv: their arguments in order, and their names.
 #include <getrf/solve.h>
 
+#include <optional>
+
+#include "api/for_magma.hpp"
 #include "api/routine.hpp"
 #include "runtime/system_routes.hpp"
 
@@ -9,8 +12,9 @@ namespace {
 
 template <class T>
 Int gesv_mixed(const char* name, Memory memory, Int n, Int nrhs, T* A, Int lda, Int* ipiv, const T* B, Int ldb, T* X,
-               Int ldx, Int* iter, Int* info) {
+               Int ldx, Int* iter, Int* info, std::optional<char> trans = {}) {
   return routine(name, {{"n", n}, {"nrhs", nrhs}}, info, [&](Call& call) {
+    const Op op = trans ? call.trans(*trans) : Op::none;
     call.size("n", n);
     call.size("nrhs", nrhs);
     if (memory == Memory::host && runtime::offloads<T>(call.settings(), n, n)) call.offload();
@@ -20,7 +24,8 @@ Int gesv_mixed(const char* name, Memory memory, Int n, Int nrhs, T* A, Int lda, 
     const lu::Operand<T> x = call.matrix(memory, "dX", X, n, nrhs, ldx);
     call.host_array("iter", iter, 1);
     call.info(info);
-    const runtime::MixedResult result = n == 0 ? runtime::MixedResult{} : runtime::solve_mixed(call, a, pivots, b, x);
+    const runtime::MixedResult result =
+        n == 0 ? runtime::MixedResult{} : runtime::solve_mixed(call, a, pivots, b, x, op);
     *iter = result.iter;
     return result.info;
   });
@@ -41,6 +46,11 @@ using getrf::api::Memory;
   Int getrf_##XY##gesv_gpu(Int n, Int nrhs, T* dA, Int ldda, Int* ipiv, const T* dB, Int lddb, T* dX, Int lddx,       \
                            Int* iter, Int* info) {                                                                    \
     return getrf::api::gesv_mixed(__func__, Memory::device, n, nrhs, dA, ldda, ipiv, dB, lddb, dX, lddx, iter, info); \
+  }                                                                                                                   \
+  Int getrf_private_##XY##gesv_gpu(char trans, Int n, Int nrhs, T* dA, Int ldda, Int* ipiv, const T* dB, Int lddb,    \
+                                   T* dX, Int lddx, Int* iter, Int* info) {                                           \
+    return getrf::api::gesv_mixed("getrf_" #XY "gesv_gpu", Memory::device, n, nrhs, dA, ldda, ipiv, dB, lddb, dX,     \
+                                  lddx, iter, info, trans);                                                           \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 

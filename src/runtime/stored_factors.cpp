@@ -73,6 +73,12 @@ bool StoredFactors<T>::is_filled() {
 }
 
 template <class T>
+bool StoredFactors<T>::is_in_lower_precision() {
+  const ReadLock lock(mutex_);
+  return system_.is_single();
+}
+
+template <class T>
 int64_t StoredFactors<T>::run(Frame& frame, const Work& work) {
   if (placement.backend == nullptr) return frame.run_on_host_backend(work);
   if (is_lost(*placement.backend)) throw Error(GETRF_ERROR_NO_DEVICE, "the factors are on a GPU of the parent process");

@@ -10,6 +10,7 @@ struct getrf_factors {
   virtual ~getrf_factors() = default;
   /// False after a factorization that failed.
   [[nodiscard]] virtual bool is_filled() = 0;
+  [[nodiscard]] virtual bool is_in_lower_precision() = 0;
   virtual double rcond(getrf::runtime::Frame& frame, getrf::lu::Norm norm) = 0;
   virtual double reciprocal_pivot_growth(getrf::runtime::Frame& frame) = 0;
 
@@ -45,6 +46,7 @@ class StoredFactors final : public getrf_factors {
     return a.stored.data == borrowed_.data && a.stored.ld == borrowed_.ld && !a.by_rows;
   }
   [[nodiscard]] bool is_filled() override;
+  [[nodiscard]] bool is_in_lower_precision() override;
 
   int64_t fill(Frame& frame, const lu::Operand<T>& a);
   int64_t solve(Frame& frame, Op op, const lu::Operand<T>& b, double* forward_errors, double* backward_errors);

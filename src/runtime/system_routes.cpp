@@ -22,10 +22,11 @@ template <class T>
 int solve_in_single(lu::DeviceGroup& group, lu::Workspace& workspace, const lu::DistributedMatrix<T>& a, lu::Ipiv ipiv,
                     lu::RightHandSides<T>& sides, const lu::Options& options) {
   const lu::Scratch scratch(workspace);
-  const lu::LineSizes<T> rows = lu::reduce(group, workspace, {.of_rows = true, .moduli = true}, a);
+  const lu::LineSizes<T> rows = lu::reduce(group, workspace, {.of_rows = sides.op == Op::none, .moduli = true}, a);
   lu::System<T> system;
   system.a = a;
-  system.norms.infinity = lu::largest_of(rows.sums);
+  // These are op(A)'s rows. Refinement reads that norm under either name.
+  system.norms.one = system.norms.infinity = lu::largest_of(rows.sums);
   system.norms.largest = lu::largest_of(rows.maxima);
   const auto rounded = lu::take_distributed<Single<T>>(workspace, a.n, {});
   if (const lu::Fallback why = lu::factor_in_single(group, workspace, system, rounded, options);
@@ -89,13 +90,13 @@ double estimate_condition(Frame& frame, lu::Norm norm, const lu::Operand<T>& fac
 
 template <class T>
 MixedResult solve_mixed(Frame& frame, const lu::Operand<T>& a, lu::Ipiv ipiv, const lu::Operand<T>& b,
-                        const lu::Operand<T>& x) {
+                        const lu::Operand<T>& x, Op op) {
   const lu::Options options = options_for_fallback(frame);
   bool tries_single = true;
   int iter = 0;
   const Work work = [&](lu::DeviceGroup& group, lu::Workspace& workspace) -> int64_t {
     const lu::DistributedMatrix<T> matrix = lu::loaded(group, workspace, a);
-    lu::RightHandSides<T> sides{Op::none, {0, b.n()}, lu::loader(group, workspace, b), lu::storer(group, workspace, x)};
+    lu::RightHandSides<T> sides{op, {0, b.n()}, lu::loader(group, workspace, b), lu::storer(group, workspace, x)};
     sides.kind = lu::BackwardError::normwise;
     iter = tries_single ? solve_in_single(group, workspace, matrix, ipiv, sides, options)
                         : static_cast<int>(lu::Fallback::no_room);
@@ -132,7 +133,7 @@ GETRF_FOR_EACH_PRECISION(INSTANTIATE)
 
 #define INSTANTIATE(T)                                                                             \
   template MixedResult solve_mixed(Frame&, const lu::Operand<T>&, lu::Ipiv, const lu::Operand<T>&, \
-                                   const lu::Operand<T>&);
+                                   const lu::Operand<T>&, Op);
 INSTANTIATE(double)
 INSTANTIATE(std::complex<double>)
 

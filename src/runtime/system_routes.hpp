@@ -35,9 +35,10 @@ struct MixedResult {
   int iter = 0;
 };
 
-/// LAPACK's dsgesv or zcgesv, for operands that are all on the host or all on a device.
+/// LAPACK's dsgesv or zcgesv, for operands that are all on the host or all on a device. Only the latter may have
+/// another `op`.
 template <class T>
 MixedResult solve_mixed(Frame& frame, const lu::Operand<T>& a, lu::Ipiv ipiv, const lu::Operand<T>& b,
-                        const lu::Operand<T>& x);
+                        const lu::Operand<T>& x, Op op = Op::none);
 
 }  // namespace getrf::runtime

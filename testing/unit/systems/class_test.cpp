@@ -18,8 +18,9 @@ TYPED_TEST_SUITE(Class, Precisions);
 TYPED_TEST(Class, ReachesEveryCall) {
   using T = TypeParam;
   const std::array<T, 4> a{2, 1, 4, 3};  // [2 1; 4 3]
-  LU<T> moved({a.data(), 2, 2, GETRF_ROW_MAJOR}, GETRF_REFINE);
+  LU moved(MatrixView(a.data(), 2, 2, GETRF_ROW_MAJOR), GETRF_REFINE);
   LU<T> lu = std::move(moved);
+  EXPECT_FALSE(lu.in_lower_precision());
   std::array<T, 2> b{4, 10};
   const getrf::ErrorBounds bounds = lu.solve_with_bounds({b.data(), 2, 1});
   EXPECT_EQ(b, (std::array<T, 2>{1, 2}));
@@ -47,11 +48,11 @@ TYPED_TEST(Class, ReachesEveryCall) {
 TYPED_TEST(Class, ThrowsItsErrors) {
   using T = TypeParam;
   std::array<T, 4> ones{1, 1, 1, 1};
-  EXPECT_THROW(LU<T>({ones.data(), 1, 2}), std::invalid_argument);
+  EXPECT_THROW(LU<T>({ones.data(), 1, 2}), getrf::Exception);
   const LU<T> lu({ones.data(), 2, 2});
   EXPECT_EQ(lu.zero_pivot(), 2);
   EXPECT_THROW(lu.solve({ones.data(), 2, 1}), getrf::SingularMatrix);
-  EXPECT_THROW(lu.solve({ones.data(), 1, 1}), std::invalid_argument);
+  EXPECT_THROW(lu.solve({ones.data(), 1, 1}), getrf::Exception);
   try {
     static_cast<void>(lu.rcond('F'));
     ADD_FAILURE() << "no exception";

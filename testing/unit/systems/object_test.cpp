@@ -225,7 +225,7 @@ TEST_P(Object, NamesEachBadArgument) {
   EXPECT_NE(std::string(getrf_last_error()).find("GETRF_REFINE"), std::string::npos);
   EXPECT_EQ(CALL(factors_schur, factors, columns, 1, 1, a.data(), 3, a.data(), 1, nullptr, 1), -9);
   EXPECT_EQ(getrf_factors_rcond(factors, 'F', &number), -2);
-  EXPECT_EQ(getrf_factors_pivot_growth(factors, nullptr), -2);
+  EXPECT_EQ(getrf_factors_reciprocal_pivot_growth(factors, nullptr), -2);
   EXPECT_EQ(a.fetch(), identity(3));
 }
 

@@ -123,13 +123,24 @@ TEST_P(Quality, TheConditionNumberHoldsInBothNormsOnSeveralDevices) {
   }
 }
 
+TEST_P(LowerPrecision, ServesAWellConditionedMatrixWithItsBounds) {
+  const Matrix a = with_singular_values(precision(), geometric(30, 1e3));
+  const Matrix b = random(30, 3);
+  ASSERT_EQ(create(a, GETRF_LOWER_PRECISION), 0);
+  EXPECT_LT(backward_errors('T', a, solve(b, 'T', {}, true), b, 2).componentwise, 4 * precision().roundoff);
+  EXPECT_TRUE(ferr[2] > 1e-15 && ferr[2] < 1e-10 && rcond() > 1e-5) << ferr[2];
+  EXPECT_EQ(getrf_factors_in_lower_precision(factors), 1);
+}
+
 TEST_P(LowerPrecision, GivesWayWhereItWouldMislead) {
   const Matrix a = with_singular_values(precision(), geometric(30, 1e13));
   ASSERT_EQ(create(a), 0);
   const double expected = rcond();
   const auto determinant = slogdet();
   ASSERT_EQ(create(a, GETRF_LOWER_PRECISION), 0);
+  EXPECT_EQ(getrf_factors_in_lower_precision(factors), 1);
   EXPECT_EQ(rcond(), expected);
+  EXPECT_EQ(getrf_factors_in_lower_precision(factors), 0);
   ASSERT_EQ(create(a, GETRF_LOWER_PRECISION), 0);
   EXPECT_EQ(slogdet(), determinant);
   ASSERT_EQ(create(a, GETRF_LOWER_PRECISION), 0);

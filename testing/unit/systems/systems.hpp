@@ -141,7 +141,7 @@ class Systems : public Fixture {
 
   double growth() {
     double reciprocal = -1;
-    must_succeed(getrf_factors_pivot_growth(factors, &reciprocal));
+    must_succeed(getrf_factors_reciprocal_pivot_growth(factors, &reciprocal));
     return reciprocal;
   }
 

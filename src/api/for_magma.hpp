@@ -1,0 +1,17 @@
+// What libgetrf exports for libgetrf_magma alone. These are no part of the API: one that changes gets a new name.
+#pragma once
+
+#include <getrf/types.h>
+
+extern "C" {
+
+/// As getrf_dsgesv_gpu and getrf_zcgesv_gpu, for op(A) X = B. The pivots and any factors are those of A itself.
+getrf_int_t getrf_private_dsgesv_gpu(char trans, getrf_int_t n, getrf_int_t nrhs, double* dA, getrf_int_t ldda,
+                                     getrf_int_t* ipiv, const double* dB, getrf_int_t lddb, double* dX,
+                                     getrf_int_t lddx, getrf_int_t* iter, getrf_int_t* info)
+    GETRF_SYMBOL(getrf_private_dsgesv_gpu);
+getrf_int_t getrf_private_zcgesv_gpu(char trans, getrf_int_t n, getrf_int_t nrhs, getrf_complex_double* dA,
+                                     getrf_int_t ldda, getrf_int_t* ipiv, const getrf_complex_double* dB,
+                                     getrf_int_t lddb, getrf_complex_double* dX, getrf_int_t lddx, getrf_int_t* iter,
+                                     getrf_int_t* info) GETRF_SYMBOL(getrf_private_zcgesv_gpu);
+}
