@@ -7,7 +7,21 @@ from numpy.linalg import LinAlgError
 
 from . import _core
 from ._linalg import SlogdetResult, det, inv, lu_factor, lu_solve, slogdet, solve
+from ._lu import LU, BoundedSolution, ScaledFactors
 from ._progress import progress
 
-__all__ = ["LinAlgError", "SlogdetResult", "det", "inv", "lu_factor", "lu_solve", "progress", "slogdet", "solve"]
+__all__ = [
+    "LU",
+    "BoundedSolution",
+    "LinAlgError",
+    "ScaledFactors",
+    "SlogdetResult",
+    "det",
+    "inv",
+    "lu_factor",
+    "lu_solve",
+    "progress",
+    "slogdet",
+    "solve",
+]
 __version__: str = _core.version

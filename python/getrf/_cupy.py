@@ -97,3 +97,16 @@ def lu_solve(lu: Array, ipiv: Array, b: Array, trans: str, overwrite: bool) -> A
         x = packed(b, overwrite and not cupy.may_share_memory(lu, b))
         _core.substitute(trans, export(packed(lu, True)), export(cupy.ascontiguousarray(ipiv)), export(x), _queue())
         return x
+
+
+def is_dense(x: Array, writable: bool) -> bool:
+    return bool(x.flags.c_contiguous or x.flags.f_contiguous)
+
+
+def row_major_copy(x: Array, name: str) -> Array:
+    return x.copy()
+
+
+def stream(x: Array) -> int | None:
+    with x.device:
+        return int(cupy.cuda.get_current_stream().ptr)

@@ -170,3 +170,23 @@ def lu_solve(lu: Array, ipiv: Array, b: Array, trans: str, overwrite: bool) -> A
     if trans == "C":
         return _linear_solve(a, lu, ipiv, b.conj(), "T").conj()
     return _linear_solve(a, lu, ipiv, b, trans)
+
+
+def is_dense(x: Array, writable: bool) -> bool:
+    return not writable
+
+
+def row_major_copy(x: Array, name: str) -> Array:
+    """Nobody else has this array yet, so the library may write it."""
+    copy = jnp.array(x, copy=True)
+    if isinstance(copy, jax.core.Tracer):
+        raise TypeError(f"LU cannot take {name} under jit, vmap or grad; lu_factor and lu_solve can")
+    return copy
+
+
+def export(x: Array) -> Any:
+    return x.block_until_ready().__dlpack__()
+
+
+def stream(x: Array) -> int | None:
+    return None if is_at_hand(x) else 0  # export has waited

@@ -41,7 +41,7 @@ def solve(a: Any, b: Any, *, check_singular: bool = True) -> Array:
         return x
     framework, (matrices, sides) = prepare({"a": a, "b": b})
     check_square(matrices, "a")
-    x = framework.solve(matrices, as_columns(framework, matrices, "a", sides), check_singular)
+    x = framework.solve(matrices, as_columns(framework, matrices.shape, "a", sides), check_singular)
     x = x[..., 0] if sides.ndim == 1 else x
     return _numpy.wrap(x, b) if framework is _numpy else x
 
@@ -88,7 +88,7 @@ def _check_finite(framework: Framework, x: Array, name: str, wanted: bool | None
             raise ValueError(f"{name} must not contain infs or NaNs")
 
 
-def warn_singular(name: str, info: int) -> None:
+def _warn_singular(name: str, info: int) -> None:
     category = getattr(sys.modules.get("scipy.linalg"), "LinAlgWarning", RuntimeWarning)
     warnings.warn(f"Singular matrix: pivot {info} of {name} is exactly zero", category, stacklevel=3)
 
@@ -121,7 +121,7 @@ def lu_factor(a: Any, overwrite_a: bool = False, check_finite: bool | None = Non
     _check_finite(framework, matrices, "a", check_finite)
     lu, ipiv, info = framework.lu_factor(matrices, overwrite_a)
     if (check_finite or framework.is_at_hand(info)) and (singular := first_singular(info)):
-        warn_singular(member_name("a", info.shape, singular[0]), singular[1])
+        _warn_singular(member_name("a", info.shape, singular[0]), singular[1])
     return lu, ipiv - 1
 
 
@@ -158,7 +158,7 @@ def lu_solve(
     check_square(lu, "lu")
     if piv.shape != lu.shape[:-1] or not framework.dtype_name(piv).startswith(("int", "uint")):
         raise ValueError(f"piv must hold integers and have shape {tuple(lu.shape[:-1])}")
-    columns = as_columns(framework, lu, "lu", sides)
+    columns = as_columns(framework, lu.shape, "lu", sides)
     _check_finite(framework, sides, "b", check_finite)
     is_bad = ((piv < 0) | (piv >= lu.shape[-1])).any(-1)
     checked = check_finite or framework.is_at_hand(is_bad)

@@ -109,3 +109,19 @@ def lu_solve(lu: Array, ipiv: Array, b: Array, trans: str, overwrite: bool) -> A
     x = packed(b, overwrite and b.flags.writeable and not np.may_share_memory(lu, b))
     _core.substitute(trans, _ready_for(packed(lu, True)), np.ascontiguousarray(ipiv), x, None)
     return x
+
+
+def is_dense(x: Array, writable: bool) -> bool:
+    return bool(x.flags.forc and (x.flags.writeable or not writable))
+
+
+def row_major_copy(x: Array, name: str) -> Array:
+    return packed(x.T, False).T
+
+
+def export(x: Array) -> Any:
+    return x
+
+
+def stream(x: Array) -> int | None:
+    return None

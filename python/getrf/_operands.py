@@ -33,6 +33,18 @@ class Framework(Protocol):
 
     def lu_solve(self, lu: Array, ipiv: Array, b: Array, trans: str, overwrite: bool) -> Array: ...
 
+    # For LU, whose calls block.
+
+    def is_dense(self, x: Array, writable: bool) -> bool:
+        """Whether the library can take the matrix as it lies, by rows or by columns."""
+
+    def row_major_copy(self, x: Array, name: str) -> Array: ...
+    def export(self, x: Array) -> Any:
+        """As _core takes it."""
+
+    def stream(self, x: Array) -> int | None:
+        """The CUDA stream that orders the work on x, or None on the CPU."""
+
 
 def _owner(x: Any) -> Framework | None:
     """A framework is imported only if the program has done so."""
@@ -98,12 +110,12 @@ def _broadcast(first: Sequence[int], second: Sequence[int]) -> list[int] | None:
     return [j if i == 1 else i for i, j in pairs] if all(i == j or i == 1 or j == 1 for i, j in pairs) else None
 
 
-def as_columns(framework: Framework, a: Array, name: str, b: Array) -> Array:
+def as_columns(framework: Framework, a_shape: Sequence[int], name: str, b: Array) -> Array:
     """B as a stack of matrices with the shape of the solution. As in NumPy 2, only a 1-dimensional B is a vector."""
     columns = b[:, None] if b.ndim == 1 else b
-    batch = _broadcast(a.shape[:-2], columns.shape[:-2])
-    if b.ndim == 0 or columns.shape[-2] != a.shape[-1] or batch is None:
-        hint = "; for a stack of vectors, pass b[..., None]" if b.ndim > 1 and b.shape == a.shape[:-1] else ""
-        raise ValueError(f"b has shape {tuple(b.shape)}, which does not match {name}'s {tuple(a.shape)}{hint}")
+    batch = _broadcast(a_shape[:-2], columns.shape[:-2])
+    if b.ndim == 0 or columns.shape[-2] != a_shape[-1] or batch is None:
+        hint = "; for a stack of vectors, pass b[..., None]" if b.ndim > 1 and b.shape == a_shape[:-1] else ""
+        raise ValueError(f"b has shape {tuple(b.shape)}, which does not match {name}'s {tuple(a_shape)}{hint}")
     shape = (*batch, *columns.shape[-2:])
     return columns if tuple(columns.shape) == shape else framework.xp.broadcast_to(columns, shape)

@@ -1,9 +1,11 @@
 """PyTorch's tensors, with autograd. Each backward pass reuses the factors, and is itself differentiable."""
 
+from collections.abc import Callable
 from typing import Any
 
 import torch
 from torch import Tensor
+from torch.utils.dlpack import to_dlpack
 
 from . import _numpy
 from ._common import Array, determinant, pivot_lift, sign_and_logarithm
@@ -38,7 +40,7 @@ class _Function(torch.autograd.Function):
     generate_vmap_rule = True
 
 
-def matrix_gradient(x: Tensor, b_gradient: Tensor, trans: str, shape: torch.Size) -> Tensor:
+def _matrix_gradient(x: Tensor, b_gradient: Tensor, trans: str, shape: torch.Size) -> Tensor:
     """Of A, where op(A) X = B and op is N or C."""
     left, right = (b_gradient, x) if trans == "N" else (x, b_gradient)
     if len(shape) == 2 and x.ndim > 2:  # without a matrix for each member of the stack
@@ -65,7 +67,7 @@ class _Solve(_Function):
         a, lu, ipiv, x = ctx.saved_tensors
         wants_a, wants_lu, _, wants_b = ctx.needs_input_grad[:4]
         of_b = _Solve.apply(a, lu, ipiv, gradient, "C" if ctx.trans == "N" else "N", None)
-        of_a = matrix_gradient(x, of_b, ctx.trans, lu.shape) if wants_a or wants_lu else None
+        of_a = _matrix_gradient(x, of_b, ctx.trans, lu.shape) if wants_a or wants_lu else None
         of_lu = None
         if wants_lu:  # A = P L U
             permutation, lower, upper = torch.lu_unpack(lu, ipiv)
@@ -157,3 +159,43 @@ def lu_solve(lu: Array, ipiv: Array, b: Array, trans: str, overwrite: bool) -> A
     if trans == "T":
         return _Solve.apply(None, lu, ipiv, b.conj(), "C", None).conj().resolve_conj()
     return _Solve.apply(None, lu, ipiv, b, trans, None)
+
+
+class _SolveWith(torch.autograd.Function):
+    """As _Solve, with the factors of an LU."""
+
+    @staticmethod
+    def forward(ctx: Any, solver: Callable[[Tensor, str], Tensor], a: Tensor | None, b: Tensor, trans: str) -> Tensor:
+        x = solver(b, trans)
+        ctx.save_for_backward(x)
+        ctx.solver, ctx.a, ctx.trans = solver, a, trans
+        return x
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> Any:
+        of_b = _SolveWith.apply(ctx.solver, ctx.a, gradient, "C" if ctx.trans == "N" else "N")
+        of_a = None if ctx.a is None else _matrix_gradient(ctx.saved_tensors[0], of_b, ctx.trans, ctx.a.shape)
+        return None, of_a, of_b, None
+
+
+def solve_with(solver: Callable[[Tensor, str], Tensor], a: Tensor | None, b: Tensor, trans: str) -> Array:
+    if trans == "T":
+        return _SolveWith.apply(solver, a, b.conj(), "C").conj().resolve_conj()
+    return _SolveWith.apply(solver, a, b, trans)
+
+
+def is_dense(x: Array, writable: bool) -> bool:
+    is_plain = not (x.is_conj() or x.is_neg() or (writable and x.requires_grad))
+    return is_plain and bool(x.is_contiguous() or x.mT.is_contiguous())
+
+
+def row_major_copy(x: Array, name: str) -> Array:
+    return x.new_empty(x.shape).copy_(x.detach())
+
+
+def export(x: Array) -> Any:
+    return to_dlpack(x.detach())
+
+
+def stream(x: Array) -> int | None:
+    return int(torch.cuda.current_stream(x.device).cuda_stream) if x.is_cuda else None

@@ -46,11 +46,6 @@ def _packed_like(x: Tensor) -> Tensor:
     return x.new_empty_strided(x.shape, strides)
 
 
-def packed_copy(x: Tensor) -> Tensor:
-    """In column-major matrices. The copy also applies a lazy conjugation or negation."""
-    return _packed_like(x).copy_(x)
-
-
 def _factor_outputs(a: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     ipiv = a.new_empty((*a.shape[:-2], torch.sym_min(*a.shape[-2:])), dtype=torch.int32)
     return _packed_like(a), ipiv, a.new_empty(a.shape[:-2], dtype=torch.int32)
@@ -74,7 +69,7 @@ def _substitute(lu: Tensor, ipiv: Tensor, b: Tensor | None, trans: str, info: Te
     else:
         x.copy_(b)
     lu, ipiv = share_factors(torch, lu, ipiv, x.shape[:-2])
-    lu = lu if lu.mT.is_contiguous() else packed_copy(lu)
+    lu = lu if lu.mT.is_contiguous() else _packed_like(lu).copy_(lu)
     _core.substitute(trans, to_dlpack(lu), to_dlpack(ipiv.contiguous()), to_dlpack(x), _queue(lu))
     if info is not None and not (info.is_cuda and torch.cuda.is_current_stream_capturing()):
         check_info(info)

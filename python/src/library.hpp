@@ -60,6 +60,12 @@ struct Routines;
     static constexpr auto getrf_strided = getrf_##X##getrf_strided;     \
     static constexpr auto getrs_strided = getrf_##X##getrs_strided;     \
     static constexpr auto gesv_strided = getrf_##X##gesv_strided;       \
+    static constexpr auto factors_create = getrf_##X##factors_create;   \
+    static constexpr auto factors_solve = getrf_##X##factors_solve;     \
+    static constexpr auto factors_inverse = getrf_##X##factors_inverse; \
+    static constexpr auto factors_schur = getrf_##X##factors_schur;     \
+    static constexpr auto factors_get = getrf_##X##factors_get;         \
+    static constexpr auto factors_slogdet = getrf_##X##factors_slogdet; \
   };
 DEFINE_ROUTINES(s, float)
 DEFINE_ROUTINES(d, double)

@@ -10,6 +10,9 @@
 #include "xla_abi.hpp"
 
 namespace getrf::python {
+
+void bind_factors(nb::module_& module);
+
 namespace {
 
 using namespace nb::literals;
@@ -134,6 +137,7 @@ void translate(const std::exception_ptr& thrown, void* /*unused*/) {
 }
 
 void bind(nb::module_& module) {
+  nb::set_leak_warnings(false);  // a program may well keep an LU until it exits
   nb::register_exception_translator(translate);
   module.attr("version") = getrf_version();
   module.def("load_cublas", load_cublas, nb::call_guard<nb::gil_scoped_release>());
@@ -145,6 +149,7 @@ void bind(nb::module_& module) {
   module.def("solve_small", solve_small, "a"_a, "b"_a.none());
   module.def("determinants_small", determinants_small);
   module.def("xla_targets", xla_targets);
+  bind_factors(module);
 }
 
 }  // namespace

@@ -1,0 +1,214 @@
+"""The factors object."""
+
+import math
+import operator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from . import _core
+from ._common import Array, load_cublas, singular_error
+from ._linalg import SlogdetResult, trans_letter
+from ._operands import as_arrays, as_columns, in_one_precision, prepare
+from ._progress import listener
+
+
+class BoundedSolution(NamedTuple):
+    """A solution, and for each of its columns the error bounds of LAPACK's gesvx."""
+
+    x: Array
+    forward_error: Array
+    """An estimated bound of max |x - exact x| / max |x|."""
+    backward_error: Array
+    """The least relative change of the entries of a and b that makes x exact."""
+
+
+class ScaledFactors(NamedTuple):
+    """The result of lu_factor for row_scales[:, None] * a * column_scales."""
+
+    lu: Array
+    piv: Array
+    row_scales: Array
+    column_scales: Array
+
+
+class LU:
+    """The factors of one square matrix, kept for many solves: `LU(a).solve(b)`.
+
+    Results have a's kind, device and precision. Every call waits for its work, so none can be part of jax.jit or of a
+    CUDA graph. Several threads may use one object at once. Later changes to a do not reach it.
+
+    Args:
+        a: A matrix of shape (n, n). If it is singular, whatever needs its inverse raises LinAlgError.
+        equilibrate: Scales rows and columns by powers of two before factoring, if they are badly scaled.
+        refine: Keeps a copy of a, refines every solution against it, and allows solve_with_bounds.
+        lower_precision: Factors a matrix of doubles in single precision, and refines. If that does not give full
+            accuracy, it is factored again in double.
+        overwrite_a: Allows the object to take a's memory, which then holds unspecified values and must not be written.
+        ngpu: Deals the factors out to so many GPUs, of which a's must be the first.
+    """
+
+    def __init__(
+        self,
+        a: Any,
+        *,
+        equilibrate: bool = False,
+        refine: bool = False,
+        lower_precision: bool = False,
+        overwrite_a: bool = False,
+        ngpu: int = 1,
+    ) -> None:
+        framework, (matrix,) = prepare({"a": a})
+        if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
+            raise np.linalg.LinAlgError(f"a must be one square matrix, but has shape {tuple(matrix.shape)}")
+        if not 1 <= operator.index(ngpu) <= 16:
+            raise ValueError(f"ngpu must be between 1 and 16, not {ngpu}")
+        self._framework = framework
+        self._refines = refine or lower_precision
+        self._template = framework.row_major_copy(matrix[:0], "a")  # of the results' kind, device and type
+        self._tracked = matrix if getattr(matrix, "requires_grad", False) else None
+        stream = framework.stream(self._template)
+        if stream is not None or len(matrix) >= 128:
+            load_cublas()
+        # The library would copy a device matrix to memory of its own, and not of the framework's.
+        if not ((overwrite_a or stream is None) and framework.is_dense(matrix, writable=overwrite_a)):
+            matrix, overwrite_a = framework.row_major_copy(matrix, "a"), True
+        chosen = {
+            _core.EQUILIBRATE: equilibrate,
+            _core.REFINE: refine,
+            _core.LOWER_PRECISION: lower_precision,
+            _core.OVERWRITE: overwrite_a,
+        }
+        options = sum(option for option, wanted in chosen.items() if wanted)
+        self._factors = _core.Factors(framework.export(matrix), ngpu, options, stream, listener.get())
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return (self._template.shape[1],) * 2
+
+    @property
+    def dtype(self) -> Any:
+        return self._template.dtype
+
+    def solve(self, b: Any, trans: int | str = 0) -> Array:
+        """Solves a @ x = b. b and trans are as for lu_solve. With PyTorch, x is differentiable in a and b."""
+        letter, sides = trans_letter(trans), self._operand(b, "b")
+        columns = self._as_one_matrix(sides)
+        if self._tracked is not None or getattr(columns, "requires_grad", False):
+            from ._torch import solve_with
+
+            x = solve_with(self._solve, self._tracked, columns, letter)
+        else:
+            x = self._solve(columns, letter)
+        return self._shaped_like(x, sides)
+
+    def solve_with_bounds(self, b: Any, trans: int | str = 0) -> BoundedSolution:
+        """As solve, with error bounds in the shape of x less its axis of n. Needs refine or lower_precision."""
+        if not self._refines:
+            raise ValueError("error bounds need LU(a, refine=True)")
+        letter, sides = trans_letter(trans), self._operand(b, "b")
+        self._refuse_gradients("solve_with_bounds", sides)
+        columns = self._as_one_matrix(sides)
+        errors = np.zeros((2, columns.shape[1]))
+        x = self._shaped_like(self._solve(columns, letter, errors), sides)
+        shape = (*sides.shape[:-2], sides.shape[-1]) if sides.ndim > 1 else ()
+        return BoundedSolution(x, *(self._from_host(part.reshape(shape)) for part in errors))
+
+    def inv(self) -> Array:
+        """The inverse, which is not refined."""
+        self._refuse_gradients("inv")
+        x = self._new_matrix()
+        self._check(self._factors.invert(self._framework.export(x), self._stream()))
+        return x
+
+    def slogdet(self) -> SlogdetResult:
+        """The sign of the determinant, and the logarithm of its magnitude."""
+        self._refuse_gradients("slogdet")
+        sign, logarithm = self._factors.slogdet(self._stream())
+        dtype = self._numpy_type()
+        parts = dtype.type(sign if dtype.kind == "c" else sign.real), np.finfo(dtype).dtype.type(logarithm)
+        return SlogdetResult(*(self._from_host(part) for part in parts))
+
+    def det(self) -> Array:
+        """The determinant."""
+        self._refuse_gradients("det")
+        sign, logarithm = self.slogdet()
+        return sign * self._framework.xp.exp(logarithm)
+
+    def schur(self, b: Any, c: Any, d: Any) -> Array:
+        """The Schur complement d - c @ inv(a) @ b, for b of shape (n, k), c of shape (m, n) and d of shape (m, k)."""
+        blocks = {name: self._operand(x, name) for name, x in {"b": b, "c": c, "d": d}.items()}
+        self._refuse_gradients("schur", *blocks.values())
+        shapes = [tuple(x.shape) for x in blocks.values()]
+        if len(shapes[2]) != 2 or shapes[:2] != [(self.shape[0], shapes[2][1]), (shapes[2][0], self.shape[0])]:
+            raise ValueError(f"b, c and d have shapes {shapes}, which are not (n, k), (m, n) and (m, k)")
+        copies = [self._framework.row_major_copy(x, name) for name, x in blocks.items()]
+        right, below, corner = (self._framework.export(x) for x in copies)
+        self._check(self._factors.schur(right, below, corner, self._stream()))
+        return copies[2]
+
+    def rcond(self, norm: float | str = 1) -> float:
+        """Estimates the reciprocal condition number, of the equilibrated matrix, in the norm 1 or inf."""
+        letter = {1: "1", "1": "1", math.inf: "I", "inf": "I", "I": "I"}.get(norm)
+        if letter is None:
+            raise ValueError(f"norm must be 1 or inf, not {norm!r}")
+        return self._factors.rcond(letter, self._stream())
+
+    def reciprocal_pivot_growth(self) -> float:
+        """max |a| / max |U|. Far below 1, it warns that rcond and the solutions may be poor."""
+        return self._factors.pivot_growth(self._stream())
+
+    def factors(self) -> ScaledFactors:
+        """A copy of the factors. The scales are all 1 unless a was equilibrated."""
+        self._refuse_gradients("factors")
+        lu, ipiv = self._new_matrix(), np.empty(self.shape[0], np.int32)
+        scales = np.empty((2, self.shape[0]), np.finfo(self._numpy_type()).dtype)
+        self._factors.get(self._framework.export(lu), ipiv, scales, self._stream())
+        return ScaledFactors(lu, *(self._from_host(part) for part in (ipiv - 1, *scales)))
+
+    def _stream(self) -> int | None:
+        return self._framework.stream(self._template)
+
+    def _numpy_type(self) -> "np.dtype[Any]":
+        return np.dtype(self._framework.dtype_name(self._template))
+
+    def _from_host(self, x: Any) -> Array:
+        return self._framework.asarray(x, "a result", self._template)[()]
+
+    def _new_matrix(self) -> Array:
+        zero = self._from_host(np.zeros((1, 1), self._numpy_type()))
+        return self._framework.row_major_copy(self._framework.xp.broadcast_to(zero, self.shape), "a")
+
+    def _operand(self, x: Any, name: str) -> Array:
+        """In the object's precision."""
+        framework, arrays = as_arrays({"a": self._template, name: x})
+        if framework is not self._framework:
+            raise TypeError(f"{name} belongs to {framework.xp.__name__}, but a to {self._framework.xp.__name__}")
+        (operand,) = in_one_precision(framework, {name: arrays[name]})
+        if framework.dtype_name(operand).startswith("complex") and self._numpy_type().kind != "c":
+            raise TypeError(f"{name} is complex, but a is real; pass its two parts separately, or make a complex")
+        return framework.astype(operand, self._numpy_type().name)
+
+    def _as_one_matrix(self, b: Array) -> Array:
+        columns = self._framework.xp.moveaxis(as_columns(self._framework, self.shape, "a", b), -2, 0)
+        return columns.reshape(self.shape[0], math.prod(columns.shape[1:]))
+
+    def _shaped_like(self, x: Array, b: Array) -> Array:
+        if b.ndim == 1:
+            return x[:, 0]
+        return self._framework.xp.moveaxis(x.reshape(self.shape[0], *b.shape[:-2], b.shape[-1]), 0, -2)
+
+    def _solve(self, b: Array, trans: str, errors: Any = None) -> Array:
+        x = self._framework.row_major_copy(b, "b")
+        self._check(self._factors.solve(trans, self._framework.export(x), errors, self._stream()))
+        return x
+
+    def _refuse_gradients(self, method: str, *operands: Array) -> None:
+        tracked = any(getattr(x, "requires_grad", False) for x in (self._tracked, *operands))
+        if tracked and self._framework.xp.is_grad_enabled():
+            raise NotImplementedError(f"LU.{method} has no gradient; call it under torch.no_grad()")
+
+    @staticmethod
+    def _check(info: int) -> None:
+        if info > 0:
+            raise singular_error((), 0, info)
