@@ -21,7 +21,9 @@ other_ilp64 := $(if $(filter ON on 1 TRUE true YES yes,$(GETRF_ILP64)),OFF,ON)
 build := cmake --build
 ctest := ctest --output-on-failure --no-tests=error --test-dir
 # Tests that run side by side must not spend each other's time on idle threads that spin.
-short_tests = OMP_WAIT_POLICY=passive OPENBLAS_THREAD_TIMEOUT=4 $(ctest) $(1) -LE long --parallel $(JOBS)
+no_spinning := OMP_WAIT_POLICY=passive OPENBLAS_THREAD_TIMEOUT=4
+short_tests = $(no_spinning) $(ctest) $(1) -LE long --parallel $(JOBS)
+python_tests := $(no_spinning) INSTALL_PACKAGES=$(INSTALL_PACKAGES) scripts/test-python $(BUILD)
 export CMAKE_BUILD_PARALLEL_LEVEL := $(JOBS)
 
 # $(call variant,FOLDER,FLAGS) configures one more build, of the host back end alone.
@@ -31,7 +33,7 @@ narrow_blas := $(BUILD)-narrow-blas
 tsan := $(BUILD)-tsan
 
 package_targets := packages-install packages-build packages-test packages-long
-.PHONY: all configure $(package_targets) run for-tests test test-long test-install for-users install package clean
+.PHONY: all configure $(package_targets) run for-tests test test-python test-long test-install for-users install package clean
 .NOTPARALLEL:
 
 all:
@@ -59,13 +61,17 @@ run: packages-build configure
 for-tests: configure
 	$(build) $(BUILD)
 
-test: packages-test for-tests
+test: packages-test for-tests test-python
 	$(call short_tests,$(BUILD))
 	$(call variant,$(other_width),-DGETRF_ILP64=$(other_ilp64) $(OTHER_WIDTH_FLAGS))
 	$(build) $(other_width)
 	$(call short_tests,$(other_width))
 
+test-python: packages-test configure
+	$(python_tests) short
+
 test-long: packages-long for-tests
+	$(python_tests) long
 	$(ctest) $(BUILD) -L long
 	$(call variant,$(tsan),-DGETRF_SANITIZE=thread)
 	$(build) $(tsan) --target api_test

@@ -6,10 +6,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-import getrf
 import pytest
-from getrf._run import LIBRARY, preloading
 
+import getrf
+from getrf._run import LIBRARY, preloading
 from run.launch import FOLDER, GETRF_RUN, environment, routines_on, run
 
 

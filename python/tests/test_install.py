@@ -1,0 +1,37 @@
+"""A wheel built from the sources, in a new environment that has only NumPy."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+PROGRAM = """
+import getrf, numpy as np
+a = np.random.default_rng(0).random((600, 600))
+assert abs(a @ getrf.solve(a, a[0]) - a[0]).max() < 1e-10
+assert abs(getrf.LU(a).solve(a[0]) - np.linalg.solve(a, a[0])).max() < 1e-8
+"""
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("options", [[], ["--config-settings=cmake.define.GETRF_CUDA=OFF"]], ids=["default", "no CUDA"])
+def test_pip_install(tmp_path, options):
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+
+    def run(*command):
+        done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    programs = tmp_path / "venv/bin"
+    run(sys.executable, "-m", "venv", "venv")
+    run(programs / "pip", "install", Path(__file__).parents[2], *options)
+    assert [line.split()[0].split("==")[0] for line in run(programs / "pip", "freeze").splitlines()] == [
+        "getrf",
+        "numpy",
+    ]
+    run(programs / "getrf-run", programs / "python", "-c", PROGRAM)
+    needs = run("readelf", "--dynamic", *tmp_path.glob("venv/lib/*/site-packages/getrf/**/*.so"))
+    assert not [line for line in needs.splitlines() if "NEEDED" in line and ("blas" in line or "omp" in line)]
