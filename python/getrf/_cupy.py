@@ -99,11 +99,11 @@ def lu_solve(lu: Array, ipiv: Array, b: Array, trans: str, overwrite: bool) -> A
         return x
 
 
-def is_dense(x: Array, writable: bool) -> bool:
-    return bool(x.flags.c_contiguous or x.flags.f_contiguous)
+def is_row_major(x: Array, writable: bool) -> bool:
+    return bool(x.flags.c_contiguous)
 
 
-def row_major_copy(x: Array, name: str) -> Array:
+def row_major_copy(x: Array) -> Array:
     return x.copy()
 
 

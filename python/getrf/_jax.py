@@ -172,15 +172,15 @@ def lu_solve(lu: Array, ipiv: Array, b: Array, trans: str, overwrite: bool) -> A
     return _linear_solve(a, lu, ipiv, b, trans)
 
 
-def is_dense(x: Array, writable: bool) -> bool:
-    return not writable
+def is_row_major(x: Array, writable: bool) -> bool:
+    return False
 
 
-def row_major_copy(x: Array, name: str) -> Array:
+def row_major_copy(x: Array) -> Array:
     """Nobody else has this array yet, so the library may write it."""
     copy = jnp.array(x, copy=True)
     if isinstance(copy, jax.core.Tracer):
-        raise TypeError(f"LU cannot take {name} under jit, vmap or grad; lu_factor and lu_solve can")
+        raise TypeError("LU cannot work under jit, vmap or grad; lu_factor and lu_solve can")
     return copy
 
 

@@ -44,7 +44,8 @@ class LU:
         refine: Keeps a copy of a, refines every solution against it, and allows solve_with_bounds.
         lower_precision: Factors a matrix of doubles in single precision, and refines. If that does not give full
             accuracy, it is factored again in double.
-        overwrite_a: Allows the object to take a's memory, which then holds unspecified values and must not be written.
+        overwrite_a: Allows the object to take a's memory, if that is writable and in Fortran order. It then holds
+            unspecified values, and must not be written.
         ngpu: Deals the factors out to so many GPUs, of which a's must be the first.
     """
 
@@ -65,22 +66,28 @@ class LU:
             raise ValueError(f"ngpu must be between 1 and 16, not {ngpu}")
         self._framework = framework
         self._refines = refine or lower_precision
-        self._template = framework.row_major_copy(matrix[:0], "a")  # of the results' kind, device and type
+        self._template = framework.row_major_copy(matrix[:0])  # of the results' kind, device and type
         self._tracked = matrix if getattr(matrix, "requires_grad", False) else None
         stream = framework.stream(self._template)
         if stream is not None or len(matrix) >= 128:
             load_cublas()
-        # The library would copy a device matrix to memory of its own, and not of the framework's.
-        if not ((overwrite_a or stream is None) and framework.is_dense(matrix, writable=overwrite_a)):
-            matrix, overwrite_a = framework.row_major_copy(matrix, "a"), True
+        # The factors lie by columns: in a's own memory, or in a copy of the framework's. A host matrix may go to a GPU,
+        # which transposes it faster.
+        by_columns = True
+        if overwrite_a and framework.is_row_major(matrix.T, writable=True):
+            stored = matrix.T
+        elif stream is None and framework.is_row_major(matrix, writable=False):
+            stored, by_columns = matrix, False
+        else:
+            stored = framework.row_major_copy(matrix.T)
         chosen = {
             _core.EQUILIBRATE: equilibrate,
             _core.REFINE: refine,
             _core.LOWER_PRECISION: lower_precision,
-            _core.OVERWRITE: overwrite_a,
+            _core.OVERWRITE: by_columns,
         }
         options = sum(option for option, wanted in chosen.items() if wanted)
-        self._factors = _core.Factors(framework.export(matrix), ngpu, options, stream, listener.get())
+        self._factors = _core.Factors(framework.export(stored), by_columns, ngpu, options, stream, listener.get())
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -142,7 +149,7 @@ class LU:
         shapes = [tuple(x.shape) for x in blocks.values()]
         if len(shapes[2]) != 2 or shapes[:2] != [(self.shape[0], shapes[2][1]), (shapes[2][0], self.shape[0])]:
             raise ValueError(f"b, c and d have shapes {shapes}, which are not (n, k), (m, n) and (m, k)")
-        copies = [self._framework.row_major_copy(x, name) for name, x in blocks.items()]
+        copies = [self._framework.row_major_copy(x) for x in blocks.values()]
         right, below, corner = (self._framework.export(x) for x in copies)
         self._check(self._factors.schur(right, below, corner, self._stream()))
         return copies[2]
@@ -177,7 +184,7 @@ class LU:
 
     def _new_matrix(self) -> Array:
         zero = self._from_host(np.zeros((1, 1), self._numpy_type()))
-        return self._framework.row_major_copy(self._framework.xp.broadcast_to(zero, self.shape), "a")
+        return self._framework.row_major_copy(self._framework.xp.broadcast_to(zero, self.shape))
 
     def _operand(self, x: Any, name: str) -> Array:
         """In the object's precision."""
@@ -199,7 +206,7 @@ class LU:
         return self._framework.xp.moveaxis(x.reshape(self.shape[0], *b.shape[:-2], b.shape[-1]), 0, -2)
 
     def _solve(self, b: Array, trans: str, errors: Any = None) -> Array:
-        x = self._framework.row_major_copy(b, "b")
+        x = self._framework.row_major_copy(b)
         self._check(self._factors.solve(trans, self._framework.export(x), errors, self._stream()))
         return x
 

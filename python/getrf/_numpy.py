@@ -111,11 +111,11 @@ def lu_solve(lu: Array, ipiv: Array, b: Array, trans: str, overwrite: bool) -> A
     return x
 
 
-def is_dense(x: Array, writable: bool) -> bool:
-    return bool(x.flags.forc and (x.flags.writeable or not writable))
+def is_row_major(x: Array, writable: bool) -> bool:
+    return bool(x.flags.c_contiguous and (x.flags.writeable or not writable))
 
 
-def row_major_copy(x: Array, name: str) -> Array:
+def row_major_copy(x: Array) -> Array:
     return packed(x.T, False).T
 
 

@@ -35,10 +35,10 @@ class Framework(Protocol):
 
     # For LU, whose calls block.
 
-    def is_dense(self, x: Array, writable: bool) -> bool:
-        """Whether the library can take the matrix as it lies, by rows or by columns."""
+    def is_row_major(self, x: Array, writable: bool) -> bool:
+        """Whether the library can take the matrix as it lies, by rows."""
 
-    def row_major_copy(self, x: Array, name: str) -> Array: ...
+    def row_major_copy(self, x: Array) -> Array: ...
     def export(self, x: Array) -> Any:
         """As _core takes it."""
 

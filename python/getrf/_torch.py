@@ -184,12 +184,12 @@ def solve_with(solver: Callable[[Tensor, str], Tensor], a: Tensor | None, b: Ten
     return _SolveWith.apply(solver, a, b, trans)
 
 
-def is_dense(x: Array, writable: bool) -> bool:
+def is_row_major(x: Array, writable: bool) -> bool:
     is_plain = not (x.is_conj() or x.is_neg() or (writable and x.requires_grad))
-    return is_plain and bool(x.is_contiguous() or x.mT.is_contiguous())
+    return is_plain and bool(x.is_contiguous())
 
 
-def row_major_copy(x: Array, name: str) -> Array:
+def row_major_copy(x: Array) -> Array:
     return x.new_empty(x.shape).copy_(x.detach())
 
 

@@ -30,18 +30,16 @@ struct RowMajor {
 
 class Factors {
  public:
-  /// A is contiguous, by rows or by columns.
-  Factors(const Input& a, Int ngpu, Int options, Stream stream, nb::handle progress) {
-    const Strided view = strided(a);
-    expect(a.ndim() == 2 && view.m == view.n && is_on_host(a) == !stream);
-    precision_ = view.precision;
-    if ((options & GETRF_OVERWRITE) != 0) memory_ = a;
-    const Int layout = view.row_stride == 1 ? GETRF_COLUMN_MAJOR : GETRF_ROW_MAJOR;
+  /// With `by_columns`, `a` is the transpose of the matrix.
+  Factors(const Input& a, bool by_columns, Int ngpu, Int options, Stream stream, nb::handle progress)
+      : precision_(strided(a).precision), memory_((options & GETRF_OVERWRITE) != 0 ? a : Input()) {
+    expect(is_on_host(a) == !stream);
     call(stream, [&]<class T>(T, BlockingHandle& handle) {
-      if (!progress.is_none() || view.n >= 2048) handle.report_to(watch(progress));
+      const RowMajor<T> stored(a, precision_);
+      handle.report_to(watch(progress));
       getrf_factors_t factors = nullptr;
-      const Int result = Routines<T>::factors_create(ngpu, layout, view.n, static_cast<T*>(view.data),
-                                                     std::max<Int>(1, view.n), options, &factors);
+      const Int result = Routines<T>::factors_create(ngpu, by_columns ? GETRF_COLUMN_MAJOR : GETRF_ROW_MAJOR, stored.n,
+                                                     stored.data, stored.ld, options, &factors);
       factors_.reset(factors);
       return result;
     });
@@ -114,7 +112,7 @@ class Factors {
     return handle.finish(with_type(precision_, [&](auto element) { return work(element, handle); }));
   }
 
-  Precision precision_{};
+  Precision precision_;
   Input memory_;  ///< in which the factors may lie, so it outlasts them
   std::unique_ptr<getrf_factors, decltype(&getrf_factors_destroy)> factors_{nullptr, getrf_factors_destroy};
 };
@@ -128,8 +126,8 @@ void bind_factors(nb::module_& module) {
   module.attr("OVERWRITE") = int{GETRF_OVERWRITE};
   const auto stream = "stream"_a.none();
   nb::class_<Factors>(module, "Factors")
-      .def(nb::init<const Input&, Int, Int, Stream, nb::handle>(), "a"_a, "ngpu"_a, "options"_a, stream,
-           "progress"_a.none())
+      .def(nb::init<const Input&, bool, Int, Int, Stream, nb::handle>(), "a"_a, "by_columns"_a, "ngpu"_a, "options"_a,
+           stream, "progress"_a.none())
       .def("solve", &Factors::solve, "trans"_a, "b"_a, "errors"_a.none(), stream)
       .def("invert", &Factors::invert, "inverse"_a, stream)
       .def("schur", &Factors::schur, "b"_a, "c"_a, "d"_a, stream)

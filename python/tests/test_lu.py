@@ -61,7 +61,7 @@ def test_lower_precision_gives_full_accuracy(kind):
 @pytest.mark.parametrize("overwrite", [False, True])
 def test_the_object_outlives_its_matrix(kind, overwrite):
     a, b = regular(100, 100), random(100)
-    given = kind.array(a)
+    given = kind.array(a.T.copy()).T
     lu = getrf.LU(given, overwrite_a=overwrite)
     assert np.array_equal(kind.values(given), a) == (not overwrite or kind.framework == "jax")
     del given
@@ -73,7 +73,7 @@ def test_the_object_outlives_its_matrix(kind, overwrite):
 
 
 def test_a_read_only_matrix_is_not_overwritten():
-    a = regular(9, 9)
+    a = np.asfortranarray(regular(9, 9))
     a.flags.writeable = False
     getrf.LU(a, overwrite_a=True)
     assert np.array_equal(a, regular(9, 9))
@@ -126,5 +126,5 @@ def test_autograd(kind):
 @pytest.mark.parametrize("kind", kinds("jax"))
 def test_jit_is_refused(kind):
     a = kind.array(np.eye(2))
-    with pytest.raises(TypeError, match="LU cannot take b under jit"):
+    with pytest.raises(TypeError, match="LU cannot work under jit"):
         kind.module.jit(getrf.LU(a).solve)(a)
