@@ -31,9 +31,11 @@ variant = $(call configure,$(1)) -DGETRF_CUDA=OFF $(2)
 other_width := $(BUILD)-other-width
 narrow_blas := $(BUILD)-narrow-blas
 tsan := $(BUILD)-tsan
+asan := $(BUILD)-asan
+address_and_undefined := address,undefined
 
 package_targets := packages-install packages-build packages-test packages-long
-.PHONY: all configure $(package_targets) run for-tests test test-python test-long test-install for-users install package clean
+.PHONY: all configure $(package_targets) run for-tests test test-python test-long test-node test-install for-users install package clean
 .NOTPARALLEL:
 
 all:
@@ -76,9 +78,15 @@ test-long: packages-long for-tests
 	$(call variant,$(tsan),-DGETRF_SANITIZE=thread)
 	$(build) $(tsan) --target api_test
 	$(ctest) $(tsan) -R api_threads
+	$(call variant,$(asan),-DGETRF_ILP64=OFF -DGETRF_SANITIZE=$(address_and_undefined))
+	$(build) $(asan) --target getrf_mpi_tests
+	$(ctest) $(asan) -R '^mpi_' -LE long
 	$(call variant,$(narrow_blas),-DGETRF_ILP64=$(other_ilp64) -DGETRF_BLAS_ILP64=OFF)
 	$(build) $(narrow_blas)
 	$(call short_tests,$(narrow_blas))
+
+test-node: packages-build for-tests
+	testing/check-node $(BUILD)
 
 test-install: packages-test for-tests
 	testing/consumers/check-configuring
@@ -95,4 +103,4 @@ package: for-users
 	$(build) $(BUILD) --target package
 
 clean:
-	rm -rf $(BUILD) $(other_width) $(narrow_blas) $(tsan)
+	rm -rf $(BUILD) $(other_width) $(narrow_blas) $(tsan) $(asan)

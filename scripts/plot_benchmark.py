@@ -79,8 +79,9 @@ def read_rows(paths: Iterable[Path]) -> list[Row]:
     for path in paths:
         with path.open(newline="", encoding="utf-8-sig") as file:
             reader = csv.DictReader(file, restval="")
+            factorizations = (cells for cells in reader if not cells.get("nrhs"))
             try:
-                rows.update((row.case, row) for row in map(parse_row, reader))
+                rows.update((row.case, row) for row in map(parse_row, factorizations))
             except KeyError as error:
                 raise ValueError(f"{path}: there is no column {error}; is this from getrf_benchmark --csv?") from error
             except ValueError as error:

@@ -1,4 +1,5 @@
 add_subdirectory(api)
+add_subdirectory(ranks)
 add_subdirectory(runtime)
 add_subdirectory(lu)
 add_subdirectory(backend/host)

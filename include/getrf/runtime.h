@@ -53,6 +53,7 @@ getrf_int_t getrf_set_nb(getrf_handle_t handle, getrf_int_t nb) GETRF_SYMBOL(get
 getrf_int_t getrf_set_max_device_memory(getrf_handle_t handle, size_t bytes)
     GETRF_SYMBOL(getrf_set_max_device_memory); /* 0: no cap */
 getrf_int_t getrf_set_offload_min(getrf_handle_t handle, getrf_int_t size) GETRF_SYMBOL(getrf_set_offload_min);
+getrf_int_t getrf_set_peer_copies(getrf_handle_t handle, getrf_int_t enabled) GETRF_SYMBOL(getrf_set_peer_copies);
 getrf_int_t getrf_set_reproducible(getrf_handle_t handle, getrf_int_t enabled) GETRF_SYMBOL(getrf_set_reproducible);
 getrf_int_t getrf_set_log(getrf_handle_t handle, getrf_int_t enabled) GETRF_SYMBOL(getrf_set_log);
 getrf_int_t getrf_set_trace(getrf_handle_t handle, const char* path) GETRF_SYMBOL(getrf_set_trace); /* null: no trace */

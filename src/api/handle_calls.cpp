@@ -107,6 +107,10 @@ getrf_int_t getrf_set_reproducible(getrf_handle_t handle, getrf_int_t enabled) {
   return change_handle(handle, [&](Settings& settings) { settings.reproducible = enabled != 0; });
 }
 
+getrf_int_t getrf_set_peer_copies(getrf_handle_t handle, getrf_int_t enabled) {
+  return change_handle(handle, [&](Settings& settings) { settings.peer_copies = enabled != 0; });
+}
+
 getrf_int_t getrf_set_log(getrf_handle_t handle, getrf_int_t enabled) {
   return change_handle(handle, [&](Settings& settings) { settings.log = enabled != 0; });
 }

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "api/routine.hpp"
+#include "lu/reproducible.hpp"
 #include "lu/results.hpp"
 #include "lu/solve/getrs.hpp"
 #include "runtime/routes.hpp"
@@ -33,15 +34,18 @@ Int getrs_host(const char* name, char trans, Int n, Int nrhs, const T* A, Int ld
 
 /// The arguments from ipiv on, and the work, of both solves on devices.
 template <class T>
-void check_rest_and_solve(Call& call, Op op, const lu::DistributedMatrix<T>& a, const Int* ipiv, View<T> b, Int* info) {
+void check_rest_and_solve(Call& call, Op op, const lu::DistributedMatrix<T>& a, const Int* ipiv, View<T> b, Int* info,
+                          int64_t callers_nb = 0) {
   const lu::Ipiv pivots = call.pivots(ipiv, a.n);
   const int ipiv_position = call.position();
   call.device_matrix("dB", b.data, b.m, b.n, b.ld);
   call.info(info);
   if (b.empty()) return;
+  lu::Options options = call.settings().options();
+  if (callers_nb > 0) options = lu::with_callers_nb(options, callers_nb);
   const int64_t result = call.run(Route::device, [&](lu::DeviceGroup& group, lu::Workspace& workspace) {
     const lu::Factors<T> factors = lu::import_factors(group, workspace, a, pivots, -1);
-    lu::solve(group, workspace, op, factors, b, call.settings());
+    lu::solve(group, workspace, op, factors, b, options);
     return lu::fetch_results(group, workspace, factors.on_device);
   });
   require_pivots(result == 0, ipiv_position);
@@ -69,7 +73,7 @@ Int getrs_mgpu(const char* name, Int ngpu, char trans, Int n, Int nrhs, Int nb, 
     call.size("nrhs", nrhs);
     call.width("nb", nb);
     const lu::DistributedMatrix<T> a = call.distributed_matrix("d_lA", d_lA, n, n, {owners, nb}, ldda);
-    check_rest_and_solve<T>(call, op, a, ipiv, {dB, n, nrhs, lddb}, info);
+    check_rest_and_solve<T>(call, op, a, ipiv, {dB, n, nrhs, lddb}, info, nb);
   });
 }
 

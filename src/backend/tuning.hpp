@@ -121,6 +121,8 @@ inline constexpr int64_t widest_slab_panel = 1024;  ///< for products at the ful
 // Solves and the inverse.
 inline constexpr int64_t getrs_full_rate_columns = 2048;
 inline constexpr int64_t getrs_batch_bytes = 64 * MiB;  ///< a batch of right-hand sides may always take this much
+inline constexpr int64_t getrs_narrowest_group = 32;    ///< of columns; each group reads all the factors
+inline constexpr int64_t getrs_group_grain = 16;        ///< a group has a multiple of this many
 inline constexpr int64_t trsm_grain = 128;              ///< a triangle is halved at a multiple of this
 inline constexpr int64_t ordered_trsm_largest = 256;    ///< of a triangle that Kernels::ordered_trsm does not halve
 inline constexpr int64_t getri_width = 512;

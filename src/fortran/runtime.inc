@@ -80,6 +80,12 @@ integer(getrf_int) function getrf_set_offload_min(handle, size) bind(c, name="ge
   integer(getrf_int), value :: size
 end function
 
+integer(getrf_int) function getrf_set_peer_copies(handle, enabled) bind(c, name="getrf_set_peer_copies"//SUFFIX)
+  import
+  type(c_ptr), value :: handle
+  integer(getrf_int), value :: enabled
+end function
+
 integer(getrf_int) function getrf_set_reproducible(handle, enabled) bind(c, name="getrf_set_reproducible"//SUFFIX)
   import
   type(c_ptr), value :: handle

@@ -15,6 +15,7 @@ getrf_add_layer(lu
     out_of_core/slab_feed.cpp
     out_of_core/slabs.cpp
     out_of_core/staged_copier.cpp
+    out_of_core/streamed_solve.cpp
     products.cpp
     results.cpp
     solve/error_bounds.cpp

@@ -17,6 +17,7 @@ struct Options {
   PanelPlace panel = PanelPlace::automatic;
   Math math = Math::automatic;
   bool reproducible = false;               ///< the bits depend on the matrix alone, not on the devices or the memory
+  bool peer_copies = true;                 ///< false goes through the host even between devices that reach each other
   int64_t nb = 0;                          ///< the width of every panel; 0 takes the widths from the tuning table
   int64_t max_device_memory = 0;           ///< bytes that a call on a host matrix may take on each device; 0 for no cap
   std::function<void(double)> progress{};  ///< if set, told on the calling thread what fraction of the work is done
@@ -30,9 +31,8 @@ struct Options {
 
   // Only tests and the benchmark change these.
   LeafKind leaf = LeafKind::best;
-  bool guard = true;               ///< false takes every integer product, however inaccurate
-  bool portable_products = false;  ///< integer products run as on a card other than Hopper
-  bool peer_copies = true;         ///< false sends panels through the host even between devices that reach each other
+  bool guard = true;                          ///< false takes every integer product, however inaccurate
+  bool portable_products = false;             ///< integer products run as on a card other than Hopper
   int64_t piece_bytes = tuning::piece_bytes;  ///< lowered, small host matrices stream as large ones do
 };
 

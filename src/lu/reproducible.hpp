@@ -13,6 +13,11 @@ namespace getrf::lu {
   throw Error(GETRF_ERROR_SETTING, "GETRF_REPRODUCIBLE=1 cannot keep the same bits with " + what);
 }
 
+/// Equal for two devices that give the same bits.
+constexpr int model_of(const DeviceProperties& device) {
+  return 4 * device.generation + (device.slow_double ? 2 : 0) + (device.has_int8_gemm ? 1 : 0);
+}
+
 /// The width of the block columns of a reproducible factorization or solve, on one device as on several.
 template <class T>
 int64_t reproducible_nb(const Options& options, int64_t m, int64_t n) {

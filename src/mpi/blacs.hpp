@@ -1,5 +1,6 @@
 #pragma once
 
+#include <getrf/types.h>
 #include <mpi.h>
 
 #include <cstddef>
@@ -8,62 +9,91 @@
 
 namespace getrf::mpi {
 
+/// ScaLAPACK's integers have the width of the API's.
+using Int = getrf_int_t;
+
 /// ScaLAPACK's nine integers for a dense matrix.
 struct Descriptor {
-  int type = 1;
-  int context = -1;
-  int m = 0;
-  int n = 0;
-  int mb = 1;
-  int nb = 1;
-  int first_row = 0;     ///< the process row that holds row 1
-  int first_column = 0;  ///< the process column that holds column 1
-  int ld = 1;
+  /// Null gives one that belongs to no grid.
+  static Descriptor from(const Int* d) {
+    return d == nullptr ? Descriptor{} : Descriptor{d[0], d[1], d[2], d[3], d[4], d[5], d[6], d[7], d[8]};
+  }
+
+  Int type = 1;
+  Int context = -1;
+  Int m = 0;
+  Int n = 0;
+  Int mb = 1;
+  Int nb = 1;
+  Int first_row = 0;     ///< the process row that holds row 1
+  Int first_column = 0;  ///< the process column that holds column 1
+  Int ld = 1;
 };
 
 // ScaLAPACK installs no header.
 extern "C" {
-void Cblacs_get(int context, int what, int* value);
-void Cblacs_gridinit(int* context, const char* order, int rows, int columns);
-void Cblacs_gridinfo(int context, int* rows, int* columns, int* row, int* column);
-void Cblacs_gridexit(int context);
-MPI_Comm Cblacs2sys_handle(int system_context);
+void Cblacs_get(Int context, Int what, Int* value);
+void Cblacs_gridinit(Int* context, const char* order, Int rows, Int columns);
+void Cblacs_gridinfo(Int context, Int* rows, Int* columns, Int* row, Int* column);
+void Cblacs_gridexit(Int context);
+MPI_Comm Cblacs2sys_handle(Int system_context);
 
-void chk1mat_(const int* m, const int* m_position, const int* n, const int* n_position, const int* ia, const int* ja,
-              const Descriptor* desca, const int* desca_position, int* info);
-void pchk1mat_(const int* m, const int* m_position, const int* n, const int* n_position, const int* ia, const int* ja,
-               const Descriptor* desca, const int* desca_position, const int* extra_count, const int* extras,
-               const int* extra_positions, int* info);
-void pxerbla_(const int* context, const char* routine, const int* position, std::size_t routine_length);
+void chk1mat_(const Int* m, const Int* m_position, const Int* n, const Int* n_position, const Int* ia, const Int* ja,
+              const Descriptor* desca, const Int* desca_position, Int* info);
+void pchk1mat_(const Int* m, const Int* m_position, const Int* n, const Int* n_position, const Int* ia, const Int* ja,
+               const Descriptor* desca, const Int* desca_position, const Int* extra_count, const Int* extras,
+               const Int* extra_positions, Int* info);
+void pchk2mat_(const Int* ma, const Int* ma_position, const Int* na, const Int* na_position, const Int* ia,
+               const Int* ja, const Descriptor* desca, const Int* desca_position, const Int* mb, const Int* mb_position,
+               const Int* nb, const Int* nb_position, const Int* ib, const Int* jb, const Descriptor* descb,
+               const Int* descb_position, const Int* extra_count, const Int* extras, const Int* extra_positions,
+               Int* info);
+void pxerbla_(const Int* context, const char* routine, const Int* position, std::size_t routine_length);
 
-using Gemr2d = void(const int* m, const int* n, const void* a, const int* ia, const int* ja, const Descriptor* desca,
-                    void* b, const int* ib, const int* jb, const Descriptor* descb, const int* context);
+using Gemr2d = void(const Int* m, const Int* n, const void* a, const Int* ia, const Int* ja, const Descriptor* desca,
+                    void* b, const Int* ib, const Int* jb, const Descriptor* descb, const Int* context);
 Gemr2d psgemr2d_, pdgemr2d_, pcgemr2d_, pzgemr2d_;
+
+using Swap = void(const Int* n, void* x, const Int* ix, const Int* jx, const Descriptor* descx, const Int* incx,
+                  void* y, const Int* iy, const Int* jy, const Descriptor* descy, const Int* incy);
+Swap psswap_, pdswap_, pcswap_, pzswap_;
+
+using Trsm = void(const char* side, const char* triangle, const char* trans, const char* diagonal, const Int* m,
+                  const Int* n, const void* alpha, const void* a, const Int* ia, const Int* ja, const Descriptor* desca,
+                  void* b, const Int* ib, const Int* jb, const Descriptor* descb);
+Trsm pstrsm_, pdtrsm_, pctrsm_, pztrsm_;
+}
+
+template <class T, class Routine>
+Routine* in_precision(Routine* s, Routine* d, Routine* c, Routine* z) {
+  constexpr bool wide = std::is_same_v<Real<T>, double>;
+  return is_complex<T> ? (wide ? z : c) : (wide ? d : s);
 }
 
 /// The system context of a grid's processes, which it numbers row by row.
-inline int system_context_of(int context) {
-  constexpr int grids_own_system_context = 10;
-  int system = -1;
+inline Int system_context_of(Int context) {
+  constexpr Int grids_own_system_context = 10;
+  Int system = -1;
   Cblacs_get(context, grids_own_system_context, &system);
   return system;
 }
 
 /// A process grid, and this process's place in it.
 struct Grid {
-  explicit Grid(int context) { Cblacs_gridinfo(context, &rows, &columns, &row, &column); }
+  explicit Grid(Int context) { Cblacs_gridinfo(context, &rows, &columns, &row, &column); }
   [[nodiscard]] bool has_this_process() const { return rows > 0; }
 
-  int rows = -1;
-  int columns = -1;
-  int row = -1;
-  int column = -1;
+  Int rows = -1;
+  Int columns = -1;
+  Int row = -1;
+  Int column = -1;
 };
 
 /// The rows or the columns of a distributed matrix, as one process holds them.
 struct Axis {
-  Axis(int processes, int64_t block, int first_process, int process)
-      : layout{processes, block}, owner((process - first_process + processes) % processes) {}
+  Axis(Int processes, int64_t block, Int first_process, Int process)
+      : layout{static_cast<int>(processes), block},
+        owner(static_cast<int>((process - first_process + processes) % processes)) {}
   static Axis rows(const Descriptor& a, const Grid& grid) { return {grid.rows, a.mb, a.first_row, grid.row}; }
   static Axis columns(const Descriptor& a, const Grid& grid) {
     return {grid.columns, a.nb, a.first_column, grid.column};

@@ -15,22 +15,22 @@ void wait_for(MPI_Request& request) { check(MPI_Wait(&request, MPI_STATUS_IGNORE
 
 }  // namespace
 
-Ring::Ring(const Communicator& communicator, int64_t largest_broadcast, int64_t message_bytes)
-    : communicator_(communicator), message_bytes_(message_bytes) {
+MpiRing::MpiRing(const MpiTransport& transport, int64_t largest_broadcast, int64_t message_bytes)
+    : transport_(transport), message_bytes_(message_bytes) {
   // An allocation that failed in the middle of a broadcast would leave other ranks waiting.
   const int64_t most_messages = ceil_div(largest_broadcast, message_bytes);
   receives_.reserve(most_messages);
   for (Sends& sends : sends_) sends.messages.reserve(most_messages);
 }
 
-void Ring::reclaim(int slot) {
+void MpiRing::reclaim(int slot) {
   Sends& sends = sends_[slot];
   for (MPI_Request& message : sends.messages) wait_for(message);
   wait_for(sends.awaited);
   sends.messages.clear();
 }
 
-void Ring::send(int slot, std::span<std::byte> buffer, const Hook& before) {
+void MpiRing::send(int slot, std::span<std::byte> buffer, const Hook& before) {
   for (size_t offset = 0; offset < buffer.size(); offset += message_bytes_) {
     const auto message = message_at(buffer, offset);
     before(message.data() + message.size());
@@ -38,27 +38,27 @@ void Ring::send(int slot, std::span<std::byte> buffer, const Hook& before) {
   }
 }
 
-void Ring::receive(int slot, std::span<std::byte> buffer, int root, const Hook& after) {
-  const int from = neighbour(communicator_.size() - 1);
+void MpiRing::receive(int slot, std::span<std::byte> buffer, int root, const Hook& after) {
+  const int from = transport_.neighbour(-1);
   receives_.clear();
   for (size_t offset = 0; offset < buffer.size(); offset += message_bytes_) {
     const auto message = message_at(buffer, offset);
-    check(MPI_Irecv(message.data(), static_cast<int>(message.size()), MPI_BYTE, from, data_tag, communicator_.handle(),
+    check(MPI_Irecv(message.data(), static_cast<int>(message.size()), MPI_BYTE, from, data_tag, transport_.handle(),
                     &receives_.emplace_back()),
           "MPI_Irecv");
   }
   MPI_Request waiting = MPI_REQUEST_NULL;
-  check(MPI_Isend(nullptr, 0, MPI_BYTE, from, waiting_tag, communicator_.handle(), &waiting), "MPI_Isend");
+  check(MPI_Isend(nullptr, 0, MPI_BYTE, from, waiting_tag, transport_.handle(), &waiting), "MPI_Isend");
   for (size_t i = 0; i < receives_.size(); ++i) {
     wait_for(receives_[i]);
     const auto message = message_at(buffer, i * message_bytes_);
-    if (neighbour(1) != root) pass_on(sends_[slot], message);
+    if (transport_.neighbour(1) != root) pass_on(sends_[slot], message);
     after(message.data() + message.size());
   }
   wait_for(waiting);
 }
 
-bool Ring::poll() {
+bool MpiRing::poll() {
   bool remaining = false;
   for (const int slot : {0, 1}) {
     if (sends_[slot].messages.empty()) continue;
@@ -70,18 +70,16 @@ bool Ring::poll() {
   return remaining;
 }
 
-int Ring::neighbour(int distance) const { return (communicator_.rank() + distance) % communicator_.size(); }
-
-std::span<std::byte> Ring::message_at(std::span<std::byte> buffer, size_t offset) const {
+std::span<std::byte> MpiRing::message_at(std::span<std::byte> buffer, size_t offset) const {
   return buffer.subspan(offset, std::min(message_bytes_, buffer.size() - offset));
 }
 
-void Ring::pass_on(Sends& sends, std::span<std::byte> message) {
-  const int to = neighbour(1);
+void MpiRing::pass_on(Sends& sends, std::span<std::byte> message) {
+  const int to = transport_.neighbour(1);
   if (sends.messages.empty()) {
-    check(MPI_Irecv(nullptr, 0, MPI_BYTE, to, waiting_tag, communicator_.handle(), &sends.awaited), "MPI_Irecv");
+    check(MPI_Irecv(nullptr, 0, MPI_BYTE, to, waiting_tag, transport_.handle(), &sends.awaited), "MPI_Irecv");
   }
-  check(MPI_Isend(message.data(), static_cast<int>(message.size()), MPI_BYTE, to, data_tag, communicator_.handle(),
+  check(MPI_Isend(message.data(), static_cast<int>(message.size()), MPI_BYTE, to, data_tag, transport_.handle(),
                   &sends.messages.emplace_back()),
         "MPI_Isend");
 }

@@ -21,6 +21,10 @@ struct Submatrix {
     return static_cast<int>((descriptor.first_column + columns.begin / descriptor.nb) % grid().columns);
   }
 
+  [[nodiscard]] int64_t columns_of_process(int column) const {
+    return Axis(grid().columns, descriptor.nb, descriptor.first_column, column).local(columns).size();
+  }
+
   /// This process's elements.
   [[nodiscard]] View<T> local() const {
     return View<T>{data, 0, 0, descriptor.ld}.block(row_axis().local(rows), column_axis().local(columns));
@@ -29,11 +33,11 @@ struct Submatrix {
 
 /// Gives each process the pivots of its own rows, as global row numbers from 1. pivot(i) counts from 0 in a.
 template <class T, class Pivot>
-void store_pivots(const Submatrix<T>& a, int* ipiv, Pivot pivot) {
+void store_pivots(const Submatrix<T>& a, Int* ipiv, Pivot pivot) {
   const Axis rows = a.row_axis();
   for (int64_t i = 0; i < std::min(a.rows.size(), a.columns.size()); ++i) {
     const int64_t row = a.rows.begin + i;
-    if (rows.holds(row)) ipiv[rows.count_before(row)] = static_cast<int>(a.rows.begin + pivot(i) + 1);
+    if (rows.holds(row)) ipiv[rows.count_before(row)] = static_cast<Int>(a.rows.begin + pivot(i) + 1);
   }
   // ScaLAPACK takes a matrix of one row for a row vector, whose pivot it looks for on every process.
   if (a.descriptor.m == 1 && ipiv != nullptr) ipiv[0] = 1;

@@ -107,6 +107,7 @@ Settings parse_environment(const Lookup& lookup) {
   Settings settings;
   read("GETRF_BACKEND", settings.backend, backends, "auto, cuda or host");
   read("GETRF_DEVICES", settings.devices, parse_devices, "1 to 16 device numbers with commas between them");
+  read("GETRF_PEER_COPIES", settings.peer_copies, on_or_off, on_or_off_words);
   read("GETRF_PANEL", settings.panel, panels, "auto, cpu, gpu or lapack");
   read("GETRF_MATH", settings.math, maths, "auto, native or integer");
   read("GETRF_REPRODUCIBLE", settings.reproducible, on_or_off, on_or_off_words);

@@ -5,6 +5,7 @@
 #include <limits>
 #include <optional>
 
+#include "lu/reproducible.hpp"
 #include "runtime/trace.hpp"
 
 namespace getrf::runtime {
@@ -151,8 +152,15 @@ int64_t Frame::run(Route route, const Work& work) {
   std::optional<Trace> trace;
   if (route != Route::none && !settings().trace.empty()) trace.emplace(settings().trace);
   lu::DeviceGroup& devices = group();
+  for (const lu::DeviceStreams& member : devices) {
+    const bool same = lu::model_of(member.device.properties()) == lu::model_of(devices.properties());
+    if (!same && settings().reproducible && route != Route::none)
+      lu::refuse_as_not_reproducible("devices of different models");
+  }
   running_ = true;
   lu::Workspace workspace = making_room([&] { return reserve(route, work); });
+  if (route != Route::none && devices.size() > 1)
+    last_path().through_host = !(settings().peer_copies && devices.has_peer_access());
 
   int64_t info = 0;
   devices.host_operand_written = false;

@@ -25,7 +25,7 @@ Path& last_path() {
 
 const char* backend_name(const Backend& backend) { return &backend == &host_backend() ? "host" : "cuda"; }
 
-void log_call(std::string_view routine, std::initializer_list<NamedSize> sizes, int64_t result, Clock::duration time) {
+void log_call(std::string_view routine, std::span<const NamedSize> sizes, int64_t result, Clock::duration time) {
   const Path& path = last_path();
   std::ostringstream line;
   line.imbue(std::locale::classic());
@@ -34,6 +34,7 @@ void log_call(std::string_view routine, std::initializer_list<NamedSize> sizes, 
   line << " path=" << route_names[static_cast<size_t>(path.route)];
   if (path.backend != nullptr) line << " backend=" << backend_name(*path.backend);
   for (int i = 0; i < path.device_count; ++i) line << (i == 0 ? " devices=" : ",") << path.devices[i];
+  if (path.through_host) line << " peer_copies=0";
   // The host back end plays the GPU with the CPU's own leaf.
   const bool played = path.panel == lu::PanelPlace::gpu && path.backend == &host_backend();
   const lu::PanelPlace panel = played ? lu::PanelPlace::cpu : path.panel;

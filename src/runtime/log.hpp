@@ -6,6 +6,7 @@
 #include <chrono>
 #include <initializer_list>
 #include <optional>
+#include <span>
 #include <string_view>
 
 #include "backend/backend.hpp"
@@ -29,6 +30,7 @@ struct Path {
   const Backend* backend = nullptr;  ///< null if no device took part
   int device_count = 0;
   std::array<int, GETRF_MAX_DEVICES> devices{};      ///< physical
+  bool through_host = false;                         ///< several devices made no peer copies
   lu::PanelPlace panel = lu::PanelPlace::automatic;  ///< automatic if there were no panels
   std::optional<double> integer_share = 0;  ///< of the products' flops; unknown for work that was only enqueued
   Clock::duration startup{};                ///< spent starting CUDA, its devices and streams
@@ -60,6 +62,6 @@ struct NamedSize {
 inline thread_local const char* name_in_log = nullptr;
 
 /// Writes GETRF_LOG's line for the call that has just ended.
-void log_call(std::string_view routine, std::initializer_list<NamedSize> sizes, int64_t result, Clock::duration time);
+void log_call(std::string_view routine, std::span<const NamedSize> sizes, int64_t result, Clock::duration time);
 
 }  // namespace getrf::runtime

@@ -5,6 +5,7 @@
 #include "lu/factor/getrf.hpp"
 #include "lu/factor/steps.hpp"
 #include "lu/out_of_core/host_matrix.hpp"
+#include "lu/out_of_core/streamed_solve.hpp"
 #include "lu/results.hpp"
 #include "lu/solve/getrs.hpp"
 
@@ -62,6 +63,22 @@ bool fits(Frame& frame, Input<std::byte> a, const Work& work, lu::Options& optio
   return false;
 }
 
+/// How host factors pass through `bytes` of the device, unless the CPU is to solve: it is the faster with few columns
+/// at a time, and needs no memory.
+template <class T>
+std::optional<lu::StreamedSolve> plan_streaming(Frame& frame, Op op, View<T> factors, View<T> b, int64_t bytes,
+                                                const lu::Options& options) {
+  if (!offloads_solve<T>(frame.settings(), b.m, b.n)) return {};
+  const lu::StreamedSolve plan = lu::plan_streamed_solve(frame.group(), op, factors, b, bytes, options);
+  if (plan.bytes <= bytes && offloads_solve<T>(frame.settings(), b.m, plan.batch_width)) return plan;
+  if (!options.reproducible) return {};
+  const char* const limit = bytes == options.max_device_memory ? "GETRF_MAX_DEVICE_MEMORY is " : "there is room for ";
+  throw Error(GETRF_ERROR_DEVICE_MEMORY, "a reproducible solve takes " + std::to_string(plan.bytes) +
+                                             " bytes on the device, and " + limit + std::to_string(bytes));
+}
+
+int64_t all_the_budget(Frame& frame, Input<std::byte> a) { return frame.budget(tuning::never, a.m * a.n); }
+
 }  // namespace
 
 template <class T>
@@ -84,16 +101,22 @@ int64_t factor_on_host(Frame& frame, View<T> a, getrf_int_t* ipiv, View<T> b) {
     };
     if (const Work all = in_slabs(a.n, b); fits(frame, a.bytes(), all, options))
       return finished(frame, frame.run(Route::offload, all));
-    int64_t width = a.n;
-    if (b.empty() || !fits(frame, a.bytes(), in_slabs(a.n, {}), options)) {
-      const int64_t bytes = frame.budget(std::numeric_limits<int64_t>::max(), a.bytes().m * a.n);
-      width = lu::widest_slab(frame.group(), a, bytes, options);
-    }
-    info = frame.run(Route::out_of_core, in_slabs(width, {}));
+    const int64_t bytes = all_the_budget(frame, a.bytes());
+    const bool one_slab = !b.empty() && fits(frame, a.bytes(), in_slabs(a.n, {}), options);
+    const Work factor = in_slabs(one_slab ? a.n : lu::widest_slab(frame.group(), a, bytes, options), {});
+    const auto plan = plan_streaming(frame, Op::none, a, b, bytes, options);
+    info = frame.run(Route::out_of_core, [&](DeviceGroup& group, Workspace& workspace) {
+      const Workspace at_start = workspace;
+      const int64_t first_zero = factor(group, workspace);
+      workspace.rewind(at_start);
+      if (first_zero == 0 && plan)
+        lu::solve_streamed(group, workspace, Op::none, a, {ipiv, sizeof(*ipiv)}, b, *plan, options);
+      return first_zero;
+    });
+    if (plan) return finished(frame, info);
   }
   return finished(frame, frame.run_on_cpu([&] {
     if (!offloaded) info = host::factor_matrix(a, ipiv);
-    // No device has held both the factors and B.
     if (info == 0 && !b.empty()) solve_on_cpu<T>(Op::none, a, ipiv, b);
     return info;
   }));
@@ -116,16 +139,28 @@ void solve_on_host(Frame& frame, Op op, View<T> factors, const getrf_int_t* ipiv
   if (b.empty()) return;
   check_blas_sizes(factors, b);
   lu::Options options = frame.settings().options();
-  const auto on_device = [&](DeviceGroup& group, Workspace& workspace) {
-    const lu::Ipiv pivots{const_cast<getrf_int_t*>(ipiv), sizeof(*ipiv)};
-    lu::solve_host_matrix(group, workspace, op, lu::upload_factors(group, workspace, factors, pivots, options), b,
-                          options);
-    return 0;
+  const lu::Ipiv pivots{const_cast<getrf_int_t*>(ipiv), sizeof(*ipiv)};
+  const auto runs = [&](Route route, const Work& work) {
+    if (!options.reproducible && !frame.try_reserve(work)) return false;
+    frame.run(route, work);
+    return true;
   };
-  if (offloads_solve<T>(frame.settings(), b.m, b.n) && fits(frame, factors.bytes(), on_device, options) &&
-      frame.try_reserve(on_device)) {
-    frame.run(Route::offload, on_device);
-    return;
+  if (offloads_solve<T>(frame.settings(), b.m, b.n)) {
+    const Work in_core = [&](DeviceGroup& group, Workspace& workspace) {
+      lu::solve_host_matrix(group, workspace, op, lu::upload_factors(group, workspace, factors, pivots, options), b,
+                            options);
+      return 0;
+    };
+    if (fits(frame, factors.bytes(), in_core, options)) {
+      if (runs(Route::offload, in_core)) return;
+    } else if (const auto plan =
+                   plan_streaming(frame, op, factors, b, all_the_budget(frame, factors.bytes()), options)) {
+      const Work streamed = [&](DeviceGroup& group, Workspace& workspace) {
+        lu::solve_streamed(group, workspace, op, factors, pivots, b, *plan, options);
+        return 0;
+      };
+      if (runs(Route::out_of_core, streamed)) return;
+    }
   }
   frame.run_on_cpu([&] {
     solve_on_cpu<T>(op, factors, ipiv, b);

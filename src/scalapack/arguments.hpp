@@ -1,46 +1,64 @@
 #pragma once
 
 #include "mpi/submatrix.hpp"
+#include "ranks/interface.hpp"
 
 namespace getrf::scalapack {
 
 using namespace mpi;
 
-inline constexpr int m_position = 1;
-inline constexpr int n_position = 2;
-inline constexpr int a_position = 3;
-inline constexpr int ia_position = 4;
-inline constexpr int ja_position = 5;
-inline constexpr int desca_position = 6;
-inline constexpr int ipiv_position = 7;
+inline const ranks::Library& library() { return *ranks::GETRF_PRIVATE_RANKS; }
 
-// Entry j of the descriptor, counted from 1, has the position 600 + j.
-inline constexpr int entries_position = 100 * desca_position;
-inline constexpr int context_position = entries_position + 2;
-inline constexpr int nb_position = entries_position + 6;
+enum class Routine { getrf, getrs, gesv };
 
-/// The arguments of pXgetrf.
+/// Where a routine has its arguments, counted from 1. After a matrix come its i, its j and its descriptor.
+struct Positions {
+  Int m;
+  Int n;
+  Int nrhs;
+  Int a;
+  Int ipiv = a + 4;
+  Int b = a + 5;
+};
+
+/// The arguments of pXgetrf, pXgetrs or pXgesv.
 struct Arguments {
-  int m = 0;
-  int n = 0;
+  Int m = 0;  ///< n, for a routine that solves
+  Int n = 0;
   void* a = nullptr;
-  int ia = 1;
-  int ja = 1;
-  const int* desca = nullptr;
-  int* ipiv = nullptr;
+  Int ia = 1;
+  Int ja = 1;
+  const Int* desca = nullptr;
+  Int* ipiv = nullptr;
+  Routine routine = Routine::getrf;
+  Int nrhs = 0;
+  void* b = nullptr;
+  Int ib = 1;
+  Int jb = 1;
+  const Int* descb = nullptr;
+  char trans = 'N';
+
+  [[nodiscard]] bool factors() const { return routine != Routine::getrs; }
+  [[nodiscard]] Op op() const;
+  [[nodiscard]] Positions positions() const;
 
   /// One that belongs to no grid if desca is null.
-  [[nodiscard]] Descriptor descriptor() const;
-  [[nodiscard]] Range rows() const { return {int64_t{ia} - 1, int64_t{ia} - 1 + m}; }
-  [[nodiscard]] Range columns() const { return {int64_t{ja} - 1, int64_t{ja} - 1 + n}; }
+  [[nodiscard]] Descriptor descriptor() const { return Descriptor::from(desca); }
+  [[nodiscard]] Descriptor descriptor_of_b() const { return Descriptor::from(descb); }
   template <class T>
   [[nodiscard]] Submatrix<T> matrix() const {
-    return {static_cast<T*>(a), descriptor(), rows(), columns()};
+    return {static_cast<T*>(a), descriptor(), indices(ia, m), indices(ja, n)};
+  }
+  template <class T>
+  [[nodiscard]] Submatrix<T> right_hand_sides() const {
+    return {static_cast<T*>(b), descriptor_of_b(), indices(ib, n), indices(jb, nrhs)};
   }
 
-  /// Throws runtime::BadArgument with ScaLAPACK's position. It is collective, and every process of the grid throws
-  /// alike.
+  /// Refuses a bad argument with ScaLAPACK's position. It is collective, and every process of the grid throws alike.
   void check() const;
+
+ private:
+  static Range indices(int64_t first, int64_t count) { return {first - 1, first - 1 + count}; }
 };
 
 }  // namespace getrf::scalapack

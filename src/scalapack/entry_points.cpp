@@ -6,41 +6,48 @@
 #include <cstdio>
 #include <limits>
 
-#include "scalapack/pgetrf.hpp"
+#include "scalapack/routine.hpp"
 
 namespace getrf::scalapack {
 namespace {
 
 template <class T>
-int c_entry(const char* routine, const Arguments& arguments, int* info) {
-  const int result = pgetrf<T>(routine, arguments, OnGpuFailure::report);
+Int c_entry(const char* routine, const Arguments& arguments, Int* info) {
+  const Int result = run_routine<T>(routine, arguments, OnGpuFailure::report);
   if (info != nullptr) *info = result;
   return result;
+}
+
+template <class T>
+void fill_with_nan(const Submatrix<T>& a) {
+  const View<T> local = a.local();
+  for (int64_t j = 0; j < local.n && local.m > 0; ++j) {
+    std::fill_n(&local(0, j), local.m, T(std::numeric_limits<Real<T>>::quiet_NaN()));
+  }
 }
 
 /// pxerbla returns, so a caller who tests only info > 0 goes on, and then computes NaNs rather than plausible numbers.
 template <class T>
 void spoil(const Arguments& arguments) {
-  const Submatrix<T> a = arguments.matrix<T>();
-  const View<T> local = a.local();
-  for (int64_t j = 0; j < local.n && local.m > 0; ++j) {
-    std::fill_n(&local(0, j), local.m, T(std::numeric_limits<Real<T>>::quiet_NaN()));
-  }
-  store_pivots(a, arguments.ipiv, [](int64_t i) { return i; });
+  if (arguments.nrhs > 0) fill_with_nan(arguments.right_hand_sides<T>());
+  if (!arguments.factors()) return;
+  fill_with_nan(arguments.matrix<T>());
+  store_pivots(arguments.matrix<T>(), arguments.ipiv, [](int64_t i) { return i; });
 }
 
 /// pxerbla must blame an argument and has no room for a cause, so other failures blame A after a line on stderr.
 template <class T>
-int fortran_entry(const char* routine, std::string_view fortran_name, const Arguments& arguments) {
-  const int result = pgetrf<T>(routine, arguments, OnGpuFailure::finish_on_cpu);
+Int fortran_entry(const char* routine, std::string_view fortran_name, const Arguments& arguments) {
+  const Int result = run_routine<T>(routine, arguments, OnGpuFailure::finish_on_cpu);
   if (result >= 0) return result;
-  const bool bad_argument = result > GETRF_ERROR_SETTING || result < -entries_position;
+  // A descriptor's entries come from 601 on.
+  const bool bad_argument = result > GETRF_ERROR_SETTING || result < -600;
   if (!bad_argument) {
     spoil<T>(arguments);
     static_cast<void>(std::fprintf(stderr, "getrf: %s failed: %s\n", fortran_name.data(), getrf_last_error()));
   }
-  const int context = arguments.descriptor().context;
-  const int position = bad_argument ? -result : a_position;
+  const Int context = arguments.descriptor().context;
+  const Int position = bad_argument ? -result : arguments.positions().a;
   pxerbla_(&context, fortran_name.data(), &position, fortran_name.size());
   return -position;
 }
@@ -48,18 +55,36 @@ int fortran_entry(const char* routine, std::string_view fortran_name, const Argu
 }  // namespace
 }  // namespace getrf::scalapack
 
-#define DEFINE_CALLS(X, NAME, T)                                                                                       \
-  int getrf_p##X##getrf(int m, int n, T* A, int ia, int ja, const int* desca, int* ipiv, int* info) {                  \
-    return getrf::scalapack::c_entry<T>(__func__, {m, n, A, ia, ja, desca, ipiv}, info);                               \
-  }                                                                                                                    \
-  extern "C" [[gnu::visibility("default")]] void p##X##getrf_(const int* m, const int* n, T* A, const int* ia,         \
-                                                              const int* ja, const int* desca, int* ipiv, int* info) { \
-    *info = getrf::scalapack::fortran_entry<T>(__func__, NAME, {*m, *n, A, *ia, *ja, desca, ipiv});                    \
-  }
+using getrf::mpi::Int;
+using getrf::scalapack::fortran_entry;
+using getrf::scalapack::Routine;
 
-DEFINE_CALLS(s, "PSGETRF", float)
-DEFINE_CALLS(d, "PDGETRF", double)
-DEFINE_CALLS(c, "PCGETRF", getrf_complex_float)
-DEFINE_CALLS(z, "PZGETRF", getrf_complex_double)
+#define REPLACEMENT extern "C" [[gnu::visibility("default")]] void
+// NOLINTBEGIN(bugprone-macro-parentheses): T is a type
+#define DEFINE_CALLS(X, NAME, T)                                                                                     \
+  Int getrf_p##X##getrf(Int m, Int n, T* A, Int ia, Int ja, const Int* desca, Int* ipiv, Int* info) {                \
+    return getrf::scalapack::c_entry<T>(__func__, {m, n, A, ia, ja, desca, ipiv}, info);                             \
+  }                                                                                                                  \
+  REPLACEMENT p##X##getrf_(const Int* m, const Int* n, T* A, const Int* ia, const Int* ja, const Int* desca,         \
+                           Int* ipiv, Int* info) {                                                                   \
+    *info = fortran_entry<T>(__func__, NAME "GETRF", {*m, *n, A, *ia, *ja, desca, ipiv});                            \
+  }                                                                                                                  \
+  REPLACEMENT p##X##getrs_(const char* trans, const Int* n, const Int* nrhs, T* A, const Int* ia, const Int* ja,     \
+                           const Int* desca, Int* ipiv, T* B, const Int* ib, const Int* jb, const Int* descb,        \
+                           Int* info) {                                                                              \
+    *info = fortran_entry<T>("p" #X "getrs", NAME "GETRS",                                                           \
+                             {*n, *n, A, *ia, *ja, desca, ipiv, Routine::getrs, *nrhs, B, *ib, *jb, descb, *trans}); \
+  }                                                                                                                  \
+  REPLACEMENT p##X##gesv_(const Int* n, const Int* nrhs, T* A, const Int* ia, const Int* ja, const Int* desca,       \
+                          Int* ipiv, T* B, const Int* ib, const Int* jb, const Int* descb, Int* info) {              \
+    *info = fortran_entry<T>("p" #X "gesv", NAME "GESV",                                                             \
+                             {*n, *n, A, *ia, *ja, desca, ipiv, Routine::gesv, *nrhs, B, *ib, *jb, descb});          \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+
+DEFINE_CALLS(s, "PS", float)
+DEFINE_CALLS(d, "PD", double)
+DEFINE_CALLS(c, "PC", getrf_complex_float)
+DEFINE_CALLS(z, "PZ", getrf_complex_double)
 
 const char* getrf_scalapack_last_error(void) { return getrf_last_error(); }

@@ -8,7 +8,7 @@ add_library(getrf_standalone SHARED EXCLUDE_FROM_ALL find_blas.cpp ../lapack/bla
 target_include_directories(getrf_standalone PRIVATE ${PROJECT_SOURCE_DIR}/src)
 # The file and not the target, which would bring the BLAS.
 target_link_libraries(getrf_standalone PRIVATE -Wl,--whole-archive $<TARGET_FILE:getrf_internal> -Wl,--no-whole-archive
-                      getrf_headers Threads::Threads ${CMAKE_DL_LIBS})
+                      getrf_headers Threads::Threads ${CMAKE_DL_LIBS} rt)
 add_dependencies(getrf_standalone getrf_internal)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   target_sources(getrf_standalone PRIVATE ../lapack/openmp.cpp)

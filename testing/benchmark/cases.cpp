@@ -25,7 +25,7 @@ struct NamedSet {
   std::string_view members;  ///< cases and other sets
 };
 
-constexpr std::array<NamedSet, 12> sets = {{
+constexpr std::array<NamedSet, 13> sets = {{
     {"quick", "d:1024,2048,4096,8192,20000"},
     {"targets", "d:1024,2048,4096,8192,16384,20000,32768 z:4096,8192,16384 s:8192,16384 c:8192,16384"},
     {"large", "d:49152,80000 z:32768 s:32768 c:32768"},
@@ -40,6 +40,7 @@ constexpr std::array<NamedSet, 12> sets = {{
     {"partitions",
      "d:8192,20000:partitions=1 d:8192,20000:partitions=2 d:8192,20000:partitions=3 d:8192,20000:partitions=4 "
      "d:32768:partitions=1 d:32768:partitions=4 z:24576:partitions=1 z:24576:partitions=4"},
+    {"solves", "d:20000:nrhs=1 d:20000:nrhs=1000 d:20000:partitions=1:nrhs=1000 d:20000:partitions=4:nrhs=1000"},
     {"host", "z:1501,1920:pageable z:1501,1920:pinned d:8192,20000:pageable d:8192,20000:pinned d:20000:pinned=4"},
     {"variants", "panels portable reproducible mgpu partitions host"},
     {"all", "targets cliffs variants large"},
@@ -64,6 +65,9 @@ void apply_option(std::string_view option, Case& c) {
     c.lda = positive(sides[1]);
   } else if (sides.size() == 2 && sides[0] == "nb") {
     c.nb = positive(sides[1]);
+  } else if (sides.size() == 2 && (sides[0] == "nrhs" || sides[0] == "nrhs_transposed")) {
+    c.nrhs = positive(sides[1]);
+    c.transposed = sides[0] != "nrhs";
   } else {
     throw std::invalid_argument(fmt::format("'{}' is no variant or option", option));
   }
@@ -76,6 +80,8 @@ Case with_size(Case c, std::string_view size) {
   c.n = positive(sides.back());
   if (c.lda == 0) c.lda = c.m;
   if (c.lda < c.m) throw std::invalid_argument(fmt::format("lda {} is less than m {}", c.lda, c.m));
+  if (c.nrhs > 0 && (c.m != c.n || c.on_host()))
+    throw std::invalid_argument("a solve needs a square matrix on the GPU");
   // Keeps byte counts from overflowing.
   if (c.lda * c.n > int64_t{1} << 48U) throw std::invalid_argument(fmt::format("no memory holds {}", size));
   return c;
@@ -107,7 +113,8 @@ std::string describe_cases() {
       "A case is PRECISION:SIZE[,SIZE...][:VARIANT][:lda=N][:nb=N], with a precision of s, d, c or z and a size\n"
       "of N or MxN. The variants are default, cpu, lapack and gpu (the kinds of panel), portable (that leaf, on\n"
       "any card), reproducible (as GETRF_REPRODUCIBLE=1), mgpu=K (K logical devices on the one card), partitions=K\n"
-      "(K devices of 32 multiprocessors each), and pageable[=K] and pinned[=K] (host matrices, copies included).\n\n"
+      "(K devices of 32 multiprocessors each), and pageable[=K] and pinned[=K] (host matrices, copies included).\n"
+      "With :nrhs=K or :nrhs_transposed=K the time is that of a solve for K columns, without cuSOLVER's.\n\n"
       "Sets:\n";
   for (const auto& set : sets) text += fmt::format("  {:<12} {}\n", set.name, set.members);
   return text;

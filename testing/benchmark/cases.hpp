@@ -29,7 +29,9 @@ struct Case {
   int64_t lda = 0;
   Variant variant = Variant::standard;
   int64_t devices = 1;
-  int64_t nb = 0;  ///< 0 leaves it to the library
+  int64_t nb = 0;    ///< 0 leaves it to the library
+  int64_t nrhs = 0;  ///< above 0, the case times a solve with the factors
+  bool transposed = false;
   getrf_math math = GETRF_MATH_AUTO;
 
   [[nodiscard]] bool on_host() const { return variant == Variant::pageable || variant == Variant::pinned; }

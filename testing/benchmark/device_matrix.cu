@@ -39,7 +39,7 @@ template <class T>
 __device__ double entry(Operand operand, const DeviceMatrix<T>& a, int64_t i, int64_t j, int part) {
   if (operand == Operand::original) return static_cast<Real<T>>(RandomColumn(Seed::matrix, j).uniform(i, part));
   if (operand == Operand::lower && j == i) return part == 0 ? 1 : 0;
-  if (operand == Operand::lower ? j > i : j < i) return 0;
+  if (operand != Operand::held && (operand == Operand::lower ? j > i : j < i)) return 0;
   return column_of(a, j)[i * reals<T> + part];
 }
 

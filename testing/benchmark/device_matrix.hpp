@@ -29,6 +29,7 @@ using Vector = std::vector<std::complex<double>>;
 
 enum class Operand : uint8_t {
   original,  ///< what fill_random wrote, made again from its seed
+  held,      ///< what the matrix now holds
   lower,     ///< L of the factors that the matrix now holds
   upper
 };

@@ -36,7 +36,7 @@ class Runner {
     try {
       if (!options_.skip_gemm) result.gemm_rate = gemm_rate(c.precision);
       result.library = measure_library(c, options_.budget);
-      if (!options_.skip_cusolver) result.cusolver = cusolver(c);
+      if (!options_.skip_cusolver && c.nrhs == 0) result.cusolver = cusolver(c);
     } catch (const std::exception& error) {
       result.error = error.what();
     }
@@ -69,7 +69,7 @@ bool run_all(const Options& options) {
   std::cout << "% libgetrf " << getrf_version() << " on one " << device << ", " << testers::cuda_versions() << ", math "
             << options.math << "\n"
             << "% ms: median wall clock of a warm blocking call; ratio: cuSOLVER's time over libgetrf's\n"
-            << "% residual: max|PAv - L(Uv)| / (max|Av| n u)\n";
+            << "% residual: max|PAv - L(Uv)| / (max|Av| n u); of a solve, |w'op(A)Xv - w'Bv| / (sum|Xv| n u)\n";
   Report report(device, options.csv);
   Runner runner(options);
   bool all_ok = true;

@@ -9,6 +9,9 @@
 #include <thread>
 #include <vector>
 
+#include "lu/reproducible.hpp"
+#include "lu/results.hpp"
+#include "lu/solve/getrs.hpp"
 #include "runtime/routes.hpp"
 #include "testing/benchmark/device_matrix.hpp"
 #include "testing/benchmark/partitions.hpp"
@@ -33,13 +36,18 @@ constexpr double long_run_flops = 4e13;
 constexpr int64_t warm_up_size = 16384;
 
 template <class T>
+Vector probe(int64_t size) {
+  const testers::RandomColumn random(testers::Seed::probe, 0);
+  Vector v(size);
+  for (int64_t j = 0; j < size; ++j) v[j] = {random.normal(j, 0), testers::is_complex<T> ? random.normal(j, 1) : 0};
+  return v;
+}
+
+template <class T>
 double residual_of(const DeviceMatrix<T>& factors, const std::vector<int64_t>& pivots) {
   const auto order = testers::row_order(pivots, factors.m);
   if (!order) return std::numeric_limits<double>::quiet_NaN();
-  const testers::RandomColumn random(testers::Seed::probe, 0);
-  Vector v(factors.n);
-  for (int64_t j = 0; j < factors.n; ++j)
-    v[j] = {random.normal(j, 0), testers::is_complex<T> ? random.normal(j, 1) : 0};
+  const Vector v = probe<T>(factors.n);
   const Vector av = multiply(Operand::original, factors, v);
   const Vector luv = multiply(Operand::lower, factors, multiply(Operand::upper, factors, v));
   double difference = 0;
@@ -71,6 +79,7 @@ class Operands {
   [[nodiscard]] T* const* parts() const { return device_.parts; }
   [[nodiscard]] Matrix<T> on_device() const { return {device_.parts[0], device_.m, device_.n, device_.ld}; }
   [[nodiscard]] Matrix<T> on_host() const { return host_; }
+  [[nodiscard]] Vector times(Operand operand, const Vector& x) const { return multiply(operand, device_, x); }
 
   void refill() const {
     fill_random(device_);
@@ -106,6 +115,40 @@ Measurement repeat(const Operands<T>& operands, const Budget& budget, bool warm,
   return {.seconds = (times[times.size() / 2] + times[(times.size() - 1) / 2]) / 2, .repetitions = std::ssize(times)};
 }
 
+/// The card lowers its clock for a while after a heavy load, which must not be charged to the next measurement.
+void let_the_card_rest() { std::this_thread::sleep_for(std::chrono::milliseconds(200)); }
+
+Budget factoring_budget(const Case& c, const Budget& budget) { return c.nrhs > 0 ? Budget{.repetitions = 1} : budget; }
+
+/// Times solve(B), for the factors in `a`.
+template <class T, class Solve>
+Measurement repeat_solve(const Case& c, const Operands<T>& a, const Budget& budget, const Solve& solve) {
+  // B starts further down in the columns of the random matrix, or X would be a part of the identity.
+  constexpr int64_t skipped = 32;
+  const Operands<T> b({.m = skipped + c.n, .n = c.nrhs, .lda = skipped + c.lda}, 1, c.nrhs);
+  let_the_card_rest();
+  Measurement result = repeat(b, budget, false, [&] {
+    solve(View<T>{&b.on_device()(skipped, 0), c.n, c.nrhs, b.on_device().ld});
+  });
+  const auto combined = [&](Operand operand) {
+    const Vector sum = b.times(operand, probe<T>(c.nrhs));
+    return Vector(sum.begin() + skipped, sum.end());
+  };
+  const Vector x = combined(Operand::held);
+  const Vector bv = combined(Operand::original);
+  const Vector w = probe<T>(c.n);
+  const Vector product = a.times(Operand::original, c.transposed ? w : x);
+  // w' op(A) X v - w' B v, where the entries of A and w are near 1
+  Vector::value_type difference = 0;
+  double size = 0;
+  for (int64_t i = 0; i < c.n; ++i) {
+    difference += product[i] * (c.transposed ? x[i] : w[i]) - w[i] * bv[i];
+    size += std::abs(x[i]);
+  }
+  result.residual = std::abs(difference) / (size * static_cast<double>(c.n) * testers::unit_roundoff<T>);
+  return result;
+}
+
 testers::Handle configure(const Case& c) {
   auto handle = testers::use_new_handle();
   const std::vector<getrf_int_t> card(c.devices, 0);
@@ -132,7 +175,7 @@ Measurement run_library(const Case& c, const Budget& budget, bool warm) {
   const getrf_int_t nb = c.nb > 0 ? narrow(c.nb) : Routines<T>::suggested_nb(m, n);
   const Operands<T> operands(c, c.on_host() ? 1 : c.devices, nb);
   std::vector<getrf_int_t> pivots(std::min(m, n));
-  Measurement result = repeat(operands, budget, warm, [&] {
+  Measurement result = repeat(operands, factoring_budget(c, budget), warm, [&] {
     getrf_int_t info = 0;
     if (c.on_host()) {
       Routines<T>::host_many(narrow(c.devices), m, n, operands.on_host().data, lda, pivots.data(), &info);
@@ -144,7 +187,14 @@ Measurement run_library(const Case& c, const Budget& budget, bool warm) {
     require(info, "the factorization");
   });
   result.residual = operands.residual({pivots.begin(), pivots.end()});
-  return result;
+  if (c.nrhs == 0 || !result.correct()) return result;
+  const auto getrs = testers::pick<T>(getrf_sgetrs_mgpu, getrf_dgetrs_mgpu, getrf_cgetrs_mgpu, getrf_zgetrs_mgpu);
+  return repeat_solve(c, operands, budget, [&](View<T> b) {
+    getrf_int_t info = 0;
+    require(getrs(narrow(c.devices), c.transposed ? 'T' : 'N', n, narrow(b.n), nb, operands.parts(), lda, pivots.data(),
+                  b.data, narrow(b.ld), &info),
+            "the solve");
+  });
 }
 
 /// Enters below the C API, which would find all the parts on one device.
@@ -158,13 +208,23 @@ Measurement run_on_partitions(const Case& c, const Budget& budget, bool warm) {
   for (const int i : partitions)
     a.parts.push_back({operands.parts()[i], c.m, a.layout.local(i, {0, c.n}).size(), c.lda});
   std::vector<int64_t> pivots(std::min(c.m, c.n));
-  Measurement result = repeat(operands, budget, warm, [&] {
+  Measurement result = repeat(operands, factoring_budget(c, budget), warm, [&] {
     runtime::Frame frame(runtime::active_handle());
     frame.placement = {&partitioned_card(), partitions};
     runtime::factor_on_devices(frame, a, {pivots.data(), sizeof(int64_t)}, {.math = frame.settings().math});
   });
   result.residual = operands.residual(pivots);
-  return result;
+  if (c.nrhs == 0 || !result.correct()) return result;
+  return repeat_solve(c, operands, budget, [&](View<T> b) {
+    runtime::Frame frame(runtime::active_handle());
+    frame.placement = {&partitioned_card(), partitions};
+    const lu::Options options = lu::with_callers_nb(frame.settings().options(), nb);
+    frame.run(runtime::Route::device, [&](lu::DeviceGroup& group, lu::Workspace& workspace) {
+      const auto factors = lu::import_factors(group, workspace, a, {pivots.data(), sizeof(int64_t)}, -1);
+      lu::solve(group, workspace, c.transposed ? Op::transpose : Op::none, factors, b, options);
+      return lu::fetch_results(group, workspace, factors.on_device);
+    });
+  });
 }
 
 template <class T>
@@ -180,8 +240,7 @@ Measurement run_cusolver(const Case& c, const Budget& budget, bool warm) {
 template <class T>
 Measurement measure(Measurement (*run)(const Case&, const Budget&, bool), const Case& c, const Budget& budget) {
   const auto handle = configure(c);
-  // The card lowers its clock for a while after a heavy load, which must not be charged to the next measurement.
-  std::this_thread::sleep_for(std::chrono::milliseconds(200));
+  let_the_card_rest();
   const bool long_run = testers::getrf_flops<T>(c.m, c.n) > long_run_flops;
   if (long_run) {
     Case smaller = c;

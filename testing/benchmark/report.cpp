@@ -32,8 +32,9 @@ std::optional<double> milliseconds(const std::optional<Measurement>& run) {
 std::string residual(const std::optional<Measurement>& run) { return run ? fmt::format("{:.3g}", run->residual) : ""; }
 
 std::vector<Cell> cells_of(const Case& c, const Result& result) {
-  const double flops =
-      testers::with_precision(c.precision, [&]<class T>(T) { return testers::getrf_flops<T>(c.m, c.n); });
+  const double flops = testers::with_precision(c.precision, [&]<class T>(T) {
+    return c.nrhs > 0 ? testers::getrs_flops<T>(c.n, c.nrhs) : testers::getrf_flops<T>(c.m, c.n);
+  });
   const auto ours = milliseconds(result.library);
   const auto theirs = milliseconds(result.cusolver);
   return {
@@ -44,6 +45,7 @@ std::vector<Cell> cells_of(const Case& c, const Result& result) {
       {"variant", 12, std::string(name_of(c.variant))},
       {"devices", 7, std::to_string(c.devices)},
       {"nb", 4, c.nb > 0 ? std::to_string(c.nb) : ""},
+      {"nrhs", 5, c.nrhs > 0 ? fmt::format("{}{}", c.nrhs, c.transposed ? "T" : "") : ""},
       {"runs", 4, result.library ? std::to_string(result.library->repetitions) : ""},
       {"ms", 9, fixed(ours, 3)},
       {"cusolver_ms", 11, fixed(theirs, 3)},

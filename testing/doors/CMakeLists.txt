@@ -54,7 +54,7 @@ set(width_suffix $<$<BOOL:${GETRF_ILP64}>:_64>)
 # released-symbols/ has the names of the last release with 32-bit integers. None may ever go.
 function(getrf_check_symbols library pattern)
   set(released ${CMAKE_CURRENT_SOURCE_DIR}/released-symbols/${library})
-  if(NOT EXISTS ${released})
+  if(NOT EXISTS ${released} OR (GETRF_ILP64 AND library STREQUAL getrf_scalapack))
     set(released "")
   elseif(library MATCHES "^getrf(_magma)?$")
     list(APPEND released ${width_suffix})
@@ -64,11 +64,12 @@ function(getrf_check_symbols library pattern)
                         $<TARGET_FILE:${library}> ${pattern} ${released})
   endif()
 endfunction()
-getrf_check_symbols(getrf "getrf_[a-z_]+${width_suffix}")
+# The private symbol is for libgetrf_scalapack alone, and never joins the released ones.
+getrf_check_symbols(getrf "getrf_(private_ranks_[0-9a-f]{8}|[a-z_]+${width_suffix})")
 getrf_check_symbols(getrf_fortran ".*getrf_(strerror|last_error|version|[sdcz]getrs|[sdcz]gecon).*")
 getrf_check_symbols(getrf_lapack "([sdcz]ge(trf|trs|sv|tri|con|equ|rfs|svx)|dsgesv|zcgesv)_|getrf_lapack_notice_libgetrf")
 getrf_check_symbols(getrf_magma "magma_[a-z_1D]+${width_suffix}")
-getrf_check_symbols(getrf_scalapack "p[sdcz]getrf_|getrf_[a-z_]+")
+getrf_check_symbols(getrf_scalapack "p[sdcz](getrf|getrs|gesv)_|getrf_(p[sdcz]getrf|scalapack_last_error)${width_suffix}")
 
 # Under 20 MB for each architecture that has machine code.
 if(GETRF_CUDA AND CMAKE_BUILD_TYPE STREQUAL "Release" AND NOT CMAKE_CUDA_ARCHITECTURES MATCHES all AND NOT GETRF_SANITIZE)

@@ -1,4 +1,8 @@
+add_custom_target(getrf_mpi_tests)
 if(NOT TARGET getrf_scalapack)
+  if(GETRF_BUILD_TESTS)
+    getrf_skip_door_test(mpi_test)
+  endif()
   return()
 endif()
 
@@ -11,12 +15,14 @@ target_compile_options(getrf_mpi_tester PRIVATE -O1)
 getrf_compile_as_one(getrf_mpi_tester)
 
 foreach(precision s d c z)
-  set(name testing_${precision}getrf_mpi)
-  add_executable(${name} main.cpp)
-  target_compile_definitions(${name} PRIVATE TESTER_PRECISION='${precision}')
-  target_link_libraries(${name} PRIVATE getrf_mpi_tester)
-  getrf_install_program(${name})
-  add_dependencies(getrf_testers ${name})
+  foreach(job getrf gesv)
+    set(name testing_${precision}${job}_mpi)
+    add_executable(${name} main.cpp)
+    target_compile_definitions(${name} PRIVATE TESTER_PRECISION='${precision}' TESTER_JOB=${job})
+    target_link_libraries(${name} PRIVATE getrf_mpi_tester)
+    getrf_install_program(${name})
+    add_dependencies(getrf_testers ${name})
+  endforeach()
 endforeach()
 
 if(NOT GETRF_BUILD_TESTS)
@@ -39,9 +45,10 @@ function(getrf_add_mpi_test name)
                                           SKIP_RETURN_CODE ${GETRF_SKIP_STATUS} ${arg_PROPERTIES})
 endfunction()
 
-add_executable(mpi_test failures_test.cpp layouts_test.cpp)
+add_executable(mpi_test cuda_test.cpp failures_test.cpp layouts_test.cpp solves_test.cpp)
 target_link_libraries(mpi_test PRIVATE getrf_scalapack_objects getrf_grid_check getrf_shuffled)
 getrf_compile_as_one(mpi_test)
+set_target_properties(mpi_test PROPERTIES GETRF_UNOPTIMIZED ON)
 set(gtest ${mpiexec} $<TARGET_FILE:mpi_test> --gtest_brief=1)
 getrf_add_mpi_test(mpi_test COMMAND ${gtest} --gtest_filter=-*Cuda:Huge*)
 getrf_add_mpi_test(mpi_test_gpu COMMAND ${gtest} --gtest_filter=*Cuda PROPERTIES LABELS gpu)
@@ -51,6 +58,15 @@ add_executable(mpi_example example.c)
 target_link_libraries(mpi_example PRIVATE getrf_scalapack getrf_mpi m)
 getrf_add_mpi_test(mpi_example COMMAND ${mpiexec} $<TARGET_FILE:mpi_example>)
 
+add_executable(mpi_one_library one_library.c)
+target_link_libraries(mpi_one_library PRIVATE getrf_scalapack getrf_mpi)
+getrf_add_mpi_test(mpi_one_library COMMAND ${mpiexec} $<TARGET_FILE:mpi_one_library>)
+
+add_dependencies(getrf_mpi_tests mpi_test mpi_example mpi_one_library testing_sgetrf_mpi testing_dgetrf_mpi
+                 testing_zgetrf_mpi testing_cgesv_mpi)
+
+getrf_add_mpi_test(mpi_tester_solver COMMAND ${mpiexec} $<TARGET_FILE:testing_cgesv_mpi>
+                   -n 0 -n 250 --nrhs 70 --nb 16 -p 2 -l)
 getrf_add_mpi_test(mpi_tester_row COMMAND ${mpiexec} $<TARGET_FILE:testing_sgetrf_mpi>
                    -n 0 -n 150 -n 90,150 --nb 16 -c2 -l --det --matrix rand_ufl)
 getrf_add_mpi_test(mpi_tester_grid COMMAND ${mpiexec} $<TARGET_FILE:testing_zgetrf_mpi>
@@ -60,18 +76,22 @@ getrf_add_mpi_test(mpi_tester_integer COMMAND ${mpiexec} $<TARGET_FILE:testing_z
 getrf_add_mpi_test(mpi_tester_fails COMMAND ${mpiexec} $<TARGET_FILE:testing_dgetrf_mpi> -n 100 -c --tol 0
                    PROPERTIES PASS_REGULAR_EXPRESSION "e-1[0-9] +failed")
 
-# ScaLAPACK's own tests. A sanitized library cannot be preloaded into them.
+# ScaLAPACK's own tests. They have 32-bit integers, and a sanitized library cannot be preloaded into them.
 get_filename_component(scalapack_folder ${GETRF_SCALAPACK_LIBRARY} DIRECTORY)
 find_path(GETRF_SCALAPACK_TESTS xdlu PATHS ${scalapack_folder}/scalapack/openmpi-tests
           DOC "The folder of ScaLAPACK's test programs and their input files")
-if(GETRF_STATIC OR GETRF_SANITIZE)
+if(GETRF_STATIC OR GETRF_SANITIZE OR GETRF_ILP64)
   return()
 endif()
 foreach(precision s d c z)
   foreach(kind lu inv)
     string(TOUPPER ${kind} input)
+    set(routines p${precision}getrf_)
+    if(kind STREQUAL lu)
+      string(APPEND routines ,p${precision}getrs)
+    endif()
     getrf_add_mpi_test(scalapack_x${precision}${kind} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run_scalapack_test
                        ${GETRF_SCALAPACK_TESTS}/x${precision}${kind} ${GETRF_SCALAPACK_TESTS}/${input}.dat
-                       $<TARGET_FILE:getrf_scalapack> p${precision}getrf_ ${mpiexec})
+                       $<TARGET_FILE:getrf_scalapack> ${routines} ${mpiexec})
   endforeach()
 endforeach()

@@ -9,13 +9,12 @@
 #include "testing/mpi/fixture.hpp"
 
 namespace {
-int blamed_position = 0;
+getrf_int_t blamed_position = 0;
 }
 
 extern "C" {
-void pdgetrf_(const int* m, const int* n, double* a, const int* ia, const int* ja, const int* desca, int* ipiv,
-              int* info);
-void pxerbla_(const int* /*context*/, const char* /*routine*/, const int* position, size_t /*routine_length*/) {
+void pxerbla_(const getrf_int_t* /*context*/, const char* /*routine*/, const getrf_int_t* position,
+              size_t /*routine_length*/) {
   blamed_position = *position;
 }
 }
@@ -30,25 +29,25 @@ using ::testing::HasSubstr;
 using ::testing::StartsWith;
 using testing::Trigger;
 
-int call_c(const Arguments& x) {
-  int info = 1;
-  const int result = getrf_pdgetrf(x.m, x.n, static_cast<double*>(x.a), x.ia, x.ja, x.desca, x.ipiv, &info);
+Int call_c(const Arguments& x) {
+  Int info = 1;
+  const Int result = getrf_pdgetrf(x.m, x.n, static_cast<double*>(x.a), x.ia, x.ja, x.desca, x.ipiv, &info);
   EXPECT_EQ(info, result);
   return result;
 }
 
 /// With panels in several slices and messages, so that a card can fail halfway through one.
 template <bool ShareMemory>
-int call_in_pieces(const Arguments& x) {
-  return scalapack::pgetrf<double>("test", x, scalapack::OnGpuFailure::report,
-                                   {.message_bytes = 300, .share_memory = ShareMemory});
+Int call_in_pieces(const Arguments& x) {
+  return scalapack::run_routine<double>("test", x, scalapack::OnGpuFailure::report,
+                                        {.message_bytes = 300, .share_memory = ShareMemory});
 }
 
-int call_fortran(const Arguments& x) {
-  int info = 1;
+Int call_fortran(const Arguments& x) {
+  Int info = 1;
   blamed_position = 0;
   pdgetrf_(&x.m, &x.n, static_cast<double*>(x.a), &x.ia, &x.ja, x.desca, x.ipiv, &info);
-  EXPECT_EQ(blamed_position, std::max(0, -info));
+  EXPECT_EQ(blamed_position, std::max<Int>(0, -info));
   return info;
 }
 
@@ -56,8 +55,8 @@ class Failures : public MpiTest {
  protected:
   /// Calls judge(problem, result) after each occurrence in turn has failed on the victim's card, and after a call with
   /// no failure. Each call also shows that the last one left nothing behind.
-  void fail_each(const ProcessGrid& grid, int victim, Trigger Faults::*kind, int (*call)(const Arguments&),
-                 const std::function<void(Problem<double>&, int)>& judge) {
+  void fail_each(const ProcessGrid& grid, int victim, Trigger Faults::*kind, Int (*call)(const Arguments&),
+                 const std::function<void(Problem<double>&, Int)>& judge) {
     Trigger& trigger = cards->faults().*kind;
     bool fired = true;
     for (int k = 0; fired; ++k) {
@@ -66,7 +65,7 @@ class Failures : public MpiTest {
       getrf_release();
       for (const int memory : {0, 1, testing::ShuffledBackend::pinned}) EXPECT_EQ(cards->live_allocations(memory), 0);
       if (world.rank == victim) trigger.arm(k);
-      const int result = call(problem.arguments());
+      const Int result = call(problem.arguments());
       fired = !grid.all(!trigger.has_fired());
       trigger.disarm();
       EXPECT_TRUE(grid.agree_on(result));
@@ -92,7 +91,7 @@ TEST_F(Failures, EachAllocationCopyAndLaunchInTurn) {
     const ProcessGrid grid(p, 4 / p);
     for (const auto kind : {&Faults::failed_allocation, &Faults::failed_enqueue, &Faults::failed_late}) {
       int failures = 0;
-      fail_each(grid, victim, kind, call, [&, p = p, victim = victim](Problem<double>& problem, int result) {
+      fail_each(grid, victim, kind, call, [&, p = p, victim = victim](Problem<double>& problem, Int result) {
         if (result == 0) return problem.expect_factors(0);
         ++failures;
         EXPECT_THAT(getrf_scalapack_last_error(), StartsWith("rank " + std::to_string(victim) + ": "));
@@ -112,7 +111,7 @@ TEST_F(Failures, TheDropInFinishesOnTheCpuOrLeavesNans) {
   const ProcessGrid grid(1, 4);
   int finished = 0;
   int spoilt = 0;
-  fail_each(grid, 1, &Faults::failed_late, call_fortran, [&](Problem<double>& problem, int result) {
+  fail_each(grid, 1, &Faults::failed_late, call_fortran, [&](Problem<double>& problem, Int result) {
     if (result == 0) {
       finished += runtime::last_path().route == runtime::Route::cpu ? 1 : 0;
       return problem.expect_factors(0);
@@ -182,7 +181,7 @@ TEST_F(Failures, BadArgumentsOfOneRankOrAll) {
   using Change = void (*)(Arguments&, Descriptor&);
   const std::vector<std::pair<int, Change>> cases = {
       {-1, [](Arguments& x, Descriptor&) { x.m = -1; }},
-      {-1, [](Arguments& x, Descriptor&) { x.m = std::numeric_limits<int>::max(), x.ia = 3; }},
+      {-1, [](Arguments& x, Descriptor&) { x.m = std::numeric_limits<Int>::max(), x.ia = 3; }},
       {-2, [](Arguments& x, Descriptor&) { x.n = 13; }},
       {-3, [](Arguments& x, Descriptor&) { x.a = nullptr; }},
       {-4, [](Arguments& x, Descriptor&) { x.ia = 2; }},
@@ -200,7 +199,7 @@ TEST_F(Failures, BadArgumentsOfOneRankOrAll) {
     for (const bool everywhere : {true, false}) {
       Descriptor descriptor = problem.a.descriptor;
       Arguments arguments = problem.arguments();
-      arguments.desca = reinterpret_cast<const int*>(&descriptor);
+      arguments.desca = reinterpret_cast<const Int*>(&descriptor);
       if (everywhere || world.rank == 3) change(arguments, descriptor);
       EXPECT_EQ(call_c(arguments), expected);
       EXPECT_EQ(call_fortran(arguments), expected);

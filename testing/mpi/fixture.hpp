@@ -5,15 +5,25 @@
 
 #include <optional>
 
+#include "runtime/handle.hpp"
 #include "runtime/log.hpp"
-#include "scalapack/pgetrf.hpp"
+#include "scalapack/routine.hpp"
 #include "testing/mpi/grid_check.hpp"
+#include "testing/mpi/solvers.hpp"
 #include "testing/support/require_gpu.h"
 #include "testing/support/shuffled_backend.hpp"
 #include "testing/testers/generate.hpp"
 
 // Every rank runs every test. They use EXPECT and never ASSERT, which would leave the other ranks waiting.
 namespace getrf::testers {
+
+struct GridShape {
+  int rows;
+  int columns;
+  const char* order;
+};
+inline constexpr auto grids = std::to_array<GridShape>(
+    {{1, 4, "R"}, {1, 3, "R"}, {1, 2, "R"}, {1, 1, "R"}, {2, 2, "R"}, {2, 2, "C"}, {4, 1, "R"}, {3, 1, "R"}});
 
 /// A matrix among margins of other numbers.
 template <class T>
@@ -30,16 +40,20 @@ struct Problem {
   scalapack::Arguments arguments() { return {a.m(), a.n(), a.storage.data(), a.ia, a.ja, a.desca(), a.ipiv.data()}; }
 
   /// In small messages and strips, so that everything travels in pieces.
-  int factor(bool share_memory = true) {
-    return scalapack::pgetrf<T>("test", arguments(), scalapack::OnGpuFailure::report,
-                                {51 + source.m * 5, 100, share_memory});
+  Int factor(bool share_memory = true) {
+    return scalapack::run_routine<T>("test", arguments(), scalapack::OnGpuFailure::report,
+                                     {51 + source.m * 5, 100, share_memory});
   }
 
   [[nodiscard]] bool untouched() const { return a.storage == original; }
 
-  void expect_factors(int info, Check check = Check::factorization) {
+  void expect_factors(Int info, Check check = Check::factorization) {
     const Verdict verdict = check_grid_factors(source, a, info, check, 30);
     EXPECT_TRUE(verdict.ok) << "info " << info << ", error " << verdict.error << ". " << verdict.note;
+    expect_margins();
+  }
+
+  void expect_margins() {
     GridMatrix<T> restored = a;
     restored.fill_from(source);
     EXPECT_TRUE(restored.storage == original) << "the margins have changed";
@@ -48,6 +62,37 @@ struct Problem {
   Source<T> source;
   GridMatrix<T> a;
   std::vector<T> original;
+};
+
+/// A square problem with right-hand sides, which have a layout of their own.
+template <class T>
+struct System {
+  System(const ProcessGrid& grid, Int n, Int nrhs, const GridLayout& layout, const GridLayout& layout_of_b)
+      : a(grid, {n, n}, layout),
+        b(generate<T>({.family = Family::randn}, {n, nrhs}, Seed::right_side), grid, layout_of_b) {}
+  System(const ProcessGrid& grid, Int n, Int nrhs, const GridLayout& layout) : System(grid, n, nrhs, layout, layout) {}
+
+  scalapack::Arguments arguments(scalapack::Routine routine, char trans = 'N') {
+    const scalapack::Arguments x = a.arguments();
+    return {x.m,    x.n,    x.a,         x.ia, x.ja, x.desca, x.ipiv, routine, b.a.n(), b.a.storage.data(),
+            b.a.ia, b.a.ja, b.a.desca(), trans};
+  }
+
+  /// With a fresh B, in small messages and strips.
+  Int solve(scalapack::Routine routine, char trans = 'N') {
+    b.a.storage = b.original;
+    return scalapack::run_routine<T>("test", arguments(routine, trans), scalapack::OnGpuFailure::report,
+                                     {51 + a.source.m * 50, 1000});
+  }
+
+  void expect_solution(char trans = 'N') {
+    const Verdict verdict = check_grid_solution(a.source, trans, b.source, b.a, 30);
+    EXPECT_TRUE(verdict.ok) << trans << ": error " << verdict.error;
+    b.expect_margins();
+  }
+
+  Problem<T> a;
+  Problem<T> b;
 };
 
 /// Sends every size through the driver, on the host back end unless a test asks for cards.

@@ -2,20 +2,19 @@
 
 #include <limits>
 
+#include "testing/mpi/solvers.hpp"
 #include "testing/testers/check.hpp"
 #include "testing/testers/measures.hpp"
 #include "testing/testers/pivots.hpp"
 
+using getrf::mpi::Int;
+
 extern "C" {
-using Pgemm = void(const char* transa, const char* transb, const int* m, const int* n, const int* k, const void* alpha,
-                   const void* a, const int* ia, const int* ja, const int* desca, const void* b, const int* ib,
-                   const int* jb, const int* descb, const void* beta, void* c, const int* ic, const int* jc,
-                   const int* descc);
-using Pgetrs = void(const char* trans, const int* n, const int* nrhs, const void* a, const int* ia, const int* ja,
-                    const int* desca, const int* ipiv, void* b, const int* ib, const int* jb, const int* descb,
-                    int* info, size_t trans_length);
+using Pgemm = void(const char* transa, const char* transb, const Int* m, const Int* n, const Int* k, const void* alpha,
+                   const void* a, const Int* ia, const Int* ja, const Int* desca, const void* b, const Int* ib,
+                   const Int* jb, const Int* descb, const void* beta, void* c, const Int* ic, const Int* jc,
+                   const Int* descc);
 Pgemm psgemm_, pdgemm_, pcgemm_, pzgemm_;
-Pgetrs psgetrs_, pdgetrs_, pcgetrs_, pzgetrs_;
 }
 
 namespace getrf::testers {
@@ -62,13 +61,13 @@ class GridResiduals {
     GridMatrix<T> difference = store(pa_);
     const T one = 1;
     const T minus_one = -1;
-    constexpr int depth = 512;
-    for (int k = 0; k < std::min(l.m(), l.n()); k += depth) {
-      const int m = l.m() - k;
-      const int n = l.n() - k;
-      const int width = std::min({depth, m, n});
-      const int i = l.ia + k;
-      const int j = l.ja + k;
+    constexpr Int depth = 512;
+    for (Int k = 0; k < std::min(l.m(), l.n()); k += depth) {
+      const Int m = l.m() - k;
+      const Int n = l.n() - k;
+      const Int width = std::min({depth, m, n});
+      const Int i = l.ia + k;
+      const Int j = l.ja + k;
       pick<T>(psgemm_, pdgemm_, pcgemm_, pzgemm_)("N", "N", &m, &n, &width, &minus_one, l.storage.data(), &i, &j,
                                                   l.desca(), u.storage.data(), &i, &j, u.desca(), &one,
                                                   difference.storage.data(), &i, &j, difference.desca());
@@ -79,17 +78,12 @@ class GridResiduals {
   }
 
   [[nodiscard]] std::optional<double> solve() const {
-    const int n = lu_.n();
+    const Int n = lu_.n();
     Columns b = gaussian_columns<W>({n, 1}, Seed::right_side);
     for (W& entry : b) entry = W(static_cast<T>(entry / scale_));
     GridMatrix<T> solution(lu_.grid, {n, 1}, lu_.layout);
     solution.fill_from({n, 1, [&](int64_t, std::span<W> column) { std::ranges::copy(b, column.begin()); }});
-    const int one = 1;
-    int info = 0;
-    pick<T>(psgetrs_, pdgetrs_, pcgetrs_, pzgetrs_)("N", &n, &one, lu_.storage.data(), &lu_.ia, &lu_.ja, lu_.desca(),
-                                                    lu_.ipiv.data(), solution.storage.data(), &solution.ia,
-                                                    &solution.ja, solution.desca(), &info, 1);
-    if (info != 0) return std::numeric_limits<double>::quiet_NaN();
+    if (grid_getrs('N', lu_, solution) != 0) return std::numeric_limits<double>::quiet_NaN();
 
     Columns x(n);
     const Matrix<T> mine = solution.local();
@@ -178,7 +172,7 @@ bool multipliers_are_bounded(GridMatrix<T>& lu) {
 }  // namespace
 
 template <class T>
-Verdict check_grid_factors(const Source<T>& a, GridMatrix<T>& factors, int info, Check check, double tolerance) {
+Verdict check_grid_factors(const Source<T>& a, GridMatrix<T>& factors, Int info, Check check, double tolerance) {
   constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
   if (!factors.grid.agree_on(info)) return {unknown, false, "info differs between processes"};
   if (a.m == 0 || a.n == 0) return {0, info == 0, ""};
@@ -192,7 +186,55 @@ Verdict check_grid_factors(const Source<T>& a, GridMatrix<T>& factors, int info,
   return judge(found, tolerance * unit_roundoff<T>);
 }
 
-#define INSTANTIATE(T) template Verdict check_grid_factors(const Source<T>&, GridMatrix<T>&, int, Check, double);
+template <class T>
+Verdict check_grid_solution(const Source<T>& a, char trans, const Source<T>& b, GridMatrix<T>& x, double tolerance) {
+  using W = Wide<T>;
+  const auto rounded = [](W entry) { return W(static_cast<T>(entry)); };
+  const auto summed = [&](std::vector<W> parts) {
+    x.grid.combine(std::span(parts), MPI_SUM);
+    return parts;
+  };
+  // With a random v, op(A) X v - B v shows any wrong column.
+  const std::vector<W> v = gaussian_columns<W>({b.n, 1}, Seed::probe);
+  std::vector<W> xv(a.n);
+  std::vector<W> residual(a.n);
+  std::vector<W> own(x.rows.indices.size());
+  const Source<T> own_b = part_of(b, x.rows.indices, x.columns.indices);
+  for (int64_t j = 0; j < own_b.n; ++j) {
+    own_b.write_column(j, own);
+    for (int64_t i = 0; i < own_b.m; ++i) {
+      xv[x.rows.indices[i]] += W(x.local()(i, j)) * v[x.columns.indices[j]];
+      residual[x.rows.indices[i]] -= rounded(own[i]) * v[x.columns.indices[j]];
+    }
+  }
+  xv = summed(xv);
+
+  const mpi::Grid place = x.grid.place();
+  const HeldIndices columns(0, a.n, 0, x.layout.nb, place.columns, 0, place.column);
+  const Source<T> own_a = part_of(a, x.rows.indices, columns.indices);
+  SharedSum<W> product(a.n, own_a.n);
+  std::vector<double> of_column(own_a.n);
+  for_each_column(own_a, 0, own_a.n, [&](int64_t j, std::span<const W> column) {
+    W* const y = product.mine();
+    for (int64_t i = 0; i < own_a.m; ++i) {
+      W entry = rounded(column[i]);
+      if constexpr (is_complex<T>) entry = trans == 'C' ? std::conj(entry) : entry;
+      const auto [to, from] = trans == 'N' ? std::pair(x.rows.indices[i], columns.indices[j])
+                                           : std::pair(columns.indices[j], x.rows.indices[i]);
+      y[to] += entry * xv[from];
+    }
+    of_column[j] = largest(column);
+  });
+  std::ranges::transform(product.total(), residual, residual.begin(), std::plus());
+  // n times the largest entry bounds the norm of A.
+  const double size = x.grid.combined(largest(of_column), MPI_MAX) * largest(xv) * static_cast<double>(a.n);
+  const double error = relative(largest(summed(residual)), size, a.n);
+  return {error, error <= tolerance * unit_roundoff<T>, ""};
+}
+
+#define INSTANTIATE(T)                                                                       \
+  template Verdict check_grid_factors(const Source<T>&, GridMatrix<T>&, Int, Check, double); \
+  template Verdict check_grid_solution(const Source<T>&, char, const Source<T>&, GridMatrix<T>&, double);
 GETRF_FOR_EACH_PRECISION(INSTANTIATE)
 
 }  // namespace getrf::testers

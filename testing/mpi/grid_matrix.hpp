@@ -10,18 +10,21 @@
 namespace getrf::testers {
 
 struct GridLayout {
-  int nb = 1;
-  int align = 1;  ///< the leading dimension is a multiple of this
-  int first_process_row = 0;
-  int first_process_column = 0;
-  int blocks_above = 0;  ///< the matrix is part of a larger one, with these margins
-  int blocks_left = 0;
-  int margin_after = 0;  ///< rows below, and columns to the right
+  Int nb = 1;
+  Int align = 1;  ///< the leading dimension is a multiple of this
+  Int first_process_row = 0;
+  Int first_process_column = 0;
+  Int blocks_above = 0;  ///< the matrix is part of a larger one, with these margins
+  Int blocks_left = 0;
+  Int margin_after = 0;  ///< rows below, and columns to the right
+  // Only right-hand sides may have these.
+  Int column_block = nb;
+  Int more_columns_left = 0;
 };
 
 /// The indices along one side of a matrix that a process holds. Worked out apart from the library, which it checks.
 struct HeldIndices {
-  HeldIndices(int64_t before, int64_t size, int64_t after, int64_t nb, int processes, int first, int process) {
+  HeldIndices(int64_t before, int64_t size, int64_t after, int64_t nb, Int processes, Int first, Int process) {
     for (int64_t i = 0; i < before + size + after; ++i) {
       if ((first + i / nb) % processes != process) continue;
       ++stored;
@@ -52,25 +55,25 @@ struct GridMatrix {
         size(size),
         layout(layout),
         ia(layout.blocks_above * layout.nb + 1),
-        ja(layout.blocks_left * layout.nb + 1),
+        ja(layout.blocks_left * layout.column_block + layout.more_columns_left + 1),
         rows(ia - 1, size.m, layout.margin_after, layout.nb, grid.place().rows, layout.first_process_row,
              grid.place().row),
-        columns(ja - 1, size.n, layout.margin_after, layout.nb, grid.place().columns, layout.first_process_column,
-                grid.place().column),
+        columns(ja - 1, size.n, layout.margin_after, layout.column_block, grid.place().columns,
+                layout.first_process_column, grid.place().column),
         descriptor{.context = grid.context(),
                    .m = ia - 1 + m() + layout.margin_after,
                    .n = ja - 1 + n() + layout.margin_after,
                    .mb = layout.nb,
-                   .nb = layout.nb,
+                   .nb = layout.column_block,
                    .first_row = layout.first_process_row,
                    .first_column = layout.first_process_column,
-                   .ld = static_cast<int>(round_up(std::max<int64_t>(rows.stored, 1), layout.align))},
+                   .ld = static_cast<Int>(round_up(std::max<int64_t>(rows.stored, 1), layout.align))},
         storage(descriptor.ld * (columns.stored + 1)),
         ipiv(rows.stored + layout.nb) {}
 
-  [[nodiscard]] int m() const { return static_cast<int>(size.m); }
-  [[nodiscard]] int n() const { return static_cast<int>(size.n); }
-  [[nodiscard]] const int* desca() const { return reinterpret_cast<const int*>(&descriptor); }
+  [[nodiscard]] Int m() const { return static_cast<Int>(size.m); }
+  [[nodiscard]] Int n() const { return static_cast<Int>(size.n); }
+  [[nodiscard]] const Int* desca() const { return reinterpret_cast<const Int*>(&descriptor); }
 
   /// This process's elements, without the margins.
   [[nodiscard]] Matrix<T> local() {
@@ -92,13 +95,13 @@ struct GridMatrix {
   const ProcessGrid& grid;
   Size size;
   GridLayout layout;
-  int ia;
-  int ja;
+  Int ia;
+  Int ja;
   HeldIndices rows;
   HeldIndices columns;
   mpi::Descriptor descriptor;
   std::vector<T> storage;
-  std::vector<int> ipiv;
+  std::vector<Int> ipiv;
 };
 
 }  // namespace getrf::testers

@@ -6,16 +6,17 @@
 #include <filesystem>
 #include <numeric>
 
-#include "mpi/ring.hpp"
+#include "mpi/transport.hpp"
 #include "testing/mpi/fixture.hpp"
-#include "testing/mpi/scalapack_getrf.hpp"
+
+using getrf::mpi::Int;
 
 extern "C" {
-void pdgecon_(const char* norm, const int* n, const double* a, const int* ia, const int* ja, const int* desca,
-              const double* anorm, double* rcond, double* work, const int* lwork, int* iwork, const int* liwork,
-              int* info, size_t norm_length);
-void pdgetri_(const int* n, double* a, const int* ia, const int* ja, const int* desca, const int* ipiv, double* work,
-              const int* lwork, int* iwork, const int* liwork, int* info);
+void pdgecon_(const char* norm, const Int* n, const double* a, const Int* ia, const Int* ja, const Int* desca,
+              const double* anorm, double* rcond, double* work, const Int* lwork, Int* iwork, const Int* liwork,
+              Int* info, size_t norm_length);
+void pdgetri_(const Int* n, double* a, const Int* ia, const Int* ja, const Int* desca, const Int* ipiv, double* work,
+              const Int* lwork, Int* iwork, const Int* liwork, Int* info);
 }
 
 namespace getrf::testers {
@@ -30,14 +31,6 @@ class Mpi : public ::testing::Environment {
 };
 const auto* const mpi = ::testing::AddGlobalTestEnvironment(new Mpi);
 
-struct GridShape {
-  int rows;
-  int columns;
-  const char* order;
-};
-constexpr auto grids = std::to_array<GridShape>(
-    {{1, 4, "R"}, {1, 3, "R"}, {1, 2, "R"}, {1, 1, "R"}, {2, 2, "R"}, {2, 2, "C"}, {4, 1, "R"}, {3, 1, "R"}});
-
 class Layouts : public MpiTest {
  protected:
   bool share_memory = true;
@@ -46,7 +39,7 @@ class Layouts : public MpiTest {
   void check(const ProcessGrid& grid, Size size, const GridLayout& layout, const Backend& backend) {
     SCOPED_TRACE(::testing::Message() << size.m << " x " << size.n << ", nb " << layout.nb);
     Problem<T> problem(grid, size, layout);
-    const int info = problem.factor(share_memory);
+    const Int info = problem.factor(share_memory);
     EXPECT_EQ(runtime::last_path().route, runtime::Route::offload);
     EXPECT_EQ(runtime::last_path().backend, &backend);
     problem.expect_factors(info);
@@ -93,12 +86,12 @@ TEST_F(Layouts, OnCardsThatShareNoMemory) {
 TEST_F(Layouts, CardsOfOneNodeShareMemory) {
   use_cards();
   const ProcessGrid grid(1, 4);
-  check<double>(grid, {400, 400}, {.nb = 100}, *cards);
+  check<double>(grid, {4000, 400}, {.nb = 100}, *cards);
   const int64_t sharing = cards->peak_bytes(testing::ShuffledBackend::pinned);
   share_memory = false;
-  check<double>(grid, {400, 400}, {.nb = 100}, *cards);
-  // Two panels, of which the rounding of the pinned block may hide a part of one.
-  EXPECT_GT(cards->peak_bytes(testing::ShuffledBackend::pinned) - sharing, 400 * 100 * 8);
+  check<double>(grid, {4000, 400}, {.nb = 100}, *cards);
+  // Two panels, which take the place of the smaller buffers for the upload.
+  EXPECT_GT(cards->peak_bytes(testing::ShuffledBackend::pinned) - sharing, 4000 * 100 * 8);
 }
 
 TEST_F(Layouts, OnCuda) {
@@ -133,7 +126,7 @@ TEST_F(Layouts, WithNarrowBlocksThatAreRedistributed) {
   Problem<float> problem(grid, {2048, 2048}, {.nb = 5});
   settings.log = true;
   ::testing::internal::CaptureStderr();
-  const int info = scalapack::pgetrf<float>("test", problem.arguments(), scalapack::OnGpuFailure::report);
+  const Int info = scalapack::run_routine<float>("test", problem.arguments(), scalapack::OnGpuFailure::report);
   EXPECT_THAT(::testing::internal::GetCapturedStderr(), ::testing::HasSubstr(" redistributed=1 path=offload "));
   problem.expect_factors(info, Check::solve);
 }
@@ -153,8 +146,8 @@ TEST_F(Layouts, WithBlocksThatSpanMoreThanAnIntCounts) {
     for (int64_t j = 0; j < packed.n; ++j) std::copy_n(packed.column(j), packed.m, spread.column(j));
     scalapack::Arguments arguments = problem.arguments();
     arguments.a = memory;
-    arguments.desca = reinterpret_cast<const int*>(&descriptor);
-    const int info = scalapack::pgetrf<float>("test", arguments, scalapack::OnGpuFailure::report);
+    arguments.desca = reinterpret_cast<const Int*>(&descriptor);
+    const Int info = scalapack::run_routine<float>("test", arguments, scalapack::OnGpuFailure::report);
     for (int64_t j = 0; j < packed.n; ++j) std::copy_n(spread.column(j), packed.m, packed.column(j));
     EXPECT_EQ(munmap(memory, bytes), 0);
     problem.expect_factors(info);
@@ -169,6 +162,29 @@ TEST_F(Layouts, EachRankTakesTheDeviceOfItsPlaceOnTheNode) {
   settings.devices = {1, 1, 0};
   check<double>(grid, {9, 9}, {.nb = 2}, *cards);
   EXPECT_EQ(runtime::last_path().devices[0], world.rank == 2 ? 0 : 1);
+}
+
+TEST_F(Layouts, NoRankStartsAnotherRanksCard) {
+  use_cards();
+  const ProcessGrid grid(2, 2);
+  System<double> system(grid, 20, 3, {.nb = 2});
+  cards->set_current_device(1 - world.rank % 2);
+  EXPECT_EQ(system.solve(scalapack::Routine::gesv), 0);
+  EXPECT_EQ(system.solve(scalapack::Routine::getrs), 0);
+  EXPECT_THAT(cards->started_devices(), ::testing::ElementsAre(world.rank % 2));
+}
+
+TEST_F(Layouts, WithAPanelWidthBeyondAnyMatrix) {
+  settings.max_device_memory = 1 << 20;
+  for (const bool on_cards : {false, true}) {
+    if (on_cards) use_cards();
+    for (const int64_t nb : {int64_t{1} << 40, std::numeric_limits<int64_t>::max()}) {
+      settings.nb = nb;
+      check<double>(ProcessGrid(1, 1, "R", MPI_COMM_SELF), {30, 30}, {.nb = 4}, on_cards ? *cards : host_backend());
+      for (const int p : {1, 2})
+        check<double>(ProcessGrid(p, 4 / p), {30, 30}, {.nb = 4}, on_cards ? *cards : host_backend());
+    }
+  }
 }
 
 TEST_F(Layouts, GridsOfOneNodeTakeDifferentDevicesAndTraceFiles) {
@@ -200,7 +216,7 @@ TEST_F(Layouts, EveryRankLearnsOfTheFirstZeroPivot) {
         if (j == zero || j == 19) std::ranges::fill(column, 0);
       };
       Problem<double> problem(source, grid, {.nb = 4, .blocks_above = 1, .blocks_left = 2});
-      const int info = problem.factor();
+      const Int info = problem.factor();
       EXPECT_EQ(info, zero + 1);
       problem.expect_factors(info);
     }
@@ -223,13 +239,13 @@ TEST_F(Layouts, TheCheckSeesADroppedSwapAndAWrongEntry) {
 
 /// Inverts the matrix from its factors, and returns the estimate for a norm of 1.
 double estimate_and_invert(GridMatrix<double>& a) {
-  const int n = a.n();
-  const int room = 1000;
+  const Int n = a.n();
+  const Int room = 1000;
   std::vector<double> work(room);
-  std::vector<int> iwork(room);
+  std::vector<Int> iwork(room);
   const double norm = 1;
   double rcond = 0;
-  int info = 0;
+  Int info = 0;
   pdgecon_("1", &n, a.storage.data(), &a.ia, &a.ja, a.desca(), &norm, &rcond, work.data(), &room, iwork.data(), &room,
            &info, 1);
   EXPECT_EQ(info, 0);
@@ -255,14 +271,14 @@ TEST_F(Layouts, ScalapackEstimatesAndInvertsWithOurFactorsAsWithItsOwn) {
 TEST(HugeMessage, GoesRoundTheRing) {
   const ProcessGrid grid(1, 3);
   if (!grid.has_this_process()) return;
-  mpi::Communicator communicator(mpi::Cblacs2sys_handle(mpi::system_context_of(grid.context())));
+  mpi::MpiTransport communicator(mpi::Cblacs2sys_handle(mpi::system_context_of(grid.context())));
   std::vector<uint32_t> words((int64_t{1} << 29) + 12345);
   const auto message = std::as_writable_bytes(std::span(words));
-  mpi::Ring ring(communicator, std::ssize(message), mpi::Limits{}.message_bytes);
+  const auto ring = communicator.make_ring(std::ssize(message), ranks::Limits{}.message_bytes);
   if (communicator.rank() == 1) std::iota(words.begin(), words.end(), 1);
   const auto nothing = [](const std::byte*) {};
-  communicator.rank() == 1 ? ring.send(0, message, nothing) : ring.receive(0, message, 1, nothing);
-  ring.reclaim(0);
+  communicator.rank() == 1 ? ring->send(0, message, nothing) : ring->receive(0, message, 1, nothing);
+  ring->reclaim(0);
   communicator.close();
   uint32_t expected = 0;
   EXPECT_TRUE(std::ranges::all_of(words, [&](uint32_t word) { return word == ++expected; }));

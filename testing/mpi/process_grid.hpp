@@ -10,9 +10,11 @@
 #include "mpi/blacs.hpp"
 #include "testing/testers/scalar.hpp"
 
-extern "C" int Csys2blacs_handle(MPI_Comm processes);
+extern "C" getrf_int_t Csys2blacs_handle(MPI_Comm processes);
 
 namespace getrf::testers {
+
+using mpi::Int;
 
 inline void require_mpi(int code) {
   if (code != MPI_SUCCESS) throw std::runtime_error("an MPI call returned " + std::to_string(code));
@@ -44,7 +46,7 @@ class ProcessGrid {
     MPI_Comm_free(&members_);
   }
 
-  [[nodiscard]] int context() const { return context_; }
+  [[nodiscard]] Int context() const { return context_; }
   [[nodiscard]] bool has_this_process() const { return context_ >= 0; }
   [[nodiscard]] mpi::Grid place() const { return mpi::Grid(context_); }
 
@@ -64,7 +66,7 @@ class ProcessGrid {
   [[nodiscard]] bool agree_on(double value) const { return all(combined(value, MPI_MAX) == value); }
 
  private:
-  int context_;
+  Int context_;
   MPI_Comm members_ = MPI_COMM_NULL;
 };
 

@@ -15,7 +15,7 @@ namespace {
 
 constexpr int could_not_run = 2;
 
-/// Handles do not reach libgetrf_scalapack, which reads the environment at its first call.
+/// Through the environment, since the testers' handle would take --nb for the panel width too.
 void apply(const Options& options, const World& world) {
   if (options.device != 0 || options.ngpu != 1 || options.cusolver || options.pinned || options.breakdown) {
     throw std::invalid_argument("this tester has no --dev, --ngpu, --cusolver, --pinned or --breakdown");
@@ -34,13 +34,15 @@ void apply(const Options& options, const World& world) {
 
 void describe_run(char precision, const Options& options, const Machine& machine, const Table& table) {
   const World world;
+  const bool solves = options.job == Job::gesv;
   for (const auto& line : machine.describe()) table.comment(line);
   table.comment(fmt::format("grid: {} x {} ranks, of which the lines above describe the first{}", options.grid_rows,
                             world.size / options.grid_rows,
                             machine.has_gpu() ? fmt::format("; GPUs on its node: {}", getrf_get_device_count()) : ""));
-  table.comment(fmt::format("routine: getrf_p{0}getrf; CPU: ScaLAPACK's p{0}getrf; blocks: {1}{2}", precision,
+  table.comment(fmt::format("routine: {3}p{0}{4}; CPU: ScaLAPACK's p{0}{4}; blocks: {1}{2}", precision,
                             options.nb > 0 ? std::to_string(options.nb) : "as getrf_get_Xgetrf_nb suggests",
-                            options.files.empty() ? "; matrix: " + options.matrix_name : ""));
+                            options.files.empty() ? "; matrix: " + options.matrix_name : "", solves ? "" : "getrf_",
+                            solves ? "gesv" : "getrf"));
   table.comment(fmt::format("time: the slowest rank's wall clock for one {} call on pageable memory, copies included",
                             options.warm_up ? "warm" : "unwarmed"));
   if (!options.ignored.empty()) table.comment("without effect here:" + options.ignored);
@@ -49,12 +51,17 @@ void describe_run(char precision, const Options& options, const Machine& machine
 /// Everything that can be refused before the first row. It does not communicate.
 template <class T>
 struct Setup {
-  Setup(char precision, int argc, const char* const* argv, const World& world)
-      : options(parse_options(Interface::mpi, argc, argv)) {
+  Setup(char precision, Job job, int argc, const char* const* argv, const World& world)
+      : options(parse_options(Interface::mpi, argc, argv, job)) {
     if (!options) return;
     apply(*options, world);
-    const Machine machine(*options);
+    // Each rank's part of a square matrix has another shape.
+    Options for_a_part = *options;
+    for_a_part.job = Job::getrf;
+    const Machine machine(for_a_part);
     const auto check_size = [&](Size size) {
+      if (job == Job::gesv && size.m != size.n)
+        throw std::runtime_error(fmt::format("a solver needs a square matrix, not {} x {}", size.m, size.n));
       const Size part{size.m, ceil_div(narrow(size.n), world.size)};
       try {
         machine.check_size(part, sizeof(T));
@@ -88,13 +95,13 @@ bool run_all(const Options& options, const std::vector<MatrixFile<T>>& files, Ta
 }
 
 template <class T>
-int set_up_and_run(char precision, int argc, const char* const* argv) {
+int set_up_and_run(char precision, Job job, int argc, const char* const* argv) {
   const World world;
   if (world.rank != 0) std::cout.setstate(std::ios::failbit);  // one --help is enough
   std::optional<Setup<T>> setup;
   std::string refusal;
   try {
-    setup.emplace(precision, argc, argv, world);
+    setup.emplace(precision, job, argc, argv, world);
   } catch (const std::exception& error) {
     refusal = error.what();
   }
@@ -108,11 +115,12 @@ int set_up_and_run(char precision, int argc, const char* const* argv) {
 
 }  // namespace
 
-int run_mpi_tester(char precision, int argc, char** argv) {
+int run_mpi_tester(char precision, Job job, int argc, char** argv) {
   try {
     int provided = 0;
     require_mpi(MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided));
-    const int status = with_precision(precision, [&]<class T>(T) { return set_up_and_run<T>(precision, argc, argv); });
+    const int status =
+        with_precision(precision, [&]<class T>(T) { return set_up_and_run<T>(precision, job, argc, argv); });
     require_mpi(MPI_Finalize());
     return status;
   } catch (const std::exception& error) {

@@ -4,33 +4,55 @@
 #include <getrf/scalapack.h>
 
 #include "testing/mpi/grid_check.hpp"
-#include "testing/mpi/scalapack_getrf.hpp"
+#include "testing/mpi/solvers.hpp"
 #include "testing/testers/checksum.hpp"
+#include "testing/testers/generate.hpp"
 #include "testing/testers/library.hpp"
 #include "testing/testers/stopwatch.hpp"
 
 namespace getrf::testers {
 namespace {
 
+/// A, and for a solver B.
 template <class T>
-int our_getrf(GridMatrix<T>& a) {
+struct System {
+  const Source<T>& source;
+  GridMatrix<T> a;
+  Source<T> source_of_b;
+  GridMatrix<T> b;
+  bool solves;
+};
+
+template <class T>
+Int ours(System<T>& system) {
+  GridMatrix<T>& a = system.a;
+  if (system.solves) return grid_gesv(a, system.b);
   return pick<T>(getrf_psgetrf, getrf_pdgetrf, getrf_pcgetrf, getrf_pzgetrf)(a.m(), a.n(), a.storage.data(), a.ia, a.ja,
                                                                              a.desca(), a.ipiv.data(), nullptr);
 }
 
+/// Its own pXgesv would call libgetrf's routines.
+template <class T>
+Int scalapacks(System<T>& system) {
+  const Int info = scalapack_getrf(system.a);
+  return info == 0 && system.solves ? scalapack_getrs('N', system.a, system.b) : info;
+}
+
 struct Timed {
-  int info = 0;
+  Int info = 0;
   double seconds = 0;  ///< from a barrier until the last rank has returned
 };
 
 template <class T>
-Timed time_call(int (*getrf)(GridMatrix<T>&), const Source<T>& source, GridMatrix<T>& a, bool warm_up) {
-  if (warm_up) time_call(getrf, source, a, false);
-  a.fill_from(source);
+Timed time_call(Int (*call)(System<T>&), System<T>& system, bool warm_up) {
+  if (warm_up) time_call(call, system, false);
+  GridMatrix<T>& a = system.a;
+  a.fill_from(system.source);
+  system.b.fill_from(system.source_of_b);
   std::ranges::fill(a.ipiv, 0);
   a.grid.barrier();
-  int info = 0;
-  const double seconds = seconds_of([&] { info = getrf(a); });
+  Int info = 0;
+  const double seconds = seconds_of([&] { info = call(system); });
   return {info, a.grid.combined(seconds, MPI_MAX)};
 }
 
@@ -41,18 +63,24 @@ double log10_determinant(GridMatrix<T>& lu) {
   return lu.grid.combined(sum, MPI_SUM);
 }
 
-/// The same as that of the whole factors.
+/// The same as that of the whole factors and solutions.
 template <class T>
-uint64_t checksum(GridMatrix<T>& lu, int info) {
-  const Matrix<T> mine = lu.local();
+uint64_t checksum(System<T>& system, Int info) {
+  GridMatrix<T>& lu = system.a;
   uint64_t sum = 0;
-  for (int64_t i = 0; i < mine.m; ++i) {
+  for (int64_t i = 0; i < lu.local().m; ++i) {
     const int64_t row = lu.rows.indices[i];
     if (lu.grid.place().column == 0 && row < lu.size.n) sum += checksum_term(row, -1, static_cast<double>(lu.ipiv[i]));
   }
-  for (int64_t j = 0; j < mine.n; ++j) {
-    for (int64_t i = 0; i < mine.m; ++i) sum += checksum_term(lu.rows.indices[i], lu.columns.indices[j], mine(i, j));
-  }
+  const auto add = [&](GridMatrix<T>& part, int64_t first_column) {
+    const Matrix<T> mine = part.local();
+    for (int64_t j = 0; j < mine.n; ++j) {
+      for (int64_t i = 0; i < mine.m; ++i)
+        sum += checksum_term(part.rows.indices[i], first_column + part.columns.indices[j], mine(i, j));
+    }
+  };
+  add(lu, 0);
+  if (info == 0) add(system.b, lu.size.n);
   // Doubles add the halves exactly.
   const auto total = [&](uint64_t half) {
     return static_cast<uint64_t>(lu.grid.combined(static_cast<uint32_t>(half), MPI_SUM));
@@ -63,15 +91,21 @@ uint64_t checksum(GridMatrix<T>& lu, int info) {
 
 /// Returns a note for the row.
 template <class T>
-std::string measure(const Options& options, const Source<T>& source, GridMatrix<T>& a, bool warm_up, Row& row) {
-  if (options.lapack) row.lapack_seconds = time_call(scalapack_getrf<T>, source, a, warm_up).seconds;
-  const auto [info, seconds] = time_call(our_getrf<T>, source, a, warm_up);
+std::string measure(const Options& options, System<T>& system, bool warm_up, Row& row) {
+  const Source<T>& source = system.source;
+  GridMatrix<T>& a = system.a;
+  if (options.lapack) row.lapack_seconds = time_call(scalapacks<T>, system, warm_up).seconds;
+  const auto [info, seconds] = time_call(ours<T>, system, warm_up);
   row.call_failed = !a.grid.all(info >= 0);
   if (row.call_failed) return fmt::format("error: the call returned {}: {}", info, getrf_scalapack_last_error());
   row.seconds = seconds;
   if (options.determinant && source.m == source.n) row.log10_determinant = log10_determinant(a);
-  if (options.checksum) row.checksum = checksum(a, info);
-  if (options.check != Check::none) row.verdict = check_grid_factors(source, a, info, options.check, options.tolerance);
+  if (options.checksum) row.checksum = checksum(system, info);
+  if (options.check != Check::none && system.solves && info == 0) {
+    row.verdict = check_grid_solution(source, 'N', system.source_of_b, system.b, options.tolerance);
+  } else if (options.check != Check::none) {
+    row.verdict = check_grid_factors(source, a, info, options.check, options.tolerance);
+  }
   return info > 0 ? fmt::format("singular: info {}", info) : "";
 }
 
@@ -81,14 +115,20 @@ template <class T>
 bool run_grid_trial(const Options& options, const ProcessGrid& grid, const Source<T>& source, Table* table) {
   const int64_t asked = options.nb > 0 ? options.nb : Routines<T>::suggested_nb(narrow(source.m), narrow(source.n));
   // A block beyond the matrix changes nothing but the room that ipiv needs.
-  const int nb = narrow(std::min(asked, std::max<int64_t>({source.m, source.n, 1})));
-  GridMatrix<T> a(grid, {source.m, source.n}, {.nb = nb, .align = narrow(options.align)});
+  const Int nb = narrow(std::min(asked, std::max<int64_t>({source.m, source.n, 1})));
+  const GridLayout layout{.nb = nb, .align = narrow(options.align)};
+  const Size of_b{source.m, options.nrhs};
+  System<T> system{source,
+                   {grid, {source.m, source.n}, layout},
+                   generate<T>({.family = Family::randn}, of_b, Seed::right_side),
+                   {grid, of_b, layout},
+                   options.job == Job::gesv};
   bool all_ok = true;
   for (int iteration = 0; iteration < options.iterations; ++iteration) {
     Row row;
-    row.size = a.size;
-    row.flops = getrf_flops<T>(source.m, source.n);
-    const std::string note = measure(options, source, a, options.warm_up && iteration == 0, row);
+    row.size = system.a.size;
+    row.flops = getrf_flops<T>(source.m, source.n) + getrs_flops<T>(source.n, options.nrhs);
+    const std::string note = measure(options, system, options.warm_up && iteration == 0, row);
     all_ok = all_ok && !row.failed();
     if (table == nullptr) continue;
     table->add(row);

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <cstdlib>
 #include <cstring>
 #include <string>
 
@@ -57,6 +58,9 @@ Context::Context(const Machine& machine, uint64_t seed, const ShuffledSettings& 
     settings().devices.assign(devices, 0);
   }
   if (machine.kind == Machine::Kind::cuda) backend_ = runtime::start_cuda().value();
+  if (machine.kind == Machine::Kind::cuda && std::getenv("GETRF_TEST_ALL_CARDS") != nullptr) {
+    for (int i = 0; i < devices; ++i) settings().devices[i] = i % backend_->device_count();
+  }
   getrf_use(handle());
 }
 
@@ -72,11 +76,11 @@ Context::~Context() {
   }
 }
 
-// A shuffled machine checks bounds, so there each buffer is new. Elsewhere all logical devices are one, and reuse
-// saves time.
+// A shuffled machine checks bounds, so there each buffer is new. Elsewhere reuse saves time.
 Buffer Context::device_buffer(size_t bytes, int device) {
   for (const Buffer& old : reusable_) {
-    if (old.memory.use_count() == 1 && old.size >= bytes) return {old.memory, bytes, true};
+    const bool there = backend_->locate(old.memory.get()).device == getrf_get_physical_device(device);
+    if (there && old.memory.use_count() == 1 && old.size >= bytes) return {old.memory, bytes, true};
   }
   void* memory = nullptr;
   must_succeed(getrf_malloc_device(device, bytes, &memory));

@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include "backend/host/peer_check.hpp"
 #include "kernels/batched/batch.hpp"
 #include "testing/support/shuffled_kernels.hpp"
 #include "testing/support/shuffled_machine.hpp"
@@ -79,6 +80,7 @@ class ShuffledStream final : public Stream {
   void copy_bytes(Input<std::byte> from, View<std::byte> to) override {
     if (from.empty() && to.empty()) return;
     if (from.m != to.m || from.n != to.n) lane_.machine.refuse("a copy between unequal sizes");
+    lane_.machine.copied_bytes += from.m * from.n;
     Operation copy;
     const Allocation* const source = use(from, copy);
     const Allocation* const target = use(to, copy);
@@ -89,7 +91,12 @@ class ShuffledStream final : public Stream {
       const View<std::byte> staging{staged->data(), from.m, from.n, from.m};
       host_stream().copy_bytes(std::exchange(from, staging), staging);
     }
-    copy.work = [from, to, staged] { host_stream().copy_bytes(from, to); };
+    const bool corrupts = on_device(source) && on_device(target) && source->device != target->device &&
+                          lane_.machine.card(target->device).corrupts_peer_copies;
+    copy.work = [from, to, staged, corrupts] {
+      host_stream().copy_bytes(from, to);
+      if (corrupts) to(to.m - 1, to.n - 1) ^= std::byte{0x80};
+    };
     enqueue(std::move(copy));
     if (target == nullptr || (!on_device(source) && !on_device(target))) synchronize();
   }
@@ -148,12 +155,13 @@ class ShuffledStream final : public Stream {
 class ShuffledDevice final : public Device {
  public:
   ShuffledDevice(ShuffledMachine& machine, int index)
-      : machine_(machine), index_(index), default_stream_(std::make_unique<ShuffledStream>(machine, index)) {}
+      : machine_(machine),
+        index_(index),
+        settings_(machine.card(index)),
+        default_stream_(std::make_unique<ShuffledStream>(machine, index)) {}
 
-  [[nodiscard]] const DeviceProperties& properties() const override { return machine_.settings.properties; }
-  [[nodiscard]] int64_t free_memory() const override {
-    return machine_.settings.device_memory - machine_.used_bytes(index_);
-  }
+  [[nodiscard]] const DeviceProperties& properties() const override { return settings_.properties; }
+  [[nodiscard]] int64_t free_memory() const override { return settings_.device_memory - machine_.used_bytes(index_); }
 
   [[nodiscard]] void* allocate(int64_t bytes) override { return machine_.allocate(index_, bytes); }
   void deallocate(void* memory) override { machine_.deallocate(index_, memory); }
@@ -175,7 +183,12 @@ class ShuffledDevice final : public Device {
     static_cast<ShuffledStream&>(stream(callers_stream)).run_batch(batch);
   }
 
-  [[nodiscard]] bool reaches(Device& other) override { return &other == this || machine_.settings.peer_access; }
+  [[nodiscard]] bool reaches(Device& other) override {
+    if (&other == this) return true;
+    if (!settings_.peer_access || !settings_.checks_peer_copies) return settings_.peer_access;
+    if (!peers_.contains(&other)) peers_.emplace(&other, peer_copies_arrive(other, *this));
+    return peers_.at(&other);
+  }
 
   Stream& stream(void* callers_stream) {
     if (callers_stream == nullptr) return *default_stream_;
@@ -187,6 +200,8 @@ class ShuffledDevice final : public Device {
  private:
   ShuffledMachine& machine_;
   int index_;
+  ShuffledSettings settings_;
+  std::map<const Device*, bool> peers_;
   std::unique_ptr<Stream> default_stream_;
 };
 
@@ -198,7 +213,10 @@ ShuffledBackend::ShuffledBackend(int device_count, std::uint64_t seed, const Shu
 ShuffledBackend::~ShuffledBackend() = default;
 
 int ShuffledBackend::device_count() const { return static_cast<int>(devices_.size()); }
-Device& ShuffledBackend::device(int physical) { return *devices_.at(physical); }
+Device& ShuffledBackend::device(int physical) {
+  started_.insert(physical);
+  return *devices_.at(physical);
+}
 Stream& ShuffledBackend::default_stream(int physical) { return devices_.at(physical)->stream(nullptr); }
 
 Location ShuffledBackend::locate(const void* memory) const {
@@ -212,5 +230,6 @@ const std::vector<std::string>& ShuffledBackend::violations() const { return mac
 bool ShuffledBackend::idle() const { return machine_->idle(); }
 int64_t ShuffledBackend::live_allocations(int physical) const { return machine_->live_allocations(physical); }
 int64_t ShuffledBackend::peak_bytes(int physical) const { return machine_->peak_bytes(physical); }
+int64_t ShuffledBackend::copied_bytes() const { return machine_->copied_bytes; }
 
 }  // namespace getrf::testing

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,10 @@ struct ShuffledSettings {
   int64_t widest_leaf = 4;                   ///< narrow, so that small panels recurse
   int64_t faster_product_bytes = 0;          ///< what an integer product can use beyond the least
   DeviceProperties properties{.generation = 8, .needs_full_alignment = true};
+  bool checks_peer_copies = false;    ///< as the CUDA back end does. Off, no fault of a test lands in that check
+  bool corrupts_peer_copies = false;  ///< a copy from another card flips one bit, with no error
+  /// Changes the settings for one card, if they differ.
+  void (*vary)(int card, ShuffledSettings&) = nullptr;
 };
 
 /// Picks one of a series of occurrences.
@@ -62,6 +67,8 @@ class ShuffledBackend final : public Backend {
   [[nodiscard]] Device& device(int physical) override;
   [[nodiscard]] Location locate(const void* memory) const override;
 
+  /// Those that have been asked for, as a real card is before it gets a context.
+  [[nodiscard]] const std::set<int>& started_devices() const { return started_; }
   void set_current_device(int physical) { current_device_ = physical; }
 
   /// What a null stream of the caller's means. Any other is the address of a Stream of this back end.
@@ -76,11 +83,14 @@ class ShuffledBackend final : public Backend {
   static constexpr int pinned = -1;
   [[nodiscard]] int64_t live_allocations(int physical) const;
   [[nodiscard]] int64_t peak_bytes(int physical) const;
+  /// By all the copies so far.
+  [[nodiscard]] int64_t copied_bytes() const;
 
  private:
   std::unique_ptr<ShuffledMachine> machine_;
   std::vector<std::unique_ptr<ShuffledDevice>> devices_;
   int current_device_ = 0;
+  std::set<int> started_;
 };
 
 }  // namespace getrf::testing

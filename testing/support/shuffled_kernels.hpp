@@ -40,11 +40,12 @@ class ShuffledKernels final : public Kernels<T> {
 
   /// As on a card, longer chunks take more.
   [[nodiscard]] int64_t integer_gemm_workspace(int64_t m, int64_t n, int64_t k, int64_t side) const override {
-    return host::integer_gemm_workspace<T>(m, n, k) + (side > 1 ? lane_.machine.settings.faster_product_bytes : 0);
+    return host::integer_gemm_workspace<T>(m, n, k) +
+           (side > 1 ? lane_.machine.card(lane_.device).faster_product_bytes : 0);
   }
 
   [[nodiscard]] int64_t widest_leaf(int64_t /*rows*/, LeafKind /*kind*/) const override {
-    return lane_.machine.settings.widest_leaf;
+    return lane_.machine.card(lane_.device).widest_leaf;
   }
 
   void factor_leaf(View<T> a, Pivots pivots, Pivoting pivoting, LeafKind kind) override {

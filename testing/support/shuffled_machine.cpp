@@ -23,7 +23,7 @@ void ShuffledMachine::refuse(const std::string& violation) {
 void* ShuffledMachine::allocate(int device, int64_t bytes) {
   if (bytes <= 0) refuse("an allocation of " + std::to_string(bytes) + " bytes");
   const bool pinned = device == ShuffledBackend::pinned;
-  if (faults.failed_allocation.fires() || (!pinned && bytes > settings.device_memory - used_bytes(device))) {
+  if (faults.failed_allocation.fires() || (!pinned && bytes > card(device).device_memory - used_bytes(device))) {
     throw Error(pinned ? GETRF_ERROR_HOST_MEMORY : GETRF_ERROR_DEVICE_MEMORY, "the simulated memory ran out");
   }
   void* const memory = host_backend().device(0).allocate_pinned(bytes);

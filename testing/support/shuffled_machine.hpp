@@ -66,8 +66,15 @@ class ShuffledMachine {
   [[nodiscard]] bool idle() const { return pending_work_ == 0; }
   [[nodiscard]] int64_t draw_below(std::uint64_t end) { return static_cast<int64_t>(random_() % end); }
 
+  [[nodiscard]] ShuffledSettings card(int device) const {
+    ShuffledSettings own = settings;
+    if (own.vary != nullptr) own.vary(device, own);
+    return own;
+  }
+
   const ShuffledSettings settings;
   Faults faults;
+  int64_t copied_bytes = 0;
   std::vector<std::string> violations;
 
  private:

@@ -3,6 +3,7 @@
 #include "backend/cuda/batch.hpp"
 #include "backend/cuda/cuda_stream.hpp"
 #include "backend/error.hpp"
+#include "backend/host/peer_check.hpp"
 #include "kernels/integer_kernels.hpp"
 
 namespace getrf::cuda {
@@ -42,6 +43,38 @@ DeviceProperties start_card(int ordinal, CUcontext context) {
           .needs_full_alignment = true,
           .has_int8_gemm = has_int8_gemm};
 }
+
+/// Opens a card to a context. Unless it is kept it is closed again, or a faulty link would spoil the program's own
+/// copies too.
+class PeerAccess {
+ public:
+  PeerAccess(const Context& context, int ordinal, int peer) : context_(context), peer_(peer) {
+    int possible = 0;
+    check(cudaDeviceCanAccessPeer(&possible, ordinal, peer), "asking for peer access");
+    if (possible == 0) return;
+    const ContextScope scope(context.handle());
+    const cudaError_t status = cudaDeviceEnablePeerAccess(peer, 0);
+    discard(status);
+    if (status == cudaErrorTooManyPeers) return;
+    if (status != cudaErrorPeerAccessAlreadyEnabled) check(status, "enabling peer access");
+    open_ = true;
+    closes_ = status == cudaSuccess;
+  }
+  PeerAccess(const PeerAccess&) = delete;
+  PeerAccess& operator=(const PeerAccess&) = delete;
+  ~PeerAccess() {
+    if (closes_) context_.destroy([&] { return cudaDeviceDisablePeerAccess(peer_); });
+  }
+
+  [[nodiscard]] bool is_open() const { return open_; }
+  void keep() { closes_ = false; }
+
+ private:
+  const Context& context_;
+  int peer_;
+  bool open_ = false;
+  bool closes_ = false;
+};
 
 }  // namespace
 
@@ -128,16 +161,19 @@ void CudaDevice::wait_on(void* callers_stream, const Event& event) {
 }
 
 bool CudaDevice::reaches(Device& other) {
-  const int peer = static_cast<CudaDevice&>(other).ordinal_;
-  if (peer == ordinal_) return true;
-  int possible = 0;
-  check(cudaDeviceCanAccessPeer(&possible, ordinal_, peer), "asking for peer access");
-  if (possible == 0) return false;
-  const ContextScope scope(context_.handle());
-  const cudaError_t status = cudaDeviceEnablePeerAccess(peer, 0);
-  discard(status);
-  if (status == cudaErrorTooManyPeers) return false;
-  if (status != cudaErrorPeerAccessAlreadyEnabled) check(status, "enabling peer access");
+  auto& peer = static_cast<CudaDevice&>(other);
+  if (peer.ordinal_ == ordinal_) return true;
+  const std::scoped_lock lock(peers_mutex_, peer.peers_mutex_);
+  if (const auto known = peers_.find(&peer); known != peers_.end()) return known->second;
+  // Both ways are opened first, since CUDA may make a copy from either end.
+  PeerAccess there(context_, ordinal_, peer.ordinal_);
+  PeerAccess back(peer.context_, peer.ordinal_, ordinal_);
+  const bool works =
+      there.is_open() && back.is_open() && peer_copies_arrive(peer, *this) && peer_copies_arrive(*this, peer);
+  peers_[&peer] = peer.peers_[this] = works;
+  if (!works) return false;
+  there.keep();
+  back.keep();
   return true;
 }
 

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <map>
+#include <mutex>
+
 #include "backend/backend.hpp"
 #include "backend/cuda/context.hpp"
 
@@ -31,6 +34,8 @@ class CudaDevice : public Device {
   int ordinal_;
   DeviceProperties properties_;
   Context context_;
+  std::mutex peers_mutex_;
+  std::map<const CudaDevice*, bool> peers_;  ///< whether copies from each work
 };
 
 }  // namespace getrf::cuda

@@ -70,7 +70,12 @@ void CudaStream::copy_bytes(Input<std::byte> from, View<std::byte> to) {
 }
 
 void CudaStream::set_zero(View<std::byte> memory) {
-  for (int64_t j = 0; j < memory.n && memory.m > 0; ++j) {
+  if (memory.empty()) return;
+  if (memory.n > 1 && memory.ld <= largest_pitch) {
+    return state_.run("clearing memory",
+                      [&] { return cudaMemset2DAsync(memory.data, memory.ld, 0, memory.m, memory.n, handle()); });
+  }
+  for (int64_t j = 0; j < memory.n; ++j) {
     state_.run("clearing memory", [&] { return cudaMemsetAsync(&memory(0, j), 0, memory.m, handle()); });
   }
 }

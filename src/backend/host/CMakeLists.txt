@@ -10,6 +10,7 @@ getrf_add_layer(host
     laswp.cpp
     leaf.cpp
     ordered.cpp
+    peer_check.cpp
     threads.cpp
     vector_kernels.cpp
   LIBRARIES getrf_lapacke OpenMP::OpenMP_CXX

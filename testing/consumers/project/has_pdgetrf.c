@@ -1,4 +1,4 @@
-/* Names no symbol of libgetrf_scalapack, like a program that calls only pdgesv. The linker must keep it even so. */
+/* Names no symbol of libgetrf_scalapack, like a program that calls only pdgesvx. The linker must keep it even so. */
 #include <stddef.h>
 
 /* A weak reference brings in no library. ScaLAPACK itself has no such symbol. */

@@ -96,8 +96,10 @@ TEST_P(Getrs, AnyLayoutByPeerCopyOrThroughTheHost) {
        {std::array<Int, 3>{1, 20, 3}, {2, 17, 1}, {3, 47, 16}, {3, 49, 16}, {4, 9, 8}, {4, 70, 7}}) {
     const Matrix a = random(n, n);
     for (const bool peer_copies : {true, false}) {
-      settings().peer_copies = peer_copies;
-      expect_solutions("mgpu", a, factor_on_cpu(a), 3, {.ngpu = ngpu, .nb = nb});
+      must_succeed(getrf_set_peer_copies(handle(), peer_copies ? 1 : 0));
+      // One group of columns, and one for each device.
+      for (const Int nrhs : {3, 131}) expect_solutions("mgpu", a, factor_on_cpu(a), nrhs, {.ngpu = ngpu, .nb = nb});
+      EXPECT_EQ(last_path().through_host, ngpu > 1 && !peer_copies);
     }
   }
 }

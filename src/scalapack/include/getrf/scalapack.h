@@ -1,15 +1,10 @@
-/* LU factorization of a ScaLAPACK matrix. Link libgetrf_scalapack, which also defines psgetrf_, pdgetrf_, pcgetrf_
- * and pzgetrf_ in place of ScaLAPACK's. Its settings are the environment variables. The shared library has its own
- * copy of libgetrf, which handles, getrf_warmup and getrf_release do not reach. */
+/* LU factorization of a ScaLAPACK matrix. Link libgetrf_scalapack, which also defines pXgetrf_, pXgetrs_ and pXgesv_ in
+ * place of ScaLAPACK's. It works through libgetrf, with the settings of the environment or of the thread's handle. */
 #ifndef GETRF_SCALAPACK_H
 #define GETRF_SCALAPACK_H
 
 #include <getrf/status.h>
 #include <getrf/types.h>
-
-#ifdef GETRF_ILP64
-#error "libgetrf_scalapack has 32-bit integers, as ScaLAPACK does"
-#endif
 
 #ifdef __cplusplus
 extern "C" {
@@ -26,16 +21,16 @@ extern "C" {
  *
  * Returns info, the same on every process: 0; +i if U(i,i) is exactly zero; -i for bad argument i; -(600 + j) for bad
  * entry j of desca; or a getrf_status. Unlike pXgetrf_ it prints nothing, and returns a GPU's failure to the caller. */
-int getrf_psgetrf(int m, int n, float* A, int ia, int ja, const int* desca, int* ipiv, int* info)
-    GETRF_SYMBOL(getrf_psgetrf);
-int getrf_pdgetrf(int m, int n, double* A, int ia, int ja, const int* desca, int* ipiv, int* info)
-    GETRF_SYMBOL(getrf_pdgetrf);
-int getrf_pcgetrf(int m, int n, getrf_complex_float* A, int ia, int ja, const int* desca, int* ipiv, int* info)
-    GETRF_SYMBOL(getrf_pcgetrf);
-int getrf_pzgetrf(int m, int n, getrf_complex_double* A, int ia, int ja, const int* desca, int* ipiv, int* info)
-    GETRF_SYMBOL(getrf_pzgetrf);
+getrf_int_t getrf_psgetrf(getrf_int_t m, getrf_int_t n, float* A, getrf_int_t ia, getrf_int_t ja,
+                          const getrf_int_t* desca, getrf_int_t* ipiv, getrf_int_t* info) GETRF_SYMBOL(getrf_psgetrf);
+getrf_int_t getrf_pdgetrf(getrf_int_t m, getrf_int_t n, double* A, getrf_int_t ia, getrf_int_t ja,
+                          const getrf_int_t* desca, getrf_int_t* ipiv, getrf_int_t* info) GETRF_SYMBOL(getrf_pdgetrf);
+getrf_int_t getrf_pcgetrf(getrf_int_t m, getrf_int_t n, getrf_complex_float* A, getrf_int_t ia, getrf_int_t ja,
+                          const getrf_int_t* desca, getrf_int_t* ipiv, getrf_int_t* info) GETRF_SYMBOL(getrf_pcgetrf);
+getrf_int_t getrf_pzgetrf(getrf_int_t m, getrf_int_t n, getrf_complex_double* A, getrf_int_t ia, getrf_int_t ja,
+                          const getrf_int_t* desca, getrf_int_t* ipiv, getrf_int_t* info) GETRF_SYMBOL(getrf_pzgetrf);
 
-/* As getrf_last_error, for this library's calls. It names the first rank that failed, on every rank. */
+/* The same as getrf_last_error. For this library's calls it names the first rank that failed, on every rank. */
 const char* getrf_scalapack_last_error(void) GETRF_SYMBOL(getrf_scalapack_last_error);
 
 #ifdef __cplusplus

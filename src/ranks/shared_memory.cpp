@@ -1,4 +1,4 @@
-#include "mpi/shared_memory.hpp"
+#include "ranks/shared_memory.hpp"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -10,7 +10,7 @@
 
 #include "runtime/cache.hpp"
 
-namespace getrf::mpi {
+namespace getrf::ranks {
 
 struct SharedMemory::Segment {
   Segment() = default;
@@ -101,4 +101,4 @@ bool SharedMemory::pin(Device& device) {
   }
 }
 
-}  // namespace getrf::mpi
+}  // namespace getrf::ranks

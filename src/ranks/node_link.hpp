@@ -1,10 +1,10 @@
 #pragma once
 
 #include "lu/factor/driver.hpp"
-#include "mpi/communicator.hpp"
-#include "mpi/panel_message.hpp"
+#include "ranks/communicator.hpp"
+#include "ranks/panel_message.hpp"
 
-namespace getrf::mpi {
+namespace getrf::ranks {
 
 /// Takes panels between the GPUs of one node: the owner's writes to shared memory, all others read there, and MPI only
 /// says when. Its signal is the checkpoint, so a rank that fails stops the others. The GPUs compute meanwhile.
@@ -15,7 +15,7 @@ class NodeLink final : public lu::PanelLink {
   NodeLink(const lu::Factorization<T>& f, const Communicator& communicator, std::byte* memory, int64_t slice_bytes)
       : f_(f), communicator_(communicator), memory_(memory), slice_bytes_(slice_bytes), copier_(f) {}
 
-  /// As MpiLink::run_driver, but a stop is thrown.
+  /// As RingLink::run_driver, but a stop is thrown.
   bool run_driver() {
     lu::Feed none;
     lu::enqueue_factorization(f_, *this, none);
@@ -47,4 +47,4 @@ class NodeLink final : public lu::PanelLink {
   MessageCopier<T> copier_;
 };
 
-}  // namespace getrf::mpi
+}  // namespace getrf::ranks

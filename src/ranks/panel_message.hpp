@@ -7,7 +7,7 @@
 
 #include "lu/factor/factorization.hpp"
 
-namespace getrf::mpi {
+namespace getrf::ranks {
 
 /// A step's pivots and panel in host memory, on their way between ranks.
 template <class T>
@@ -84,4 +84,4 @@ class MessageCopier {
   std::array<std::unique_ptr<Event>, PanelMessage<T>::most_slices> packed_;
 };
 
-}  // namespace getrf::mpi
+}  // namespace getrf::ranks

@@ -1,19 +1,19 @@
 #pragma once
 
 #include "lu/factor/link.hpp"
-#include "mpi/panel_message.hpp"
-#include "mpi/ring.hpp"
+#include "ranks/communicator.hpp"
+#include "ranks/panel_message.hpp"
 
-namespace getrf::mpi {
+namespace getrf::ranks {
 
 /// Takes panels between ranks with one part each, through pinned memory. The calling thread does all the MPI: beside
 /// a GPU it is free while the update runs, and on the host back end it polls its sends between pieces of that.
 template <class T>
-class MpiLink final : public lu::PanelLink {
+class RingLink final : public lu::PanelLink {
  public:
   /// `first_rank` is owner 0. Does not communicate.
-  MpiLink(const lu::Factorization<T>& factorization, lu::Workspace& workspace, const Communicator& communicator,
-          int first_rank, int64_t message_bytes);
+  RingLink(const lu::Factorization<T>& factorization, lu::Workspace& workspace, const Communicator& communicator,
+           int first_rank, int64_t message_bytes);
 
   /// Runs the driver, and returns or throws with every message through. A rank that fails goes on passing panels until
   /// it is an owner, and then sends word to stop. On that word the others return false.
@@ -40,8 +40,8 @@ class MpiLink final : public lu::PanelLink {
   bool runs_at_once_;
   MessageCopier<T> copier_;
   std::array<std::byte*, 2> slots_{};
-  Ring ring_;
+  std::unique_ptr<Ring> ring_;
   size_t steps_exchanged_ = 0;
 };
 
-}  // namespace getrf::mpi
+}  // namespace getrf::ranks

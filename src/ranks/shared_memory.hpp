@@ -3,9 +3,9 @@
 #include <memory>
 
 #include "backend/backend.hpp"
-#include "mpi/communicator.hpp"
+#include "ranks/communicator.hpp"
 
-namespace getrf::mpi {
+namespace getrf::ranks {
 
 /// Pinned memory that all the ranks of a communicator map. It is POSIX's and not an MPI window, which cannot fail on
 /// one rank without ending or hanging the job. One segment is kept for the next call, since making it is slow.
@@ -30,4 +30,4 @@ class SharedMemory {
   std::unique_ptr<Segment> segment_;
 };
 
-}  // namespace getrf::mpi
+}  // namespace getrf::ranks

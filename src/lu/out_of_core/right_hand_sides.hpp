@@ -1,0 +1,37 @@
+#pragma once
+
+#include "lu/out_of_core/distribute.hpp"
+
+// A B on the host, on its way to and from the sweeps on one device. Its rows change places between `staging`, which has
+// all the rows and any number of columns, and X. `order` is that of Move.
+namespace getrf::lu {
+
+/// X = P B, or for a transposed solve X = B.
+template <class T>
+void upload_for_sweeps(DeviceGroup& group, Workspace& workspace, Op op, const int64_t* order, View<T> b,
+                       View<T> staging, View<T> x) {
+  if (op != Op::none) return scatter(group, workspace, b.bytes(), {}, std::array{x.bytes()});
+  for (int64_t j = 0; j < b.n; j += staging.n) {
+    const Range columns{j, std::min(b.n, j + staging.n)};
+    const View<T> staged = staging.columns({0, columns.size()});
+    scatter(group, workspace, b.columns(columns).bytes(), {}, std::array{staged.bytes()});
+    if (!workspace.counting)
+      group[0].update->kernels<T>().permute(Move::gather_rows, order, staged, x.columns(columns));
+  }
+}
+
+/// B = X, or for a transposed solve B = inv(P) X.
+template <class T>
+void download_after_sweeps(DeviceGroup& group, Workspace& workspace, Op op, const int64_t* order, View<T> x,
+                           View<T> staging, View<T> b) {
+  if (op == Op::none) return gather(group, workspace, std::array{x.bytes()}, {}, b.bytes());
+  for (int64_t j = 0; j < b.n; j += staging.n) {
+    const Range columns{j, std::min(b.n, j + staging.n)};
+    const View<T> staged = staging.columns({0, columns.size()});
+    if (!workspace.counting)
+      group[0].update->kernels<T>().permute(Move::scatter_rows, order, x.columns(columns), staged);
+    gather(group, workspace, std::array{staged.bytes()}, {}, b.columns(columns).bytes());
+  }
+}
+
+}  // namespace getrf::lu

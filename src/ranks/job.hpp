@@ -1,0 +1,21 @@
+#pragma once
+
+#include "ranks/communicator.hpp"
+#include "ranks/shared_memory.hpp"
+#include "runtime/handle.hpp"
+
+namespace getrf::ranks {
+
+/// An attempt, with what only libgetrf sees of it.
+struct Job : Attempt {
+  Job(const Transport& transport, const Task& task) : communicator(transport), task(task) {}
+
+  Communicator communicator;
+  Task task;
+  getrf_handle handle{};  ///< with this rank's device, and a panel width that all ranks share
+  SharedMemory shared_memory;
+  bool offloads = false;
+  bool on_first_node = false;  ///< together with every rank before it
+};
+
+}  // namespace getrf::ranks

@@ -1,0 +1,130 @@
+// libgetrf's side of the interface: each rank's settings and device, the error codes and the log.
+#include <charconv>
+#include <cstdlib>
+#include <cstring>
+#include <string>
+
+#include "lu/reproducible.hpp"
+#include "ranks/columns.hpp"
+#include "runtime/routes.hpp"
+
+namespace getrf::ranks {
+namespace {
+
+/// This process's rank among all the job's on its node, so that several grids there take different GPUs. Only the
+/// launcher can say, since a process outside the grid is not here to be asked.
+int local_rank_or(int fallback) {
+  const char* const text = secure_getenv("OMPI_COMM_WORLD_LOCAL_RANK");
+  int rank = -1;
+  if (text != nullptr) std::from_chars(text, text + std::strlen(text), rank);
+  return rank >= 0 ? rank : fallback;
+}
+
+void choose_device(Job& job, int rank_on_node) {
+  runtime::Settings& settings = job.handle.settings;
+  if (job.offloads) {
+    const runtime::Devices devices(settings, runtime::Memory::host);
+    settings.devices = {devices.physical(local_rank_or(rank_on_node) % devices.count())};
+    return;
+  }
+  // A back end that was asked for by name must be there, whatever the size.
+  if (!job.task.on_cpus && settings.backend != GETRF_BACKEND_AUTO) {
+    static_cast<void>(runtime::Devices(settings, runtime::Memory::host));
+  }
+  settings.backend = GETRF_BACKEND_HOST;
+  settings.backend_override = nullptr;
+  settings.devices = {};
+}
+
+template <class T>
+struct JobIn final : Job {
+  using Job::Job;
+
+  /// Takes this rank's settings, its device by its rank on the node, and its own trace file; then agrees with the
+  /// others.
+  void settle() {
+    const int rank_on_node = communicator.transport.rank_on_node();
+    on_first_node = rank_on_node == communicator.rank();
+    handle = runtime::active_handle();
+    runtime::Settings& settings = handle.settings;
+    if (!settings.trace.empty()) settings.trace += '.' + std::to_string(communicator.transport.world_rank());
+    offloads = !task.on_cpus && (task.factors ? runtime::offloads<T>(settings, task.m, task.n)
+                                              : runtime::offloads_solve<T>(settings, task.n, task.nrhs));
+    choose_device(*this, rank_on_node);
+
+    communicator.checkpoint();
+    settings.nb = communicator.minimum(settings.nb);
+    small = communicator.all(!offloads);
+    reproducible = settings.reproducible;
+    if (!communicator.all_have(reproducible ? 1 : 0)) lu::refuse_as_not_reproducible("ranks that do not all set it");
+    const int64_t suggested = std::min(tuning::mpi_widest_panel, lu::suggested_nb<T>(task.m, task.n));
+    nb = reproducible ? lu::reproducible_nb<T>(settings, task.m, task.n)
+                      : std::min(settings.nb > 0 ? settings.nb : suggested, ceil_div(task.n, communicator.size()));
+  }
+
+  void checkpoint() const override { communicator.checkpoint(); }
+
+  [[nodiscard]] std::shared_ptr<void> allocate(int64_t bytes) const override {
+    const auto buffer = std::make_shared<runtime::Buffer>(host_backend().device(0), runtime::Memory::host);
+    return {buffer, buffer->reserve(bytes)};
+  }
+
+  void run(const Operands& operands) override { work_on_columns<T>(*this, operands); }
+
+  void note_cpu_path() const override { runtime::last_path().route = runtime::Route::cpu; }
+};
+
+template <class T>
+void attempt_in(const Transport& transport, const Task& task, const std::function<void(Attempt&)>& work) {
+  JobIn<T> job(transport, task);
+  try {
+    job.communicator.run_together([&] {
+      job.settle();
+      work(job);
+    });
+  } catch (const SharedFailure& failure) {
+    const bool intact = job.communicator.all(!job.overwritten);
+    if (intact) throw;
+    throw SharedFailure(GETRF_ERROR_INCOMPLETE, failure.what());
+  }
+}
+
+class ThisLibrary final : public Library {
+ public:
+  int64_t call(std::string_view routine, std::span<const LoggedSize> sizes,
+               const std::function<int64_t()>& body) const override {
+    runtime::last_path() = {};
+    const auto start = runtime::Clock::now();
+    const int64_t result = runtime::guard(std::cref(body));
+    try {
+      if (!runtime::active_handle().settings.log) return result;
+      std::vector<runtime::NamedSize> named;
+      for (const auto& [name, value] : sizes) named.push_back({name, value});
+      runtime::log_call(routine, named, result, runtime::Clock::now() - start);
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): without settings or memory there is no log
+    }
+    return result;
+  }
+
+  void refuse(int position, std::string_view name, std::string_view fault) const override {
+    throw runtime::BadArgument(position, name, fault);
+  }
+
+  void attempt(const Transport& transport, const Task& task, const std::function<void(Attempt&)>& work) const override {
+    constexpr std::array attempts{attempt_in<float>, attempt_in<double>, attempt_in<std::complex<float>>,
+                                  attempt_in<std::complex<double>>};
+    attempts.at(task.precision)(transport, task, work);
+  }
+
+  [[nodiscard]] bool allows_cpus() const override {
+    return runtime::guard([] { return runtime::active_handle().settings.reproducible ? 1 : 0; }) == 0;
+  }
+};
+
+constexpr ThisLibrary this_library;
+
+}  // namespace
+
+const Library* const GETRF_PRIVATE_RANKS = &this_library;
+
+}  // namespace getrf::ranks

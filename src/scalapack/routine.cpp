@@ -1,0 +1,166 @@
+#include "scalapack/routine.hpp"
+
+#include <array>
+#include <limits>
+#include <optional>
+
+#include "backend/tuning.hpp"
+#include "mpi/redistribute.hpp"
+#include "mpi/transport.hpp"
+
+namespace getrf::scalapack {
+namespace {
+
+using ranks::Attempt;
+
+/// Whether the work should be done on a copy of A in another layout.
+bool needs_redistribution(const Attempt& attempt, const Arguments& arguments) {
+  const Descriptor a = arguments.descriptor();
+  const Grid grid(a.context);
+  // A solve reads A only once, which no copy can repay.
+  const bool too_narrow = arguments.factors() && a.nb < tuning::mpi_narrowest_block &&
+                          std::min(arguments.m, arguments.n) >= tuning::mpi_redistribute_min;
+  return grid.rows > 1 || (grid.columns > 1 && (attempt.reproducible ? a.nb != attempt.nb : too_narrow));
+}
+
+/// Gives every rank all the pivots of a square matrix, and checks them.
+template <class T>
+void gather_pivots(Attempt& attempt, const ranks::Transport& transport, const Arguments& arguments) {
+  const Submatrix<T> a = arguments.matrix<T>();
+  const Axis rows = a.row_axis();
+  attempt.pivots.assign(a.rows.size(), std::numeric_limits<int64_t>::max());
+  for (int64_t row = a.rows.begin; row < a.rows.end; ++row) {
+    if (!rows.holds(row)) continue;
+    const int64_t pivot = arguments.ipiv[rows.count_before(row)];
+    if (pivot <= a.rows.begin || pivot > a.rows.end)
+      library().refuse(arguments.positions().ipiv, "ipiv", "holds a pivot that is no row of sub(A)");
+    attempt.pivots[row - a.rows.begin] = pivot - a.rows.begin;
+  }
+  attempt.checkpoint();
+  transport.minima(attempt.pivots);
+}
+
+/// With few columns, the CPUs have solved on the caller's grid before the factors have moved anywhere.
+template <class T>
+void solve_with_pblas(const Arguments& x, std::span<const int64_t> pivots) {
+  const Descriptor a = x.descriptor();
+  const Descriptor b = x.descriptor_of_b();
+  const T one = 1;
+  const auto exchange_rows = [&](Int first, Int step) {
+    for (Int i = first; i >= 0 && i < x.n; i += step) {
+      const Int row = x.ib + i;
+      const Int other = x.ib + static_cast<Int>(pivots[i] - 1);
+      if (other == row) continue;
+      in_precision<T>(psswap_, pdswap_, pcswap_, pzswap_)(&x.nrhs, x.b, &row, &x.jb, &b, &b.m, x.b, &other, &x.jb, &b,
+                                                          &b.m);
+    }
+  };
+  const auto substitute = [&](bool lower) {
+    in_precision<T>(pstrsm_, pdtrsm_, pctrsm_, pztrsm_)("L", lower ? "L" : "U", &x.trans, lower ? "U" : "N", &x.n,
+                                                        &x.nrhs, &one, x.a, &x.ia, &x.ja, &a, x.b, &x.ib, &x.jb, &b);
+  };
+  // X = inv(L U) P B, or X = inv(P) inv(op(L U)) B
+  if (x.op() == Op::none) exchange_rows(0, 1);
+  substitute(x.op() == Op::none);
+  substitute(x.op() != Op::none);
+  if (x.op() != Op::none) exchange_rows(x.n - 1, -1);
+}
+
+/// Gives libgetrf the matrices on one row of processes: where they are, or copied there and back once.
+template <class T>
+void run_on_a_row(Attempt& attempt, const ranks::Transport& transport, const Arguments& arguments,
+                  const ranks::Limits& limits, int64_t& redistributed) {
+  const Submatrix<T> a = arguments.matrix<T>();
+  std::optional<RowOfProcesses> row;
+  std::optional<Redistributed<T>> a_on_row;
+  std::optional<Redistributed<T>> b_on_row;
+  if (needs_redistribution(attempt, arguments)) {
+    redistributed = 1;
+    a_on_row.emplace(row.emplace(a.descriptor.context, transport, attempt), a, attempt.nb, limits.strip_elements);
+  }
+  const Submatrix<T>& columns = a_on_row ? a_on_row->copy() : a;
+  ranks::Operands operands{columns.local().bytes(), columns.descriptor.nb, columns.first_process_column(),
+                           a_on_row.has_value()};
+  if (arguments.nrhs > 0) {
+    const int64_t nb = std::max(tuning::getrs_narrowest_group, ceil_div(arguments.nrhs, transport.size()));
+    if (a.grid().rows > 1) b_on_row.emplace(row.value(), arguments.right_hand_sides<T>(), nb, limits.strip_elements);
+    const Submatrix<T> b = b_on_row ? b_on_row->copy() : arguments.right_hand_sides<T>();
+    operands.b = b.local().bytes();
+    operands.b_is_copy = b_on_row.has_value();
+    for (int rank = 0; rank < transport.size(); ++rank) operands.b_columns.push_back(b.columns_of_process(rank));
+  }
+  attempt.run(operands);
+
+  if (!arguments.factors()) a_on_row.reset();
+  if (attempt.info != 0) b_on_row.reset();
+  if (a_on_row) a_on_row->check_room();
+  if (b_on_row) b_on_row->check_room();
+  attempt.overwritten = true;
+  if (a_on_row) a_on_row->copy_back();
+  if (b_on_row) b_on_row->copy_back();
+}
+
+template <class T>
+int64_t check_and_run(const Arguments& arguments, const ranks::Task& task, int64_t& redistributed) {
+  arguments.check();
+  if (task.m == 0 || task.n == 0 || (!task.factors && task.nrhs == 0)) return 0;
+  MpiTransport transport(Cblacs2sys_handle(system_context_of(arguments.descriptor().context)));
+  int64_t info = 0;
+  std::vector<int64_t> pivots;
+  const auto work = [&](Attempt& attempt) {
+    if (!task.factors) gather_pivots<T>(attempt, transport, arguments);
+    if (!task.factors && attempt.small) {
+      attempt.note_cpu_path();
+      return solve_with_pblas<T>(arguments, attempt.pivots);
+    }
+    run_on_a_row<T>(attempt, transport, arguments, task.limits, redistributed);
+    info = attempt.info;
+    pivots = std::move(attempt.pivots);
+  };
+  try {
+    library().attempt(transport, task, std::cref(work));
+  } catch (const ranks::SharedFailure&) {
+    transport.close();
+    throw;
+  }
+  transport.close();
+  if (task.factors) store_pivots(arguments.matrix<T>(), arguments.ipiv, [&](int64_t i) { return pivots[i] - 1; });
+  return info;
+}
+
+bool cpu_may_succeed(int64_t status) {
+  return status == GETRF_ERROR_NO_DEVICE || status == GETRF_ERROR_DRIVER || status == GETRF_ERROR_ARCHITECTURE ||
+         status == GETRF_ERROR_DEVICE || status == GETRF_ERROR_DEVICE_MEMORY || status == GETRF_ERROR_HOST_MEMORY;
+}
+
+}  // namespace
+
+template <class T>
+Int run_routine(std::string_view name, const Arguments& arguments, OnGpuFailure policy, const ranks::Limits& limits) {
+  const auto run = [&](bool on_cpus) {
+    const Descriptor a = arguments.descriptor();
+    const Grid grid(a.context);
+    const bool solves = arguments.routine != Routine::getrf;
+    std::array<ranks::Library::LoggedSize, 7> sizes{
+        {{solves ? "n" : "m", arguments.m},
+         {solves ? "nrhs" : "n", solves ? arguments.nrhs : arguments.n},
+         {"nb", a.nb},
+         {"p", grid.rows},
+         {"q", grid.columns},
+         {"rank", grid.has_this_process() ? grid.row * grid.columns + grid.column : -1},
+         {"redistributed", 0}}};
+    const ranks::Task task{tuning::precision<T>, arguments.factors(), arguments.op(), arguments.m,
+                           arguments.n,          arguments.nrhs,      on_cpus,        limits};
+    const auto body = [&] { return check_and_run<T>(arguments, task, sizes.back().second); };
+    return static_cast<Int>(library().call(name, sizes, std::cref(body)));
+  };
+  const Int result = run(false);
+  const bool again = policy == OnGpuFailure::finish_on_cpu && cpu_may_succeed(result) && library().allows_cpus();
+  return again ? run(true) : result;
+}
+
+#define INSTANTIATE(T) \
+  template Int run_routine<T>(std::string_view, const Arguments&, OnGpuFailure, const ranks::Limits&);
+GETRF_FOR_EACH_PRECISION(INSTANTIATE)
+
+}  // namespace getrf::scalapack
