@@ -11,7 +11,7 @@ install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/${package})
 # Users of a static library link its dependencies themselves.
 if(GETRF_STATIC)
   install(TARGETS getrf_blas getrf_lapacke EXPORT getrf)
-  set(private_libraries ${GETRF_LAPACKE_LIBRARIES} ${GETRF_BLAS_LINK} ${OpenMP_CXX_LIBRARIES} -lstdc++ -lm)
+  set(private_libraries ${GETRF_LAPACKE_LIBRARIES} ${GETRF_BLAS_LINK} ${OpenMP_CXX_LIBRARIES} -lstdc++ -lm -lrt)
   if(GETRF_CUDA)
     list(APPEND private_libraries -L${CUDAToolkit_LIBRARY_DIR} -lcublas -lcudart_static -ldl -lrt)
   endif()

@@ -77,7 +77,8 @@ getrf_add_mpi_test(mpi_tester_fails COMMAND ${mpiexec} $<TARGET_FILE:testing_dge
                    PROPERTIES PASS_REGULAR_EXPRESSION "e-1[0-9] +failed")
 
 # ScaLAPACK's own tests. They have 32-bit integers, and a sanitized library cannot be preloaded into them.
-get_filename_component(scalapack_folder ${GETRF_SCALAPACK_LIBRARY} DIRECTORY)
+list(GET GETRF_SCALAPACK_LIBRARY 0 scalapack)
+get_filename_component(scalapack_folder ${scalapack} DIRECTORY)
 find_path(GETRF_SCALAPACK_TESTS xdlu PATHS ${scalapack_folder}/scalapack/openmpi-tests
           DOC "The folder of ScaLAPACK's test programs and their input files")
 if(GETRF_STATIC OR GETRF_SANITIZE OR GETRF_ILP64)

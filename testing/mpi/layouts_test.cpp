@@ -180,7 +180,7 @@ TEST_F(Layouts, WithAPanelWidthBeyondAnyMatrix) {
     if (on_cards) use_cards();
     for (const int64_t nb : {int64_t{1} << 40, std::numeric_limits<int64_t>::max()}) {
       settings.nb = nb;
-      check<double>(ProcessGrid(1, 1, "R", MPI_COMM_SELF), {30, 30}, {.nb = 4}, on_cards ? *cards : host_backend());
+      check<double>(ProcessGrid(world), {30, 30}, {.nb = 4}, on_cards ? *cards : host_backend());
       for (const int p : {1, 2})
         check<double>(ProcessGrid(p, 4 / p), {30, 30}, {.nb = 4}, on_cards ? *cards : host_backend());
     }
@@ -190,7 +190,7 @@ TEST_F(Layouts, WithAPanelWidthBeyondAnyMatrix) {
 TEST_F(Layouts, GridsOfOneNodeTakeDifferentDevicesAndTraceFiles) {
   use_cards();
   settings.trace = ::testing::TempDir() + "getrf-trace-" + std::to_string(getpid());
-  const ProcessGrid alone(1, 1, "R", MPI_COMM_SELF);
+  const ProcessGrid alone(world);
   check<double>(alone, {9, 9}, {.nb = 2}, *cards);
   EXPECT_EQ(runtime::last_path().devices[0], world.rank % 2);
   EXPECT_TRUE(std::filesystem::remove(settings.trace + '.' + std::to_string(world.rank)));

@@ -10,7 +10,8 @@
 #include "mpi/blacs.hpp"
 #include "testing/testers/scalar.hpp"
 
-extern "C" getrf_int_t Csys2blacs_handle(MPI_Comm processes);
+extern "C" void Cblacs_gridmap(getrf_int_t* context, const getrf_int_t* ranks, getrf_int_t ld, getrf_int_t rows,
+                               getrf_int_t columns);
 
 namespace getrf::testers {
 
@@ -30,13 +31,20 @@ struct World {
   int size = 0;
 };
 
-/// A BLACS grid of a communicator's first processes. All its processes make it; the other calls are for its members.
+/// A BLACS grid of the world's first processes. All processes make it; the other calls are for its members.
 class ProcessGrid {
  public:
-  ProcessGrid(int rows, int columns, const char* order = "R", MPI_Comm processes = MPI_COMM_WORLD)
-      : context_(Csys2blacs_handle(processes)) {
+  ProcessGrid(int rows, int columns, const char* order = "R") {
+    mpi::Cblacs_get(-1, 0, &context_);
     mpi::Cblacs_gridinit(&context_, order, rows, columns);
-    require_mpi(MPI_Comm_split(processes, has_this_process() ? 0 : MPI_UNDEFINED, 0, &members_));
+    require_mpi(MPI_Comm_split(MPI_COMM_WORLD, has_this_process() ? 0 : MPI_UNDEFINED, 0, &members_));
+  }
+  /// A grid of one for each process.
+  explicit ProcessGrid(const World& world) {
+    const Int rank = world.rank;
+    mpi::Cblacs_get(-1, 0, &context_);
+    Cblacs_gridmap(&context_, &rank, 1, 1, 1);
+    require_mpi(MPI_Comm_dup(MPI_COMM_SELF, &members_));
   }
   ProcessGrid(const ProcessGrid&) = delete;
   ProcessGrid& operator=(const ProcessGrid&) = delete;
@@ -66,7 +74,7 @@ class ProcessGrid {
   [[nodiscard]] bool agree_on(double value) const { return all(combined(value, MPI_MAX) == value); }
 
  private:
-  Int context_;
+  Int context_ = -1;
   MPI_Comm members_ = MPI_COMM_NULL;
 };
 
