@@ -28,7 +28,7 @@ struct SolverOptions {
   std::vector<std::string> mixed;
   std::vector<std::string> object;
   std::vector<std::string> conditioned;
-  std::vector<double> conditions{1e2, 1e4, 1e6, 1e7, 1e8, 1e10, 1e12, 1e16};
+  std::vector<double> conditions{1e2, 1e4, 1e5, 1e6, 1e8, 1e12, 1e16};
   int runs = 3;
   bool skip_cusolver = false;
 };
