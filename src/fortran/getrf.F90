@@ -17,6 +17,9 @@ module getrf
   integer(getrf_int), parameter :: GETRF_PANEL_AUTO = 0, GETRF_PANEL_CPU = 1, GETRF_PANEL_GPU = 2, &
     GETRF_PANEL_LAPACK = 3
   integer(getrf_int), parameter :: GETRF_MATH_AUTO = 0, GETRF_MATH_NATIVE = 1, GETRF_MATH_INTEGER = 2
+  integer(getrf_int), parameter :: GETRF_ROW_MAJOR = 101, GETRF_COLUMN_MAJOR = 102
+  integer(getrf_int), parameter :: GETRF_EQUILIBRATE = 1, GETRF_REFINE = 2, GETRF_LOWER_PRECISION = 4, &
+    GETRF_OVERWRITE = 8
   integer(getrf_int), parameter :: GETRF_SUCCESS = 0, GETRF_ERROR_SETTING = -100, GETRF_ERROR_NO_DEVICE = -101, &
     GETRF_ERROR_DRIVER = -102, GETRF_ERROR_ARCHITECTURE = -103, GETRF_ERROR_HOST_MEMORY = -104, &
     GETRF_ERROR_DEVICE_MEMORY = -105, GETRF_ERROR_DEVICE = -106, GETRF_ERROR_INTEGER_WIDTH = -107, &
@@ -33,9 +36,12 @@ module getrf
   interface
 #include "memory.inc"
 #include "runtime.inc"
+#include "mixed.inc"
 #define CALLS "precision.inc"
 #include "four_precisions.inc"
 #define CALLS "batched.inc"
+#include "four_precisions.inc"
+#define CALLS "factors.inc"
 #include "four_precisions.inc"
   end interface
 
@@ -43,6 +49,22 @@ contains
 
 #define CALLS "letters.inc"
 #include "four_precisions.inc"
+
+  function getrf_factors_rcond(factors, norm, rcond) result(status)
+    type(c_ptr), intent(in) :: factors
+    character(*), intent(in) :: norm
+    real(c_double), intent(out) :: rcond
+    integer(getrf_int) :: status
+    interface
+      integer(getrf_int) function in_c(factors, norm, rcond) bind(c, name="getrf_factors_rcond"//SUFFIX)
+        import
+        type(c_ptr), value :: factors
+        integer(c_signed_char), value :: norm
+        real(c_double), intent(out) :: rcond
+      end function
+    end interface
+    status = in_c(factors, code_of(norm), rcond)
+  end function
 
   integer(c_signed_char) function code_of(text)
     character(*), intent(in) :: text

@@ -68,6 +68,28 @@ function NAME(getrs_mgpu)(ngpu, trans, n, nrhs, nb, d_lA, ldda, ipiv, dB, lddb, 
   status = in_c(ngpu, code_of(trans), n, nrhs, nb, d_lA, ldda, ipiv, dB, lddb, info)
 end function
 
+function NAME(gecon)(norm, n, A, lda, anorm, rcond, info) result(status)
+  character(*), intent(in) :: norm
+  integer(getrf_int), intent(in) :: n, lda
+  ELEMENT, intent(in) :: A(*)
+  MAGNITUDE, intent(in) :: anorm
+  MAGNITUDE, intent(out) :: rcond
+  integer(getrf_int), intent(out) :: info
+  integer(getrf_int) :: status
+  interface
+    integer(getrf_int) function in_c(norm, n, A, lda, anorm, rcond, info) bind(c, name=SYMBOL("gecon"))
+      import
+      integer(c_signed_char), value :: norm
+      integer(getrf_int), value :: n, lda
+      ELEMENT, intent(in) :: A(*)
+      MAGNITUDE, value :: anorm
+      MAGNITUDE, intent(out) :: rcond
+      integer(getrf_int), intent(out) :: info
+    end function
+  end interface
+  status = in_c(code_of(norm), n, A, lda, anorm, rcond, info)
+end function
+
 function NAME(gecon_gpu)(norm, n, dA, ldda, anorm, rcond, info) result(status)
   character(*), intent(in) :: norm
   integer(getrf_int), intent(in) :: n, ldda
@@ -89,6 +111,27 @@ function NAME(gecon_gpu)(norm, n, dA, ldda, anorm, rcond, info) result(status)
     end function
   end interface
   status = in_c(code_of(norm), n, dA, ldda, anorm, rcond, info)
+end function
+
+function NAME(factors_solve)(factors, layout, trans, nrhs, B, ldb, ferr, berr) result(status)
+  type(c_ptr), intent(in) :: factors
+  integer(getrf_int), intent(in) :: layout, nrhs, ldb
+  character(*), intent(in) :: trans
+  ELEMENT, intent(inout) :: B(*)
+  real(c_double), intent(out), optional :: ferr(*), berr(*)
+  integer(getrf_int) :: status
+  interface
+    integer(getrf_int) function in_c(factors, layout, trans, nrhs, B, ldb, ferr, berr) &
+        bind(c, name=SYMBOL("factors_solve"))
+      import
+      type(c_ptr), value :: factors
+      integer(getrf_int), value :: layout, nrhs, ldb
+      integer(c_signed_char), value :: trans
+      ELEMENT, intent(inout) :: B(*)
+      real(c_double), intent(out), optional :: ferr(*), berr(*)
+    end function
+  end interface
+  status = in_c(factors, layout, code_of(trans), nrhs, B, ldb, ferr, berr)
 end function
 
 function NAME(getrs_workspace)(handle, trans, n, nrhs, dA, dB, bytes) result(status)

@@ -74,6 +74,14 @@ integer(getrf_int) function NAME(gesv_gpu)(n, nrhs, dA, ldda, ipiv, dB, lddb, in
   integer(getrf_int), intent(out) :: ipiv(*), info
 end function
 
+integer(getrf_int) function NAME(getri)(n, A, lda, ipiv, info) bind(c, name=SYMBOL("getri"))
+  import
+  integer(getrf_int), value :: n, lda
+  ELEMENT, intent(inout) :: A(*)
+  integer(getrf_int), intent(in) :: ipiv(*)
+  integer(getrf_int), intent(out) :: info
+end function
+
 integer(getrf_int) function NAME(getri_gpu)(n, dA, ldda, ipiv, info) bind(c, name=SYMBOL("getri_gpu"))
   import
   integer(getrf_int), value :: n, ldda

@@ -115,3 +115,23 @@ integer(getrf_int) function getrf_set_progress(handle, callback, user_data) &
   type(c_ptr), value :: handle, user_data
   type(c_funptr), value :: callback
 end function
+
+! <getrf/factors.h>: the calls that have no precision and take no letter
+
+integer(getrf_int) function getrf_factors_destroy(factors) bind(c, name="getrf_factors_destroy"//SUFFIX)
+  import
+  type(c_ptr), value :: factors
+end function
+
+integer(getrf_int) function getrf_factors_reciprocal_pivot_growth(factors, reciprocal_growth) &
+    bind(c, name="getrf_factors_reciprocal_pivot_growth"//SUFFIX)
+  import
+  type(c_ptr), value :: factors
+  real(c_double), intent(out) :: reciprocal_growth
+end function
+
+integer(getrf_int) function getrf_factors_in_lower_precision(factors) &
+    bind(c, name="getrf_factors_in_lower_precision"//SUFFIX)
+  import
+  type(c_ptr), value :: factors
+end function

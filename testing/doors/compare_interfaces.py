@@ -18,6 +18,7 @@ SCALARS = {
     "getrf_complex_float": "complex(c_float_complex)",
     "getrf_complex_double": "complex(c_double_complex)",
     "getrf_handle_t": "type(c_ptr)",
+    "getrf_factors_t": "type(c_ptr)",
     "getrf_progress_t": "type(c_funptr)",
     "void": "type(*)",
 }

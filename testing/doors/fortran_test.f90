@@ -30,6 +30,11 @@ program fortran_test
   call host_arrays
   call single_precision
   call device_memory
+  call host_inverse
+  call mixed_precision
+  call factors_object
+  call factors_of_device_matrix
+  call badly_scaled_factors
   call asynchronous_calls
   call batches
   call handle_settings
@@ -120,6 +125,100 @@ contains
     call expect(is_solution(matmul(inverse, times_x("N"))), "getri")
     exact = 1 / (norm * maxval(sum(abs(inverse), 1)))
     call expect(rcond > 0.99 * exact .and. rcond < 10 * exact, "gecon")
+  end subroutine
+
+  subroutine host_inverse
+    complex(c_double_complex) :: a(n, n)
+    real(c_double) :: norm, rcond, exact
+    a = original
+    norm = maxval(sum(abs(a), 2))
+    call succeed(getrf_zgetrf(n, n, a, n, ipiv, info))
+    call succeed(getrf_zgecon("Infinity", n, a, n, norm, rcond, info))
+    call succeed(getrf_zgetri(n, a, n, ipiv, info))
+    call expect(is_solution(matmul(a, times_x("N"))), "getri on the host")
+    exact = 1 / (norm * maxval(sum(abs(a), 2)))
+    call expect(rcond > 0.99 * exact .and. rcond < 10 * exact, "gecon on the host")
+  end subroutine
+
+  subroutine mixed_precision
+    complex(c_double_complex) :: solution(n)
+    real(c_double) :: huge_entry(1, 1), quotient(1)
+    type(c_ptr) :: dA, dB, dX
+    integer(getrf_int) :: iter
+    dA = on_device(original, n)
+    dB = on_device(times_x("N"), one)
+    dX = on_device(0 * x, one)
+    call succeed(getrf_zcgesv_gpu(n, one, dA, n, ipiv, dB, n, dX, n, iter, info))
+    call succeed(getrf_get_matrix(n, one, element, dX, n, solution, n))
+    call expect(is_solution(solution) .and. iter > 0, "zcgesv refines")
+    call free([dA, dB, dX])
+    huge_entry = 1d39
+    call succeed(getrf_dsgesv(one, one, huge_entry, one, ipiv, [3d39], one, quotient, one, iter, info))
+    call expect(abs(quotient(1) - 3) < 1d-14 .and. iter == -2, "dsgesv falls back")
+  end subroutine
+
+  subroutine factors_object
+    complex(c_double_complex) :: b(n), inverse(n, n), complement(1)
+    real(c_double) :: ferr(1), berr(1), rcond, exact
+    type(c_ptr) :: factors
+    call succeed(getrf_zfactors_create(one, GETRF_COLUMN_MAJOR, n, original, n, GETRF_REFINE, factors))
+    b = times_x("C")
+    call succeed(getrf_zfactors_solve(factors, GETRF_COLUMN_MAJOR, "C", one, b, n, ferr, berr))
+    call expect(is_solution(b) .and. ferr(1) > berr(1) .and. ferr(1) < 1d-12, "a solve with both bounds")
+    b = times_x("T")
+    berr = 1
+    call succeed(getrf_zfactors_solve(factors, GETRF_COLUMN_MAJOR, "T", one, b, n, berr=berr))
+    call expect(is_solution(b) .and. berr(1) < 1d-15, "a solve with berr alone")
+    call succeed(getrf_zfactors_inverse(factors, GETRF_COLUMN_MAJOR, inverse, n))
+    call succeed(getrf_factors_rcond(factors, "1", rcond))
+    exact = 1 / (maxval(sum(abs(original), 1)) * maxval(sum(abs(inverse), 1)))
+    call expect(is_solution(matmul(inverse, times_x("N"))), "the object's inverse")
+    call expect(rcond > 0.99 * exact .and. rcond < 10 * exact, "the object's rcond")
+    complement = 1
+    call succeed(getrf_zfactors_schur(factors, GETRF_COLUMN_MAJOR, one, one, times_x("N"), n, x, one, complement, one))
+    call expect(abs(complement(1) - (1 - sum(x * x))) < 1d-8, "the Schur complement")
+    call succeed(getrf_zfactors_refill(factors, GETRF_ROW_MAJOR, original, n))
+    b = times_x("T")
+    call succeed(getrf_zfactors_solve(factors, GETRF_COLUMN_MAJOR, "N", one, b, n))
+    call expect(is_solution(b), "a refill by rows gives the transpose")
+    call succeed(getrf_factors_destroy(factors))
+  end subroutine
+
+  subroutine factors_of_device_matrix
+    complex(c_double_complex), pointer, contiguous :: device_a(:, :), device_b(:)
+    complex(c_double_complex) :: b(n)
+    type(c_ptr) :: dA, dB, factors
+    dA = on_device(original, n)
+    dB = on_device(times_x("N"), one)
+    call c_f_pointer(dA, device_a, [n, n])
+    call c_f_pointer(dB, device_b, [n])
+    call succeed(getrf_zfactors_create(one, GETRF_COLUMN_MAJOR, n, device_a, n, &
+                                       GETRF_LOWER_PRECISION + GETRF_OVERWRITE, factors))
+    call succeed(getrf_zfactors_solve(factors, GETRF_COLUMN_MAJOR, "N", one, device_b, n))
+    call succeed(getrf_get_matrix(n, one, element, dB, n, b, n))
+    call expect(is_solution(b), "the object's solve in device memory")
+    call expect(getrf_factors_in_lower_precision(factors) == 1, "single precision was enough")
+    call succeed(getrf_factors_destroy(factors))
+    call free([dA, dB])
+  end subroutine
+
+  ! Every step is exact, but for the logarithm.
+  subroutine badly_scaled_factors
+    integer(getrf_int), parameter :: two = 2
+    real(c_float), parameter :: a(2, 2) = reshape([0., 2.**(-70), 1., 0.], [2, 2])
+    real(c_float) :: lu(2, 2), rows(2), columns(2), sign
+    real(c_double) :: log_magnitude, growth
+    type(c_ptr) :: factors
+    call succeed(getrf_sfactors_create(one, GETRF_COLUMN_MAJOR, two, a, two, GETRF_EQUILIBRATE, factors))
+    call succeed(getrf_sfactors_get(factors, GETRF_COLUMN_MAJOR, lu, two, ipiv))
+    call succeed(getrf_sfactors_get(factors, GETRF_COLUMN_MAJOR, ldlu=one, R=rows, C=columns))
+    call expect(ipiv(1) == 2 .and. rows(2) > 1e20, "the pivots and the scale factors")
+    call expect(abs(lu(1, 1) - rows(2) * a(2, 1) * columns(1)) < 1e-9, "the factors of the scaled matrix")
+    call succeed(getrf_sfactors_slogdet(factors, sign, log_magnitude))
+    call expect(sign < 0 .and. abs(log_magnitude + 70 * log(2d0)) < 1d-5, "the determinant")
+    call succeed(getrf_factors_reciprocal_pivot_growth(factors, growth))
+    call expect(abs(growth - 1) < 1d-9, "the pivot growth")
+    call succeed(getrf_factors_destroy(factors))
   end subroutine
 
   subroutine asynchronous_calls
