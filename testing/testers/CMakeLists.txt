@@ -7,11 +7,11 @@ find_package(ZLIB REQUIRED)
 
 # Test matrices and checks, which never call libgetrf.
 add_library(getrf_tester_matrices STATIC applications.cpp check.cpp generate.cpp host_blas.cpp matrix_kind.cpp
-                                         matrix_market.cpp residuals.cpp sizes.cpp traps.cpp)
+                                         matrix_market.cpp residuals.cpp sizes.cpp solver_checks.cpp traps.cpp)
 target_link_libraries(getrf_tester_matrices PUBLIC getrf_testing OpenMP::OpenMP_CXX PRIVATE ZLIB::ZLIB)
 
 add_library(getrf_tester STATIC batch_trial.cpp diagnose.cpp library_method.cpp machine.cpp new_process.cpp options.cpp
-                                peers.cpp table.cpp tester.cpp trial.cpp)
+                                peers.cpp solver_methods.cpp table.cpp tester.cpp trial.cpp)
 target_link_libraries(getrf_tester PRIVATE getrf getrf_tester_matrices CLI11::CLI11
                                            $<TARGET_NAME_IF_EXISTS:getrf_cusolver_peer>)
 target_include_directories(getrf_tester INTERFACE ${PROJECT_SOURCE_DIR})
@@ -26,6 +26,8 @@ getrf_compile_as_one(getrf_tester_matrices getrf_tester)
 add_custom_target(getrf_testers)
 function(getrf_add_tester precision job interface)
   string(REPLACE _host "" name testing_${precision}${job}_${interface})
+  string(REPLACE dmixed dsgesv name ${name})
+  string(REPLACE zmixed zcgesv name ${name})
   add_executable(${name} main.cpp)
   target_compile_definitions(${name} PRIVATE TESTER_PRECISION='${precision}' TESTER_JOB=${job}
                                              TESTER_INTERFACE=${interface})
@@ -39,6 +41,12 @@ foreach(precision s d c z)
     getrf_add_tester(${precision} gesv ${interface})
   endforeach()
   getrf_add_tester(${precision} getrf mgpu)
+  foreach(interface host gpu)
+    getrf_add_tester(${precision} gesvx ${interface})
+    if(precision MATCHES [dz])
+      getrf_add_tester(${precision} mixed ${interface})
+    endif()
+  endforeach()
 endforeach()
 
 if(GETRF_BUILD_TESTS)

@@ -76,6 +76,41 @@ void HostBlas<T>::getrs(Matrix<T> lu, std::span<const int64_t> pivots, Matrix<T>
 }
 
 template <class T>
+int64_t HostBlas<T>::gesvx(Matrix<T> a, Matrix<T> lu, Matrix<T> b, Matrix<T> x, Report<T>& report) {
+  const auto routine = pick<T>(LAPACKE_sgesvx, LAPACKE_dgesvx, LAPACKE_cgesvx, LAPACKE_zgesvx);
+  std::vector<lapack_int> pivots(a.n);
+  std::vector<Real<T>> rows(a.n), columns(a.n), ferr(b.n), berr(b.n);
+  Real<T> rcond = 0;
+  Real<T> growth = 0;
+  char equilibrated = 'N';
+  LAPACKE_set_nancheck(0);
+  const lapack_int info =
+      routine(LAPACK_COL_MAJOR, 'E', 'N', to_blas(a.n), to_blas(b.n), a.data, to_blas(a.ld), lu.data, to_blas(lu.ld),
+              pivots.data(), &equilibrated, rows.data(), columns.data(), b.data, to_blas(b.ld), x.data, to_blas(x.ld),
+              &rcond, ferr.data(), berr.data(), &growth);
+  if (info < 0) throw std::runtime_error(fmt::format("LAPACK's gesvx returned {}", info));
+  report = {0, rcond, growth, {ferr.begin(), ferr.end()}, {berr.begin(), berr.end()}, {}, {}};
+  return info > a.n ? 0 : info;
+}
+
+template <class T>
+int64_t HostBlas<T>::gesv_mixed(Matrix<T> a, [[maybe_unused]] Matrix<T> b, [[maybe_unused]] Matrix<T> x,
+                                Report<T>& report) {
+  std::vector<lapack_int> pivots(a.n);
+  lapack_int iter = 0;
+  lapack_int info = -1;
+  LAPACKE_set_nancheck(0);
+  if constexpr (std::is_same_v<T, Wide<T>>) {
+    const auto routine = pick<T>(nullptr, LAPACKE_dsgesv, nullptr, LAPACKE_zcgesv);
+    info = routine(LAPACK_COL_MAJOR, to_blas(a.n), to_blas(b.n), a.data, to_blas(a.ld), pivots.data(), b.data,
+                   to_blas(b.ld), x.data, to_blas(x.ld), &iter);
+  }
+  if (info < 0) throw std::runtime_error(fmt::format("LAPACK's mixed precision returned {}", info));
+  report.iter = iter;
+  return info;
+}
+
+template <class T>
 void HostBlas<T>::add_product(Matrix<T> a, Matrix<T> b, Matrix<T> c) {
   multiply(a, b, T(1), c);
 }

@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include "testing/testers/matrix.hpp"
+#include "testing/testers/check.hpp"
 
 // The BLAS and LAPACK that the testers compare with and check by.
 namespace getrf::testers {
@@ -24,6 +24,12 @@ struct HostBlas {
 
   /// LAPACK's solve with those factors.
   static void getrs(Matrix<T> lu, std::span<const int64_t> pivots, Matrix<T> b);
+
+  /// LAPACK's gesvx, which may equilibrate A and B in place. Returns its info, but 0 for n + 1.
+  static int64_t gesvx(Matrix<T> a, Matrix<T> lu, Matrix<T> b, Matrix<T> x, Report<T>& report);
+
+  /// LAPACK's dsgesv or zcgesv, for those precisions. Returns its info.
+  static int64_t gesv_mixed(Matrix<T> a, Matrix<T> b, Matrix<T> x, Report<T>& report);
 
   /// C += A B.
   static void add_product(Matrix<T> a, Matrix<T> b, Matrix<T> c);

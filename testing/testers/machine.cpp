@@ -106,7 +106,7 @@ std::vector<std::string> Machine::describe() const {
 }
 
 void Machine::check_size(Size size, size_t element_size) const {
-  if (options_.job == Job::gesv && size.m != size.n)
+  if (options_.solves() && size.m != size.n)
     throw std::runtime_error(fmt::format("a solver needs a square matrix, not {} x {}", size.m, size.n));
   const auto m = static_cast<double>(size.m);
   const auto n = static_cast<double>(size.n);
@@ -117,9 +117,13 @@ void Machine::check_size(Size size, size_t element_size) const {
       on_device ? (m + static_cast<double>(options_.align - 1)) * (n + nrhs) * static_cast<double>(element_size) : 0;
   // A check holds a few wide vectors, and a few more for each thread.
   const double vectors = (m * (threads_for(size.n) + 2 + nrhs) + n) * 8 * static_cast<double>(element_size);
-  require_room(size, matrix + vectors + (has_gpu_ ? 0 : padded), host_bytes_, "host");
+  // The factors object keeps A and its factors. LAPACK's gesvx needs one more matrix.
+  const double object = options_.job == Job::gesvx ? 2 * matrix : 0;
+  const double copies = !has_gpu_ ? padded + object : options_.lapack ? object / 2 : 0;
+  require_room(size, matrix + vectors + copies, host_bytes_, "host");
   for (size_t i = 0; i < device_bytes_.size(); ++i) {
-    const double share = padded * static_cast<double>(std::ranges::count(devices_, devices_[i])) / options_.ngpu;
+    const double share =
+        (padded + object) * static_cast<double>(std::ranges::count(devices_, devices_[i])) / options_.ngpu;
     require_room(size, std::max(share, options_.cusolver && i == 0 ? matrix : 0), device_bytes_[i], "device");
   }
   narrow(std::max(leading_dimension(size.m, options_.align), size.n));

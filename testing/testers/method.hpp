@@ -26,14 +26,25 @@ class Method {
   virtual void copy_out() {}
 };
 
-/// Only this one stores the pivots and info. `handle` is the one that the thread uses.
+/// One whose `factor` solves too.
+class OneCallMethod : public Method {
+ public:
+  void solve() final {}
+};
+
+/// Only the library's methods store the pivots and info. `handle` is the one that the thread uses.
 template <class T>
 std::unique_ptr<Method> library_method(const Options& options, Routine routine, getrf_handle_t handle,
                                        Factors<T>& factors);
 
+/// For the jobs that refine. It fills in factors.report.
+template <class T>
+std::unique_ptr<Method> refining_method(const Options& options, Factors<T>& factors);
+
 template <class T>
 struct Peers {
-  static std::unique_ptr<Method> lapack(Factors<T>& factors);
+  /// For a job that refines, it stores info and the report.
+  static std::unique_ptr<Method> lapack(Job job, Factors<T>& factors);
   static std::unique_ptr<Method> cusolver(const Options& options, Factors<T>& factors);
 };
 

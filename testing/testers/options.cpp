@@ -92,6 +92,7 @@ class Parser {
       return std::nullopt;
     }
     settle_batch();
+    settle_refinement();
     settle_routine();
     settle_matrices();
     settle_system();
@@ -113,7 +114,7 @@ class Parser {
     matrix->capture_default_str();
     app_.add_option("--cond", cond_, "Condition number of a spectrum; 1/sqrt(epsilon) by default");
     app_.add_option("--file", options_.files, "A Matrix Market file; repeatable")->take_all()->excludes(sizes, matrix);
-    app_.add_option("--nrhs", nrhs_, "Right-hand sides, for gesv")
+    app_.add_option("--nrhs", nrhs_, "Right-hand sides, for a solver")
         ->capture_default_str()
         ->check(CLI::Range(0, positive_limit));
     if (is_batched()) app_.add_option("--batch", options_.batch, "Members")->capture_default_str()->check(positive_);
@@ -193,6 +194,15 @@ class Parser {
     options_.cusolver = options_.breakdown = options_.determinant = options_.checksum = false;
   }
 
+  void settle_refinement() {
+    if (!options_.refines()) return;
+    require_that(version_ == 1, "this tester has no --version " + std::to_string(version_));
+    if (std::exchange(options_.breakdown, false)) ignore("--breakdown");
+    if (options_.job == Job::gesvx) return;
+    if (std::exchange(options_.determinant, false)) ignore("--det");
+    if (options_.ngpu > 1) ignore("--ngpu " + std::to_string(std::exchange(options_.ngpu, 1)));
+  }
+
   void settle_routine() {
     if (options_.interface == Interface::mgpu && version_ > 1)
       ignore("--version " + std::to_string(std::exchange(version_, 1)));
@@ -223,7 +233,7 @@ class Parser {
     // Elimination without pivoting is unstable on a plain random matrix.
     if (!options_.pivoting() && app_.count("--matrix") == 0) options_.matrix_name = "rand_dominant";
     options_.matrix = parse_matrix_kind(options_.matrix_name);
-    require_that(!options_.matrix.is_hermitian() || options_.job == Job::gesv ||
+    require_that(!options_.matrix.is_hermitian() || options_.solves() ||
                      std::ranges::all_of(options_.sizes, [](Size size) { return size.m == size.n; }),
                  "--matrix " + options_.matrix_name + " must be square");
     if (app_.count("--cond") == 0) return;
@@ -274,6 +284,9 @@ std::string describe_routine(char precision, const Options& options) {
     return prefix + (options.job == Job::getrf ? "getrf" : "gesv") +
            "_strided; batch: " + std::to_string(options.batch);
   }
+  if (options.job == Job::gesvx) return prefix + "factors_create, equilibrated and refined, with rcond and the bounds";
+  if (options.job == Job::mixed)
+    return prefix + (precision == 'd' ? "sgesv" : "cgesv") + (options.interface == Interface::gpu ? "_gpu" : "");
   const auto [factorization, solve] = routine_names.at(static_cast<size_t>(options.routine));
   if (options.job == Job::getrf) return prefix + factorization;
   if (solve == nullptr) return prefix + (options.routine == Routine::host ? "gesv" : "gesv_gpu");

@@ -41,7 +41,7 @@ struct Options {
   int64_t batch = 300;  ///< the members, for Interface::batched
 
   Check check = Check::none;
-  double tolerance = 30;
+  double tolerance = default_tolerance;
   bool determinant = false;
   bool checksum = false;
 
@@ -66,6 +66,8 @@ struct Options {
   std::optional<std::string> csv;       ///< a path, or empty for standard output
   std::string ignored;                  ///< the flags that were given and have no effect
 
+  [[nodiscard]] bool solves() const { return job != Job::getrf; }
+  [[nodiscard]] bool refines() const { return job == Job::gesvx || job == Job::mixed; }
   [[nodiscard]] bool pivoting() const { return routine != Routine::host_nopiv && routine != Routine::gpu_nopiv; }
 };
 

@@ -27,6 +27,26 @@ class LapackMethod : public Method {
   int64_t info_ = 0;
 };
 
+template <class T>
+class RefiningLapackMethod : public OneCallMethod {
+ public:
+  RefiningLapackMethod(Job job, Factors<T>& factors)
+      : job_(job), factors_(factors), memory_(x_.ld * (x_.n + (job == Job::gesvx ? x_.m : 0))) {}
+  void copy_in() override { fill(factors_.solution->b, b_); }
+  void factor() override {
+    factors_.info = job_ == Job::gesvx
+                        ? HostBlas<T>::gesvx(factors_.lu, b_.block(0, b_.n, b_.m, b_.m), b_, x_, factors_.report)
+                        : HostBlas<T>::gesv_mixed(factors_.lu, b_, x_, factors_.report);
+  }
+
+ private:
+  Job job_;
+  Factors<T>& factors_;
+  Matrix<T> x_ = factors_.x();
+  std::vector<T> memory_;  ///< B, and then gesvx's factors
+  Matrix<T> b_{memory_.data(), x_.m, x_.n, x_.ld};
+};
+
 #ifdef GETRF_WITH_CUDA
 /// A host matrix and its place on the current device.
 template <class T>
@@ -69,7 +89,8 @@ class CusolverMethod : public Method {
 }  // namespace
 
 template <class T>
-std::unique_ptr<Method> Peers<T>::lapack(Factors<T>& factors) {
+std::unique_ptr<Method> Peers<T>::lapack(Job job, Factors<T>& factors) {
+  if (job == Job::gesvx || job == Job::mixed) return std::make_unique<RefiningLapackMethod<T>>(job, factors);
   return std::make_unique<LapackMethod<T>>(factors);
 }
 

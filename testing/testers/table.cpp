@@ -17,6 +17,13 @@ std::string status_of(const Row& row) {
   return row.verdict ? "ok" : "";
 }
 
+const char* formula_of_error(const Options& options) {
+  if (options.job == Job::gesvx) return "max|Ax-b|/(|A||x|+|b|)";
+  if (options.job == Job::mixed) return "|Ax-b|/(|A|*|x|)";
+  if (options.job == Job::gesv || options.check == Check::solve) return "|Ax-b|/(N*|A|*|x|)";
+  return options.check == Check::componentwise ? "max|PA-LU|/(|L||U|)" : "|PA-LU|/(N*|A|)";
+}
+
 }  // namespace
 
 /// A column's heading and its text in one row, for people and as CSV.
@@ -71,10 +78,8 @@ std::vector<Table::Column> Table::columns(const Row& row) const {
     const std::string digits = row.checksum ? fmt::format("{:016x}", *row.checksum) : "";
     all.push_back({"checksum", 16, row.checksum ? digits : "---", "checksum", digits});
   }
-  const bool solves = options_.check == Check::solve || options_.job == Job::gesv;
-  const std::string formula = solves                                   ? "|Ax-b|/(N*|A|*|x|)"
-                              : options_.check == Check::componentwise ? "max|PA-LU|/(|L||U|)"
-                                                                       : "|PA-LU|/(N*|A|)";
+  add_refinement(row, all);
+  const std::string formula = formula_of_error(options_);
   all.push_back(Column::number(formula, formula.size(), "error", "{:.2e}",
                                row.verdict ? std::optional(row.verdict->error) : std::nullopt));
   all.push_back({"", 0, status_of(row), "status", status_of(row)});
@@ -92,6 +97,16 @@ void Table::add_stages(const std::string& label, const std::string& name, const 
   add("factor", &Times::factor);
   if (options_.job == Job::gesv) add("solve", &Times::solve);
   add("copy_out", &Times::copy_out);
+}
+
+void Table::add_refinement(const Row& row, std::vector<Column>& all) const {
+  if (options_.job == Job::mixed) all.push_back(Column::number("iter", 4, "iter", "{:.0f}", row.iter));
+  if (options_.job != Job::gesvx) return;
+  all.push_back(Column::number("rcond", 9, "rcond", "{:.2e}", row.accuracy.rcond));
+  all.push_back(Column::number("1/growth", 9, "reciprocal_growth", "{:.2e}", row.accuracy.reciprocal_growth));
+  all.push_back(Column::number("ferr", 9, "ferr", "{:.2e}", row.accuracy.ferr));
+  all.push_back(Column::number("berr", 9, "berr", "{:.2e}", row.accuracy.berr));
+  all.push_back(Column::number("|x-x0|/|x|", 10, "forward_error", "{:.2e}", row.accuracy.forward_error));
 }
 
 void Table::comment(const std::string& text) const {

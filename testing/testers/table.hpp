@@ -17,6 +17,15 @@ struct Times {
   double copy_out = 0;
 };
 
+/// What gesvx says of its result, and how wrong that is, in the worst column.
+struct Accuracy {
+  std::optional<double> rcond;
+  std::optional<double> reciprocal_growth;
+  std::optional<double> ferr;
+  std::optional<double> berr;
+  std::optional<double> forward_error;
+};
+
 /// One factorization. What was not measured is empty.
 struct Row {
   Size size;
@@ -28,6 +37,8 @@ struct Row {
   std::optional<Times> cusolver_breakdown;
   std::optional<double> log10_determinant;
   std::optional<uint64_t> checksum;
+  Accuracy accuracy;
+  std::optional<int64_t> iter;
   std::optional<Verdict> verdict;
   bool call_failed = false;
   std::vector<std::string> notes;  ///< comments under the row
@@ -50,6 +61,7 @@ class Table {
   [[nodiscard]] std::vector<Column> columns(const Row& row) const;
   void add_stages(const std::string& label, const std::string& name, const std::optional<Times>& times,
                   std::vector<Column>& all) const;
+  void add_refinement(const Row& row, std::vector<Column>& all) const;
   [[nodiscard]] bool csv_only() const { return options_.csv && options_.csv->empty(); }
   void write_csv(const std::string& line);
 

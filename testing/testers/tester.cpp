@@ -22,7 +22,7 @@ void describe_run(char precision, const Options& options, const Machine& machine
   for (const auto& line : machine.describe()) table.comment(line);
   table.comment("routine: " + describe_routine(precision, options) +
                 (options.files.empty() ? "; matrix: " + options.matrix_name : "") +
-                (options.job == Job::gesv ? "; NRHS: " + std::to_string(options.nrhs) : ""));
+                (options.solves() ? "; NRHS: " + std::to_string(options.nrhs) : ""));
   const std::string on_host =
       fmt::format("in {} host memory, any copies included (small ones stay on the CPU: GETRF_OFFLOAD_MIN)",
                   options.pinned ? "pinned" : "pageable");
@@ -31,7 +31,10 @@ void describe_run(char precision, const Options& options, const Machine& machine
                             : options.interface == Interface::batched ? "a warm run"
                                                                       : "a warm run (the median, if short)",
                             options.interface == Interface::host ? on_host : "in device memory, copies excluded"));
-  if (options.cusolver) table.comment("ratio: cuSOLVER's time for the same work, on one device, over libgetrf's");
+  if (options.cusolver) {
+    table.comment(fmt::format("ratio: cuSOLVER's time for {}, on one device, over libgetrf's",
+                              options.refines() ? "a plain getrf and getrs" : "the same work"));
+  }
   if (!options.ignored.empty()) table.comment("without effect here:" + options.ignored);
 }
 

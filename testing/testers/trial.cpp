@@ -8,7 +8,9 @@
 #include "testing/testers/checksum.hpp"
 #include "testing/testers/generate.hpp"
 #include "testing/testers/library.hpp"
+#include "testing/testers/measures.hpp"
 #include "testing/testers/method.hpp"
+#include "testing/testers/solver_checks.hpp"
 #include "testing/testers/stopwatch.hpp"
 
 namespace getrf::testers {
@@ -47,6 +49,9 @@ class Trial {
                              .scale = options.matrix.scale == Scale::ufl ? Scale::small : Scale::one};
     factors_.solution = {generate<T>(kind, {source.m, options.nrhs}, Seed::right_side),
                          factors_.lu.block(0, source.n, source.m, options.nrhs)};
+    if (options.job != Job::gesvx) return;
+    factors_.solution->exact = generate<T>({.family = Family::rands}, {source.m, options.nrhs}, Seed::right_side);
+    factors_.solution->b = right_sides_for(source, factors_.solution->exact);
   }
 
   /// The library goes last, so that its results stay.
@@ -54,7 +59,8 @@ class Trial {
     if (options_.lapack) {
       if (is_small()) let_threads_sleep();
       row.lapack_seconds =
-          time(*Peers<T>::lapack(factors_), warm_up, is_small() ? Timed::call : Timed::call_after_pause);
+          time(*Peers<T>::lapack(options_.job, factors_), warm_up, is_small() ? Timed::call : Timed::call_after_pause);
+      if (options_.refines()) row.notes.push_back("LAPACK: " + describe_result());
     }
     if (options_.lapack || options_.cusolver) let_threads_sleep();
     if (options_.cusolver && source_.m > 0 && source_.n > 0) {
@@ -65,7 +71,8 @@ class Trial {
       if (options_.breakdown) row.cusolver_breakdown = time_stages(*cusolver, false);
     }
     if (options_.breakdown) row.breakdown = time_stages(*library(staged_routine()), warm_up);
-    const auto method = library(options_.routine);
+    if (options_.job == Job::gesvx && options_.check == Check::factorization) note_error_of_gesv(row);
+    const auto method = options_.refines() ? refining_method(options_, factors_) : library(options_.routine);
     const double seconds = time(*method, warm_up, Timed::call);
     if (options_.check != Check::none || options_.determinant || options_.checksum) method->copy_out();
     row.seconds = seconds;
@@ -74,10 +81,18 @@ class Trial {
   void examine(Row& row) const {
     if (factors_.info > 0)
       row.notes.push_back(fmt::format("singular: info {0}, U({0},{0}) is exactly zero", factors_.info));
-    if (options_.determinant && source_.m == source_.n) row.log10_determinant = log10_determinant(factors_.lu);
+    if (options_.determinant && source_.m == source_.n)
+      row.log10_determinant = log10_determinant(factors_.lu, factors_.report);
     if (options_.checksum) row.checksum = checksum(factors_);
+    if (options_.job == Job::mixed) row.iter = factors_.report.iter;
+    if (options_.job == Job::gesvx) row.accuracy = accuracy();
+    if (options_.job == Job::gesvx && factors_.info == 0 && factors_.report.rcond < unit_roundoff<T>)
+      row.notes.emplace_back("singular to working precision: rcond is below the unit roundoff");
     if (options_.check == Check::none) return;
-    row.verdict = check_factors(source_, factors_, options_.check, options_.tolerance);
+    const auto check = options_.job == Job::gesvx   ? check_gesvx<T>
+                       : options_.job == Job::mixed ? check_mixed<T>
+                                                    : check_factors<T>;
+    row.verdict = check(source_, factors_, options_.check, options_.tolerance);
     if (!row.verdict->note.empty()) row.notes.push_back(row.verdict->note);
   }
 
@@ -93,6 +108,34 @@ class Trial {
 
  private:
   std::unique_ptr<Method> library(Routine routine) { return library_method(options_, routine, handle_, factors_); }
+
+  [[nodiscard]] bool is_solved() const { return factors_.info == 0 && options_.nrhs > 0; }
+
+  [[nodiscard]] Accuracy accuracy() const {
+    const Report<T>& report = factors_.report;
+    if (!is_solved()) return {report.rcond, report.reciprocal_growth, {}, {}, {}};
+    Accuracy found{report.rcond, report.reciprocal_growth, largest(report.ferr), largest(report.berr), {}};
+    if (options_.check != Check::none) found.forward_error = largest(forward_errors(*factors_.solution));
+    return found;
+  }
+
+  [[nodiscard]] std::string describe_result() const {
+    if (factors_.info != 0) return fmt::format("info {}", factors_.info);
+    if (options_.job == Job::mixed) return fmt::format("iter {}", factors_.report.iter);
+    const Accuracy found = accuracy();
+    std::string text = fmt::format("rcond {:.2e}, 1/growth {:.2e}", *found.rcond, *found.reciprocal_growth);
+    if (found.ferr) text += fmt::format(", ferr {:.2e}, berr {:.2e}", *found.ferr, *found.berr);
+    if (found.forward_error) text += fmt::format(", |x-x0|/|x| {:.2e}", *found.forward_error);
+    return text;
+  }
+
+  /// Shows what equilibration and refinement have gained.
+  void note_error_of_gesv(Row& row) {
+    refill();
+    run_with_copies(*library(options_.routine));
+    if (is_solved())
+      row.notes.push_back(fmt::format("plain gesv: |x-x0|/|x| {:.2e}", largest(forward_errors(*factors_.solution))));
+  }
 
   [[nodiscard]] bool is_small() const { return source_.m * (source_.n + options_.nrhs) <= most_small_entries; }
 

@@ -7,6 +7,9 @@ namespace getrf::testers {
 
 enum class Check : uint8_t { none, factorization, solve, componentwise };
 
+/// In unit roundoffs.
+inline constexpr double default_tolerance = 30;
+
 struct Verdict {
   double error = 0;
   bool ok = true;

@@ -6,6 +6,7 @@
 #include "testing/testers/check.hpp"
 #include "testing/testers/host_blas.hpp"
 #include "testing/testers/measures.hpp"
+#include "testing/testers/solver_checks.hpp"
 
 namespace getrf::testers {
 namespace {
@@ -46,6 +47,46 @@ TEST(Checks, PassRightFactorsOfEveryShapeAndScale) {
       EXPECT_EQ(Solved<Complex>(kind, size).checks_passed(), 2);
     }
   }
+}
+
+TEST(Checks, OfGesvxSeeAWrongSolutionBoundOrScale) {
+  Solved<Complex> solved("rands", {40, 40}, 2);
+  Factors<Complex>& factors = solved.factors;
+  factors.solution->exact = factors.solution->b;
+  factors.solution->b = right_sides_for(solved.source, factors.solution->exact);
+  fill(factors.solution->exact, factors.x());
+  factors.x()(3, 1) += 1e-15;
+  const Report<Complex> right{0, 1e-3, 1, {0, 1e-13}, {0, 0}, std::vector(40, 1.0), std::vector(40, 1.0)};
+  const auto note = [&] {
+    const Verdict verdict = check_gesvx(solved.source, factors, Check::solve, 30);
+    factors.report = right;
+    return verdict.ok ? "ok" : verdict.note;
+  };
+  factors.report = right;
+  EXPECT_EQ(note(), "ok");
+  factors.report.ferr[1] = 1e-16;
+  EXPECT_THAT(note(), HasSubstr("column 1: ferr"));
+  factors.report.berr[0] = 1e-13;
+  EXPECT_THAT(note(), HasSubstr("column 0: berr"));
+  factors.report.row_scales[7] = 2;
+  EXPECT_THAT(note(), HasSubstr("factors are wrong"));
+  factors.x()(3, 1) += 1e-12;
+  EXPECT_THAT(note(), HasSubstr("backward error is too large"));
+}
+
+TEST(Checks, OfMixedPrecisionSeeAChangedMatrixAndAnUnrefinedSolution) {
+  Solved<double> solved("rands", {100, 100}, 2);
+  const auto passes = [&](int64_t iter) {
+    solved.factors.report.iter = iter;
+    return check_mixed(solved.source, solved.factors, Check::solve, 30).ok;
+  };
+  EXPECT_TRUE(passes(-31));
+  EXPECT_FALSE(passes(2));
+  fill(solved.source, solved.factors.lu);
+  EXPECT_FALSE(passes(-31));
+  EXPECT_TRUE(passes(2));
+  solved.factors.x()(5, 1) += 1e-11;
+  EXPECT_FALSE(passes(2));
 }
 
 TEST(Checks, OnlyTheComponentwiseOneSeesThatASmallEntryIsWrong) {

@@ -34,6 +34,10 @@ def run(command: str, **variables: str) -> Run:
     return Run(done.returncode, done.stdout, done.stderr)
 
 
+def records(result: Run) -> list[dict[str, str]]:
+    return list(csv.DictReader(result.out.splitlines()))
+
+
 class Case(unittest.TestCase):
     def passes(self, command: str, rows: int, **variables: str) -> Run:
         result = run(command, **variables)
@@ -64,6 +68,50 @@ class Anywhere(Case):
         self.passes("sgesv_batched --batch 2 -n 8 --matrix ones", 1)
         self.assertEqual(run("zgetrf_batched --batch 3 -n 20 -c --tol 0").status, 1)
         self.refuses("dgetrf_batched --batch 0", "--batch")
+
+    def test_the_solvers_that_refine_call_their_routines(self) -> None:
+        calls = {
+            "sgesvx --nrhs 3": "sfactors_solve ",
+            "zgesvx --ngpu 2 --nb 32 --matrix colgraded": "zfactors_create ngpu=2 ",
+            "dgesvx_gpu --nrhs 0": "dfactors_create ",
+            "cgesvx_gpu --matrix rands_ufl --align 7": "factors_rcond ",
+            "dsgesv --pinned": "dsgesv ",
+            "zcgesv --nrhs 3": "zcgesv ",
+            "dsgesv_gpu --nrhs 0": "dsgesv_gpu ",
+            "zcgesv_gpu --matrix helmholtz1": "zcgesv_gpu ",
+        }
+        for command, logged in calls.items():
+            with self.subTest(command):
+                sizes = "-n 0 -n 1 -n 130 --nowarmup"
+                result = self.passes(f"{command} {sizes} -c -v", 3, GETRF_DEVICES="0,0", GETRF_OFFLOAD_MIN="0")
+                self.assertIn(logged, result.err)
+        for tester in ("dgesvx", "dsgesv_gpu"):
+            self.assertIn("singular: info 2", self.passes(f"{tester} -n 9 -c --matrix ones", 1).out)
+            self.assertEqual(run(f"{tester} -n 50 --tol 0.01").status, 1)
+            self.refuses(f"{tester} --version 2", "no --version 2")
+
+    def test_gesvx_mends_bad_scaling(self) -> None:
+        # Partial pivoting takes the first row for its size alone, and loses the first unknown.
+        path = self.file("%%MatrixMarket matrix array real general\n2 2\n2\n1\n2e20\n1\n")
+        result = run(f"dgesvx_gpu --file {path} -c -l --det --csv")
+        (row,) = records(result)
+        self.assertEqual((result.status, row["log10_det"]), (0, "20.301030"), result)
+        self.assertLess(float(row["forward_error"]), float(row["ferr"]))
+        self.assertLess(max(float(row["ferr"]), float(row["berr"])), 1e-14)
+        self.assertGreater(min(float(row["rcond"]), float(row["reciprocal_growth"])), 0.1)
+        self.assertRegex(result.err, r"LAPACK: rcond .*, ferr .*\n% plain gesv: .* \d\.\d\de(-0[0-3]|\+)")
+        hopeless = self.passes("sgesvx -n 60 --matrix svd_geo --cond 1e12", 1)
+        self.assertIn("singular to working precision", hopeless.out)
+
+    def test_mixed_precision_prints_iter(self) -> None:
+        steps = {"rand": range(1, 31), "identity --nrhs 0": [0], "rand_ofl": [-2], "svd_geo --cond 1e15": [-31]}
+        for kind, expected in steps.items():
+            (row,) = records(run(f"dsgesv_gpu -n 200 -c --csv --matrix {kind}"))
+            self.assertEqual(row["status"], "ok", kind)
+            self.assertIn(int(row["iter"]), expected, kind)
+        result = self.passes("zcgesv -n 30 -l --matrix rand_ofl --det --breakdown --ngpu 2", 1)
+        self.assertIn("LAPACK: iter -2", result.out)
+        self.assertIn("without effect here: --breakdown --det --ngpu 2", result.out)
 
     def test_every_version_calls_its_routine(self) -> None:
         calls = {
