@@ -6,6 +6,7 @@ target_link_libraries(getrf_magma PUBLIC getrf)
 getrf_compile_as_one(getrf_magma)
 target_include_directories(getrf_magma PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                                               $<INSTALL_INTERFACE:${installed_headers}>)
+target_include_directories(getrf_magma PRIVATE ${PROJECT_SOURCE_DIR}/src)
 if(GETRF_CUDA)
   target_compile_definitions(getrf_magma PRIVATE GETRF_WITH_CUDA)
   target_link_libraries(getrf_magma PRIVATE CUDA::cudart_static)

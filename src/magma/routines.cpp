@@ -6,6 +6,7 @@
 #include <new>
 #include <numeric>
 
+#include "api/for_magma.hpp"
 #include "arguments.hpp"
 #include "status.hpp"
 
@@ -60,6 +61,32 @@ Int gesv_nopiv(Getrf getrf, Getrs getrs, Int n, Int nrhs, T* dA, Int ldda, T* dB
   return without_argument(1, without_argument(6, result, info), info);
 }
 
+/// Copies n integers to dipiv. A bad argument is numbered as in gesv_mixed.
+Int set_dipiv(Int n, const Int* from, Int* dipiv) {
+  const Int result = getrf_set_matrix(n, 1, sizeof(Int), from, n, dipiv, n);
+  return result == -4 ? -6 : result == -6 ? -7 : translate(result);
+}
+
+template <class Gesv, class T>
+Int gesv_mixed(Gesv gesv, magma_trans_t trans, Int n, Int nrhs, T* dA, Int ldda, Int* ipiv, Int* dipiv, const T* dB,
+               Int lddb, T* dX, Int lddx, Int* iter, Int* info) {
+  if (n > 0 && nrhs == 0) n = 0;  // MAGMA then factors nothing
+  const auto rows = identity_pivots(n);
+  if (rows == nullptr) return store(MAGMA_ERR_HOST_ALLOC, info);
+  // This copy only finds out, before A changes, whether both arrays are in the right memory.
+  if (const Int failure = n > 0 ? set_dipiv(n, ipiv, dipiv) : 0; failure != 0) return store(failure, info);
+  const Int result = call(gesv, info, trans, n, nrhs, dA, ldda, ipiv, dB, lddb, dX, lddx, iter);
+  // dipiv is argument 7, and the work arrays are 12 and 13.
+  if (result < -6 && result > MAGMA_ERR) return store(result - (result < -10 ? 3 : 1), info);
+  if (result != 0 || n == 0) return result;
+  std::iota(rows.get(), rows.get() + n, 0);
+  for (Int step = 0; step < n; ++step) {
+    const Int i = trans == MagmaNoTrans ? step : n - 1 - step;
+    std::swap(rows[i], rows[ipiv[i] - 1]);
+  }
+  return store(set_dipiv(n, rows.get(), dipiv), info);
+}
+
 }  // namespace
 
 #define DEFINE_FACTORIZATION(name, T)                                   \
@@ -106,3 +133,11 @@ Int gesv_nopiv(Getrf getrf, Getrs getrs, Int n, Int nrhs, T* dA, Int ldda, T* dB
     return call(getrf_##X##getri_gpu, info, n, dA, ldda, ipiv);                                                 \
   }
 GETRF_MAGMA_PRECISIONS(DEFINE_ROUTINES)
+
+#define DEFINE_MIXED_SOLVER(name, T, Single)                                                                        \
+  Int magma_##name(magma_trans_t trans, Int n, Int nrhs, T* dA, Int ldda, Int* ipiv, Int* dipiv, const T* dB,       \
+                   Int lddb, T* dX, Int lddx, T* /*dworkd*/, Single* /*dworks*/, Int* iter, Int* info) {            \
+    return gesv_mixed(getrf_private_##name, trans, n, nrhs, dA, ldda, ipiv, dipiv, dB, lddb, dX, lddx, iter, info); \
+  }
+DEFINE_MIXED_SOLVER(dsgesv_gpu, double, float)
+DEFINE_MIXED_SOLVER(zcgesv_gpu, magmaDoubleComplex, magmaFloatComplex)

@@ -1,4 +1,5 @@
-/* MAGMA's routines in the precision that NAME, T, R, MAKE and EPSILON describe. Each result is checked with LAPACK. */
+/* MAGMA's routines in the precision that NAME, T, R, MAKE and EPSILON describe. Each result is checked with LAPACK.
+ * MIXED names the solver in mixed precision, if there is one. */
 #define MAGMA(rest) NAME(magma_, rest)
 #define LAPACK(rest) NAME(lapackf77_, rest)
 #define LOCAL(rest) NAME(test_, rest)
@@ -127,6 +128,46 @@ static void LOCAL(in_batches)(const T* A, const T* b, T* LU, T* x, magma_queue_t
   EXPECT(magma_free(memory) == 0);
 }
 
+#ifdef MIXED
+/* Whether `rows` is what the exchanges, forwards or backwards, make of 0, 1, 2... */
+static int LOCAL(is_permutation_of)(const magma_int_t* ipiv, magma_int_t step, const magma_int_t* rows, T* x) {
+  int same = 1;
+  for (magma_int_t i = 0; i < n; ++i) x[i] = MAKE(i, 0);
+  LAPACK(laswp)(&one, x, &n, &one, &n, ipiv, &step);
+  for (magma_int_t i = 0; i < n; ++i) same = same && *(R*)&x[i] == (R)rows[i];
+  return same;
+}
+
+/* Solves with each op(A). `fallback` is the iter of a matrix that single precision cannot hold, or else 0. */
+static void LOCAL(in_mixed_precision)(const T* A, const T* b, T* LU, T* x, magma_int_t* ipiv, magma_int_t fallback,
+                                      magma_queue_t queue) {
+  const magma_int_t ldda = magma_roundup(n, 32);
+  const magma_trans_t ops[] = {MagmaNoTrans, MagmaTrans, MagmaConjTrans};
+  magma_int_t iter = 0, info = -1, *dipiv = NULL, *rows = NULL;
+  T *dA = NULL, *dB = NULL, *dX = NULL;
+  EXPECT(MAGMA(malloc)(&dA, ldda * n) == 0 && MAGMA(malloc)(&dB, n) == 0 && MAGMA(malloc)(&dX, n) == 0);
+  EXPECT(magma_imalloc(&dipiv, n) == 0 && magma_imalloc_cpu(&rows, n) == 0);
+  MAGMA(setvector)(n, b, 1, dB, 1, queue);
+  for (int k = 0; k < 3; ++k) {
+    MAGMA(setmatrix)(n, n, A, n, dA, ldda, queue);
+    EXPECT(MIXED(ops[k], n, 0, dA, ldda, ipiv, dipiv, dB, n, dX, n, NULL, NULL, &iter, &info) == 0 && iter == 0);
+    EXPECT(MIXED(ops[k], n, 1, dA, ldda, ipiv, NULL, dB, n, dX, n, NULL, NULL, &iter, &info) == -7);
+    EXPECT(MIXED(ops[k], n, 1, dA, ldda, ipiv, dipiv, dB, n, dX, 1, NULL, NULL, &iter, &info) == -11 && info == -11);
+    EXPECT(MIXED(ops[k], n, 1, dA, ldda, ipiv, dipiv, dB, n, dX, n, NULL, NULL, NULL, &info) == -14);
+    EXPECT(MIXED(ops[k], n, 1, dA, ldda, ipiv, dipiv, dB, n, dX, n, NULL, NULL, &iter, &info) == 0 && info == 0);
+    MAGMA(getvector)(n, dX, 1, x, 1, queue);
+    EXPECT(LOCAL(solves)(ops[k], A, x, b));
+    MAGMA(getmatrix)(n, n, dA, ldda, LU, n, queue);
+    EXPECT(fallback == 0 ? iter > 0 && memcmp(LU, A, sizeof(T) * n * n) == 0
+                         : iter == fallback && LOCAL(are_factors)(A, LU, ipiv, b, x));
+    magma_igetvector(n, dipiv, 1, rows, 1, queue);
+    EXPECT(LOCAL(is_permutation_of)(ipiv, k == 0 ? 1 : -1, rows, x));
+  }
+  EXPECT(magma_free(dA) == 0 && magma_free(dB) == 0 && magma_free(dX) == 0 && magma_free(dipiv) == 0);
+  magma_free_cpu(rows);
+}
+#endif
+
 /* Makes A diagonally dominant. */
 static void LOCAL(without_pivoting)(T* A, const T* b, T* LU, T* x, magma_int_t* ipiv, magma_queue_t queue) {
   magma_int_t info = -1;
@@ -174,6 +215,12 @@ static void LOCAL(routines)(magma_queue_t queues[]) {
   LOCAL(on_device)(A, b, LU, x, ipiv, queues[0]);
   LOCAL(on_devices)(A, b, LU, x, ipiv, queues);
   LOCAL(in_batches)(A, b, LU, x, queues[0]);
+#ifdef MIXED
+  LOCAL(in_mixed_precision)(A, b, LU, x, ipiv, 0, queues[0]);
+  for (magma_int_t i = 0; i < count; ++i) A[i] = MAKE(1e40 * *(R*)&A[i], 1e39 * (i % 7));
+  LOCAL(in_mixed_precision)(A, b, LU, x, ipiv, -2, queues[0]);
+  LAPACK(larnv)(&uniform, seed, &count, A);
+#endif
   LOCAL(without_pivoting)(A, b, LU, x, ipiv, queues[0]);
   EXPECT(magma_free_pinned(LU) == MAGMA_SUCCESS);
   magma_free_cpu(A);
@@ -187,3 +234,4 @@ static void LOCAL(routines)(magma_queue_t queues[]) {
 #undef R
 #undef MAKE
 #undef EPSILON
+#undef MIXED

@@ -21,6 +21,7 @@ static const magma_int_t n = 601, one = 1;
 #define R double
 #define MAKE MAGMA_D_MAKE
 #define EPSILON DBL_EPSILON
+#define MIXED magma_dsgesv_gpu
 #include "magma_precision.inc"
 
 #define NAME(prefix, rest) prefix##c##rest
@@ -35,6 +36,7 @@ static const magma_int_t n = 601, one = 1;
 #define R double
 #define MAKE MAGMA_Z_MAKE
 #define EPSILON DBL_EPSILON
+#define MIXED magma_zcgesv_gpu
 #include "magma_precision.inc"
 
 static void test_arithmetic(void) {

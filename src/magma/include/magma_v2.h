@@ -138,6 +138,16 @@ GETRF_MAGMA_TYPED_HELPERS(i, magma_int_t)
                    magma_int_t ldb, magma_int_t* info)
 GETRF_MAGMA_PRECISIONS(GETRF_MAGMA_ROUTINES)
 
+/* Solves op(A) X = B as getrf_dsgesv_gpu does. ipiv, and the factors in dA after a fallback, are those of A itself.
+ * dipiv gets the row exchanges as a permutation from 0, made in reverse order for a transpose. The work arrays are not
+ * used. */
+#define GETRF_MAGMA_MIXED_SOLVER(name, T, Single)                                                                    \
+  GETRF_MAGMA_CALL(magma_int_t, name, magma_trans_t trans, magma_int_t n, magma_int_t nrhs, T* dA, magma_int_t ldda, \
+                   magma_int_t* ipiv, magma_int_t* dipiv, const T* dB, magma_int_t lddb, T* dX, magma_int_t lddx,    \
+                   T* dworkd, Single* dworks, magma_int_t* iter, magma_int_t* info)
+GETRF_MAGMA_MIXED_SOLVER(dsgesv_gpu, double, float)
+GETRF_MAGMA_MIXED_SOLVER(zcgesv_gpu, magmaDoubleComplex, magmaFloatComplex)
+
 /* Stores first + row + column ld + i stride in the device array's entry i, and blocks as a copy does. */
 #define GETRF_MAGMA_SET_POINTER(X, T)                                                                              \
   GETRF_MAGMA_CALL(void, X##set_pointer, T** array, T* first, magma_int_t ld, magma_int_t row, magma_int_t column, \
