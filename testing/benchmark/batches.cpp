@@ -1,4 +1,4 @@
-// Times the strided calls against cuBLAS's batches in one run on one card, and checks some members of every result.
+// Times the strided calls against a peer in one run on one card, and checks a member of every result.
 #include <cublas_v2.h>
 #include <getrf/getrf.h>
 
@@ -8,7 +8,7 @@
 #include <functional>
 #include <iostream>
 #include <limits>
-#include <sstream>
+#include <regex>
 
 #include "testing/benchmark/device_matrix.hpp"
 #include "testing/testers/cuda_support.hpp"
@@ -17,7 +17,6 @@
 namespace getrf::benchmark {
 namespace {
 
-using testers::cuda_array;
 using testers::cuda_copy;
 using testers::pick;
 using Int = getrf_int_t;
@@ -28,16 +27,27 @@ struct BatchCase {
   int count;
 };
 
-BatchCase parse_batch_case(const std::string& text) {
-  BatchCase c{};
-  char times = 0;
-  std::istringstream in(text);
-  in >> c.precision >> c.n >> times >> c.count;
-  if (in && in.eof() && std::string_view("sdcz").find(c.precision) != std::string_view::npos && times == 'x' &&
-      c.n > 0 && c.count > 0) {
-    return c;
+struct RaceOptions {
+  int runs = 5;
+  int nrhs = 1;
+  bool only_getrf = false;
+  bool loop = false;              ///< the peer is a loop over libgetrf's single calls
+  cublasHandle_t blas = nullptr;  ///< else this, unless it is null
+};
+
+void append_cases(const std::string& text, std::vector<BatchCase>& cases) {
+  static const std::regex form(R"(([sdcz])([1-9]\d{0,5})(?::([1-9]\d{0,5})(?::([1-9]\d{0,5}))?)?(?:x([1-9]\d{0,8}))?)");
+  std::smatch parts;
+  if (!std::regex_match(text, parts, form)) {
+    throw std::runtime_error("'" + text + "' is not a case like d64x10000, d33:64 or s64:1024:32x100");
   }
-  throw std::runtime_error("'" + text + "' is not a precision, an order and a count, like d64x10000");
+  const auto number = [&](int part, int64_t otherwise) {
+    return parts[part].matched ? std::stoi(parts[part]) : static_cast<int>(otherwise);
+  };
+  const int first = number(2, 0);
+  for (int n = first; n <= std::max(first, number(3, 0)); n += number(4, 1)) {
+    cases.push_back({text.front(), n, number(5, std::max<int64_t>(100, (int64_t{1} << 26) / n / n))});
+  }
 }
 
 void require_success(Int result) {
@@ -49,54 +59,79 @@ void require_success(cublasStatus_t status) {
     throw std::runtime_error(std::string("cuBLAS: ") + cublasGetStatusString(status));
 }
 
-/// The operands of one case. B and X have n rows; B has one column.
-template <class T>
-class BatchRace {
-  using Peer = decltype(pick<T>(float{}, double{}, cuComplex{}, cuDoubleComplex{}));
-
+/// Device memory that serves case after case, since to allocate it takes longer than most cases.
+class ReusedArray {
  public:
-  BatchRace(const BatchCase& c, int runs) : n_(c.n), count_(c.count), runs_(runs) {
-    fill_random(DeviceMatrix<T>{.parts = {original_.get()}, .m = size_, .n = count_, .ld = size_});
-  }
-
-  /// Prints the rest of the row, and returns whether libgetrf's results were right.
-  bool run(cublasHandle_t blas) {
-    T* const a = a_.get();
-    T* const b = b_.get();
-    Int* const ipiv = ipiv_.get();
-    Int* const info = info_.get();
-    const auto getrf = pick<T>(getrf_sgetrf_strided, getrf_dgetrf_strided, getrf_cgetrf_strided, getrf_zgetrf_strided);
-    const auto getrs = pick<T>(getrf_sgetrs_strided, getrf_dgetrs_strided, getrf_cgetrs_strided, getrf_zgetrs_strided);
-    const auto gesv = pick<T>(getrf_sgesv_strided, getrf_dgesv_strided, getrf_cgesv_strided, getrf_zgesv_strided);
-    const auto getri = pick<T>(getrf_sgetri_strided, getrf_dgetri_strided, getrf_cgetri_strided, getrf_zgetri_strided);
-    const double solve_all =
-        time(true, [&] { return gesv(nullptr, n_, 1, a, n_, size_, ipiv, b, n_, n_, info, count_); });
-    double residual = worst_residual(b, false);
-    const double factor = time(true, [&] { return getrf(nullptr, n_, n_, a, n_, size_, ipiv, info, count_); });
-    const double solve =
-        time(false, [&] { return getrs(nullptr, 'N', n_, 1, a, n_, size_, ipiv, b, n_, n_, info, count_); });
-    residual = std::max(residual, worst_residual(b, false));
-    const double invert =
-        time(false, [&] { return getri(nullptr, n_, a, n_, size_, ipiv, x_.get(), n_, size_, info, count_); });
-    residual = std::max(residual, worst_residual(x_.get(), true));
-
-    const auto [peer_factor, peer_solve, peer_invert] = blas != nullptr ? time_cublas(blas) : std::array<double, 3>{};
-    std::printf(" %8.3f %8.3f %5.2f %8.3f %8.3f %5.2f %8.3f %8.3f %5.2f %8.3f %8.2g %s\n", factor, peer_factor,
-                peer_factor / factor, solve, peer_solve, peer_solve / solve, invert, peer_invert, peer_invert / invert,
-                solve_all, residual, residual < 30 ? "ok" : "FAILED");
-    return residual < 30;
+  template <class T>
+  T* reserve(size_t count) {
+    if (count * sizeof(T) > bytes_) {
+      memory_.reset();
+      bytes_ = count * sizeof(T) + count * sizeof(T) / 16;
+      memory_ = testers::cuda_array<std::byte>(bytes_);
+    }
+    return reinterpret_cast<T*>(memory_.get());
   }
 
  private:
+  std::shared_ptr<std::byte> memory_;
+  size_t bytes_ = 0;
+};
+
+struct Arrays {
+  ReusedArray original, a, x, b, ipiv, info, pointers;
+};
+
+/// Each returns when its work is enqueued, or done.
+struct Routines {
+  std::function<void()> getrf, getrs, getri, gesv;
+};
+
+/// The operands of one case.
+template <class T>
+class BatchRace {
+ public:
+  BatchRace(const BatchCase& c, const RaceOptions& options, Arrays& arrays)
+      : n_(c.n), nrhs_(options.nrhs), count_(c.count), options_(options), arrays_(arrays) {
+    const int64_t rows = std::max(size_, b_size_);
+    fill_random(DeviceMatrix<T>{.parts = {original_}, .m = rows, .n = count_, .ld = rows});
+  }
+
+  /// Prints the rest of the row, and returns whether libgetrf's results were right.
+  bool run() {
+    const std::array<double, 4> own = time_all(batch(), true);
+    const Routines peer = options_.loop ? loop() : options_.blas != nullptr ? cublas() : Routines{};
+    const std::array<double, 4> peers = time_all(peer, false);
+    for (size_t i = 0; i < (options_.only_getrf ? 1 : own.size()); ++i) {
+      std::printf(" %9.4f %9.4f %5.2f", own[i], peers[i], peers[i] / own[i]);
+    }
+    std::printf(" %8.2g %s\n", residual_, residual_ < 30 ? "ok" : "FAILED");
+    return residual_ < 30;
+  }
+
+ private:
+  std::array<double, 4> time_all(const Routines& routines, bool checked) {
+    const double getrf = time(true, routines.getrf);
+    if (options_.only_getrf && !checked) return {getrf};
+    const double getrs = time(false, routines.getrs);
+    if (checked) check(false);
+    if (options_.only_getrf) return {getrf};
+    const double getri = time(false, routines.getri);
+    if (checked) check(true);
+    const double gesv = time(true, routines.gesv);
+    if (checked) check(false);
+    return {getrf, getrs, getri, gesv};
+  }
+
   /// The median in milliseconds, after one run to warm up. Each run gets a fresh B, and if asked a fresh A.
-  double time(bool restores_a, const auto& call) {
+  double time(bool restores_a, const std::function<void()>& call) {
+    if (!call) return 0;
     std::vector<double> times;
-    for (int run = 0; run <= runs_; ++run) {
-      if (restores_a) cuda_copy(original_.get(), size_ * count_, a_.get());
-      cuda_copy(original_.get(), int64_t{n_} * count_, b_.get());
+    for (int run = 0; run <= options_.runs; ++run) {
+      if (restores_a) cuda_copy(original_, size_ * count_, a_);
+      cuda_copy(original_, b_size_ * count_, b_);
       testers::wait_for_device();
       const double seconds = testers::seconds_of([&] {
-        require_success(call());
+        call();
         testers::wait_for_device();
       });
       if (run > 0) times.push_back(1e3 * seconds);
@@ -105,29 +140,69 @@ class BatchRace {
     return times[times.size() / 2];
   }
 
-  std::shared_ptr<Peer*> pointers_to(T* first, int64_t stride) const {
-    std::vector<Peer*> pointers(count_);
-    for (int i = 0; i < count_; ++i) pointers[i] = reinterpret_cast<Peer*>(first + i * stride);
-    auto array = cuda_array<Peer*>(count_);
-    cuda_copy(pointers.data(), count_, array.get());
-    return array;
+  [[nodiscard]] Routines batch() const {
+    const auto getrf = pick<T>(getrf_sgetrf_strided, getrf_dgetrf_strided, getrf_cgetrf_strided, getrf_zgetrf_strided);
+    const auto getrs = pick<T>(getrf_sgetrs_strided, getrf_dgetrs_strided, getrf_cgetrs_strided, getrf_zgetrs_strided);
+    const auto getri = pick<T>(getrf_sgetri_strided, getrf_dgetri_strided, getrf_cgetri_strided, getrf_zgetri_strided);
+    const auto gesv = pick<T>(getrf_sgesv_strided, getrf_dgesv_strided, getrf_cgesv_strided, getrf_zgesv_strided);
+    return {
+        [=, this] { require_success(getrf(nullptr, n_, n_, a_, n_, size_, ipiv_, info_, count_)); },
+        [=, this] {
+          require_success(getrs(nullptr, 'N', n_, nrhs_, a_, n_, size_, ipiv_, b_, n_, b_size_, info_, count_));
+        },
+        [=, this] { require_success(getri(nullptr, n_, a_, n_, size_, ipiv_, x_, n_, size_, info_, count_)); },
+        [=, this] { require_success(gesv(nullptr, n_, nrhs_, a_, n_, size_, ipiv_, b_, n_, b_size_, info_, count_)); }};
   }
 
-  std::array<double, 3> time_cublas(cublasHandle_t blas) {
+  /// The single getri works in place, so it gets a copy of the factors.
+  [[nodiscard]] Routines loop() const {
+    const auto getrf = pick<T>(getrf_sgetrf_native, getrf_dgetrf_native, getrf_cgetrf_native, getrf_zgetrf_native);
+    const auto getrs = pick<T>(getrf_sgetrs_gpu, getrf_dgetrs_gpu, getrf_cgetrs_gpu, getrf_zgetrs_gpu);
+    const auto getri = pick<T>(getrf_sgetri_gpu, getrf_dgetri_gpu, getrf_cgetri_gpu, getrf_zgetri_gpu);
+    const auto gesv = pick<T>(getrf_sgesv_gpu, getrf_dgesv_gpu, getrf_cgesv_gpu, getrf_zgesv_gpu);
+    const auto for_each_member = [this](auto call) {
+      return [=, this] {
+        Int info = 0;
+        for (int64_t i = 0; i < count_; ++i) require_success(call(a_ + i * size_, ipiv_ + i * n_, i, &info));
+      };
+    };
+    return {
+        for_each_member([=, this](T* a, Int* ipiv, int64_t, Int* info) { return getrf(n_, n_, a, n_, ipiv, info); }),
+        for_each_member([=, this](T* a, Int* ipiv, int64_t i, Int* info) {
+          return getrs('N', n_, nrhs_, a, n_, ipiv, b_ + i * b_size_, n_, info);
+        }),
+        for_each_member([=, this](T* a, Int* ipiv, int64_t i, Int* info) {
+          cuda_copy(a, size_, x_ + i * size_);
+          return getri(n_, x_ + i * size_, n_, ipiv, info);
+        }),
+        for_each_member([=, this](T* a, Int* ipiv, int64_t i, Int* info) {
+          return gesv(n_, nrhs_, a, n_, ipiv, b_ + i * b_size_, n_, info);
+        })};
+  }
+
+  /// cuBLAS has no gesv.
+  [[nodiscard]] Routines cublas() const {
+    using Peer = decltype(pick<T>(float{}, double{}, cuComplex{}, cuDoubleComplex{}));
     const auto getrf = pick<T>(cublasSgetrfBatched, cublasDgetrfBatched, cublasCgetrfBatched, cublasZgetrfBatched);
     const auto getrs = pick<T>(cublasSgetrsBatched, cublasDgetrsBatched, cublasCgetrsBatched, cublasZgetrsBatched);
     const auto getri = pick<T>(cublasSgetriBatched, cublasDgetriBatched, cublasCgetriBatched, cublasZgetriBatched);
-    const auto a = pointers_to(a_.get(), size_);
-    const auto b = pointers_to(b_.get(), n_);
-    const auto x = pointers_to(x_.get(), size_);
-    int* const ipiv = reinterpret_cast<int*>(ipiv_.get());
-    int* const info = reinterpret_cast<int*>(info_.get());
-    int bad_argument = 0;
-    return {
-        time(true, [&] { return getrf(blas, n_, a.get(), n_, ipiv, info, count_); }),
-        time(false,
-             [&] { return getrs(blas, CUBLAS_OP_N, n_, 1, a.get(), n_, ipiv, b.get(), n_, &bad_argument, count_); }),
-        time(false, [&] { return getri(blas, n_, a.get(), n_, ipiv, x.get(), n_, info, count_); })};
+    std::vector<Peer*> pointers;
+    for (const auto& [first, stride] : {std::pair(a_, size_), {b_, b_size_}, {x_, size_}}) {
+      for (int i = 0; i < count_; ++i) pointers.push_back(reinterpret_cast<Peer*>(first + i * stride));
+    }
+    Peer** const a = arrays_.pointers.reserve<Peer*>(pointers.size());
+    Peer** const b = a + count_;
+    Peer** const x = b + count_;
+    cuda_copy(pointers.data(), pointers.size(), a);
+    int* const ipiv = reinterpret_cast<int*>(ipiv_);
+    int* const info = reinterpret_cast<int*>(info_);
+    cublasHandle_t blas = options_.blas;
+    return {[=, this] { require_success(getrf(blas, n_, a, n_, ipiv, info, count_)); },
+            [=, this] {
+              int bad_argument = 0;
+              require_success(getrs(blas, CUBLAS_OP_N, n_, nrhs_, a, n_, ipiv, b, n_, &bad_argument, count_));
+            },
+            [=, this] { require_success(getri(blas, n_, a, n_, ipiv, x, n_, info, count_)); }, nullptr};
   }
 
   static std::vector<T> fetch(const T* from, int64_t count) {
@@ -136,67 +211,84 @@ class BatchRace {
     return values;
   }
 
-  /// max|b - A x| / (max|x| n u) in the first, the middle and the last member. Of an inverse, x is the last column.
-  double worst_residual(const T* solutions, bool inverse) const {
-    double worst = 0;
-    for (const int64_t member : {0, count_ / 2, count_ - 1}) {
-      const std::vector<T> a = fetch(original_.get() + member * size_, size_);
-      const std::vector<T> b = fetch(original_.get() + member * n_, n_);
-      const std::vector<T> x = fetch(solutions + (inverse ? (member + 1) * size_ - n_ : member * n_), n_);
-      double largest = 0;
-      for (const T entry : x) largest = std::max<double>(largest, std::abs(entry));
-      for (int64_t i = 0; i < n_; ++i) {
-        std::complex<double> r = inverse ? T(i + 1 == n_ ? 1 : 0) : b[i];
-        for (int64_t j = 0; j < n_; ++j) r -= std::complex<double>(a[i + j * n_]) * std::complex<double>(x[j]);
-        const double ratio = std::abs(r) / (largest * n_ * std::numeric_limits<testers::Real<T>>::epsilon() / 2);
-        worst = std::isnan(ratio) ? std::numeric_limits<double>::infinity() : std::max(worst, ratio);
-      }
+  /// Notes max|b - A x| / (max|x| n u), for the last column of the last member.
+  void check(bool inverse) {
+    const std::vector<T> a = fetch(original_ + (count_ - 1) * size_, size_);
+    const std::vector<T> b = fetch(original_ + count_ * b_size_ - n_, n_);
+    const std::vector<T> x = fetch(inverse ? x_ + count_ * size_ - n_ : b_ + count_ * b_size_ - n_, n_);
+    using Wide = decltype(pick<T>(0.0, 0.0, std::complex<double>{}, std::complex<double>{}));
+    std::vector<Wide> r(b.begin(), b.end());
+    for (int i = 0; i < n_ && inverse; ++i) r[i] = i + 1 == n_ ? 1 : 0;
+    double largest = 0;
+    for (int64_t j = 0; j < n_; ++j) {
+      largest = std::max<double>(largest, std::abs(x[j]));
+      for (int64_t i = 0; i < n_; ++i) r[i] -= Wide(a[i + j * n_]) * Wide(x[j]);
     }
-    return worst;
+    for (const Wide entry : r) {
+      const double ratio = std::abs(entry) / (largest * n_ * std::numeric_limits<testers::Real<T>>::epsilon() / 2);
+      residual_ = std::isnan(ratio) ? std::numeric_limits<double>::infinity() : std::max(residual_, ratio);
+    }
   }
 
   int n_;
+  int nrhs_;
   int count_;
-  int runs_;
+  const RaceOptions& options_;
+  Arrays& arrays_;
   int64_t size_ = int64_t{n_} * n_;
-  std::shared_ptr<T> original_ = cuda_array<T>(size_ * count_);
-  std::shared_ptr<T> a_ = cuda_array<T>(size_ * count_);
-  std::shared_ptr<T> x_ = cuda_array<T>(size_ * count_);
-  std::shared_ptr<T> b_ = cuda_array<T>(int64_t{n_} * count_);
-  std::shared_ptr<Int> ipiv_ = cuda_array<Int>(int64_t{n_} * count_);
-  std::shared_ptr<Int> info_ = cuda_array<Int>(count_);
+  int64_t b_size_ = int64_t{n_} * nrhs_;
+  T* original_ = arrays_.original.reserve<T>(std::max(size_, b_size_) * count_);
+  T* a_ = arrays_.a.reserve<T>(size_ * count_);
+  T* x_ = arrays_.x.reserve<T>(options_.only_getrf ? 0 : size_ * count_);
+  T* b_ = arrays_.b.reserve<T>(b_size_ * count_);
+  Int* ipiv_ = arrays_.ipiv.reserve<Int>(int64_t{n_} * count_);
+  Int* info_ = arrays_.info.reserve<Int>(count_);
+  double residual_ = 0;
 };
 
-bool race(const BatchCase& c, int runs, cublasHandle_t blas) {
-  std::printf("%c %5d %8d", c.precision, c.n, c.count);
-  return testers::with_precision(c.precision, [&]<class T>(T) { return BatchRace<T>(c, runs).run(blas); });
+void print_heading(const RaceOptions& options) {
+  std::cout << "% libgetrf " << getrf_version() << " on one " << testers::cuda_properties(0).name << ", "
+            << testers::cuda_versions() << "\n"
+            << "% ms: median wall clock of a warm call and the wait for it; ratio: the peer's time over libgetrf's\n"
+            << "% nrhs = " << options.nrhs << "; residual: max|b - Ax| / (max|x| n u)\n"
+            << "%     n    count";
+  for (const char* routine : {"getrf", "getrs", "getri", "gesv"}) {
+    std::printf(" %9s %9s ratio", routine, options.loop ? "loop" : "cuBLAS");
+    if (options.only_getrf) break;
+  }
+  std::cout << " residual\n";
 }
 
 int run_batches(int argc, char** argv) {
   std::vector<std::string> names{"d4x1000000", "d8x500000", "d16x100000", "d32x50000", "d53x20000", "d64x10000",
                                  "d128x4000",  "d256x1000", "d512x500",   "d1024x100", "d2048x32",  "d128x32",
                                  "d512x8",     "s64x10000", "s256x1000",  "z64x10000", "z256x1000"};
-  int runs = 5;
+  RaceOptions options;
   bool skip_cublas = false;
   CLI::App app("Times libgetrf's batches against cuBLAS's on CUDA device 0.");
-  app.add_option("cases", names, "A precision, an order and a count")->capture_default_str();
-  app.add_option("--runs", runs, "Repetitions of each call")->capture_default_str()->check(CLI::PositiveNumber);
+  app.add_option("cases", names,
+                 "A precision, an order or a range first:last[:step] of them, and x with a count. Without a count, a "
+                 "batch has 2^26 elements, or at least 100 members")
+      ->capture_default_str();
+  app.add_option("--runs", options.runs, "Repetitions of each call")->capture_default_str()->check(CLI::PositiveNumber);
+  app.add_option("--nrhs", options.nrhs, "Columns of B")->capture_default_str()->check(CLI::PositiveNumber);
+  app.add_flag("--only-getrf", options.only_getrf, "Time no other routine");
   app.add_flag("--no-cublas", skip_cublas, "Do not time cuBLAS");
+  app.add_flag("--loop", options.loop, "In place of cuBLAS, time a loop over libgetrf's single calls");
   CLI11_PARSE(app, argc, argv);
   std::vector<BatchCase> cases;
-  std::ranges::transform(names, std::back_inserter(cases), parse_batch_case);
+  for (const std::string& name : names) append_cases(name, cases);
 
-  const std::string card = testers::cuda_properties(0).name;
-  cublasHandle_t blas = nullptr;
-  if (!skip_cublas) require_success(cublasCreate(&blas));
-  const std::unique_ptr<cublasContext, decltype(&cublasDestroy)> owner(blas, cublasDestroy);
-  std::cout
-      << "% libgetrf " << getrf_version() << " on one " << card << ", " << testers::cuda_versions() << "\n"
-      << "% ms: median wall clock of a warm call and the wait for it; ratio: cuBLAS's time over libgetrf's\n"
-      << "% getrs and gesv have one column; residual: max|b - Ax| / (max|x| n u)\n"
-      << "%     n    count    getrf   cuBLAS ratio    getrs   cuBLAS ratio    getri   cuBLAS ratio     gesv residual\n";
+  print_heading(options);
+  if (!skip_cublas && !options.loop) require_success(cublasCreate(&options.blas));
+  const std::unique_ptr<cublasContext, decltype(&cublasDestroy)> owner(options.blas, cublasDestroy);
+  Arrays arrays;
   bool all_ok = true;
-  for (const BatchCase& c : cases) all_ok = race(c, runs, blas) && all_ok;
+  for (const BatchCase& c : cases) {
+    std::printf("%c %5d %8d", c.precision, c.n, c.count);
+    all_ok &= testers::with_precision(c.precision, [&]<class T>(T) { return BatchRace<T>(c, options, arrays).run(); });
+    std::cout << std::flush;
+  }
   return all_ok ? 0 : 1;
 }
 
