@@ -1,6 +1,9 @@
 getrf_add_layer(kernels
   SOURCES
     batched/factor.cu
+    batched/member_copy.cu
+    batched/shared_factor.cu
+    batched/shared_solve.cu
     batched/small.cu
     batched/solve.cu
     panel/leaf.cu

@@ -71,10 +71,26 @@ struct Batch {
   bool pivoting = true;
   bool transposed = false;
   bool conjugated = false;
+  bool inverts_singular = false;  ///< getri divides by a zero pivot too
+  bool reproducible = false;      ///< the count must not choose the kernels
   Size m, n, nrhs;
   Operand a, ipiv, b;
-  Integers info;
+  Integers info;  ///< getrs can do without its data
   int64_t count = 0;
+
+  [[nodiscard]] GETRF_HOST_DEVICE bool factors() const { return routine == Routine::getrf || routine == Routine::gesv; }
+
+  /// For a choice between kernels that round differently.
+  [[nodiscard]] bool has_fewer_than(int64_t members) const { return count < members && !reproducible; }
+
+  GETRF_HOST_DEVICE void report(int64_t index, int64_t result) const {
+    if (info.data != nullptr) info.set(index, result);
+  }
+
+  /// Whether a member with this info is solved or inverted.
+  [[nodiscard]] GETRF_HOST_DEVICE bool goes_on(int64_t result) const {
+    return result == 0 || (result > 0 && inverts_singular);
+  }
 
   /// An index from `count` on gives an empty member.
   template <class T>

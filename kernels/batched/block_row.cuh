@@ -16,8 +16,6 @@ inline constexpr int most_member_threads = 512;
 /// What fits in the 48 KiB of shared memory that a block has on every card.
 inline constexpr int most_shared_columns = 128;
 
-__device__ inline int block_warps() { return static_cast<int>(blockDim.x / warp_size); }
-
 /// Rows first, first + step, ..., `count` of them. With a step of -1 an upper triangle reads as a lower one.
 struct Rows {
   int first;
@@ -31,21 +29,33 @@ struct Rows {
 template <class T, int W>
 class BlockRow {
   static constexpr int size = Pack<T>::size;
-  static constexpr int ld = padded<T>(W);
 
  public:
   /// The columns that a warp loads at once.
   static constexpr int together = sizeof(T) > 8 ? 4 : 8;
 
   /// For a multiple of 8 columns.
-  static constexpr size_t shared_bytes(int columns) { return (W * W + W + columns * ld) * sizeof(T); }
+  static constexpr size_t shared_bytes(int columns, int ld = padded<T>(W)) {
+    return (W * W + W + columns * ld) * sizeof(T);
+  }
 
-  __device__ explicit BlockRow(T* shared) : triangle_(shared), inverses_(shared + W * W), x_(inverses_ + W) {}
+  /// Columns that are longer than W rows lie `ld` apart.
+  __device__ explicit BlockRow(T* shared, int ld = padded<T>(W))
+      : triangle_(shared), inverses_(shared + W * W), x_(inverses_ + W), ld_(ld) {}
+
+  __device__ T* columns() const { return x_; }
 
   /// The same triangle's place, with other columns: those from `column` on.
   __device__ BlockRow from_column(int column) const {
     BlockRow other = *this;
-    other.x_ += column * ld;
+    other.x_ += column * ld_;
+    return other;
+  }
+
+  /// Likewise with other rows.
+  __device__ BlockRow from_row(int row) const {
+    BlockRow other = *this;
+    other.x_ += row;
     return other;
   }
 
@@ -66,7 +76,7 @@ class BlockRow {
 
   /// Each lane gives its row of a column, and zero beyond the rows.
   __device__ void put(int column, T x) const {
-    if (this_lane() < W) x_[this_lane() + column * ld] = x;
+    if (this_lane() < W) x_[this_lane() + column * ld_] = x;
   }
 
   __device__ void load(Rows rows, const Stored<T>* b, int64_t ldb, int columns) const {
@@ -86,7 +96,7 @@ class BlockRow {
   __device__ void substitute(int columns, bool unit) const {
 #pragma unroll 1
     for (int column = threadIdx.x; column < columns; column += blockDim.x) {
-      auto* const packs = reinterpret_cast<Pack<T>*>(x_ + column * ld);
+      auto* const packs = reinterpret_cast<Pack<T>*>(x_ + column * ld_);
       Pack<T> x[W / size];
 #pragma unroll
       for (int p = 0; p < W / size; ++p) x[p] = packs[p];
@@ -110,7 +120,7 @@ class BlockRow {
   /// The same for a diagonal that has an unsafe reciprocal.
   __device__ void substitute_by_division(int rows, int columns) const {
     for (int column = threadIdx.x; column < columns; column += blockDim.x) {
-      T* const x = x_ + column * ld;
+      T* const x = x_ + column * ld_;
 #pragma unroll 1
       for (int k = 0; k < rows; ++k) {
         x[k] = quotient(x[k], triangle_[k + k * W]);
@@ -124,12 +134,13 @@ class BlockRow {
     const int warp = this_warp();
     if (this_lane() >= rows.count) return;
 #pragma unroll 4
-    for (int c = warp; c < columns; c += block_warps()) b[rows[this_lane()] + c * ldb] = x_[this_lane() + c * ld];
+    for (int c = warp; c < columns; c += block_warps()) b[rows[this_lane()] + c * ldb] = x_[this_lane() + c * ld_];
   }
 
   /// Updates rows begin..end-1 of b. If there are any, rows.count is W. With several `layers`, the X1 of the next W
   /// rows lies `layer_columns` further on, and a strip of b takes all of them while it is in the cache.
-  __device__ void subtract(const Operator<T>& a, Rows rows, int begin, int end, Stored<T>* b, int64_t ldb, int columns,
+  template <class Entry, class Index>
+  __device__ void subtract(const Operator<T>& a, Rows rows, int begin, int end, Entry* b, Index ldb, int columns,
                            int layers = 1, int layer_columns = 0) const {
     const int warp = this_warp();
     if (begin >= end) return;
@@ -148,10 +159,10 @@ class BlockRow {
       for (int layer = 0; layer < layers; ++layer) {
         const Stored<T>* const corner = a.at(top, rows[layer * W]);
         // The tensor cores take no narrower strip.
-        std::conditional_t<W == panel_width<T>, Strip<T, W>, FmaStrip<T, W>> strip;
+        std::conditional_t<(W >= 8), Strip<T, W>, FmaStrip<T, W>> strip;
         strip.gather(
             [&](int i, int k) { return load_if<T>(top + i < end, corner + i * a.row_step + k * column_step); });
-        strip.template gemm<(sizeof(T) > 8 ? 8 : 16)>(x_ + (layer * layer_columns + left) * ld, ld,
+        strip.template gemm<(sizeof(T) > 8 ? 8 : 16)>(x_ + (layer * layer_columns + left) * ld_, ld_,
                                                       b + top + left * ldb, ldb, present, min(width, columns - left));
       }
     }
@@ -161,6 +172,7 @@ class BlockRow {
   T* triangle_;
   T* inverses_;
   T* x_;
+  int ld_;
 };
 
 }  // namespace getrf::kernels

@@ -215,7 +215,8 @@ cudaError_t factor_members(const Queue& queue, const Batch& batch, const BatchTu
   constexpr int width = 2 * panel_width<E>;
   const int m = static_cast<int>(batch.m.value);
   const int n = static_cast<int>(batch.n.value);
-  const int one_block = batch.count >= queue.multiprocessors ? tuning.one_block_order : tuning.one_block_order_of_few;
+  const bool few = batch.has_fewer_than(queue.multiprocessors);
+  const int one_block = few ? tuning.one_block_order_of_few : tuning.one_block_order;
   // The columns of L wait for their exchanges until the end, if a block can follow all the rows.
   const bool deferred = m <= tall_rows * most_member_threads;
   int k = 0;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/batched/batch.hpp"
+#include "kernels/batched/member_copy.hpp"
 #include "kernels/kernels.hpp"
 
 // The launchers for batches. They need no workspace, take empty members too, and write every member's info. Elements
@@ -13,39 +13,57 @@ inline constexpr int largest_small_member = 32;
 /// The right-hand sides that the lanes of a small member solve one after the other.
 inline constexpr int small_member_columns = 32;
 
-/// Up to this order the lanes also solve fast; a longer row leaves them too few registers.
+/// Up to this order the lanes also factor; a longer row leaves them too few registers.
 template <class T>
-inline constexpr int largest_fused_member = sizeof(T) > 8 ? 16 : largest_small_member;
-
-/// Whether factor_small_members does the whole of this gesv.
-template <class T>
-GETRF_HOST_DEVICE bool is_fused(const Batch& batch) {
-  return batch.n.value <= largest_fused_member<T> && batch.nrhs.value <= small_member_columns;
-}
+inline constexpr int largest_member_in_lanes = sizeof(T) > 8 ? 16 : largest_small_member;
 
 /// What shapes the launches for larger members. The values are in the library's tuning table.
 struct BatchTuning {
-  int one_block_order;         ///< up to which one block factors a member
+  int shared_factor_rows;      ///< up to which a member is factored in shared memory, unless there are few
+  int shared_factor_warps;     ///< on a multiprocessor, for such members
+  int one_block_order;         ///< up to which one block factors a member in device memory
   int one_block_order_of_few;  ///< the same with fewer members than multiprocessors
   int update_threads;          ///< of a block that updates or solves some columns, if there are blocks to spare
-  int warp_columns;            ///< up to this many right-hand sides get a warp each,
-  int warp_order_of_few;       ///< but with few members only up to this order
+  int solve_bytes;             ///< of shared memory for a block's right-hand sides,
+  int solve_fewest_columns;    ///< unless that holds fewer than these
+  int solve_most_columns;
 };
 
-/// getrf of small or empty members, or gesv as far as is_fused says.
-template <class T>
-cudaError_t factor_small_members(const Queue& queue, const Batch& batch);
+// getrf, or the first half of gesv. With `solves` they do the whole of gesv.
 
-/// getrs, getri, or the second half of gesv, for small members.
+/// For empty members, and up to largest_member_in_lanes.
 template <class T>
-cudaError_t solve_small_members(const Queue& queue, const Batch& batch);
+cudaError_t factor_small_members(const Queue& queue, const Batch& batch, bool solves);
 
-/// getrf, or the first half of gesv, at any size.
+/// Whether they fit, and are factored faster there.
+template <class T>
+bool factors_in_shared_memory(const Queue& queue, const Batch& batch, const BatchTuning& tuning, bool solves);
+template <class T>
+cudaError_t factor_in_shared_memory(const Queue& queue, const Batch& batch, const BatchTuning& tuning, bool solves);
+
+/// At any size.
 template <class T>
 cudaError_t factor_members(const Queue& queue, const Batch& batch, const BatchTuning& tuning);
 
-/// getrs, getri, or the second half of gesv, at any size.
+// getrs, getri, or the second half of gesv.
+
+template <class T>
+cudaError_t solve_small_members(const Queue& queue, const Batch& batch);
+
+/// A warp for each right-hand side, at any size. Not for getri.
+template <class T>
+cudaError_t solve_by_warps(const Queue& queue, const Batch& batch);
+
+template <class T>
+bool solves_in_shared_memory(const Queue& queue, const Batch& batch);
+template <class T>
+cudaError_t solve_in_shared_memory(const Queue& queue, const Batch& batch, const BatchTuning& tuning);
+
+/// At any size.
 template <class T>
 cudaError_t solve_members(const Queue& queue, const Batch& batch, const BatchTuning& tuning);
+
+template <class T>
+cudaError_t copy_member(const Queue& queue, const Batch& batch, const MemberCopy& copy);
 
 }  // namespace getrf::kernels

@@ -56,6 +56,7 @@ __device__ T scaled_by_pivot(T x, T pivot) {
 }
 
 __device__ inline int this_lane() { return static_cast<int>(threadIdx.x % warp_size); }
+__device__ inline int block_warps() { return static_cast<int>(blockDim.x / warp_size); }
 
 /// Where the row at `position` is after rows a and b have changed places.
 __device__ inline int after_exchange(int position, int a, int b) {
@@ -72,6 +73,15 @@ struct Operator {
   __device__ Operator(const MemberOf<T>& p, bool transposed)
       : data(p.a), row_step(transposed ? p.lda : 1), column_step(transposed ? 1 : p.lda) {}
   __device__ const Stored<T>* at(int i, int j) const { return data + i * row_step + j * column_step; }
+
+  /// With its n rows and columns in reverse order.
+  __device__ Operator reversed(int n) const {
+    Operator other = *this;
+    other.data = at(n - 1, n - 1);
+    other.row_step = -row_step;
+    other.column_step = -column_step;
+    return other;
+  }
 };
 
 /// Up to 32 exchanges in a row, as moves that a warp makes at once. Lane t fills row first + t, and the row that its
@@ -144,6 +154,12 @@ cudaError_t launch_batch(const Queue& queue, Grid grid, Kernel kernel, const Bat
     if (status != cudaSuccess) return status;
   }
   return cudaSuccess;
+}
+
+/// How many blocks a multiprocessor has shared memory for.
+inline int blocks_with_room(const Queue& queue, size_t bytes) {
+  constexpr size_t reserved = 1 << 10;  // by CUDA, for each block
+  return static_cast<int>((queue.shared_bytes + reserved) / (bytes + reserved));
 }
 
 /// One of the `parts` pieces of work that each member has.

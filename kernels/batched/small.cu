@@ -100,7 +100,7 @@ __device__ void solve_columns(const T (&row)[G], T on_diagonal, int source, bool
 
 template <class T, int G>
 __global__ __launch_bounds__(small_threads, small_blocks<T, G>) void factor_small(const __grid_constant__ Batch batch,
-                                                                                  int64_t first_block) {
+                                                                                  int64_t first_block, bool solves) {
   const int64_t index = (first_block + blockIdx.x) * (small_threads / G) + threadIdx.x / G;
   const MemberOf<T> p = batch.member<Stored<T>>(index);
   const int t = threadIdx.x % G;
@@ -108,6 +108,7 @@ __global__ __launch_bounds__(small_threads, small_blocks<T, G>) void factor_smal
   T row[G];
 #pragma unroll
   for (int c = 0; c < G; ++c) row[c] = load_if<T>(t < p.m && c < p.n, p.a + t + c * p.lda);
+  if (t < p.m && p.nrhs > 0) asm volatile("prefetch.L1 [%0];" ::"l"(p.b + t));
 
   const Eliminated<T> result = eliminate(row, batch, p.m, steps);
   const int info = __ffs(group_ballot<G>(magnitude(result.diagonal) == 0));
@@ -119,12 +120,10 @@ __global__ __launch_bounds__(small_threads, small_blocks<T, G>) void factor_smal
   if (t < steps && batch.pivoting) p.ipiv.set(t, result.pivot + 1);
   if (t == 0 && index < batch.count) batch.info.set(index, p.error != 0 ? p.error : info);
 
-  if constexpr (G <= largest_fused_member<T>) {
-    if (batch.routine != Batch::Routine::gesv || !is_fused<T>(batch)) return;
+  if (!solves) return;
 #pragma unroll
-    for (int c = 0; c < G; ++c) row[c] = from_lane(row[c], result.source, G);
-    solve_columns(row, result.diagonal, result.source, false, batch, p, 0, info == 0 ? p.nrhs : 0);
-  }
+  for (int c = 0; c < G; ++c) row[c] = from_lane(row[c], result.source, G);
+  solve_columns(row, result.diagonal, result.source, false, batch, p, 0, info == 0 ? p.nrhs : 0);
 }
 
 template <class T, int G>
@@ -146,7 +145,7 @@ __global__ __launch_bounds__(small_threads, small_blocks<T, G>) void solve_small
   const int zero = __ffs(group_ballot<G>(magnitude(diagonal) == 0 && batch.routine != Batch::Routine::getrs));
   const int info = p.error != 0 ? p.error : bad_pivots ? -batch.ipiv.argument : zero;
   if (t == 0 && task.part == 0 && task.member < batch.count && batch.routine != Batch::Routine::gesv) {
-    batch.info.set(task.member, info);
+    batch.report(task.member, info);
   }
 
   int source = t;
@@ -155,40 +154,40 @@ __global__ __launch_bounds__(small_threads, small_blocks<T, G>) void solve_small
   }
   const int begin = task.part * small_member_columns;
   solve_columns(row, diagonal, source, batch.transposed, batch, p, begin,
-                info == 0 ? min(p.nrhs, begin + small_member_columns) : 0);
+                batch.goes_on(info) ? min(p.nrhs, begin + small_member_columns) : 0);
 }
 
 /// Calls launch with the least G that holds a member.
-template <class Launcher>
+template <int Largest, class Launcher>
 cudaError_t with_group_size(const Batch& batch, Launcher launch) {
   const int64_t order = std::max(batch.m.value, batch.n.value);
   if (order <= 4) return launch(std::integral_constant<int, 4>{});
   if (order <= 8) return launch(std::integral_constant<int, 8>{});
   if (order <= 16) return launch(std::integral_constant<int, 16>{});
-  return launch(std::integral_constant<int, largest_small_member>{});
+  return launch(std::integral_constant<int, Largest>{});
 }
 
 }  // namespace
 
 template <class T>
-cudaError_t factor_small_members(const Queue& queue, const Batch& batch) {
-  return with_group_size(batch, [&](auto group) {
+cudaError_t factor_small_members(const Queue& queue, const Batch& batch, bool solves) {
+  return with_group_size<largest_member_in_lanes<T>>(batch, [&](auto group) {
     const Grid grid{ceil_div(batch.count, small_threads / group), small_threads};
-    return launch_batch(queue, grid, factor_small<Element<T>, decltype(group)::value>, batch);
+    return launch_batch(queue, grid, factor_small<Element<T>, decltype(group)::value>, batch, solves);
   });
 }
 
 template <class T>
 cudaError_t solve_small_members(const Queue& queue, const Batch& batch) {
   const int parts = std::max(1, ceil_div(static_cast<int>(batch.nrhs.value), small_member_columns));
-  return with_group_size(batch, [&](auto group) {
+  return with_group_size<largest_small_member>(batch, [&](auto group) {
     const Grid grid{ceil_div(batch.count * parts, small_threads / group), small_threads};
     return launch_batch(queue, grid, solve_small<Element<T>, decltype(group)::value>, batch, parts);
   });
 }
 
-#define INSTANTIATE(T)                                                      \
-  template cudaError_t factor_small_members<T>(const Queue&, const Batch&); \
+#define INSTANTIATE(T)                                                            \
+  template cudaError_t factor_small_members<T>(const Queue&, const Batch&, bool); \
   template cudaError_t solve_small_members<T>(const Queue&, const Batch&);
 GETRF_KERNEL_PRECISIONS(INSTANTIATE)
 

@@ -1,32 +1,13 @@
 // Solves with the factors of members of any size, in place in B. A warp takes a column if there are few; otherwise a
 // block takes many. The inverse is the solve for the identity.
 #include "kernels/batched/block_row.cuh"
+#include "kernels/batched/check.cuh"
 #include "kernels/batched/lanes.cuh"
-#include "kernels/panel/pivot_search.cuh"
 
 namespace getrf::kernels {
 namespace {
 
 constexpr int column_threads = 64;
-
-/// Whether the member is to be solved. Every warp finds the same; the one that `reports` writes info.
-template <class T>
-__device__ bool check_member(const Batch& batch, int64_t index, const MemberOf<T>& p, bool reports) {
-  if (batch.routine == Batch::Routine::gesv) return batch.info[index] == 0;
-  bool bad_pivots = false;
-  unsigned earliest_zero = 0;
-  for (int i = this_lane(); i < p.n && p.nrhs > 0; i += warp_size) {
-    bad_pivots |= p.ipiv[i] < 1 || p.ipiv[i] > p.n;
-    if (batch.routine == Batch::Routine::getri && magnitude(T(p.a[i + i * p.lda])) == 0) {
-      earliest_zero = max(earliest_zero, ~static_cast<unsigned>(i));
-    }
-  }
-  bad_pivots = __any_sync(all_lanes, bad_pivots);
-  const int zero = static_cast<int>(~warp_max(earliest_zero) + 1);
-  const int info = p.error != 0 ? p.error : bad_pivots ? -batch.ipiv.argument : zero;
-  if (reports && this_lane() == 0) batch.info.set(index, info);
-  return info == 0;
-}
 
 /// B = P B, or with `undo` inv(P) B. A warp keeps to its own columns.
 template <class T, int Together>
@@ -84,7 +65,7 @@ __global__ __launch_bounds__(column_threads,
   const Task task((first_block + blockIdx.x) * (column_threads / warp_size) + this_warp(), parts);
   if (task.member >= batch.count) return;
   const MemberOf<T> p = batch.member<Stored<T>>(task.member);
-  if (!check_member<T>(batch, task.member, p, task.part == 0) || task.part >= p.nrhs) return;
+  if (!check_in_warp<T>(batch, task.member, p, task.part == 0) || task.part >= p.nrhs) return;
   Stored<T>* const b = p.b + task.part * p.ldb;
   if (!batch.transposed) exchange_rows<T, 1>(p, false, b, 1, 0, 1);
 #pragma unroll 1
@@ -146,7 +127,7 @@ __global__ __launch_bounds__(most_member_threads, 1) void solve_chunk(const __gr
   const MemberOf<T> p = batch.member<Stored<T>>(task.member);
   const int first = task.part * chunk;
   const int columns = min(chunk, p.nrhs - first);
-  if (!check_member<T>(batch, task.member, p, task.part == 0 && threadIdx.x == 0) || columns <= 0) return;
+  if (!check_in_block<T>(batch, task.member, p, task.part == 0) || columns <= 0) return;
   Stored<T>* const b = p.b + first * p.ldb;
   // A^H X = B is A^T conj(X) = conj(B).
   const auto conjugate = [](int, int, const Stored<T>* x) { return conjugate_if(true, T(*x)); };
@@ -166,16 +147,17 @@ __global__ __launch_bounds__(most_member_threads, 1) void solve_chunk(const __gr
 }  // namespace
 
 template <class T>
+cudaError_t solve_by_warps(const Queue& queue, const Batch& batch) {
+  const int nrhs = std::max(1, static_cast<int>(batch.nrhs.value));
+  const Grid grid{ceil_div(batch.count * nrhs, column_threads / warp_size), column_threads};
+  return launch_batch(queue, grid, solve_column<Element<T>>, batch, nrhs);
+}
+
+template <class T>
 cudaError_t solve_members(const Queue& queue, const Batch& batch, const BatchTuning& tuning) {
   using E = Element<T>;
   const int n = static_cast<int>(batch.n.value);
   const int nrhs = std::max(1, static_cast<int>(batch.nrhs.value));
-  const bool few_members = batch.count < 2 * queue.multiprocessors;
-  if (batch.routine != Batch::Routine::getri && nrhs <= tuning.warp_columns &&
-      !(few_members && n > tuning.warp_order_of_few)) {
-    const Grid grid{ceil_div(batch.count * nrhs, column_threads / warp_size), column_threads};
-    return launch_batch(queue, grid, solve_column<E>, batch, nrhs);
-  }
   const bool crowded = batch.count * ceil_div(nrhs, 64) >= 2 * queue.multiprocessors;
   const int chunk = std::min(crowded ? most_shared_columns / 2 : 32, ceil_div(nrhs, 8) * 8);
   const int threads =
@@ -185,7 +167,9 @@ cudaError_t solve_members(const Queue& queue, const Batch& batch, const BatchTun
   return launch_batch(queue, grid, solve_chunk<E>, batch, parts, chunk);
 }
 
-#define INSTANTIATE(T) template cudaError_t solve_members<T>(const Queue&, const Batch&, const BatchTuning&);
+#define INSTANTIATE(T)                                                \
+  template cudaError_t solve_by_warps<T>(const Queue&, const Batch&); \
+  template cudaError_t solve_members<T>(const Queue&, const Batch&, const BatchTuning&);
 GETRF_KERNEL_PRECISIONS(INSTANTIATE)
 
 }  // namespace getrf::kernels

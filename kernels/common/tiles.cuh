@@ -170,7 +170,9 @@ class TensorStrip {
 
   __device__ static int row(int r) { return threadIdx.x % warp_size / 4 + 8 * r; }
   /// Any order of the inner index gives the product; with this one, eight lanes read eight different banks.
-  __device__ static int pack(int i) { return threadIdx.x % 4 * 2 + i % 2 + i / 2 * 8; }
+  __device__ static int pack(int i) {
+    return products == 1 ? threadIdx.x % 4 : threadIdx.x % 4 * 2 + i % 2 + i / 2 * 8;
+  }
 
   __device__ static void add_product(double& c0, double& c1, double& c2, double& c3, double2 upper, double2 lower,
                                      double b0, double b1) {

@@ -39,7 +39,8 @@ struct BatchArguments {
   bool pivoting = true;
   const void* ipiv = nullptr;  ///< an array of pointers if A's is, unless `pivots_in_a_row`
   BatchMatrices b{};
-  bool pivots_in_a_row = false;  ///< as cuBLAS stores them
+  bool pivots_in_a_row = false;   ///< as cuBLAS stores them
+  bool inverts_singular = false;  ///< as in Batch
 };
 
 /// Checks the arguments and enqueues the batch. Returns the call's result.

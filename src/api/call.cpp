@@ -97,9 +97,9 @@ void Call::check_on_host(std::string_view name, const void* data, int64_t alignm
   if (kind == MemoryKind::pinned || kind == MemoryKind::managed) streams_reach_operands = true;
 }
 
-void Call::check_on_device(std::string_view name, const void* data, int physical) const {
+void Call::check_on_device(std::string_view name, const void* data, int physical, bool may_be_pinned) const {
   const Location location = placement.backend->locate(data);
-  if (location.kind == MemoryKind::pageable || location.kind == MemoryKind::pinned) {
+  if (location.kind == MemoryKind::pageable || (location.kind == MemoryKind::pinned && !may_be_pinned)) {
     require(placement.backend->device(physical).properties().reads_pageable, position_, name,
             "is host memory, but must be device memory");
   } else if (location.kind == MemoryKind::device && location.device != physical) {
@@ -108,15 +108,16 @@ void Call::check_on_device(std::string_view name, const void* data, int physical
   }
 }
 
-void Call::check_and_place(std::string_view name, const void* data, int64_t alignment) {
+void Call::check_and_place(std::string_view name, const void* data, int64_t alignment, bool may_be_pinned) {
   check_pointer(name, data, alignment);
   if (placement.backend == nullptr) {
     const runtime::Devices devices(settings(), Memory::device);
     const Location location = devices.backend().locate(data);
     const bool owned = location.kind == MemoryKind::device || location.kind == MemoryKind::managed;
     placement = {&devices.backend(), {owned ? location.device : devices.home()}};
+    if (owned) return;
   }
-  check_on_device(name, data, placement.devices.front());
+  check_on_device(name, data, placement.devices.front(), may_be_pinned);
 }
 
 void Call::leading_dimension(const MatrixArgument& matrix) {

@@ -100,6 +100,12 @@ class Call : public runtime::Frame {
     ++position_;
     if (count > 0) check_and_place(name, data, alignof(T));
   }
+  /// The same for results that may lie in pinned memory too, where the device stores them straight to the host.
+  template <class T>
+  void device_or_pinned_array(std::string_view name, const T* data, int64_t count) {
+    ++position_;
+    if (count > 0) check_and_place(name, data, alignof(T), true);
+  }
   template <class T>
   void host_array(std::string_view name, const T* data, int64_t count) {
     ++position_;
@@ -121,8 +127,8 @@ class Call : public runtime::Frame {
  private:
   void check_pointer(std::string_view name, const void* data, int64_t alignment) const;
   void check_on_host(std::string_view name, const void* data, int64_t alignment);
-  void check_on_device(std::string_view name, const void* data, int physical) const;
-  void check_and_place(std::string_view name, const void* data, int64_t alignment);
+  void check_on_device(std::string_view name, const void* data, int physical, bool may_be_pinned = false) const;
+  void check_and_place(std::string_view name, const void* data, int64_t alignment, bool may_be_pinned = false);
 
   int position_ = 0;
 };

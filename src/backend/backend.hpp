@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <tuple>
 
@@ -11,9 +12,11 @@
 namespace getrf {
 
 namespace kernels {
-struct Batch;  // in kernels/batched/batch.hpp
-}
+struct Batch;  // both in kernels/batched
+struct MemberCopy;
+}  // namespace kernels
 using kernels::Batch;
+using kernels::MemberCopy;
 
 /// A point in a stream's work. It may be recorded again; a wait refers to the record that was latest when it was made.
 class Event {
@@ -50,12 +53,18 @@ class Stream {
   virtual void import_pivots(const void* ipiv, int width, Pivots pivots, int64_t* info, int64_t bad_pivots) = 0;
   /// Turns all the pivots of a square matrix into the `order` of Move. If *info is not 0, that becomes all -1.
   virtual void order_rows(Pivots pivots, const int64_t* info, int64_t* order) = 0;
+  virtual void copy_member(const Batch& batch, const MemberCopy& copy) = 0;
 
   /// The multiplications that Kernels::integer_gemm has made in integers since the last call. The stream is idle.
   virtual int64_t take_integer_multiplies() = 0;
 
   /// Makes now whatever the kernels would allocate on first use.
   virtual void prepare_kernels() {}
+  /// Later kernels work in these scratch_bytes() of the device, in place of memory that the stream owns.
+  virtual void use_scratch(std::byte* /*memory*/) {}
+  [[nodiscard]] virtual int64_t scratch_bytes() const { return 0; }
+  /// Whether the stream is a part of a graph's capture.
+  [[nodiscard]] virtual bool is_captured() { return false; }
 
   template <class T>
   void copy(Input<T> from, View<T> to) {
@@ -86,6 +95,10 @@ struct DeviceProperties {
   bool has_int8_gemm = false;         ///< the build has our own kernel for integer products on this card
 };
 
+/// Memory for the work that follows on a caller's stream, or null if there is too little. It is freed in that stream's
+/// order too, and the host waits for neither.
+using StreamAllocator = std::function<std::shared_ptr<std::byte>(void* callers_stream, int64_t bytes)>;
+
 class Device {
  public:
   virtual ~Device() = default;
@@ -111,6 +124,8 @@ class Device {
   virtual void wait_on(void* callers_stream, const Event& event) = 0;
   /// Enqueues a whole batch on such a stream. It takes no workspace, and so needs no stream of the library's.
   virtual void run_batch_on(void* callers_stream, const Batch& batch) = 0;
+  /// One that keeps up to `idle_bytes` between uses while it lives. It is null if the device has none.
+  [[nodiscard]] virtual StreamAllocator make_allocator(int64_t /*idle_bytes*/) { return nullptr; }
 
   /// Whether this device's streams can copy from and to the other's memory; sets that up on first use.
   [[nodiscard]] virtual bool reaches(Device& other) = 0;

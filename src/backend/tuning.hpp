@@ -160,12 +160,28 @@ inline constexpr int cpu_team_smaller_uses = 8;
 inline constexpr int cpu_copy_threads = 12;                ///< one gets a sixth of the memory's bandwidth
 inline constexpr int64_t cpu_copy_shared_bytes = 1 * MiB;  ///< waking threads can take milliseconds
 
-// Batches. kernels::BatchTuning describes those of the GPU.
+// Batches. kernels::BatchTuning describes those of the GPU's kernels.
+inline constexpr int batch_shared_factor_rows = 160;
+inline constexpr int batch_shared_factor_warps = 16;
 inline constexpr int batch_one_block_order = 256;
 inline constexpr int batch_one_block_order_of_few = 128;
 inline constexpr int batch_update_threads = 256;
-inline constexpr int batch_warp_columns = 3;
-inline constexpr int batch_warp_order_of_few = 256;
+inline constexpr int batch_solve_bytes = 74 * KiB;
+inline constexpr int batch_solve_fewest_columns = 16;
+inline constexpr int batch_solve_most_columns = 64;
+inline constexpr int batch_fused_columns = 4;        ///< of gesv, up to which they lie in shared memory with A
+inline constexpr int batch_lane_order = 16;          ///< up to which a small member's lanes solve all columns,
+inline constexpr int batch_lane_columns = 7;         ///< and above it this many
+inline constexpr int batch_warp_columns = 3;         ///< up to this many right-hand sides get a warp each,
+inline constexpr int batch_warp_order_of_few = 192;  ///< but with few members only up to this order
+// Where members go one by one through the algorithms of the single calls.
+inline constexpr int64_t batch_least_single_order = 224;
+inline constexpr double batch_order_per_single_member = 128;  ///< those of order n do, up to a count of n over this
+inline constexpr std::array<double, 4> batch_single_getrf_order{2816, 2304, 1792, 1536};  ///< any count does from here
+inline constexpr std::array<double, 4> batch_single_solve_order{2560, 1700, 1280, 1100};  ///< likewise,
+inline constexpr int64_t batch_single_solve_columns = 32;                                 ///< with more than these
+inline constexpr int64_t batch_single_complex_order = 384;  ///< from which a lone complex member does in any routine
+inline constexpr int64_t batch_members_together = 4;        ///< each on streams of its own
 inline constexpr int64_t cpu_batch_multiplies_per_thread = 1 << 15;
 inline constexpr int64_t cpu_batch_largest_without_kernels = 8;     ///< the order up to which plain loops factor
 inline constexpr int64_t cpu_batch_multiplies_without_blas = 2048;  ///< up to so many, plain loops solve

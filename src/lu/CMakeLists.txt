@@ -1,5 +1,6 @@
 getrf_add_layer(lu
   SOURCES
+    batched/member.cpp
     device_group.cpp
     factor/driver.cpp
     factor/factorization.cpp

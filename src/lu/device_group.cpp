@@ -50,6 +50,14 @@ void DeviceGroup::start_after(void* callers_stream) {
   }
 }
 
+void DeviceGroup::finish_before(void* callers_stream) {
+  DeviceStreams& first = members_.front();
+  for (Stream* stream : first.streams()) {
+    stream->record(*first.marker);
+    first.device.wait_on(callers_stream, *first.marker);
+  }
+}
+
 void DeviceGroup::synchronize() {
   std::exception_ptr failure;
   const auto wait_for = [&](Stream& stream) {

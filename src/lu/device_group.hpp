@@ -71,6 +71,8 @@ class DeviceGroup {
   /// Orders every stream after the work so far on the caller's stream. That one serves the first device; on the
   /// others, and when it is null, the default stream counts.
   void start_after(void* callers_stream);
+  /// Orders the caller's stream after the work so far on the first device.
+  void finish_before(void* callers_stream);
 
   /// Waits for the algorithms so far, which end on the update streams.
   void synchronize_updates() {

@@ -12,6 +12,9 @@ enum class PanelPlace { automatic, cpu, gpu, lapack };
 /// In the order of getrf_math.
 enum class Math { automatic, native, integer };
 
+/// Whether a GPU takes a batch in its kernels for batches, or member by member with the algorithms of the single calls.
+enum class BatchPath { faster, kernels, one_by_one };
+
 /// How one call works.
 struct Options {
   PanelPlace panel = PanelPlace::automatic;
@@ -31,6 +34,7 @@ struct Options {
 
   // Only tests and the benchmark change these.
   LeafKind leaf = LeafKind::best;
+  BatchPath batch_path = BatchPath::faster;
   bool guard = true;                          ///< false takes every integer product, however inaccurate
   bool portable_products = false;             ///< integer products run as on a card other than Hopper
   int64_t piece_bytes = tuning::piece_bytes;  ///< lowered, small host matrices stream as large ones do

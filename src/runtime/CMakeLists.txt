@@ -7,6 +7,7 @@ getrf_add_layer(runtime
     frame.cpp
     gesvx_routes.cpp
     handle.cpp
+    large_members.cpp
     log.cpp
     process.cpp
     routes.cpp

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/large_members.hpp"
 #include "runtime/log.hpp"
 #include "runtime/process.hpp"
 
@@ -92,6 +93,7 @@ void abandon(CacheEntries& entries) {
 }
 
 void release_cache() {
+  release_large_members();
   CacheEntries released;
   const auto lock = lock_shared_state();
   released.swap(idle_entries());

@@ -49,4 +49,18 @@ getrf_int_t guard(Body body, Report code_for = report) {
   }
 }
 
+/// Runs `work` and then `finish`, the latter even after a failure. The first failure is the one that is thrown.
+void run_and_finish(const auto& work, const auto& finish) {
+  try {
+    work();
+  } catch (...) {
+    try {
+      finish();
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+    }
+    throw;
+  }
+  finish();
+}
+
 }  // namespace getrf::runtime

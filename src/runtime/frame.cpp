@@ -5,7 +5,10 @@
 #include <limits>
 #include <optional>
 
+#include "kernels/batched/batch.hpp"
+#include "lu/batched/member.hpp"
 #include "lu/reproducible.hpp"
+#include "runtime/large_members.hpp"
 #include "runtime/trace.hpp"
 
 namespace getrf::runtime {
@@ -39,20 +42,6 @@ void note_path(Route route, const Placement& placement) {
   path.backend = placement.backend;
   path.device_count = static_cast<int>(placement.devices.size());
   std::ranges::copy(placement.devices, path.devices.begin());
-}
-
-/// Runs `work` and then `finish`, the latter even after a failure. The first failure is the one that is thrown.
-void run_and_finish(const auto& work, const auto& finish) {
-  try {
-    work();
-  } catch (...) {
-    try {
-      finish();
-    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
-    }
-    throw;
-  }
-  finish();
 }
 
 }  // namespace
@@ -228,19 +217,17 @@ void Frame::enqueue(lu::DeviceGroup& group, std::byte* memory, int64_t spare, co
   group.start_after(handle_.stream);
   started_ = true;
   // The streams join the caller's even after a failure, so that a capture of that one can end.
-  run_and_finish([&] { work(group, workspace); },
-                 [&] {
-                   for (Stream* stream : group[0].streams()) {
-                     stream->record(*group[0].marker);
-                     group[0].device.wait_on(handle_.stream, *group[0].marker);
-                   }
-                 });
+  run_and_finish([&] { work(group, workspace); }, [&] { group.finish_before(handle_.stream); });
 }
 
 void Frame::enqueue(const Batch& batch) {
   Device& device = *placement.start().front();
   note_path(Route::device, placement);
   started_ = true;
+  if (lu::goes_one_by_one(batch, device.properties(), settings())) {
+    if (enqueue_large_members(placement, handle_.stream, batch, settings().options())) return;
+    if (batch.reproducible) lu::refuse_as_not_reproducible("too little device memory for a batch's workspace");
+  }
   device.run_batch_on(handle_.stream, batch);
 }
 

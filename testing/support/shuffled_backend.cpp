@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "backend/host/peer_check.hpp"
-#include "kernels/batched/batch.hpp"
+#include "kernels/batched/member_copy.hpp"
 #include "testing/support/shuffled_kernels.hpp"
 #include "testing/support/shuffled_machine.hpp"
 
@@ -121,6 +121,10 @@ class ShuffledStream final : public Stream {
                  [=] { host_stream().order_rows(pivots, info, order); });
   }
 
+  void copy_member(const Batch& batch, const MemberCopy& copy) override {
+    lane_.launch({one(static_cast<std::byte*>(copy.a))}, [=] { host_stream().copy_member(batch, copy); });
+  }
+
   int64_t take_integer_multiplies() override { return std::exchange(*lane_.integer_multiplies, 0); }
 
   void run_batch(const Batch& batch) {
@@ -181,6 +185,16 @@ class ShuffledDevice final : public Device {
   void wait_on(void* callers_stream, const Event& event) override { stream(callers_stream).wait(event); }
   void run_batch_on(void* callers_stream, const Batch& batch) override {
     static_cast<ShuffledStream&>(stream(callers_stream)).run_batch(batch);
+  }
+  /// To free waits for the stream, which shows work that has not joined it.
+  [[nodiscard]] StreamAllocator make_allocator(int64_t /*idle_bytes*/) override {
+    return [this](void* callers_stream, int64_t bytes) -> std::shared_ptr<std::byte> {
+      if (bytes > free_memory()) return nullptr;
+      return {static_cast<std::byte*>(allocate(bytes)), [this, &user = stream(callers_stream)](std::byte* memory) {
+                user.synchronize();
+                deallocate(memory);
+              }};
+    };
   }
 
   [[nodiscard]] bool reaches(Device& other) override {

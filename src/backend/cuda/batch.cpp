@@ -8,26 +8,50 @@
 namespace getrf::cuda {
 namespace {
 
-constexpr kernels::BatchTuning batch_tuning{.one_block_order = tuning::batch_one_block_order,
+constexpr kernels::BatchTuning batch_tuning{.shared_factor_rows = tuning::batch_shared_factor_rows,
+                                            .shared_factor_warps = tuning::batch_shared_factor_warps,
+                                            .one_block_order = tuning::batch_one_block_order,
                                             .one_block_order_of_few = tuning::batch_one_block_order_of_few,
                                             .update_threads = tuning::batch_update_threads,
-                                            .warp_columns = tuning::batch_warp_columns,
-                                            .warp_order_of_few = tuning::batch_warp_order_of_few};
+                                            .solve_bytes = tuning::batch_solve_bytes,
+                                            .solve_fewest_columns = tuning::batch_solve_fewest_columns,
+                                            .solve_most_columns = tuning::batch_solve_most_columns};
+
+template <class T>
+cudaError_t solve(const kernels::Queue& queue, const Batch& batch) {
+  const int64_t n = batch.n.value;
+  const int64_t nrhs = batch.nrhs.value;
+  if (n <= (nrhs <= tuning::batch_lane_columns ? kernels::largest_small_member : tuning::batch_lane_order)) {
+    return kernels::solve_small_members<T>(queue, batch);
+  }
+  const bool few = batch.has_fewer_than(2 * int64_t{queue.multiprocessors});
+  if (nrhs <= tuning::batch_warp_columns && !(few && n > tuning::batch_warp_order_of_few)) {
+    return kernels::solve_by_warps<T>(queue, batch);
+  }
+  return kernels::solves_in_shared_memory<T>(queue, batch)
+             ? kernels::solve_in_shared_memory<T>(queue, batch, batch_tuning)
+             : kernels::solve_members<T>(queue, batch, batch_tuning);
+}
 
 template <class T>
 cudaError_t run_batch_of(const kernels::Queue& queue, const Batch& batch) {
-  using enum Batch::Routine;
+  if (!batch.factors()) return solve<T>(queue, batch);
   const auto [least, most] = std::minmax(batch.m.value, batch.n.value);
-  const bool small = most <= kernels::largest_small_member || least == 0;
-  if (batch.routine == getrf || batch.routine == gesv) {
-    const cudaError_t status =
-        small ? kernels::factor_small_members<T>(queue, batch) : kernels::factor_members<T>(queue, batch, batch_tuning);
-    const bool solved = batch.nrhs.value == 0 || kernels::is_fused<T>(batch);
-    if (status != cudaSuccess || solved) return status;
+  const int64_t nrhs = batch.nrhs.value;
+  bool solves = false;
+  cudaError_t status = cudaSuccess;
+  if (most <= kernels::largest_member_in_lanes<T> || least == 0) {
+    solves = nrhs > 0 &&
+             nrhs <= (most <= tuning::batch_lane_order ? kernels::small_member_columns : tuning::batch_lane_columns);
+    status = kernels::factor_small_members<T>(queue, batch, solves);
+  } else if (kernels::factors_in_shared_memory<T>(queue, batch, batch_tuning, false)) {
+    solves = nrhs > 0 && nrhs <= tuning::batch_fused_columns &&
+             kernels::factors_in_shared_memory<T>(queue, batch, batch_tuning, true);
+    status = kernels::factor_in_shared_memory<T>(queue, batch, batch_tuning, solves);
+  } else {
+    status = kernels::factor_members<T>(queue, batch, batch_tuning);
   }
-  const bool in_lanes = small && (most <= kernels::largest_fused_member<T> || batch.nrhs.value < most / 2);
-  return in_lanes ? kernels::solve_small_members<T>(queue, batch)
-                  : kernels::solve_members<T>(queue, batch, batch_tuning);
+  return status != cudaSuccess || solves || nrhs == 0 ? status : solve<T>(queue, batch);
 }
 
 }  // namespace
@@ -35,6 +59,12 @@ cudaError_t run_batch_of(const kernels::Queue& queue, const Batch& batch) {
 cudaError_t run_batch(const kernels::Queue& queue, const Batch& batch) {
   return std::array{run_batch_of<float>, run_batch_of<double>, run_batch_of<std::complex<float>>,
                     run_batch_of<std::complex<double>>}[batch.precision](queue, batch);
+}
+
+cudaError_t copy_member(const kernels::Queue& queue, const Batch& batch, const MemberCopy& copy) {
+  return std::array{kernels::copy_member<float>, kernels::copy_member<double>,
+                    kernels::copy_member<std::complex<float>>,
+                    kernels::copy_member<std::complex<double>>}[batch.precision](queue, batch, copy);
 }
 
 }  // namespace getrf::cuda

@@ -65,6 +65,7 @@ ContextName ContextName::of_card(int ordinal) {
 
 Context::Context(ContextName name, int ordinal) : name_(name) {
   const ContextScope scope(name.handle);
+  const BesideCapture beside;
   multiprocessors_ = count_multiprocessors(name.handle, ordinal);
   void* witness = nullptr;
   check(cudaMalloc(&witness, 1), "starting a device");

@@ -17,6 +17,18 @@ class ContextScope {
   CUcontext previous_ = nullptr;
 };
 
+/// Lets the thread allocate while a graph is being captured. What is made then is no part of the graph.
+class BesideCapture {
+ public:
+  BesideCapture() { check(cudaThreadExchangeStreamCaptureMode(&mode_), "setting the capture mode"); }
+  ~BesideCapture() { discard(cudaThreadExchangeStreamCaptureMode(&mode_)); }
+  BesideCapture(const BesideCapture&) = delete;
+  BesideCapture& operator=(const BesideCapture&) = delete;
+
+ private:
+  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
+};
+
 /// Which context a call works in. The program may destroy it, and CUDA may then give its handle to a new one, but never
 /// its id.
 struct ContextName {

@@ -79,7 +79,10 @@ class PeerAccess {
 }  // namespace
 
 CudaDevice::CudaDevice(int ordinal, ContextName context)
-    : ordinal_(ordinal), properties_(start_card(ordinal, context.handle)), context_(context, ordinal) {}
+    : ordinal_(ordinal), properties_(start_card(ordinal, context.handle)), context_(context, ordinal) {
+  check(cudaDeviceGetAttribute(&shared_bytes_, cudaDevAttrMaxSharedMemoryPerBlockOptin, ordinal),
+        "asking for a device's shared memory");
+}
 
 int64_t CudaDevice::free_memory() const {
   const ContextScope scope(context_.handle());
@@ -151,8 +154,51 @@ void CudaDevice::record_on(void* callers_stream, Event& event) {
 
 void CudaDevice::run_batch_on(void* callers_stream, const Batch& batch) {
   const kernels::Queue queue{.stream = stream_or_default(callers_stream),
-                             .multiprocessors = context_.multiprocessors()};
+                             .multiprocessors = context_.multiprocessors(),
+                             .shared_bytes = shared_bytes_};
   context_.run("launching a batch", [&] { return refuse_foreign_stream(run_batch(queue, batch), ordinal_); });
+}
+
+/// A graph allocates when it is launched, which is too late to choose another way.
+bool CudaDevice::has_room_for_graph(cudaStream_t stream, int64_t bytes) const {
+  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+  check(cudaStreamIsCapturing(stream, &status), "asking about a capture");
+  return status == cudaStreamCaptureStatusNone || bytes <= free_memory();
+}
+
+StreamAllocator CudaDevice::make_allocator(int64_t idle_bytes) {
+  const ContextScope scope(context_.handle());
+  const BesideCapture beside;
+  int has_pools = 0;
+  check(cudaDeviceGetAttribute(&has_pools, cudaDevAttrMemoryPoolsSupported, ordinal_), "asking for memory pools");
+  if (has_pools == 0) return nullptr;
+  // The program's own pool gives its memory back at every wait, and its settings are not ours to change.
+  cudaMemPoolProps properties{};
+  properties.allocType = cudaMemAllocationTypePinned;
+  properties.location = {cudaMemLocationTypeDevice, ordinal_};
+  cudaMemPool_t created = nullptr;
+  check(cudaMemPoolCreate(&created, &properties), "creating a memory pool");
+  const std::shared_ptr<CUmemPoolHandle_st> pool(
+      created, [this](cudaMemPool_t owned) { context_.destroy([&] { return cudaMemPoolDestroy(owned); }); });
+  check(cudaMemPoolSetAttribute(created, cudaMemPoolAttrReleaseThreshold, &idle_bytes), "creating a memory pool");
+
+  return [this, pool](void* callers_stream, int64_t bytes) -> std::shared_ptr<std::byte> {
+    const ContextScope scope(context_.handle());
+    const BesideCapture beside;
+    cudaStream_t stream = stream_or_default(callers_stream);
+    if (!has_room_for_graph(stream, bytes)) return nullptr;
+    void* memory = nullptr;
+    const cudaError_t status = cudaMallocFromPoolAsync(&memory, bytes, pool.get(), stream);
+    discard(status);
+    if (status == cudaErrorMemoryAllocation) return nullptr;
+    check(refuse_foreign_stream(status, ordinal_), "allocating a batch's workspace");
+    return {static_cast<std::byte*>(memory), [this, stream](std::byte* owned) {
+              context_.destroy([&] {
+                const BesideCapture beside;
+                return cudaFreeAsync(owned, stream);
+              });
+            }};
+  };
 }
 
 void CudaDevice::wait_on(void* callers_stream, const Event& event) {

@@ -28,12 +28,16 @@ class CudaDevice : public Device {
   void record_on(void* callers_stream, Event& event) override;
   void wait_on(void* callers_stream, const Event& event) override;
   void run_batch_on(void* callers_stream, const Batch& batch) override;
+  [[nodiscard]] StreamAllocator make_allocator(int64_t idle_bytes) override;
   [[nodiscard]] bool reaches(Device& other) override;
 
  private:
+  [[nodiscard]] bool has_room_for_graph(cudaStream_t stream, int64_t bytes) const;
+
   int ordinal_;
   DeviceProperties properties_;
   Context context_;
+  int shared_bytes_ = 0;  ///< the most that one block can have
   std::mutex peers_mutex_;
   std::map<const CudaDevice*, bool> peers_;  ///< whether copies from each work
 };

@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "backend/cuda/batch.hpp"
 #include "kernels/solve_kernels.hpp"
 
 namespace getrf::cuda {
@@ -96,6 +97,10 @@ void CudaStream::order_rows(Pivots pivots, const int64_t* info, int64_t* order) 
   state_.run("ordering the rows", [&] {
     return kernels::order_rows(state_.queue(), {pivots.rows, 0, pivots.count}, info, order);
   });
+}
+
+void CudaStream::copy_member(const Batch& batch, const MemberCopy& copy) {
+  state_.run("copying a member", [&] { return cuda::copy_member(state_.queue(), batch, copy); });
 }
 
 void CudaStream::prepare_kernels() {

@@ -37,8 +37,12 @@ class CudaStream final : public Stream {
   void export_integers(const int64_t* from, int64_t count, int64_t addend, void* to, int width) override;
   void import_pivots(const void* ipiv, int width, Pivots pivots, int64_t* info, int64_t bad_pivots) override;
   void order_rows(Pivots pivots, const int64_t* info, int64_t* order) override;
+  void copy_member(const Batch& batch, const MemberCopy& copy) override;
   int64_t take_integer_multiplies() override { return state_.take_tally(); }
   void prepare_kernels() override;
+  void use_scratch(std::byte* memory) override { state_.use_scratch(memory); }
+  [[nodiscard]] int64_t scratch_bytes() const override { return StreamState::scratch_bytes(); }
+  [[nodiscard]] bool is_captured() override { return state_.is_captured(); }
 
  private:
   AllKernels all_kernels() override { return {single_, double_, complex_, double_complex_}; }

@@ -27,6 +27,22 @@ StreamState::StreamState(const Context& context, const DeviceProperties& propert
   run("clearing memory", [&] { return cudaMemsetAsync(tally_, 0, sizeof(int64_t), stream); });
 }
 
+int64_t StreamState::scratch_bytes() {
+  return tuning::cublas_workspace + kernels::leaf_scratch_bytes + sizeof(int64_t);
+}
+
+void StreamState::use_scratch(std::byte* memory) {
+  run("giving cuBLAS its workspace", [&] { return cublasSetWorkspace(blas(), memory, tuning::cublas_workspace); });
+  queue_.scratch = memory + tuning::cublas_workspace;
+  tally_ = reinterpret_cast<int64_t*>(queue_.scratch + kernels::leaf_scratch_bytes);
+}
+
+bool StreamState::is_captured() const {
+  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+  context_.release("asking about a capture", [&] { return cudaStreamIsCapturing(queue_.stream, &status); });
+  return status != cudaStreamCaptureStatusNone;
+}
+
 int64_t* StreamState::use_tally() {
   tally_used_ = true;
   return tally_;
@@ -43,7 +59,10 @@ int64_t StreamState::take_tally() {
 
 auto StreamState::allocate(size_t bytes) const -> Owned<void> {
   void* memory = nullptr;
-  context_.run("allocating a stream's workspace", [&] { return cudaMalloc(&memory, bytes); });
+  context_.run("allocating a stream's workspace", [&] {
+    const BesideCapture beside;
+    return cudaMalloc(&memory, bytes);
+  });
   return own(memory, cudaFree);
 }
 
@@ -52,6 +71,7 @@ cublasHandle_t StreamState::blas() {
   // With a workspace of its own, cuBLAS never allocates, and gives the same bits whatever other streams do.
   const size_t workspace_bytes = tuning::cublas_workspace;
   blas_workspace_ = allocate(workspace_bytes);
+  const BesideCapture beside;
   cublasHandle_t created = nullptr;
   check(cublasCreate(&created), "starting cuBLAS");
   Owned<cublasContext> handle = own(created, cublasDestroy);

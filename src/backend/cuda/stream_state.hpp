@@ -20,6 +20,13 @@ class StreamState {
   /// Made on first use, since streams that only copy need none. Only for a call inside `run`.
   cublasHandle_t blas();
 
+  /// As in Stream. The tally then counts from any value.
+  void use_scratch(std::byte* memory);
+  static int64_t scratch_bytes();
+
+  /// False too if the context is gone.
+  [[nodiscard]] bool is_captured() const;
+
   /// Whether integer products can use the library's own kernel.
   [[nodiscard]] bool has_int8_gemm() const { return has_int8_gemm_; }
 

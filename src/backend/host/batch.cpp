@@ -11,7 +11,7 @@
 #include "backend/host/threads.hpp"
 #include "backend/host/trsm.hpp"
 #include "backend/tuning.hpp"
-#include "kernels/batched/batch.hpp"
+#include "kernels/batched/member_copy.hpp"
 
 namespace getrf::host {
 namespace {
@@ -75,7 +75,8 @@ void exchange_rows(kernels::Integers ipiv, bool undo, View<T> b) {
 
 template <class T>
 void solve_member(const Batch& batch, kernels::Integers ipiv, View<T> a, View<T> b) {
-  const auto solve = a.n * a.n * b.n <= tuning::cpu_batch_multiplies_without_blas ? substitute<T> : trsm<T>;
+  const bool plain = batch.reproducible || a.n * a.n * b.n <= tuning::cpu_batch_multiplies_without_blas;
+  const auto solve = plain ? substitute<T> : trsm<T>;
   const Op op = batch.conjugated ? Op::conjugate_transpose : batch.transposed ? Op::transpose : Op::none;
   if (!batch.transposed) exchange_rows(ipiv, false, b);
   solve(batch.transposed ? Triangle::upper : Triangle::unit_lower, op, a, b);
@@ -90,7 +91,7 @@ int64_t run_member(const Batch& batch, const Member<T>& p) {
   if (p.n == 0) return p.error;
   const View<T> a{p.a, p.m, p.n, p.lda};
   const View<T> b{p.b, p.n, p.nrhs, p.ldb};
-  if (batch.routine == getrf || batch.routine == gesv) {
+  if (batch.factors()) {
     const int64_t info = p.ipiv.width == sizeof(int32_t) ? factor_member(a, static_cast<int32_t*>(p.ipiv.data))
                                                          : factor_member(a, static_cast<int64_t*>(p.ipiv.data));
     if (info != 0) return info;
@@ -99,16 +100,18 @@ int64_t run_member(const Batch& batch, const Member<T>& p) {
   for (int64_t i = 0; i < p.n; ++i) {
     if (p.ipiv[i] < 1 || p.ipiv[i] > p.n) return -batch.ipiv.argument;
   }
+  int64_t info = 0;
   if (batch.routine == getri) {
-    for (int64_t i = 0; i < p.n; ++i) {
-      if (a(i, i) == T(0)) return i + 1;
+    for (int64_t i = p.n; i > 0; --i) {
+      if (a(i - 1, i - 1) == T(0)) info = i;
     }
+    if (!batch.goes_on(info)) return info;
     for (int64_t j = 0; j < p.n; ++j) {
       for (int64_t i = 0; i < p.n; ++i) b(i, j) = T(i == j ? 1 : 0);
     }
   }
   solve_member(batch, p.ipiv, a, b);
-  return 0;
+  return info;
 }
 
 /// How many members are worth a thread's while.
@@ -129,7 +132,7 @@ void run_batch_of(const Batch& batch) {
     try {
       for (int64_t first = next.fetch_add(turn); first < batch.count; first = next.fetch_add(turn)) {
         for (int64_t i = first; i < std::min(batch.count, first + turn); ++i) {
-          batch.info.set(i, run_member(batch, batch.member<T>(i)));
+          batch.report(i, run_member(batch, batch.member<T>(i)));
         }
       }
     } catch (...) {
@@ -139,7 +142,18 @@ void run_batch_of(const Batch& batch) {
   if (failure) std::rethrow_exception(failure);
 }
 
+template <class T>
+void copy_member_of(const Batch& batch, const MemberCopy& copy) {
+  const Member<T> p = batch.member<T>(copy.index);
+  for (int64_t column = 0; column < MemberCopy::columns(batch); ++column) copy.copy_column(batch, p, column, 0, 1);
+}
+
 }  // namespace
+
+void copy_member(const Batch& batch, const MemberCopy& copy) {
+  std::array{copy_member_of<float>, copy_member_of<double>, copy_member_of<std::complex<float>>,
+             copy_member_of<std::complex<double>>}[batch.precision](batch, copy);
+}
 
 void run_batch(const Batch& batch) {
   std::array{run_batch_of<float>, run_batch_of<double>, run_batch_of<std::complex<float>>,

@@ -101,6 +101,8 @@ class HostStream final : public Stream {
     for (int64_t i = 0; i < pivots.count; ++i) std::swap(order[i], order[pivots.rows[i]]);
   }
 
+  void copy_member(const Batch& batch, const MemberCopy& copy) override { host::copy_member(batch, copy); }
+
   int64_t take_integer_multiplies() override { return std::exchange(integer_multiplies_, 0); }
 
  private:
@@ -135,6 +137,11 @@ class HostDevice final : public Device {
   void record_on(void* /*callers_stream*/, Event& event) override { HostEvent::record(event); }
   void wait_on(void* /*callers_stream*/, const Event& /*event*/) override {}
   void run_batch_on(void* /*callers_stream*/, const Batch& batch) override { run_batch(batch); }
+  [[nodiscard]] StreamAllocator make_allocator(int64_t /*idle_bytes*/) override {
+    return [this](void* /*callers_stream*/, int64_t bytes) -> std::shared_ptr<std::byte> {
+      return {static_cast<std::byte*>(allocate(bytes)), [this](std::byte* memory) { deallocate(memory); }};
+    };
+  }
 
   [[nodiscard]] bool reaches(Device& /*other*/) override { return true; }
 

@@ -48,10 +48,9 @@ void solve_upper(Stream& stream, const Products<T>& products, View<T> a, const i
   }
 }
 
-}  // namespace
-
 template <class T>
-int64_t invert(DeviceGroup& group, Workspace& workspace, const Factors<T>& factors, const Options& options) {
+int64_t invert(DeviceGroup& group, Workspace& workspace, const Factors<T>& factors, const Options& options,
+               bool waits) {
   const View<T> a = factors.lu.parts.front();
   const int64_t wide = tuning::integer_getri_width;
   const bool deep = a.n >= 8 * wide && takes_integers<T>(group.properties(), options, {wide, a.n, a.n / 2});
@@ -69,14 +68,28 @@ int64_t invert(DeviceGroup& group, Workspace& workspace, const Factors<T>& facto
 
   Stream& stream = *group[0].update;
   if (!workspace.counting) stream.kernels<T>().find_zero_pivot(a, 0, factors.on_device.front().info);
-  const int64_t info = fetch_results(group, workspace, factors.on_device);
+  const int64_t info = waits ? fetch_results(group, workspace, factors.on_device) : 0;
   if (workspace.counting || info != 0) return info;
   group.stage("invert L", stream, [&] { invert_lower(stream, products, a, column); });
   group.stage("solve with U", stream, [&] { solve_upper(stream, products, a, order, row, permuted_row); });
   return 0;
 }
 
-#define INSTANTIATE(T) template int64_t invert(DeviceGroup&, Workspace&, const Factors<T>&, const Options&);
+}  // namespace
+
+template <class T>
+int64_t invert(DeviceGroup& group, Workspace& workspace, const Factors<T>& factors, const Options& options) {
+  return invert(group, workspace, factors, options, true);
+}
+
+template <class T>
+void enqueue_inverse(DeviceGroup& group, Workspace& workspace, const Factors<T>& factors, const Options& options) {
+  invert(group, workspace, factors, options, false);
+}
+
+#define INSTANTIATE(T)                                                                        \
+  template void enqueue_inverse(DeviceGroup&, Workspace&, const Factors<T>&, const Options&); \
+  template int64_t invert(DeviceGroup&, Workspace&, const Factors<T>&, const Options&);
 GETRF_FOR_EACH_PRECISION(INSTANTIATE)
 
 }  // namespace getrf::lu

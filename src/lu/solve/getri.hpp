@@ -9,4 +9,8 @@ namespace getrf::lu {
 template <class T>
 int64_t invert(DeviceGroup& group, Workspace& workspace, const Factors<T>& factors, const Options& options);
 
+/// The same without the wait. Info stays with the factors, and unless it is 0 they are overwritten with no inverse.
+template <class T>
+void enqueue_inverse(DeviceGroup& group, Workspace& workspace, const Factors<T>& factors, const Options& options);
+
 }  // namespace getrf::lu

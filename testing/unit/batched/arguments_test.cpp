@@ -154,7 +154,7 @@ TEST_P(BatchArguments, ABadEntryOfAnArrayIsItsMembersError) {
   }
 }
 
-RUN_ACROSS(precisions, BatchArguments, one_of_each_kind,
+RUN_ACROSS(precisions, BatchArguments, batch_machines,
            [](const Variant& v) { return v.precision->letter == 'd' || v.precision->letter == 'c'; });
 
 }  // namespace

@@ -12,7 +12,7 @@ TEST_P(BatchOnGpu, ACallCanBeCapturedAndReplayed) {
   cudaStream_t stream = nullptr;
   ASSERT_EQ(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), cudaSuccess);
   must_succeed(getrf_set_stream(handle(), stream));
-  for (const Int n : {10, 50, 200}) {
+  for (const Int n : {10, 50, 300}) {
     const std::vector<Matrix> a = random_members(n, n, 2);
     const std::vector<Matrix> b = random_members(n, 1, 2, 2);
     const StoredBatch batch = store_batch(Form::strided, a, b);
@@ -59,7 +59,55 @@ TEST_P(BatchOnGpu, MembersLieMoreThanTwoToThe31ElementsApart) {
   }
 }
 
-RUN_ACROSS(precisions, BatchOnGpu, {cuda_machine}, [](const Variant& v) { return v.precision->letter == 's'; });
+TEST_P(BatchOnGpu, OtherStreamsWorkDuringACaptureAndAGraphOutlivesARelease) {
+  const Matrix a = random(300, 300);
+  std::vector<StoredBatch> batches;
+  std::array<cudaStream_t, 4> streams{};
+  for (cudaStream_t& stream : streams) {
+    ASSERT_EQ(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), cudaSuccess);
+    batches.push_back(store_batch(Form::strided, {a}, {}, 3));
+  }
+  must_succeed(getrf_release());
+  ASSERT_EQ(cudaStreamBeginCapture(streams[0], cudaStreamCaptureModeGlobal), cudaSuccess);
+  for (size_t i = 0; i < streams.size(); ++i) {
+    const StoredBatch& batch = batches[i];
+    must_succeed(getrf_set_stream(handle(), streams[i]));
+    EXPECT_EQ(CALL(getrf_strided, handle(), a.m, a.n, batch.a.first(), batch.a.ld, batch.a.stride, batch.ipiv.at(),
+                   batch.info.at(), batch.count),
+              0)
+        << getrf_last_error();
+  }
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t replay = nullptr;
+  ASSERT_EQ(cudaStreamEndCapture(streams[0], &graph), cudaSuccess);
+  must_succeed(getrf_release());
+  ASSERT_EQ(cudaGraphInstantiate(&replay, graph, 0), cudaSuccess);
+  EXPECT_EQ(cudaGraphLaunch(replay, streams[0]), cudaSuccess);
+  EXPECT_EQ(cudaDeviceSynchronize(), cudaSuccess);
+
+  must_succeed(getrf_set_stream(handle(), nullptr));
+  StoredBatch alone = store_batch(Form::strided, {a}, {}, 3);
+  alone.getrf();
+  for (const StoredBatch& batch : batches) EXPECT_TRUE(batch.a.fetch() == alone.a.fetch());
+  EXPECT_EQ(cudaGraphExecDestroy(replay), cudaSuccess);
+  EXPECT_EQ(cudaGraphDestroy(graph), cudaSuccess);
+  for (cudaStream_t stream : streams) EXPECT_EQ(cudaStreamDestroy(stream), cudaSuccess);
+}
+
+TEST_P(BatchOnGpu, InfosMayLieInPinnedMemory) {
+  for (const Int n : {10, 50, 300}) {
+    const StoredBatch batch = store_batch(Form::pointers, {random(n, n), Matrix{n, n}});
+    const Buffer infos = host_buffer(2 * sizeof(Int), true);
+    ASSERT_EQ(
+        CALL(getrf_batched, handle(), n, n, batch.a.pointers.at(), batch.a.ld, batch.ipiv_pointers.at(), infos.at(), 2),
+        0);
+    ASSERT_EQ(cudaDeviceSynchronize(), cudaSuccess);
+    EXPECT_EQ(infos.integers(), (std::vector<Int>{0, 1}));
+  }
+}
+
+RUN_ACROSS(precisions, BatchOnGpu, {cuda_machine, one_by_one_cuda_machine},
+           [](const Variant& v) { return v.precision->letter == 's'; });
 
 }  // namespace
 }  // namespace getrf::testing

@@ -39,7 +39,7 @@ class BatchNumbers : public BatchFixture {
     check_inside(13, 4);
     check_inside(30, 20);
     for (const Int corner : {32 - block.m, Int{31}, Int{32}}) check_inside(45, corner);
-    if (is_on(Machine::Kind::cuda)) check_inside(170, 31);
+    if (is_on(Machine::Kind::cuda)) check_inside(240, 31);
   }
 };
 
@@ -68,7 +68,8 @@ TEST_P(BatchNumbers, SingularMembersAreFactoredToTheEnd) {
     EXPECT_TRUE(f.lu == a);
     for (Int i = 0; i < a.m; ++i) ASSERT_EQ(f.ipiv[i], i + 1);
   });
-  for (const auto& [m, n, k] : {std::array<Int, 3>{20, 20, 7}, {170, 170, 33}, {170, 170, 100}, {2100, 40, 10}}) {
+  for (const auto& [m, n, k] :
+       {std::array<Int, 3>{20, 20, 7}, {100, 100, 33}, {240, 240, 33}, {240, 240, 100}, {2100, 40, 10}}) {
     Matrix a = random(m, n, k);
     std::fill_n(&a(0, k - 1), m, 0);
     std::fill_n(&a(0, n - 1), m, 0);  // a later zero must not win
@@ -171,8 +172,8 @@ TEST_P(BatchComplexNumbers, DivisionNeitherOverflowsNorUnderflows) {
   }
 }
 
-RUN_ACROSS(precisions, BatchNumbers, {host_machine, cuda_machine});
-RUN_ACROSS(precisions, BatchComplexNumbers, {host_machine, cuda_machine},
+RUN_ACROSS(precisions, BatchNumbers, {host_machine, cuda_machine, one_by_one_cuda_machine});
+RUN_ACROSS(precisions, BatchComplexNumbers, {host_machine, cuda_machine, one_by_one_cuda_machine},
            [](const Variant& v) { return v.precision->complex; });
 
 }  // namespace

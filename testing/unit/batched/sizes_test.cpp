@@ -12,7 +12,7 @@ using Shape = std::pair<Int, Int>;
 class BatchSizes : public BatchFixture {
  protected:
   /// Copies of three members that give a large card enough blocks.
-  static int64_t many() { return is_on(Machine::Kind::cuda) ? 100 : 2; }
+  static int64_t many() { return is_on(Machine::Kind::cuda) && !is_one_by_one() ? 100 : 2; }
 
   void expect_factored(Form form, const std::vector<Matrix>& a, int64_t copies) {
     StoredBatch batch = store_batch(form, a, {}, copies);
@@ -42,7 +42,8 @@ class BatchSizes : public BatchFixture {
 };
 
 TEST_P(BatchSizes, SquareMembersAreFactored) {
-  for (const Int n : {1, 2, 3, 4, 5, 8, 9, 16, 17, 31, 32, 33, 40, 53, 64, 65, 97, 128, 129, 170}) {
+  for (const Int n :
+       {1, 2, 3, 4, 5, 8, 9, 16, 17, 31, 32, 33, 40, 53, 64, 65, 97, 112, 128, 129, 160, 168, 170, 200, 232}) {
     expect_factored(Form::strided, random_members(n, n, 3), many() / 2);
     expect_factored(Form::pointers, random_members(n, n, 2), 1);
   }
@@ -153,10 +154,11 @@ TEST_P(BatchSizes, AStrideOfZeroSharesTheFactors) {
 }
 
 TEST_P(BatchSizes, CountsGoPastAGridsSecondDimension) {
-  expect_solved(Form::strided, random_members(3, 3, 1), random_members(3, 1, 1, 2), 65537);
+  expect_solved(Form::strided, random_members(3, 3, 1), random_members(3, 1, 1, 2), is_one_by_one() ? 5 : 65537);
 }
 
-RUN_ACROSS(precisions, BatchSizes, {host_machine, cuda_machine});
+RUN_ACROSS(precisions, BatchSizes, batch_machines,
+           [](const Variant& v) { return v.machine.kind != Machine::Kind::shuffled || v.precision->letter == 'c'; });
 
 class BatchExtremes : public BatchSizes {};
 

@@ -168,6 +168,15 @@ void StoredBatch::set_pivot(int64_t member, Int i, Int value) const {
   ipiv.write(pivots.data());
 }
 
+void BatchFixture::SetUp() {
+  Fixture::SetUp();
+  if (context != nullptr) settings().batch_path = is_one_by_one() ? lu::BatchPath::one_by_one : lu::BatchPath::kernels;
+}
+
+bool BatchFixture::is_one_by_one() {
+  return is_on(Machine::Kind::shuffled) || GetParam().machine.name == std::string_view(one_by_one_cuda_machine.name);
+}
+
 std::vector<Matrix> BatchFixture::random_members(Int m, Int n, int count, uint64_t seed) {
   std::vector<Matrix> members;
   members.reserve(count);

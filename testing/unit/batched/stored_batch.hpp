@@ -69,8 +69,15 @@ class StoredBatch {
   std::vector<Int> infos_;
 };
 
+inline constexpr Machine one_by_one_cuda_machine{"CudaOneByOne", Machine::Kind::cuda};
+inline constexpr auto batch_machines = {host_machine, shuffled_machine, cuda_machine, one_by_one_cuda_machine};
+
+/// At any size, cuda_machine runs the kernels for batches, and the other GPUs take the members one by one.
 class BatchFixture : public Fixture {
  protected:
+  void SetUp() override;
+  static bool is_one_by_one();
+
   static std::vector<Matrix> random_members(Int m, Int n, int count, uint64_t seed = 1);
   StoredBatch store_batch(Form form, const std::vector<Matrix>& a, const std::vector<Matrix>& b = {},
                           int64_t copies = 1) {

@@ -1,0 +1,184 @@
+// Solves for columns that stay in a block's shared memory from the first sweep to the last, while the factors pass by.
+#include "kernels/batched/block_row.cuh"
+#include "kernels/batched/check.cuh"
+
+namespace getrf::kernels {
+namespace {
+
+constexpr int W = 16;
+
+template <class T>
+__host__ __device__ constexpr int column_length(int n) {
+  return padded<T>(ceil_div(n, W) * W);
+}
+
+/// A row number for each row, and then what BlockRow needs.
+template <class T>
+constexpr size_t shared_bytes(int n, int columns) {
+  return ceil_div(n, W) * W * sizeof(int) + BlockRow<T, W>::shared_bytes(columns, column_length<T>(n));
+}
+
+template <class T>
+class SharedColumns {
+ public:
+  __device__ SharedColumns(const Batch& batch, const MemberOf<T>& p, int first, int columns)
+      : batch_(batch),
+        p_(p),
+        inverting_(batch.routine == Batch::Routine::getri),
+        first_(first),
+        columns_(columns),
+        ld_(column_length<T>(p.n)),
+        sources_(shared_memory<int>()),
+        top_(reinterpret_cast<T*>(sources_ + ceil_div(p.n, W) * W), ld_),
+        x_(top_.columns()),
+        warp_(this_warp()) {}
+
+  __device__ void solve() const {
+    find_sources();
+    load();
+    Operator<T> a(p_, batch_.transposed);
+#pragma unroll 1
+    for (int pass = 0; pass < 2; ++pass) {
+      // The identity's columns are zero above their diagonal, and stay so in the first sweep.
+      sweep(a, inverting_ && pass == 0 ? first_ / W * W : 0, (pass == 0) != batch_.transposed);
+      if (pass == 1) break;
+      // With rows and columns in reverse order, an upper triangle is a lower one.
+      a = a.reversed(p_.n);
+      reverse_rows();
+    }
+    store();
+  }
+
+ private:
+  /// Row i of P B is row sources_[i] of B, and column i of inv(L U) is column sources_[i] of inv(A).
+  __device__ void find_sources() const {
+    int* const pivots = reinterpret_cast<int*>(x_);
+    for (int i = threadIdx.x; i < p_.n; i += blockDim.x) pivots[i] = static_cast<int>(p_.ipiv[i]) - 1;
+    __syncthreads();
+    for (int i = (inverting_ ? first_ : 0) + threadIdx.x; i < (inverting_ ? first_ + columns_ : p_.n);
+         i += blockDim.x) {
+      int source = i;
+#pragma unroll 8
+      for (int s = p_.n - 1; s >= 0; --s) source = after_exchange(source, s, pivots[s]);
+      sources_[i] = source;
+    }
+    __syncthreads();
+  }
+
+  /// A^H X = B is A^T conj(X) = conj(B).
+  __device__ void load() const {
+    for (int i = this_lane(); i < p_.n; i += warp_size) {
+      const Stored<T>* const row = p_.b + (batch_.transposed || inverting_ ? i : sources_[i]) + first_ * p_.ldb;
+#pragma unroll 8
+      for (int j = warp_; j < columns_; j += block_warps()) {
+        const T entry = conjugate_if(batch_.conjugated, load_if<T>(!inverting_, row + j * p_.ldb));
+        x_[i + j * ld_] = inverting_ ? one_if<T>(i == first_ + j) : entry;
+      }
+    }
+  }
+
+  __device__ void sweep(const Operator<T>& a, int first_row, bool unit) const {
+#pragma unroll 1
+    for (int k = first_row; k < p_.n; k += W) {
+      const Rows rows{k, min(W, p_.n - k)};
+      const BlockRow<T, W> step = top_.from_row(k);
+      // X1 = inv(T11) B1
+      if (__syncthreads_and(step.load_triangle(a, rows, unit))) {
+        step.substitute(columns_, unit);
+      } else {
+        step.substitute_by_division(rows.count, columns_);
+      }
+      __syncthreads();
+      // B2 = B2 - T21 X1
+      step.subtract(a, rows, k + W, p_.n, x_, ld_, columns_);
+    }
+  }
+
+  __device__ void reverse_rows() const {
+    for (int i = this_lane(); i < p_.n / 2; i += warp_size) {
+#pragma unroll 4
+      for (int j = warp_; j < columns_; j += block_warps()) {
+        T* const column = x_ + j * ld_;
+        const T upper = column[i];
+        column[i] = column[p_.n - 1 - i];
+        column[p_.n - 1 - i] = upper;
+      }
+    }
+  }
+
+  __device__ void store() const {
+    for (int i = this_lane(); i < p_.n; i += warp_size) {
+      Stored<T>* const row = p_.b + (batch_.transposed ? sources_[i] : i);
+#pragma unroll 4
+      for (int j = warp_; j < columns_; j += block_warps()) {
+        const int column = inverting_ ? sources_[first_ + j] : first_ + j;
+        row[column * p_.ldb] = conjugate_if(batch_.conjugated, x_[p_.n - 1 - i + j * ld_]);
+      }
+    }
+  }
+
+  const Batch& batch_;
+  const MemberOf<T>& p_;
+  bool inverting_;
+  int first_;
+  int columns_;
+  int ld_;
+  int* sources_;
+  BlockRow<T, W> top_;
+  T* x_;
+  int warp_;
+};
+
+template <class T>
+__global__ __launch_bounds__(most_member_threads, 1) void solve_shared(const __grid_constant__ Batch batch,
+                                                                       int64_t first_block, int parts, int chunk) {
+  const Task task(first_block + blockIdx.x, parts);
+  const MemberOf<T> p = batch.member<Stored<T>>(task.member);
+  const int first = task.part * chunk;
+  const int columns = min(chunk, p.nrhs - first);
+  if (!check_in_block<T>(batch, task.member, p, task.part == 0) || columns <= 0) return;
+  SharedColumns<T>(batch, p, first, columns).solve();
+}
+
+/// A multiple of 8.
+template <class T>
+int columns_within(int n, int64_t bytes) {
+  const int64_t room = bytes - static_cast<int64_t>(shared_bytes<T>(n, 0));
+  return static_cast<int>(std::max<int64_t>(0, room) / (column_length<T>(n) * sizeof(T)) / 8 * 8);
+}
+
+}  // namespace
+
+template <class T>
+bool solves_in_shared_memory(const Queue& queue, const Batch& batch) {
+  return batch.n.value <= queue.shared_bytes &&
+         columns_within<Element<T>>(static_cast<int>(batch.n.value), queue.shared_bytes) > 0;
+}
+
+template <class T>
+cudaError_t solve_in_shared_memory(const Queue& queue, const Batch& batch, const BatchTuning& tuning) {
+  using E = Element<T>;
+  const int n = static_cast<int>(batch.n.value);
+  const int nrhs = std::max(1, static_cast<int>(batch.nrhs.value));
+  // Few columns make a block read the factors for little work, and many leave room for too few blocks.
+  int widest =
+      std::clamp(columns_within<E>(n, tuning.solve_bytes), tuning.solve_fewest_columns, tuning.solve_most_columns);
+  widest = std::min<int64_t>(
+      {widest, columns_within<E>(n, queue.shared_bytes), ceil_div(batch.count * nrhs, 8 * queue.multiprocessors) * 8});
+  const int chunk = ceil_div(nrhs, 8 * ceil_div(nrhs, widest)) * 8;
+  const int parts = ceil_div(nrhs, chunk);
+  const size_t bytes = shared_bytes<E>(n, chunk);
+  const int64_t held =
+      std::min<int64_t>(blocks_with_room(queue, bytes), ceil_div(batch.count * parts, queue.multiprocessors));
+  const int tiles = ceil_div(n, warp_size) * chunk / 8;
+  const int warps = std::clamp<int>(most_member_threads / warp_size / held, std::min(2, ceil_div(chunk, warp_size)),
+                                    std::max(4, tiles));
+  return launch_batch(queue, {batch.count * parts, warps * warp_size, bytes}, solve_shared<E>, batch, parts, chunk);
+}
+
+#define INSTANTIATE(T)                                                  \
+  template bool solves_in_shared_memory<T>(const Queue&, const Batch&); \
+  template cudaError_t solve_in_shared_memory<T>(const Queue&, const Batch&, const BatchTuning&);
+GETRF_KERNEL_PRECISIONS(INSTANTIATE)
+
+}  // namespace getrf::kernels

@@ -1,0 +1,96 @@
+#include "lu/batched/member.hpp"
+
+#include <array>
+#include <cmath>
+
+#include "kernels/batched/member_copy.hpp"
+#include "lu/factor/getrf.hpp"
+#include "lu/results.hpp"
+#include "lu/solve/getri.hpp"
+#include "lu/solve/getrs.hpp"
+
+namespace getrf::lu {
+namespace {
+
+/// The CPU takes a member up to this size without the BLAS, whose bits vary.
+constexpr int64_t widest_without_blas = 64;
+
+/// Whether the host knows where each member lies, and all are aligned alike: that chooses kernels, and so the bits.
+template <class T>
+bool works_in_place(const Batch& batch) {
+  if (batch.a.pointers || batch.routine == Batch::Routine::getri || batch.info.data == nullptr) return false;
+  const int64_t ld = batch.a.ld.value;
+  return batch.count == 1 || batch.a.stride % std::min<int64_t>(ld & -ld, Arena::alignment / sizeof(T)) == 0;
+}
+
+/// `found` is where info goes.
+template <class T>
+void run_routine(DeviceGroup& group, Workspace& workspace, const Batch& batch, const kernels::Member<T>& p, void* found,
+                 Options options) {
+  options.pivoting = batch.pivoting ? Pivoting::partial : Pivoting::none;
+  const auto a = DistributedMatrix<T>::whole({p.a, p.m, p.n, p.lda});
+  const Ipiv ipiv{p.ipiv.data, p.ipiv.width, 0};
+  const Factors<T> factors = batch.factors() ? factor(group, workspace, a, options)
+                                             : import_factors(group, workspace, a, ipiv, -batch.ipiv.argument);
+  if (batch.routine == Batch::Routine::getri) {
+    enqueue_inverse(group, workspace, factors, options);
+  } else if (p.nrhs > 0) {
+    const Op op = batch.conjugated ? Op::conjugate_transpose : batch.transposed ? Op::transpose : Op::none;
+    solve(group, workspace, op, factors, View<T>{p.b, p.n, p.nrhs, p.ldb}, options);
+  }
+  export_results(group, workspace, factors.on_device.front(), batch.factors() ? ipiv : Ipiv{nullptr, ipiv.width, 0},
+                 found);
+}
+
+template <class T>
+void enqueue_member_of(DeviceGroup& group, Workspace& workspace, const Batch& batch, int64_t index,
+                       const Options& options) {
+  const Scratch scratch(workspace);
+  const int width = batch.info.width;
+  if (works_in_place<T>(batch)) {
+    void* const info = static_cast<std::byte*>(batch.info.data) + index * width;
+    return run_routine(group, workspace, batch, batch.member<T>(index), info, options);
+  }
+  Arena& arena = workspace.device[0];
+  const View<T> a = arena.take_matrix<T>(batch.m.value, batch.n.value);
+  const View<T> b = arena.take_matrix<T>(a.m, kernels::MemberCopy::columns(batch) - a.n);
+  const kernels::Integers ipiv{batch.pivoting ? arena.take<int64_t>(std::min(a.m, a.n)) : nullptr, width};
+  kernels::MemberCopy copy{index, false, a.data, a.ld, b.data, b.ld, ipiv, {arena.take<int64_t>(1), width}};
+  if (!workspace.counting) group[0].update->copy_member(batch, copy);
+  const auto size = [](int64_t value) { return static_cast<int>(value); };
+  run_routine<T>(group, workspace, batch, {size(a.m), size(a.n), size(b.n), 0, a.data, a.ld, b.data, b.ld, ipiv},
+                 copy.info.data, options);
+  copy.back = true;
+  if (!workspace.counting) group[0].update->copy_member(batch, copy);
+}
+
+}  // namespace
+
+bool goes_one_by_one(const Batch& batch, const DeviceProperties& device, const Options& options) {
+  const auto [least, most] = std::minmax(batch.m.value, batch.n.value);
+  if (least == 0 || (!batch.factors() && batch.nrhs.value == 0)) return false;
+  if (device.is_cpu()) return batch.reproducible && most > widest_without_blas;
+  if (options.batch_path != BatchPath::faster) return options.batch_path == BatchPath::one_by_one;
+
+  const double any_count_order =
+      (batch.factors() ? tuning::batch_single_getrf_order : tuning::batch_single_solve_order)[batch.precision];
+  const double closeness = static_cast<double>(least) / any_count_order;
+  if (batch.reproducible) return closeness >= 1;
+  const double order = std::sqrt(static_cast<double>(batch.m.value * least));
+  if (order < tuning::batch_least_single_order) return false;
+  if (batch.count == 1 && batch.precision >= 2 && order >= tuning::batch_single_complex_order) return true;
+  // The kernels take a long time for one member, and less than a single call does for each further one. That saving
+  // shrinks as deep products take over, but members that vary may be far smaller than their bounds.
+  const bool has_products = batch.factors() || batch.nrhs.value > tuning::batch_single_solve_columns;
+  const double saving = has_products && batch.n.each.data == nullptr ? 1 - closeness * closeness : 1;
+  const double idle_share = batch.factors() ? 1 : std::max(0.0, 1 - static_cast<double>(batch.nrhs.value) / order);
+  return static_cast<double>(batch.count) * saving <= idle_share * order / tuning::batch_order_per_single_member;
+}
+
+void enqueue_member(DeviceGroup& group, Workspace& workspace, const Batch& batch, int64_t index,
+                    const Options& options) {
+  std::array{enqueue_member_of<float>, enqueue_member_of<double>, enqueue_member_of<std::complex<float>>,
+             enqueue_member_of<std::complex<double>>}[batch.precision](group, workspace, batch, index, options);
+}
+
+}  // namespace getrf::lu
