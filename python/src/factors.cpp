@@ -98,7 +98,7 @@ class Factors {
 
   double pivot_growth(Stream stream) {
     double result = 0;
-    call(stream, [&](auto, BlockingHandle&) { return getrf_factors_pivot_growth(factors_.get(), &result); });
+    call(stream, [&](auto, BlockingHandle&) { return getrf_factors_reciprocal_pivot_growth(factors_.get(), &result); });
     return result;
   }
 
