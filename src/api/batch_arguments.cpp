@@ -116,7 +116,7 @@ Batch check_batch(Call& call, const BatchArguments& in, Int* d_info, int64_t cou
     const bool has_b = count > 0 && batch.n.value > 0 && batch.nrhs.value > 0;
     require(!has_b || in.b.data != in.a.data, batch.b.argument, in.b.name, "is the matrix of the factors");
   }
-  call.device_or_pinned_array("d_info", d_info, count);
+  call.device_or_pinned_array("d_info", d_info, in.has_info ? count : 0);
   batch.info = {d_info, sizeof(Int)};
   call.size("count", count);
   // With this, the number of a piece of work, of which a member has fewer than 2^27, fits in an int64_t.

@@ -222,12 +222,17 @@ void Frame::enqueue(lu::DeviceGroup& group, std::byte* memory, int64_t spare, co
 
 void Frame::enqueue(const Batch& batch) {
   Device& device = *placement.start().front();
-  note_path(Route::device, placement);
-  started_ = true;
+  const auto start = [this] {
+    note_path(Route::device, placement);
+    started_ = true;
+  };
   if (lu::goes_one_by_one(batch, device.properties(), settings())) {
-    if (enqueue_large_members(placement, handle_.stream, batch, settings().options())) return;
-    if (batch.reproducible) lu::refuse_as_not_reproducible("too little device memory for a batch's workspace");
+    if (enqueue_large_members(placement, handle_.stream, batch, settings().options(), start)) return;
+    const char* const lack = "too little device memory for a batch's workspace";
+    if (batch.reproducible) lu::refuse_as_not_reproducible(lack);
+    if (settings().batch_path == lu::BatchPath::one_by_one) throw Error(GETRF_ERROR_DEVICE_MEMORY, lack);
   }
+  start();
   device.run_batch_on(handle_.stream, batch);
 }
 

@@ -87,7 +87,6 @@ void lend_scratch(lu::DeviceGroup& group, lu::Workspace& workspace) {
 
 void enqueue_in_turn(std::span<lu::DeviceGroup* const> groups, std::span<lu::Workspace> workspaces,
                      void* callers_stream, const Batch& batch, const lu::Options& options) {
-  for (size_t i = 0; i < groups.size(); ++i) lend_scratch(*groups[i], workspaces[i]);
   // The streams join the caller's even after a failure, so that a capture of that one can end.
   run_and_finish(
       [&] {
@@ -104,7 +103,8 @@ void enqueue_in_turn(std::span<lu::DeviceGroup* const> groups, std::span<lu::Wor
 
 }  // namespace
 
-bool enqueue_large_members(const Placement& placement, void* callers_stream, const Batch& batch, lu::Options options) {
+bool enqueue_large_members(const Placement& placement, void* callers_stream, const Batch& batch, lu::Options options,
+                           const std::function<void()>& starting) {
   // Neither the panels nor a report may make the host wait.
   options.panel = lu::PanelPlace::gpu;
   options.progress = nullptr;
@@ -125,6 +125,8 @@ bool enqueue_large_members(const Placement& placement, void* callers_stream, con
     sizes.counting = false;
     std::vector<lu::Workspace> workspaces(count, sizes);
     for (int64_t i = 0; i < count; ++i) workspaces[i].device[0] = lu::Arena(memory.get() + i * bytes);
+    for (int64_t i = 0; i < count; ++i) lend_scratch(*groups[i], workspaces[i]);
+    starting();
     enqueue_in_turn(groups, workspaces, callers_stream, batch, options);
     return true;
   }

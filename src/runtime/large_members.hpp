@@ -7,7 +7,9 @@
 namespace getrf::runtime {
 
 /// Enqueues the batch on the caller's stream. If the workspace cannot be had, it returns false and has done nothing.
-bool enqueue_large_members(const Placement& placement, void* callers_stream, const Batch& batch, lu::Options options);
+/// It calls `starting` once it has all that it needs.
+bool enqueue_large_members(const Placement& placement, void* callers_stream, const Batch& batch, lu::Options options,
+                           const std::function<void()>& starting);
 
 /// Frees the streams and the memory that are kept for such batches.
 void release_large_members();
