@@ -4,7 +4,7 @@ if(NOT TARGET getrf_standalone)
   return()
 endif()
 
-add_library(getrf_serve OBJECT EXCLUDE_FROM_ALL callers_stream.cpp serve.cpp serve_on_device.cpp serve_on_host.cpp)
+add_library(getrf_serve OBJECT EXCLUDE_FROM_ALL serve.cpp serve_on_device.cpp serve_on_host.cpp)
 getrf_compile_as_one(getrf_serve)
 if(GETRF_CUDA)
   target_compile_definitions(getrf_serve PRIVATE GETRF_CUDA)

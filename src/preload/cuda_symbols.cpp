@@ -1,5 +1,6 @@
 // The LU routines of cuSOLVER and cuBLAS. They have no symbol version, so they stand in for every version's.
-// The bufferSize queries stay cuSOLVER's own: a workspace never has to be larger than it would be without us.
+// The bufferSize queries stay cuSOLVER's own, and we never touch the workspace. getrf is not told its size, so we could
+// not know whether a program had really allocated a larger one.
 #include "preload/process.hpp"
 
 namespace getrf::preload {
@@ -30,40 +31,27 @@ struct Call {
   int precision;
   const void* caller;
 
+  /// `handle` and `arguments` are the original's.
   template <class... Arguments>
-  int original(Symbol& routine, Arguments... arguments) const {
-    auto* const function = routine.original<int(Arguments...)>(caller);
-    return function != nullptr ? function(arguments...) : not_initialized;
-  }
-
-  /// `prepare` comes before the offer to libgetrf, and returns whether to make it.
-  template <class Prepare, class... Arguments>
-  int run(Request request, Prepare prepare, Handle handle, Arguments... arguments) const {
+  int run(Request request, Handle handle, Arguments... arguments) const {
+    auto* const original = symbol.original<int(Handle, Arguments...)>(caller);
+    if (original == nullptr) return not_initialized;
     request.symbol = symbol.name();
     request.library = vendor.library;
     request.precision = precision;
-    if (concerns_libgetrf(request) && original(vendor.get_stream, handle, &request.stream) == success &&
-        prepare(request)) {
-      const Outcome outcome = offer_to_libgetrf(request);
+    if (handle != nullptr && concerns_libgetrf(request)) {
+      auto* const get_stream = vendor.get_stream.original<int(Handle, void**)>(caller);
+      const bool has_stream = get_stream != nullptr && get_stream(handle, &request.stream) == success;
+      const Outcome outcome = has_stream ? offer_to_libgetrf(request) : Outcome::declined;
       if (outcome != Outcome::declined) return outcome == Outcome::done ? success : vendor.execution_failed;
     }
-    return original(symbol, handle, arguments...);
+    return original(handle, arguments...);
   }
 };
 
-constexpr auto as_it_is = [](Request& /*request*/) { return true; };
-
-int getrf(const Call& call, Symbol& buffer_size, Handle handle, int m, int n, void* a, int lda, void* work, int* ipiv,
-          int* info) {
-  const auto measure_work = [&](Request& request) {
-    int elements = 0;
-    const bool measured = call.original(buffer_size, handle, m, n, a, lda, &elements) == success;
-    request.work_elements = elements;
-    return measured;
-  };
-  return call.run(
-      {.routine = Routine::getrf, .m = m, .n = n, .a = a, .lda = lda, .ipiv = ipiv, .info = info, .work = work},
-      measure_work, handle, m, n, a, lda, work, ipiv, info);
+int getrf(const Call& call, Handle handle, int m, int n, void* a, int lda, void* work, int* ipiv, int* info) {
+  const Request request{.routine = Routine::getrf, .m = m, .n = n, .a = a, .lda = lda, .ipiv = ipiv, .info = info};
+  return call.run(request, handle, m, n, a, lda, work, ipiv, info);
 }
 
 Request getrs_request(int trans, int n, int nrhs, void* a, int lda, int* ipiv, void* b, int ldb) {
@@ -76,13 +64,13 @@ int getrs(const Call& call, Handle handle, int trans, int n, int nrhs, void* a, 
           int* info) {
   Request request = getrs_request(trans, n, nrhs, a, lda, ipiv, b, ldb);
   request.info = info;
-  return call.run(request, as_it_is, handle, trans, n, nrhs, a, lda, ipiv, b, ldb, info);
+  return call.run(request, handle, trans, n, nrhs, a, lda, ipiv, b, ldb, info);
 }
 
 int getrf_batched(const Call& call, Handle handle, int n, void* a, int lda, int* ipiv, int* info, int count) {
   return call.run(
       {.routine = Routine::getrf, .m = n, .n = n, .count = count, .a = a, .lda = lda, .ipiv = ipiv, .info = info},
-      as_it_is, handle, n, a, lda, ipiv, info, count);
+      handle, n, a, lda, ipiv, info, count);
 }
 
 /// Its `info` is one integer on the host, for bad arguments.
@@ -90,15 +78,15 @@ int getrs_batched(const Call& call, Handle handle, int trans, int n, int nrhs, v
                   int ldb, int* info, int count) {
   Request request = getrs_request(trans, n, nrhs, a, lda, ipiv, b, ldb);
   request.count = count;
-  const auto clear_info = [=](Request& /*request*/) { return info != nullptr && (*info = 0, true); };
-  return call.run(request, clear_info, handle, trans, n, nrhs, a, lda, ipiv, b, ldb, info, count);
+  if (info != nullptr) *info = 0;
+  return call.run(request, handle, trans, n, nrhs, a, lda, ipiv, b, ldb, info, count);
 }
 
 int getri_batched(const Call& call, Handle handle, int n, void* a, int lda, int* ipiv, void* x, int ldx, int* info,
                   int count) {
   Request request{.routine = Routine::getri, .m = n, .n = n, .count = count, .a = a, .lda = lda, .ipiv = ipiv};
   request.b = x, request.ldb = ldx, request.info = info;
-  return call.run(request, as_it_is, handle, n, a, lda, ipiv, x, ldx, info, count);
+  return call.run(request, handle, n, a, lda, ipiv, x, ldx, info, count);
 }
 
 }  // namespace
@@ -112,8 +100,7 @@ int getri_batched(const Call& call, Handle handle, int n, void* a, int lda, int*
 #define DEFINE_CALLS(X, p)                                                                                          \
   EXPORTED cusolverDn##X##getrf(Handle handle, int m, int n, void* a, int lda, void* work, int* ipiv, int* info) {  \
     CALL(cusolver, cusolverDn##X##getrf, p);                                                                        \
-    static constinit Symbol buffer_size("cusolverDn" #X "getrf_bufferSize", cusolver_file);                         \
-    return getrf(call, buffer_size, handle, m, n, a, lda, work, ipiv, info);                                        \
+    return getrf(call, handle, m, n, a, lda, work, ipiv, info);                                                     \
   }                                                                                                                 \
   EXPORTED cusolverDn##X##getrs(Handle handle, int trans, int n, int nrhs, void* a, int lda, int* ipiv, void* b,    \
                                 int ldb, int* info) {                                                               \

@@ -37,7 +37,7 @@ struct Request {
 constexpr bool is_worth_serving(const Request& request) {
   const int64_t order = std::min(request.m, request.n);
   if (request.library == Library::cublas) return true;
-  if (request.library == Library::cusolver) return order >= 128;
+  if (request.library == Library::cusolver) return order >= 32;
   const int64_t least = tuning::offload_min[request.precision];
   if (request.routine == Routine::getrs && request.nrhs < tuning::offload_min_nrhs) return false;
   const bool makes_few_passes = request.routine == Routine::getrs || request.routine == Routine::gecon;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <complex>
-#include <tuple>
 
 #include "preload/request.hpp"
 #include "runtime/handle.hpp"
@@ -16,9 +15,9 @@ struct Result {
   bool spoiled = false;           ///< it failed after it may have written an operand
 };
 
-// `handle` has the environment's settings, and logs nothing.
-Result serve_on_host(const getrf_handle& handle, const Request& request);
-Result serve_on_device(const getrf_handle& handle, const Request& request);
+// `handle` is this request's own. It has the environment's settings, but logs nothing.
+Result serve_on_host(getrf_handle& handle, const Request& request);
+Result serve_on_device(getrf_handle& handle, const Request& request);
 
 /// Calls `work` with a null pointer to the request's type of element.
 template <class Work>
@@ -30,7 +29,3 @@ auto with_element_type(const Request& request, Work work) {
 }
 
 }  // namespace getrf::preload
-
-/// The function of the C API whose name has the letter of type T, and then `name`.
-#define GETRF_ROUTINE_FOR(T, name) \
-  std::get<getrf::tuning::precision<T>>(std::make_tuple(getrf_s##name, getrf_d##name, getrf_c##name, getrf_z##name))

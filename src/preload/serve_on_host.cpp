@@ -3,12 +3,17 @@
 
 #include <atomic>
 #include <limits>
+#include <tuple>
 #include <utility>
 #include <vector>
 
 #include "kernels/batched/batch.hpp"
 #include "preload/serve.hpp"
 #include "runtime/log.hpp"
+
+/// The function of the C API whose name has the letter of type T, and then `name`.
+#define ROUTINE_FOR(T, name) \
+  std::get<tuning::precision<T>>(std::make_tuple(getrf_s##name, getrf_d##name, getrf_c##name, getrf_z##name))
 
 namespace getrf::preload {
 namespace {
@@ -45,15 +50,15 @@ getrf_int_t compute(const Request& r, getrf_int_t* ipiv) {
   T* const a = static_cast<T*>(r.a);
   T* const b = static_cast<T*>(r.b);
   getrf_int_t info = 0;
-  if (r.routine == Routine::getrf) return GETRF_ROUTINE_FOR(T, getrf)(m, n, a, lda, ipiv, &info);
-  if (r.routine == Routine::gesv) return GETRF_ROUTINE_FOR(T, gesv)(n, nrhs, a, lda, ipiv, b, ldb, &info);
-  if (r.routine == Routine::getrs) return GETRF_ROUTINE_FOR(T, getrs)(r.option, n, nrhs, a, lda, ipiv, b, ldb, &info);
+  if (r.routine == Routine::getrf) return ROUTINE_FOR(T, getrf)(m, n, a, lda, ipiv, &info);
+  if (r.routine == Routine::gesv) return ROUTINE_FOR(T, gesv)(n, nrhs, a, lda, ipiv, b, ldb, &info);
+  if (r.routine == Routine::getrs) return ROUTINE_FOR(T, getrs)(r.option, n, nrhs, a, lda, ipiv, b, ldb, &info);
   if (r.routine == Routine::gecon) {
     const Real<T> anorm = *static_cast<const Real<T>*>(r.anorm);
-    return GETRF_ROUTINE_FOR(T, gecon)(r.option, n, a, lda, anorm, static_cast<Real<T>*>(r.rcond), &info);
+    return ROUTINE_FOR(T, gecon)(r.option, n, a, lda, anorm, static_cast<Real<T>*>(r.rcond), &info);
   }
   *static_cast<T*>(r.work) = T(n);  // the best size of the workspace
-  return GETRF_ROUTINE_FOR(T, getri)(n, a, lda, ipiv, &info);
+  return ROUTINE_FOR(T, getri)(n, a, lda, ipiv, &info);
 }
 
 template <class T>
@@ -77,8 +82,10 @@ Result run_on_host(const Request& r) {
 
 }  // namespace
 
-Result serve_on_host(const getrf_handle& handle, const Request& request) {
+Result serve_on_host(getrf_handle& handle, const Request& request) {
   if (request.routine == Routine::getri && request.work_elements < request.n) return {"lwork is a query, or too small"};
+  // LAPACK's own latdf, whose matrices are that small, goes on with a vector that gecon leaves there.
+  if (request.routine == Routine::gecon && request.n <= 8) return {"the caller may read the workspace"};
   const UsingHandle in_use(handle);
   if (!handle.settings.offload_min) {
     if (!pays_for_starting_the_gpu(request)) return {"the work so far does not pay for starting a GPU"};

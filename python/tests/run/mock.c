@@ -8,10 +8,8 @@
 #ifdef STATUS
 
 static long latest[11];
-static int elements;
 
 const long* latest_arguments(void) { return latest; }
-void set_workspace_elements(int count) { elements = count; }
 
 #define ROUTINE(name)                   \
   int name(PARAMETERS) {                \
@@ -24,11 +22,6 @@ void set_workspace_elements(int count) { elements = count; }
     *stream = NULL;                       \
     return handle == NULL;                \
   }
-#define BUFFER_SIZE(name)                                             \
-  int name(void* handle, int m, int n, void* a, int lda, int* size) { \
-    *size = elements;                                                 \
-    return handle == NULL || a == NULL || m < 0 || n < 0 || lda < m;  \
-  }
 
 #else
 
@@ -36,7 +29,6 @@ void set_workspace_elements(int count) { elements = count; }
   int name(PARAMETERS); \
   int via_##name(PARAMETERS) { return name(ARGUMENTS); }
 #define GET_STREAM(name)
-#define BUFFER_SIZE(name)
 
 #endif
 
@@ -45,7 +37,6 @@ void set_workspace_elements(int count) { elements = count; }
 
 #ifdef CUSOLVER
 GET_STREAM(cusolverDnGetStream)
-FOUR_PRECISIONS(BUFFER_SIZE, cusolverDn, getrf_bufferSize)
 FOUR_PRECISIONS(ROUTINE, cusolverDn, getrf)
 FOUR_PRECISIONS(ROUTINE, cusolverDn, getrs)
 #endif

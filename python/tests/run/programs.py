@@ -49,6 +49,14 @@ def numpy_and_scipy(order: str) -> None:
         assert scipy.linalg.get_lapack_funcs("getrf", [a])(a)[2] == 3
 
 
+def sylvester_estimate() -> None:
+    """tgsyl calls gecon on tiny matrices, and reads its workspace."""
+    import scipy.linalg
+
+    a, b, c, d, e, f = (np.triu(random("d", 4, 6 + k)[:, :4]) + k * k * np.eye(4) for k in range(6))
+    print(scipy.linalg.lapack.dtgsyl(a, b, c, d, e, f, ijob=2)[3])
+
+
 def solve(order: str, times: str = "1") -> None:
     a, b = random("d", int(order), int(order)), random("d", int(order), 1)
     for _ in range(int(times)):
@@ -138,16 +146,24 @@ def operator(a: Any, trans: int) -> Any:
     return [a, a.swapaxes(-1, -2), a.swapaxes(-1, -2).conj()][trans]
 
 
+def needing_no_exchanges(dtype: str, *shape: int) -> Any:
+    """Pivoting would make one all the same: the first column's largest entry is its last."""
+    a, n = random(dtype, *shape), shape[-1]
+    a[..., -1, 0] = 6 * n
+    return a + 5 * n * np.eye(n, dtype=dtype)
+
+
+def assert_factors_without_exchanges(a: Any, factors: Any) -> None:
+    assert_solves(np.tril(factors, -1) + np.eye(a.shape[-1], dtype=a.dtype), np.triu(factors), a)
+
+
 def cusolver_served(file: str) -> None:
-    cusolver, n = ctypes.CDLL(file), 150
+    cusolver, n = ctypes.CDLL(file), 250
     for x, dtype in PRECISIONS.items():
-        for elements in (0, 10, 100000):
-            cusolver.set_workspace_elements(elements)
-            a, work = random(dtype, n, n), np.full(elements + 100000, 7, dtype)
-            factors, pivots, info = np.asfortranarray(np.vstack([a, a[:1]])), np.zeros(n, "int32"), np.ones(1, "int32")
-            assert call(cusolver, f"cusolverDn{x}getrf", HANDLE, n, n, factors, n + 1, work, pivots, info) == 0
-            assert info == 0 and (work[elements:] == 7).all() and (factors[n] == a[0]).all()
-        assert (work[:elements] != 7).any()
+        a, work = random(dtype, n, n), np.full(1000, 7, dtype)
+        factors, pivots, info = np.asfortranarray(np.vstack([a, a[:1]])), np.zeros(n, "int32"), np.ones(1, "int32")
+        assert call(cusolver, f"cusolverDn{x}getrf", HANDLE, n, n, factors, n + 1, work, pivots, info) == 0
+        assert info == 0 and (work == 7).all() and (factors[n] == a[0]).all()
         for trans in range(3):
             b, info[0] = random(dtype, n, 2), 1
             solved = np.asfortranarray(b)
@@ -158,8 +174,10 @@ def cusolver_served(file: str) -> None:
             assert_solves(operator(a, trans), solved, b)
         a[4] = 0  # a column, as cuSOLVER reads it
         assert call(cusolver, f"cusolverDn{x}getrf", HANDLE, n, n, a, n, work, pivots, info) == 0 and info == 5
-        # No pivots, no handle, and bad arguments.
-        assert_forwarded(cusolver, 112, f"cusolverDn{x}getrf", HANDLE, n, n, a, n, work, 0, info)
+        factors = np.asfortranarray(a := needing_no_exchanges(dtype, n, n))
+        assert call(cusolver, f"cusolverDn{x}getrf", HANDLE, n, n, factors, n, work, 0, info) == 0 and info == 0
+        assert_factors_without_exchanges(a, factors)
+        # No handle, a solve without pivots, and bad arguments.
         assert_forwarded(cusolver, 112, f"cusolverDn{x}getrf", 0, n, n, a, n, work, pivots, info)
         assert_forwarded(cusolver, 112, f"cusolverDn{x}getrs", HANDLE, 0, n, 2, a, n, 0, solved, n, info)
         assert_forwarded(cusolver, 112, f"cusolverDn{x}getrs", HANDLE, 3, n, 2, a, n, pivots, solved, n, info)
@@ -187,14 +205,15 @@ def cublas_served(file: str) -> None:
             )
             assert list(info) == [0, 1]
             assert_solves(operator(a[:-1], trans), solved[:-1], b[:-1])
-        _, of_x = stored(a)
+        (inverse, of_x), infos[:] = stored(a), 1
+        assert call(cublas, f"cublas{x}getriBatched", HANDLE, n, of_a, n, pivots, of_x, n, infos, count) == 0
+        assert list(infos) == [0, 0, 0, 0, 5] and not np.isfinite(inverse[-1]).all()
+        assert_solves(a[:-1], inverse[:-1], np.eye(n))
 
-        # Null pivots mean no exchanges, although the first column's largest entry is its last.
-        a[:, -1, 0] = 6 * n
-        a += 5 * n * np.eye(n)
+        a = needing_no_exchanges(dtype, count, n, n)
         factors, of_a = stored(a)
         assert call(cublas, f"cublas{x}getrfBatched", HANDLE, n, of_a, n, 0, infos, count) == 0 and not infos.any()
-        assert_solves(np.tril(factors, -1) + np.eye(n, dtype=dtype), np.triu(factors), a)
+        assert_factors_without_exchanges(a, factors)
         assert_forwarded(cublas, 113, f"cublas{x}getrfBatched", HANDLE, n, of_a, n, 0, 0, count)
         assert_forwarded(cublas, 113, f"cublas{x}getrfBatched", HANDLE, n, of_a, n - 1, pivots, infos, count)
         assert_forwarded(cublas, 113, f"cublas{x}getrsBatched", HANDLE, 0, n, 2, of_a, n, 0, of_b, n, info, count)

@@ -43,7 +43,7 @@ def test_cusolver_is_served(cusolver: str) -> None:
 
 
 def test_cublas_is_served(cublas: str) -> None:
-    assert routines_on("device", program("cublas_served", cublas, GETRF_OFFLOAD_MIN="0", **ON_HOST).stderr) < CUBLAS
+    assert routines_on("device", program("cublas_served", cublas, GETRF_OFFLOAD_MIN="0", **ON_HOST).stderr) == CUBLAS
 
 
 @pytest.mark.gpu
@@ -63,4 +63,4 @@ def test_framework_agrees(framework: str, tmp_path: Path) -> None:
             np.testing.assert_allclose(got[name], x, rtol=0, atol=tolerance, err_msg=name)
         served = routines_on("device", result.stderr)
         assert {"cusolverDnDgetrf", "cublasDgetrfBatched", "cublasDgetrsBatched"} <= served
-    assert served == {name for name in CUSOLVER | CUBLAS if "getri" not in name}
+    assert served == {name for name in CUSOLVER | CUBLAS if framework == "cupy" or "getri" not in name}

@@ -64,6 +64,11 @@ def test_failure_before_any_work_is_forwarded() -> None:
     assert routines_on("original", log) == {"dgesv"} and "bytes" in log
 
 
+def test_gecon_keeps_the_workspace_that_lapack_reads() -> None:
+    result = program("sylvester_estimate", GETRF_LOG="1", GETRF_OFFLOAD_MIN="0")
+    assert "dgecon" in result.stderr and result.stdout == program("sylvester_estimate").stdout
+
+
 def test_threads_and_forks() -> None:
     assert program("threads_and_forks", GETRF_LOG="1", GETRF_OFFLOAD_MIN="0").stderr.count("path=offload") == 6
 
