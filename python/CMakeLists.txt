@@ -6,7 +6,7 @@ set(GETRF_LIBRARY_DIR "" CACHE PATH "The lib folder of a build of libgetrf, to t
 set(libraries getrf_standalone getrf_preload)
 
 if(GETRF_LIBRARY_DIR)
-  load_cache(${GETRF_LIBRARY_DIR}/.. READ_WITH_PREFIX "" GETRF_CUDA CMAKE_CUDA_COMPILER)
+  load_cache(${GETRF_LIBRARY_DIR}/.. READ_WITH_PREFIX "" GETRF_CUDA GETRF_WERROR CMAKE_CUDA_COMPILER)
   foreach(library IN LISTS libraries)
     add_library(${library} SHARED IMPORTED)
     set_target_properties(${library} PROPERTIES IMPORTED_LOCATION ${GETRF_LIBRARY_DIR}/lib${library}.so)
@@ -28,7 +28,8 @@ find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module ${SK
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_core STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS
-                    src/copy.cpp src/device.cpp src/factors.cpp src/handles.cpp src/host.cpp src/module.cpp src/xla.cpp)
+                    src/copy.cpp src/device.cpp src/factors.cpp src/handles.cpp src/host.cpp src/module.cpp
+                    src/small.cpp src/xla.cpp)
 target_include_directories(_core PRIVATE ../include)
 target_compile_options(_core PRIVATE -Wall -Wextra $<$<BOOL:${GETRF_WERROR}>:-Werror>)
 target_link_libraries(_core PRIVATE getrf_standalone Threads::Threads ${CMAKE_DL_LIBS})

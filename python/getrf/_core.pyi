@@ -13,8 +13,8 @@ version: str
 def load_cublas(folders: list[str], /) -> str | None:
     """Gives the name of cuBLAS's file if a GPU needs it and it is missing."""
 
-def factor(a: Any, ipiv: Any, info: Any, queue: Queue, progress: Progress) -> None:
-    """Factors a packed stack in place."""
+def factor(a: Any, ipiv: Any, info: Any, b: Any | None, queue: Queue, progress: Progress) -> None:
+    """Factors a packed stack in place. With `b` it also substitutes, but perhaps not for a singular member."""
 
 def substitute(trans: str, lu: Any, ipiv: Any, b: Any, queue: Queue) -> None:
     """Solves in place. `lu` and `b` are packed, and `lu` has one member or as many as `b`."""
@@ -29,10 +29,10 @@ def determinants(a: Any, values: Any, logarithms: Any | None, progress: Progress
     """For a host stack with any strides. With `logarithms`, the values are signs."""
 
 def solve_small(a: Any, b: Any | None) -> Any | None:
-    """For small NumPy arrays that need no conversion; None for any others, and if a matrix is singular."""
+    """For small NumPy arrays; None for any others, and if a matrix is singular."""
 
 def determinants_small(a: Any, with_logarithms: bool, /) -> Any | None:
-    """For a small NumPy array that needs no conversion; None for any other."""
+    """For a small NumPy array; None for any other."""
 
 def xla_targets() -> list[tuple[str, str, Any]]:
     """The name, platform and handler of each custom call."""
@@ -55,3 +55,4 @@ class Factors:
     def slogdet(self, stream: int | None) -> tuple[complex, float]: ...
     def rcond(self, norm: str, stream: int | None) -> float: ...
     def pivot_growth(self, stream: int | None) -> float: ...
+    def in_lower_precision(self) -> bool: ...

@@ -58,16 +58,26 @@ def packed(x: Array, reuse: bool) -> Array:
     return x.swapaxes(-1, -2).copy().swapaxes(-1, -2)
 
 
+def _factor(lu: Array, x: Array | None) -> tuple[Array, Array, Array]:
+    ipiv = cupy.empty((*lu.shape[:-2], min(lu.shape[-2:])), cupy.int32)
+    info = cupy.empty(lu.shape[:-2], cupy.int32)
+    _core.factor(export(lu), export(ipiv), export(info), None if x is None else export(x), _queue(), listener.get())
+    return lu, ipiv, info
+
+
 def solve(a: Array, b: Array | None, check: bool) -> Array:
     with a.device:
-        lu, ipiv, info = lu_factor(a, False)
         if b is None:
-            identity = cupy.eye(a.shape[-1], dtype=a.dtype).T
-            x = lu_solve(lu, ipiv, cupy.broadcast_to(identity, a.shape), "N", a.ndim == 2)
+            x = packed(cupy.broadcast_to(cupy.eye(a.shape[-1], dtype=a.dtype).T, a.shape), a.ndim == 2)
         else:
-            x = lu_solve(lu, ipiv, b, "N", False)
-        stream = cupy.cuda.get_current_stream()
-        if check and not (stream.ptr and stream.is_capturing()):
+            x = packed(b, False)
+        current = cupy.cuda.get_current_stream()
+        check = check and not (current.ptr and current.is_capturing())
+        is_fused = check and a.shape[:-2] == x.shape[:-2]
+        lu, ipiv, info = _factor(packed(a, False), x if is_fused else None)
+        if not is_fused:
+            x = lu_solve(lu, ipiv, x, "N", True)
+        if check:
             check_info(info)
         return x
 
@@ -84,11 +94,7 @@ def slogdet(a: Array) -> tuple[Array, Array]:
 
 def lu_factor(a: Array, overwrite: bool) -> tuple[Array, Array, Array]:
     with a.device:
-        lu = packed(a, overwrite)
-        ipiv = cupy.empty((*a.shape[:-2], min(a.shape[-2:])), cupy.int32)
-        info = cupy.empty(a.shape[:-2], cupy.int32)
-        _core.factor(export(lu), export(ipiv), export(info), _queue(), listener.get())
-        return lu, ipiv, info
+        return _factor(packed(a, overwrite), None)
 
 
 def lu_solve(lu: Array, ipiv: Array, b: Array, trans: str, overwrite: bool) -> Array:

@@ -22,7 +22,10 @@ _matmul = functools.partial(jnp.matmul, precision=lax.Precision.HIGHEST)
 
 
 def asarray(x: Any, name: str, like: Array) -> Array:
-    return x if isinstance(x, jax.Array) else jnp.asarray(_numpy.as_plain_array(x, name))
+    if isinstance(x, jax.Array):
+        return x
+    is_on_one_device = not isinstance(like, jax.core.Tracer) and len(like.devices()) == 1
+    return jnp.asarray(_numpy.as_plain_array(x, name), device=like.device if is_on_one_device else None)
 
 
 def dtype_name(x: Array) -> str:

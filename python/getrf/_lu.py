@@ -97,6 +97,11 @@ class LU:
     def dtype(self) -> Any:
         return self._template.dtype
 
+    @property
+    def in_lower_precision(self) -> bool:
+        """Whether lower_precision has taken effect, and has been enough so far."""
+        return self._factors.in_lower_precision()
+
     def solve(self, b: Any, trans: int | str = 0) -> Array:
         """Solves a @ x = b. b and trans are as for lu_solve. With PyTorch, x is differentiable in a and b."""
         letter, sides = trans_letter(trans), self._operand(b, "b")

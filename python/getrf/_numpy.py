@@ -46,9 +46,8 @@ def dtype_name(x: Array) -> str:
 def astype(x: Array, dtype: str) -> Array:
     """Also copies what DLPack cannot describe, such as a field of a record array."""
     x = x.astype(dtype, copy=False)
-    if not x.flags.aligned or any(stride % x.itemsize for stride in x.strides):
-        return x.copy()
-    return x
+    flags = x.flags
+    return x if flags.aligned and (flags.forc or not any(stride % x.itemsize for stride in x.strides)) else x.copy()
 
 
 def is_at_hand(x: Array) -> bool:
@@ -100,7 +99,7 @@ def lu_factor(a: Array, overwrite: bool) -> tuple[Array, Array, Array]:
     lu = packed(a, overwrite and a.flags.writeable)
     ipiv = np.empty((*a.shape[:-2], min(a.shape[-2:])), np.int32)
     info = np.empty(a.shape[:-2], np.int32)
-    _core.factor(_ready_for(lu), ipiv, info, None, listener.get())
+    _core.factor(_ready_for(lu), ipiv, info, None, None, listener.get())
     return lu, ipiv, info
 
 

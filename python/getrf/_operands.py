@@ -4,6 +4,7 @@ import sys
 from collections.abc import Sequence
 from typing import Any, Protocol
 
+from numpy import ndarray
 from numpy.linalg import LinAlgError
 
 from . import _numpy
@@ -48,6 +49,8 @@ class Framework(Protocol):
 
 def _owner(x: Any) -> Framework | None:
     """A framework is imported only if the program has done so."""
+    if type(x) is ndarray:
+        return None
     if "torch" in sys.modules and isinstance(x, sys.modules["torch"].Tensor):
         from . import _torch
 
@@ -77,21 +80,18 @@ def as_arrays(operands: dict[str, Any]) -> tuple[Framework, dict[str, Array]]:
     return framework, {name: framework.asarray(x, name, like) for name, x in operands.items()}
 
 
+_PRECISIONS = ("float32", "float64", "complex64", "complex128")  # one bit of the index says double, the next complex
+
+
 def in_one_precision(framework: Framework, operands: dict[str, Array]) -> list[Array]:
     """By numpy.linalg's rule: complex if any is, and single only if all are. Integers count as double."""
-    names = []
+    common = 0
     for name, x in operands.items():
-        names.append(framework.dtype_name(x))
-        if not names[-1].startswith(("float32", "float64", "complex64", "complex128", "int", "uint", "bool")):
-            raise TypeError(
-                f"{name} has type {names[-1]}; getrf takes integers, float32, float64, complex64 and complex128"
-            )
-    is_single = all(name in ("float32", "complex64") for name in names)
-    if any(name.startswith("complex") for name in names):
-        common = "complex64" if is_single else "complex128"
-    else:
-        common = "float32" if is_single else "float64"
-    return [framework.astype(x, common) for x in operands.values()]
+        dtype = framework.dtype_name(x)
+        if dtype not in _PRECISIONS and not dtype.startswith(("int", "uint", "bool")):
+            raise TypeError(f"{name} has type {dtype}; getrf takes integers, {', '.join(_PRECISIONS)}")
+        common |= _PRECISIONS.index(dtype) if dtype in _PRECISIONS else 1
+    return [framework.astype(x, _PRECISIONS[common]) for x in operands.values()]
 
 
 def prepare(operands: dict[str, Any]) -> tuple[Framework, list[Array]]:
@@ -104,7 +104,9 @@ def check_square(a: Array, name: str) -> None:
         raise LinAlgError(f"{name} must be a square matrix or a stack of them, but has shape {tuple(a.shape)}")
 
 
-def _broadcast(first: Sequence[int], second: Sequence[int]) -> list[int] | None:
+def _broadcast(first: Sequence[int], second: Sequence[int]) -> Sequence[int] | None:
+    if len(first) == 0 or first == second:
+        return second
     padding = len(first) - len(second)
     pairs = list(zip([1] * -padding + list(first), [1] * padding + list(second), strict=True))
     return [j if i == 1 else i for i, j in pairs] if all(i == j or i == 1 or j == 1 for i, j in pairs) else None

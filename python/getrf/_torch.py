@@ -5,11 +5,12 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.autograd.forward_ad import unpack_dual
 from torch.utils.dlpack import to_dlpack
 
 from . import _numpy
 from ._common import Array, determinant, pivot_lift, sign_and_logarithm
-from ._torch_ops import factor, substitute
+from ._torch_ops import factor, solve_and_check, substitute
 
 xp: Any = torch
 
@@ -29,7 +30,7 @@ def dtype_name(x: Array) -> str:
 
 
 def astype(x: Array, dtype: str) -> Array:
-    return x.to(getattr(torch, dtype))
+    return x if x.dtype == getattr(torch, dtype) else x.to(getattr(torch, dtype))
 
 
 def is_at_hand(x: Array) -> bool:
@@ -138,7 +139,16 @@ class _Factor(_Function):
         return permutation @ (torch.cat([square, right], -1) if k < upper.shape[-1] else torch.cat([square, below], -2))
 
 
+def _is_plain(x: Tensor) -> bool:
+    """Whether neither autograd nor a transform follows x."""
+    if torch.compiler.is_compiling() or (x.requires_grad and torch.is_grad_enabled()):
+        return False
+    return torch.func.debug_unwrap(x) is x and unpack_dual(x).tangent is None
+
+
 def solve(a: Array, b: Array | None, check: bool) -> Array:
+    if check and b is not None and _is_plain(a) and _is_plain(b) and a.shape[:-2] == b.shape[:-2]:
+        return solve_and_check(a, b)
     lu, ipiv, info = factor(a.detach())
     return _Solve.apply(a, lu, ipiv, b, "N", info if check else None)
 

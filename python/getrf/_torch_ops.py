@@ -1,4 +1,4 @@
-"""The operators getrf::factor and getrf::substitute, which torch.compile and vmap see. They have no derivatives.
+"""The operators getrf::factor, substitute and solve, which torch.compile and vmap see. They have no derivatives.
 
 On a GPU they run on the current stream, with memory from PyTorch's allocator.
 """
@@ -17,6 +17,8 @@ _library = torch.library.Library("getrf", "DEF")
 _library.define("factor(Tensor a) -> (Tensor, Tensor, Tensor)")
 # No b means the identity. With an info, a zero pivot raises LinAlgError, once the solve is enqueued.
 _library.define("substitute(Tensor lu, Tensor ipiv, Tensor? b, str trans, Tensor? info) -> Tensor")
+# Both, with the check, for stacks of one shape. It reads a batch only once.
+_library.define("solve(Tensor a, Tensor b) -> Tensor")
 
 
 def _queue(x: Tensor) -> "_core.Queue":
@@ -46,16 +48,34 @@ def _packed_like(x: Tensor) -> Tensor:
     return x.new_empty_strided(x.shape, strides)
 
 
-def _factor_outputs(a: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    ipiv = a.new_empty((*a.shape[:-2], torch.sym_min(*a.shape[-2:])), dtype=torch.int32)
-    return _packed_like(a), ipiv, a.new_empty(a.shape[:-2], dtype=torch.int32)
+def _is_capturing(x: Tensor) -> bool:
+    return bool(x.is_cuda and torch.cuda.is_current_stream_capturing())
+
+
+def _pivots_and_info(a: Tensor) -> tuple[Tensor, Tensor]:
+    *batch, rows, columns = a.shape
+    return a.new_empty((*batch, torch.sym_min(rows, columns)), dtype=torch.int32), a.new_empty(batch, dtype=torch.int32)
+
+
+def _factor_in_place(lu: Tensor, x: Tensor | None) -> tuple[Tensor, Tensor]:
+    ipiv, info = _pivots_and_info(lu)
+    sides = None if x is None else to_dlpack(x)
+    _core.factor(to_dlpack(lu), to_dlpack(ipiv), to_dlpack(info), sides, _queue(lu), listener.get())
+    return ipiv, info
 
 
 def _factor(a: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    lu, ipiv, info = _factor_outputs(a)
-    lu.copy_(a)
-    _core.factor(to_dlpack(lu), to_dlpack(ipiv), to_dlpack(info), _queue(a), listener.get())
-    return lu, ipiv, info
+    lu = _packed_like(a).copy_(a)
+    return lu, *_factor_in_place(lu, None)
+
+
+def _solve(a: Tensor, b: Tensor) -> Tensor:
+    if _is_capturing(a):
+        return _substitute(*_factor(a)[:2], b, "N", None)
+    lu = _packed_like(a).copy_(a)  # first, so that the GPU has work during the rest
+    x = _packed_like(b).copy_(b)
+    check_info(_factor_in_place(lu, x)[1])
+    return x
 
 
 def _substitute_output(lu: Tensor, ipiv: Tensor, b: Tensor | None, trans: str, info: Tensor | None) -> Tensor:
@@ -71,7 +91,7 @@ def _substitute(lu: Tensor, ipiv: Tensor, b: Tensor | None, trans: str, info: Te
     lu, ipiv = share_factors(torch, lu, ipiv, x.shape[:-2])
     lu = lu if lu.mT.is_contiguous() else _packed_like(lu).copy_(lu)
     _core.substitute(trans, to_dlpack(lu), to_dlpack(ipiv.contiguous()), to_dlpack(x), _queue(lu))
-    if info is not None and not (info.is_cuda and torch.cuda.is_current_stream_capturing()):
+    if info is not None and not _is_capturing(info):
         check_info(info)
     return x
 
@@ -106,10 +126,13 @@ def _substitute_each(
 for _key in "CPU", "CUDA":
     _library.impl("factor", _factor, _key)
     _library.impl("substitute", _substitute, _key)
-torch.library.register_fake("getrf::factor", _factor_outputs, lib=_library)
+    _library.impl("solve", _solve, _key)
+torch.library.register_fake("getrf::factor", lambda a: (_packed_like(a), *_pivots_and_info(a)), lib=_library)
+torch.library.register_fake("getrf::solve", lambda a, b: _packed_like(b), lib=_library)
 torch.library.register_fake("getrf::substitute", _substitute_output, lib=_library)
 torch.library.register_vmap("getrf::factor", _factor_each, lib=_library)
 torch.library.register_vmap("getrf::substitute", _substitute_each, lib=_library)
 
 factor = torch.ops.getrf.factor.default
 substitute = torch.ops.getrf.substitute.default
+solve_and_check = torch.ops.getrf.solve.default

@@ -5,10 +5,9 @@ namespace {
 
 constexpr size_t MiB = 1 << 20;
 
-/// A few large matrices are faster one by one, with the whole card for each panel.
+/// The single calls suit large matrices, and take their workspace from the framework.
 bool is_batch(const Packed& a) {
-  const int64_t side = std::max(a.m, a.n);
-  return a.empty() || side < 256 || a.count > std::max<int64_t>(1, side * side / (640 * 640));
+  return a.empty() || (a.count == 1 ? std::max(a.m, a.n) < 256 : std::min(a.m, a.n) < 4096);
 }
 
 /// The query's `bytes`, and beyond that what speeds up a large matrix's integer products, if the allocator has it.
@@ -76,6 +75,19 @@ void substitute(const Queue& queue, char trans, const Packed& factors, const Int
       check(Call::getrs_async(handle.get(), trans, a.n, x.n, a.member<T>(i), a.ld(), ipiv + i * a.n, x.member<T>(i),
                               x.ld(), work, bytes, info + i));
     }
+  });
+}
+
+void solve(const Queue& queue, const Packed& a, Int* ipiv, Int* info, const Packed& b, const Progress& progress) {
+  if (b.empty() || !is_batch(a)) {
+    factor(queue, a, ipiv, info, progress);
+    return substitute(queue, 'N', a, ipiv, b);
+  }
+  const Packed x = b.joined_into(a.count);
+  const StreamHandle handle(queue.stream);
+  with_type(a.precision, [&]<class T>(T) {
+    check(Routines<T>::gesv_strided(handle.get(), a.n, x.n, a.member<T>(0), a.ld(), a.stride(), ipiv, x.member<T>(0),
+                                    x.ld(), x.stride(), info, a.count));
   });
 }
 

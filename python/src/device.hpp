@@ -17,4 +17,7 @@ void factor(const Queue& queue, const Packed& a, Int* ipiv, Int* info, const Pro
 /// X overwrites B. There is one matrix of factors for each member of B, or one for all.
 void substitute(const Queue& queue, char trans, const Packed& factors, const Int* ipiv, const Packed& b);
 
+/// Both of them, which reads a batch only once. The X of a singular member is of no use.
+void solve(const Queue& queue, const Packed& a, Int* ipiv, Int* info, const Packed& b, const Progress& progress);
+
 }  // namespace getrf::python::device

@@ -102,6 +102,8 @@ class Factors {
     return result;
   }
 
+  bool in_lower_precision() { return check(getrf_factors_in_lower_precision(factors_.get())) != 0; }
+
  private:
   /// Runs work(T{}, handle), which gives a result of the library's, without the GIL.
   template <class Work>
@@ -133,6 +135,7 @@ void bind_factors(nb::module_& module) {
       .def("schur", &Factors::schur, "b"_a, "c"_a, "d"_a, stream)
       .def("get", &Factors::get, "lu"_a, "ipiv"_a, "scales"_a, stream)
       .def("slogdet", &Factors::slogdet, stream)
+      .def("in_lower_precision", &Factors::in_lower_precision, nb::call_guard<nb::gil_scoped_release>())
       .def("rcond", &Factors::rcond, "norm"_a, stream)
       .def("pivot_growth", &Factors::pivot_growth, stream);
 }

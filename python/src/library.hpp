@@ -29,6 +29,7 @@ inline Int narrow(int64_t size) {
   return static_cast<Int>(size);
 }
 
+/// One bit says double, and the next complex.
 enum class Precision { s, d, c, z };
 
 /// Calls function(T{}) with the precision's type.

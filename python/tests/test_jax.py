@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support import assert_close, kinds, random, regular
+from support import assert_close, kinds, python_output, random, regular
 
 import getrf
 
@@ -73,6 +73,22 @@ def test_under_jit_a_singular_matrix_gives_no_number(kind):
 def test_under_jit_operands_may_be_constants(kind):
     a = kind.array([[1.0, 2], [4, 3]])
     assert_close(kind.values(jax.jit(lambda: through_factors(0)(a, [5, 10]))()), [1.0, 2])
+
+
+def test_several_devices(kind):
+    if kind.device != "cpu":
+        pytest.skip("only the CPU can be split into devices")
+    source = """
+        import getrf, jax, numpy as np
+        devices = jax.devices("cpu")
+        a = np.random.default_rng(0).random((2, 6, 6))
+        for axes in [("x",), (None, "x")]:
+            sharding = jax.NamedSharding(jax.sharding.Mesh(devices, "x"), jax.sharding.PartitionSpec(*axes))
+            assert np.allclose(getrf.inv(jax.device_put(a, sharding)), np.linalg.inv(a))
+        second = jax.device_put(a[0], devices[1])
+        assert getrf.solve(second, [1] * 6).device == getrf.LU(second).inv().device == devices[1]
+    """
+    python_output(source, JAX_NUM_CPU_DEVICES="2")
 
 
 def test_without_64_bit_types(kind):

@@ -95,8 +95,9 @@ def test_singular_matrices(kind, n):
     stack = kind.array([identity, identity, np.diag(np.arange(n) != 1)])
     with pytest.raises(np.linalg.LinAlgError, match=r"Singular matrix: pivot 2 of a\[2\]"):
         getrf.solve(stack, np.ones((5, 1, n, 1)))
-    with pytest.raises(getrf.LinAlgError, match="Singular matrix: pivot 2 of a "):
-        getrf.inv(stack[2])
+    for call in getrf.inv, lambda a: getrf.solve(a, a):
+        with pytest.raises(getrf.LinAlgError, match="Singular matrix: pivot 2 of a "):
+            call(stack[2])
     x = kind.values(getrf.solve(stack, np.ones(n), check_singular=False))
     assert (x[:2] == 1).all() and not np.isfinite(x[2]).all()
     assert kind.values(getrf.det(stack)).tolist() == [1, 1, 0]

@@ -55,7 +55,9 @@ def test_equilibration_and_bounds(kind):
 
 def test_lower_precision_gives_full_accuracy(kind):
     a, b = regular(300, 300), random(300)
-    assert_close(kind.values(getrf.LU(kind.array(a), lower_precision=True).solve(b)), np.linalg.solve(a, b))
+    lu = getrf.LU(kind.array(a), lower_precision=True)
+    assert_close(kind.values(lu.solve(b)), np.linalg.solve(a, b))
+    assert lu.in_lower_precision and not getrf.LU(kind.array([[1e39]]), lower_precision=True).in_lower_precision
 
 
 @pytest.mark.parametrize("overwrite", [False, True])

@@ -1,9 +1,11 @@
 """Threads, signals, progress, and what the package loads."""
 
 import signal
+import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -136,3 +138,17 @@ def test_numpy_reaches_the_gpu_through_pips_cublas():
     """
     done = python_output(source, GETRF_LOG="1")
     assert "backend=cuda" in done.stderr and "site-packages/nvidia/" in done.stdout
+
+
+@pytest.mark.gpu
+def test_with_no_cublas_numpy_stays_on_the_cpu(tmp_path):
+    mock = tmp_path / "mock.so"
+    subprocess.run(["cc", "-shared", "-fPIC", Path(__file__).with_name("no_cublas.c"), "-o", mock], check=True)
+    source = """
+        import getrf, numpy as np
+        a = np.random.default_rng(0).random((900, 900))
+        for x in getrf.solve(a, a[0]), getrf.LU(a).solve(a[0]):
+            assert abs(a @ x - a[0]).max() < 1e-10
+    """
+    log = python_output(source, LD_PRELOAD=str(mock), GETRF_LOG="1").stderr
+    assert log.count("getrf cannot use the GPU") == 1 and "backend=host" in log and "backend=cuda" not in log

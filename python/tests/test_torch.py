@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support import assert_close, kinds, random, regular
+from support import assert_close, kinds, python_output, random, regular
 
 import getrf
 
@@ -88,6 +88,18 @@ def test_compile_with_inductor(kind, name):
     check_compiled(kind, name)
 
 
+@pytest.mark.long
+def test_the_first_call_may_be_compiled(kind):
+    python_output(
+        f"""
+        import getrf, torch
+        a = torch.tensor([[4.0]], device="{kind.device}", requires_grad=True)
+        torch.compile(getrf.inv, fullgraph=True, backend="aot_eager")(a).sum().backward()
+        assert a.grad == -1 / 16
+        """
+    )
+
+
 def test_compiled_code_reports_a_singular_matrix(kind):
     with pytest.raises(getrf.LinAlgError):
         torch.compile(getrf.inv, fullgraph=True, backend="aot_eager")(kind.array([[0.0]]))
@@ -97,6 +109,7 @@ def test_the_operators_match_their_descriptions(kind):
     a = kind.array(regular(2, 3, 3))
     lu, piv = getrf.lu_factor(a)
     torch.library.opcheck(torch.ops.getrf.factor.default, (a[:, :2],))
+    torch.library.opcheck(torch.ops.getrf.solve.default, (a, a[..., :1]))
     torch.library.opcheck(torch.ops.getrf.substitute.default, (lu, piv + 1, a[..., :1], "N", None))
 
 
@@ -108,6 +121,12 @@ def test_vmap_and_grad(kind):
         torch.testing.assert_close(torch.vmap(through_factors(0), axes)(*inputs), expected)
     torch.testing.assert_close(torch.func.jacrev(getrf.inv)(a), torch.func.jacrev(torch.linalg.inv)(a))
     torch.testing.assert_close(torch.vmap(torch.func.grad(getrf.det))(a), a.det()[:, None, None] * a.inverse().mT)
+
+
+def test_forward_mode_is_refused(kind):
+    a = kind.array([[2.0]])
+    with torch.autograd.forward_ad.dual_level(), pytest.raises(NotImplementedError):
+        getrf.solve(torch.autograd.forward_ad.make_dual(a, a), a)
 
 
 def test_lazy_views(kind):

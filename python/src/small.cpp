@@ -1,0 +1,91 @@
+// The short way for small NumPy arrays, whose work takes less time than the package's Python code, or than the GIL
+// takes to change hands. These give None for anything unusual, errors included, and leave that to the general code.
+#include <array>
+
+#include "arrays.hpp"
+#include "host.hpp"
+
+namespace getrf::python {
+namespace {
+
+using namespace nb::literals;
+
+nb::handle numpy_type(Precision precision) {
+  static const auto types = [] {
+    const nb::object dtype = nb::module_::import_("numpy").attr("dtype");
+    return std::array{dtype("f").release(), dtype("d").release(), dtype("F").release(), dtype("D").release()};
+  }();
+  return types[static_cast<int>(precision)];
+}
+
+/// Complex if either is, and single only if both are.
+Precision common(Precision a, Precision b) { return static_cast<Precision>(static_cast<int>(a) | static_cast<int>(b)); }
+
+struct Small {
+  explicit Small(nb::handle given) : object(nb::borrow(given)) {
+    constexpr size_t most_elements = 4096;
+    if (!nb::try_cast(object, array, false) || array.ndim() == 0 || array.size() == 0 || array.size() > most_elements ||
+        reinterpret_cast<uintptr_t>(array.data()) % std::min<size_t>(array.itemsize(), 8) != 0) {
+      return;
+    }
+    using enum nb::dlpack::dtype_code;
+    const auto code = static_cast<nb::dlpack::dtype_code>(array.dtype().code);
+    precision = code == Int || code == UInt || code == Bool ? Precision::d : precision_of(array);
+  }
+
+  [[nodiscard]] bool is_square() const {
+    return precision && array.ndim() >= 2 && array.shape(array.ndim() - 2) == array.shape(array.ndim() - 1);
+  }
+
+  Strided in(Precision wanted) {
+    if (precision_of(array) != wanted) {
+      object = object.attr("astype")(numpy_type(wanted));
+      array = nb::cast<Input>(object, false);
+    }
+    return strided(array);
+  }
+
+  nb::object object;
+  Input array;
+  std::optional<Precision> precision;  ///< that it counts as; none if it cannot go this way
+};
+
+/// B may be None, for the identity.
+nb::object solve(nb::handle a, nb::handle b) {
+  Small matrices(a), sides = b.is_none() ? matrices : Small(b);
+  if (!matrices.is_square() || !sides.precision) return nb::none();
+  const Precision precision = common(*matrices.precision, *sides.precision);
+  const Strided left = matrices.in(precision), right = sides.in(precision);
+  if (left.n != right.m || !(left.batch_shape.empty() || std::ranges::equal(left.batch_shape, right.batch_shape))) {
+    return nb::none();
+  }
+  const nb::object x = sides.object.attr("copy")();
+  const auto solutions = nb::cast<Output>(x, false);
+  return host::solve(left, b.is_none() ? nullptr : &right, strided(solutions), nullptr) ? nb::none() : x;
+}
+
+/// The determinants, or the pair of their signs and logarithms.
+nb::object determinants(nb::handle a, bool with_logarithms) {
+  Small matrices(a);
+  if (!matrices.is_square()) return nb::none();
+  const Strided view = matrices.in(*matrices.precision);
+  static const nb::handle empty = nb::object(nb::module_::import_("numpy").attr("empty")).release();
+  const nb::object shape = a.attr("shape")[nb::slice(-2)];
+  const nb::object values = empty(shape, numpy_type(view.precision));
+  const bool is_single = view.precision == Precision::s || view.precision == Precision::c;
+  const nb::object logarithms =
+      with_logarithms ? empty(shape, numpy_type(is_single ? Precision::s : Precision::d)) : nb::none();
+  host::determinants(view, nb::cast<Output>(values, false).data(),
+                     with_logarithms ? nb::cast<Output>(logarithms, false).data() : nullptr, nullptr);
+  const nb::tuple no_index;  // which makes a scalar of an array with no axes
+  return with_logarithms ? nb::make_tuple(values[no_index], logarithms[no_index]) : nb::object(values[no_index]);
+}
+
+}  // namespace
+
+void bind_small(nb::module_& module) {
+  module.def("solve_small", solve, "a"_a, "b"_a.none());
+  module.def("determinants_small", determinants);
+}
+
+}  // namespace getrf::python
