@@ -131,10 +131,10 @@ def test_factors_are_scipys(kind, shape):
 
 
 @pytest.mark.parametrize("trans", [0, 1, 2])
-@pytest.mark.parametrize("n", [6, 270])
+@pytest.mark.parametrize("n", [3, 40, 270])
 def test_lu_solve_takes_scipys_factors(kind, n, trans):
     lu, piv = scipy.linalg.lu_factor(regular(n, n, dtype="complex128"))
-    b = random(n, 2, dtype="complex128")
+    b = random(n, 37, dtype="complex128")
     x = getrf.lu_solve((kind.array(np.ascontiguousarray(lu)), kind.array(piv.astype(int))), kind.array(b), trans)
     assert_close(kind.values(x), scipy.linalg.lu_solve((lu, piv), b, trans))
 

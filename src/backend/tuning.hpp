@@ -185,6 +185,7 @@ inline constexpr int64_t batch_members_together = 4;        ///< each on streams
 inline constexpr int64_t cpu_batch_multiplies_per_thread = 1 << 15;
 inline constexpr int64_t cpu_batch_largest_without_kernels = 8;     ///< the order up to which plain loops factor
 inline constexpr int64_t cpu_batch_multiplies_without_blas = 2048;  ///< up to so many, plain loops solve
+inline constexpr int64_t cpu_batch_least_across = 6;  ///< the order and right-hand sides from which vectors solve
 
 // MPI.
 inline constexpr int64_t mpi_widest_panel = 512;       ///< a wider one takes longer to reach the next owner

@@ -62,6 +62,37 @@ void substitute(Triangle triangle, Op op, Input<T> a, View<T> b) {
   }
 }
 
+/// As trsm, for up to widest_leaf rows, with vectors across the right-hand sides. The BLAS would start threads of its
+/// own inside each of ours.
+template <class T>
+void substitute_across(Triangle triangle, Op op, Input<T> a, View<T> b) {
+  constexpr int64_t width = VectorKernels<T>::row_grid;
+  constexpr int64_t depth = VectorKernels<T>::depth;
+  const auto conjugated = [&](T x) {  // A^H X = B is A^T conj(X) = conj(B)
+    if constexpr (is_complex<T>) return op == Op::conjugate_transpose ? std::conj(x) : x;
+    return x;
+  };
+  const bool down = (triangle == Triangle::unit_lower) == (op == Op::none);
+  alignas(64) std::array<Real<T>, width * widest_leaf * sizeof(T) / sizeof(Real<T>)> storage;
+  const View<T> rows{reinterpret_cast<T*>(storage.data()), width, a.n, width};  // column k holds row k of X
+  for (int64_t left = 0; left < b.n; left += width) {
+    const int64_t count = std::min(width, b.n - left);
+    for (int64_t step = 0; step < a.n; ++step) {
+      const int64_t k = down ? step : a.n - 1 - step;
+      for (int64_t j = 0; j < count; ++j) rows(j, k) = conjugated(b(k, left + j));
+      const Range solved = down ? Range{0, k} : Range{k + 1, a.n};
+      for (int64_t i = solved.begin; i < solved.end; i += depth) {
+        VectorKernels<T>::fastest().subtract_combination({0, count}, rows.columns({i, std::min(i + depth, solved.end)}),
+                                                         op == Op::none ? &a(k, i) : &a(i, k),
+                                                         op == Op::none ? a.ld : 1, &rows(0, k));
+      }
+      const T pivot = a(k, k);
+      for (int64_t j = 0; triangle == Triangle::upper && j < count; ++j) rows(j, k) /= pivot;
+      for (int64_t j = 0; j < count; ++j) b(k, left + j) = conjugated(rows(j, k));
+    }
+  }
+}
+
 /// B = P B, or with `undo` inv(P) B.
 template <class T>
 void exchange_rows(kernels::Integers ipiv, bool undo, View<T> b) {
@@ -76,7 +107,8 @@ void exchange_rows(kernels::Integers ipiv, bool undo, View<T> b) {
 template <class T>
 void solve_member(const Batch& batch, kernels::Integers ipiv, View<T> a, View<T> b) {
   const bool plain = batch.reproducible || a.n * a.n * b.n <= tuning::cpu_batch_multiplies_without_blas;
-  const auto solve = plain ? substitute<T> : trsm<T>;
+  const bool across = !batch.reproducible && a.n <= widest_leaf && std::min(a.n, b.n) >= tuning::cpu_batch_least_across;
+  const auto solve = across ? substitute_across<T> : plain ? substitute<T> : trsm<T>;
   const Op op = batch.conjugated ? Op::conjugate_transpose : batch.transposed ? Op::transpose : Op::none;
   if (!batch.transposed) exchange_rows(ipiv, false, b);
   solve(batch.transposed ? Triangle::upper : Triangle::unit_lower, op, a, b);
