@@ -18,6 +18,11 @@ nb::handle numpy_type(Precision precision) {
   return types[static_cast<int>(precision)];
 }
 
+nb::object empty(const nb::object& shape, Precision precision) {
+  static const nb::handle function = nb::object(nb::module_::import_("numpy").attr("empty")).release();
+  return function(shape, numpy_type(precision));
+}
+
 /// Complex if either is, and single only if both are.
 Precision common(Precision a, Precision b) { return static_cast<Precision>(static_cast<int>(a) | static_cast<int>(b)); }
 
@@ -56,12 +61,20 @@ nb::object solve(nb::handle a, nb::handle b) {
   if (!matrices.is_square() || !sides.precision) return nb::none();
   const Precision precision = common(*matrices.precision, *sides.precision);
   const Strided left = matrices.in(precision), right = sides.in(precision);
-  if (left.n != right.m || !(left.batch_shape.empty() || std::ranges::equal(left.batch_shape, right.batch_shape))) {
+  if (left.n != right.m) return nb::none();
+  nb::object x, columns;
+  if (left.batch_shape.empty() || std::ranges::equal(left.batch_shape, right.batch_shape)) {
+    columns = x = sides.object.attr("copy")();
+  } else if (sides.array.ndim() == 1) {  // one vector for the whole stack
+    x = empty(a.attr("shape")[nb::slice(-1)], precision);
+    x[nb::ellipsis()] = sides.object;
+    columns = x[nb::make_tuple(nb::ellipsis(), nb::none())];
+  } else {
     return nb::none();
   }
-  const nb::object x = sides.object.attr("copy")();
-  const auto solutions = nb::cast<Output>(x, false);
-  return host::solve(left, b.is_none() ? nullptr : &right, strided(solutions), nullptr) ? nb::none() : x;
+  const auto solutions = nb::cast<Output>(columns, false);
+  const Strided view = strided(solutions);
+  return host::solve(left, b.is_none() ? nullptr : &view, view, nullptr) ? nb::none() : x;
 }
 
 /// The determinants, or the pair of their signs and logarithms.
@@ -69,12 +82,10 @@ nb::object determinants(nb::handle a, bool with_logarithms) {
   Small matrices(a);
   if (!matrices.is_square()) return nb::none();
   const Strided view = matrices.in(*matrices.precision);
-  static const nb::handle empty = nb::object(nb::module_::import_("numpy").attr("empty")).release();
   const nb::object shape = a.attr("shape")[nb::slice(-2)];
-  const nb::object values = empty(shape, numpy_type(view.precision));
+  const nb::object values = empty(shape, view.precision);
   const bool is_single = view.precision == Precision::s || view.precision == Precision::c;
-  const nb::object logarithms =
-      with_logarithms ? empty(shape, numpy_type(is_single ? Precision::s : Precision::d)) : nb::none();
+  const nb::object logarithms = with_logarithms ? empty(shape, is_single ? Precision::s : Precision::d) : nb::none();
   host::determinants(view, nb::cast<Output>(values, false).data(),
                      with_logarithms ? nb::cast<Output>(logarithms, false).data() : nullptr, nullptr);
   const nb::tuple no_index;  // which makes a scalar of an array with no axes
