@@ -15,7 +15,8 @@ integer(getrf_int) function NAME(factors_refill)(factors, layout, A, lda) bind(c
   ELEMENT :: A(*)
 end function
 
-integer(getrf_int) function NAME(factors_slogdet)(factors, sign, log_magnitude) bind(c, name=SYMBOL("factors_slogdet"))
+integer(getrf_int) function NAME(factors_slogdet)(factors, sign, log_magnitude) &
+    bind(c, name=SYMBOL("factors_slogdet"))
   import
   type(c_ptr), value :: factors
   ELEMENT, intent(out) :: sign
@@ -29,7 +30,8 @@ integer(getrf_int) function NAME(factors_inverse)(factors, layout, x, ldx) bind(
   ELEMENT, intent(inout) :: x(*)
 end function
 
-integer(getrf_int) function NAME(factors_get)(factors, layout, LU, ldlu, ipiv, R, C) bind(c, name=SYMBOL("factors_get"))
+integer(getrf_int) function NAME(factors_get)(factors, layout, LU, ldlu, ipiv, R, C) &
+    bind(c, name=SYMBOL("factors_get"))
   import
   type(c_ptr), value :: factors
   integer(getrf_int), value :: layout, ldlu
