@@ -109,10 +109,11 @@ inline constexpr int64_t fewest_block_columns = 16;
 
 // Host matrices.
 inline constexpr std::array<int64_t, 4> offload_min{320, 256, 192, 160};  ///< the min(m, n) that is worth a GPU
-inline constexpr int64_t offload_min_nrhs = 64;        ///< with fewer, the CPU has solved before the factors are sent
-inline constexpr int64_t piece_bytes = 8 * MiB;        ///< the unit in which they are copied
-inline constexpr int64_t most_upload_batches = 8;      ///< each batch repeats the steps so far
-inline constexpr int64_t pieces_per_upload_batch = 8;  ///< at least
+inline constexpr int64_t offload_min_nrhs = 64;  ///< with fewer, the CPU has solved before the factors are sent
+inline constexpr int64_t offload_solve_bytes = 1024 * MiB;  ///< of factors; from here one column is enough
+inline constexpr int64_t piece_bytes = 8 * MiB;             ///< the unit in which they are copied
+inline constexpr int64_t most_upload_batches = 8;           ///< each batch repeats the steps so far
+inline constexpr int64_t pieces_per_upload_batch = 8;       ///< at least
 /// On several devices only the first update overlaps the upload, so the first panel has this fraction of the columns.
 inline constexpr int64_t uploading_first_width_divisor = 8;
 inline constexpr int64_t runs_per_download = 2048;  ///< a piece with more, and so shorter, runs is slow to copy

@@ -49,7 +49,7 @@ struct JobIn final : Job {
     runtime::Settings& settings = handle.settings;
     if (!settings.trace.empty()) settings.trace += '.' + std::to_string(communicator.transport.world_rank());
     offloads = !task.on_cpus && (task.factors ? runtime::offloads<T>(settings, task.m, task.n)
-                                              : runtime::offloads_solve<T>(settings, task.n, task.nrhs));
+                                              : runtime::has_many_columns<T>(settings, task.n, task.nrhs));
     choose_device(*this, rank_on_node);
 
     communicator.checkpoint();

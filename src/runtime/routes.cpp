@@ -63,14 +63,16 @@ bool fits(Frame& frame, Input<std::byte> a, const Work& work, lu::Options& optio
   return false;
 }
 
-/// How host factors pass through `bytes` of the device, unless the CPU is to solve: it is the faster with few columns
-/// at a time, and needs no memory.
+/// How host factors pass through `bytes` of the device, unless the CPU is to solve: it needs no memory, and is faster
+/// than many narrow batches.
 template <class T>
 std::optional<lu::StreamedSolve> plan_streaming(Frame& frame, Op op, View<T> factors, View<T> b, int64_t bytes,
                                                 const lu::Options& options) {
-  if (!offloads_solve<T>(frame.settings(), b.m, b.n)) return {};
+  if (b.empty()) return {};
   const lu::StreamedSolve plan = lu::plan_streamed_solve(frame.group(), op, factors, b, bytes, options);
-  if (plan.bytes <= bytes && offloads_solve<T>(frame.settings(), b.m, plan.batch_width)) return plan;
+  const int64_t at_once = plan.batch_width;
+  if (plan.bytes <= bytes && (at_once == b.n ? offloads_solve<T> : has_many_columns<T>)(frame.settings(), b.m, at_once))
+    return plan;
   if (!options.reproducible) return {};
   const char* const limit = bytes == options.max_device_memory ? "GETRF_MAX_DEVICE_MEMORY is " : "there is room for ";
   throw Error(GETRF_ERROR_DEVICE_MEMORY, "a reproducible solve takes " + std::to_string(plan.bytes) +

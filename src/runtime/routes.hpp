@@ -15,11 +15,18 @@ bool offloads(const Settings& settings, int64_t m, int64_t n) {
   return std::min(m, n) >= std::max<int64_t>(1, least);
 }
 
-/// The same for a solve with factors on the host.
+/// Whether a solve has enough columns to pay for any way that host factors may take to a device.
 template <class T>
-bool offloads_solve(const Settings& settings, int64_t n, int64_t nrhs) {
+bool has_many_columns(const Settings& settings, int64_t n, int64_t nrhs) {
   return offloads<T>(settings, n, n) &&
          nrhs >= (settings.offload_min == 0 || settings.reproducible ? 1 : tuning::offload_min_nrhs);
+}
+
+/// As offloads, for a solve with factors on the host. Large ones cross the link faster than one core reads them.
+template <class T>
+bool offloads_solve(const Settings& settings, int64_t n, int64_t nrhs) {
+  const bool large = offloads<T>(settings, n, n) && n >= tuning::offload_solve_bytes / int64_t{sizeof(T)} / n;
+  return has_many_columns<T>(settings, n, nrhs) || (large && nrhs > 0);
 }
 
 /// Factors A, and solves A X = B unless B is empty. A null ipiv asks for no pivoting.

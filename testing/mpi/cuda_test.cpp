@@ -23,7 +23,8 @@ class Contexts : public MpiTest {};
 TEST_F(Contexts, EachRankMakesOneOnItsOwnCardOfCuda) {
   settings.backend = GETRF_BACKEND_CUDA;
   const ProcessGrid grid(1, 4);
-  if (!grid.all(getrf_get_backend() == GETRF_BACKEND_CUDA)) SKIP_FOR_WANT_OF_A_GPU();
+  // getrf_get_backend would start the current card.
+  if (!grid.all(getrf_get_device_count() > 0)) SKIP_FOR_WANT_OF_A_GPU();
   System<double> system(grid, 100, 3, {.nb = 8});
   // This does all that a rank does before and after it works on its card, so one card is enough to show a stray
   // context.

@@ -58,6 +58,10 @@ struct Setup {
     // Each rank's part of a square matrix has another shape.
     Options for_a_part = *options;
     for_a_part.job = Job::getrf;
+    // The machine starts its first device, which should be the rank's own.
+    const char* const local_rank = std::getenv("OMPI_COMM_WORLD_LOCAL_RANK");
+    for_a_part.device = static_cast<int>(to_integer(local_rank != nullptr ? local_rank : "").value_or(world.rank) %
+                                         require(getrf_get_device_count(), "getrf_get_device_count"));
     const Machine machine(for_a_part);
     const auto check_size = [&](Size size) {
       if (job == Job::gesv && size.m != size.n)

@@ -18,14 +18,6 @@ int64_t block_width(const DistributedMatrix<T>& lu, const Options& options) {
   return cut ? std::min(lu.n, reproducible_nb<T>(options, lu.n, lu.n)) : lu.layout.run_length(0, lu.n);
 }
 
-/// On two streams, one group's copies and small kernels run beside the next one's product.
-template <class T>
-Multiplying streams_for(DeviceGroup& group, const DistributedMatrix<T>& lu, ProductShape shape,
-                        const Options& options) {
-  const bool one_buffer = shape.op != Op::none && takes_integers<T>(group.properties(), options, shape);
-  return lu.layout.owners > 1 && !one_buffer ? Multiplying::update_and_panel : Multiplying::update;
-}
-
 template <class T>
 std::span<std::byte> contiguous_bytes(View<T> a) {
   return std::as_writable_bytes(std::span(a.data, a.m * a.n));
@@ -40,7 +32,9 @@ Sweeps<T>::Sweeps(DeviceGroup& group, Workspace& workspace, Op op, const Distrib
       lu_(lu),
       nb_(block_width(lu, options)),
       one_sum_(options.reproducible || lu.layout.owners == 1),
-      streams_(streams_for<T>(group, lu, {lu.n, columns, nb_, op}, options)),
+      // On two streams, one group's copies and small kernels run beside the next one's product. That slows the deep
+      // products of a transposed solve.
+      streams_(lu.layout.owners > 1 && op == Op::none ? Multiplying::update_and_panel : Multiplying::update),
       products_(group, workspace, options, {lu.n, columns, nb_, op}, streams_),
       shift_(std::move(shift)) {
   const int64_t others = lu.layout.owners - 1;
@@ -125,14 +119,10 @@ void Sweeps<T>::receive(const Visit& from, const Visit& to, Stream& stream, int 
   group_.stage("receive rows", stream, [&] {
     const Range taken{message.sums.empty() ? message.rows.begin : message.sums.end, message.rows.end};
     if (!taken.empty()) stream.copy(source(taken), x.rows(taken));
-    if (!has_partial_sums(to.op)) return;
-    // The backward sweep adds to the rows that the forward one has passed on.
-    if (!message.sums.empty()) {
-      const View<T> sums = received_[device(to.k)].block({0, message.sums.size()}, columns);
-      stream.copy(source(message.sums), sums);
-      stream.kernels<T>().elementwise().scale({.add = true}, sums, x.rows(message.sums));
-    }
-    if (to.forward) stream.set_zero(x.rows(rows_of({to.k + 1 - lu_.layout.owners, to.k})).bytes());
+    if (message.sums.empty()) return;
+    const View<T> sums = received_[device(to.k)].block({0, message.sums.size()}, columns);
+    stream.copy(source(message.sums), sums);
+    stream.kernels<T>().elementwise().scale({.add = true}, sums, x.rows(message.sums));
   });
 }
 
@@ -157,6 +147,9 @@ void Sweeps<T>::work_and_send(const Visit& visit, bool sends, Stream& stream, in
   const Range later = triangle == Triangle::upper ? Range{rest.begin, urgent.begin} : Range{urgent.end, rest.end};
   group_.stage("substitution", stream, [&] { substitute(stream, products_, triangle, visit.op, a, own, urgent, x); });
   send();
+  // The backward sweep adds to the rows whose sums the forward one has passed on.
+  if (has_partial_sums(visit.op) && visit.forward)
+    stream.set_zero(x.rows(rows_of({visit.k + 1 - lu_.layout.owners, visit.k})).bytes());
   if (later.empty()) return;
   group_.stage("product", stream, [&] { products_.gemm(stream, Op::none, a.rows(later), x.rows(own), x.rows(later)); });
 }

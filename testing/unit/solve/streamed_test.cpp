@@ -1,6 +1,5 @@
 // Solves with host factors that the device cannot hold.
-#include <gmock/gmock.h>
-
+#include "runtime/routes.hpp"
 #include "testing/support/fixture.hpp"
 
 namespace getrf::testing {
@@ -82,6 +81,12 @@ TEST_P(StreamedSolve, LeavesNarrowBatchesToTheCpu) {
 }
 
 RUN_ACROSS(modes, StreamedSolve, one_of_each_kind);
+
+TEST(HostFactors, OfAGibibyteGoToTheDeviceEvenForOneColumn) {
+  EXPECT_FALSE(runtime::offloads_solve<float>({}, 16383, 1));
+  EXPECT_TRUE(runtime::offloads_solve<float>({}, 16384, 1));
+  EXPECT_FALSE(runtime::offloads_solve<float>({}, 16384, 0));
+}
 
 class StreamedSolveFaults : public StreamedSolve {};
 
