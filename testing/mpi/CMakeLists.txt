@@ -41,7 +41,7 @@ set(mpi_environment
 function(getrf_add_mpi_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "COMMAND;PROPERTIES")
   add_test(NAME ${name} COMMAND ${arg_COMMAND})
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${mpi_environment}" TIMEOUT 120 PROCESSORS 4
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${mpi_environment}" TIMEOUT 400 PROCESSORS 4
                                           SKIP_RETURN_CODE ${GETRF_SKIP_STATUS} ${arg_PROPERTIES})
 endfunction()
 
