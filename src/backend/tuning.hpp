@@ -188,6 +188,11 @@ inline constexpr int64_t cpu_batch_largest_without_kernels = 8;     ///< the ord
 inline constexpr int64_t cpu_batch_multiplies_without_blas = 2048;  ///< up to so many, plain loops solve
 inline constexpr int64_t cpu_batch_least_across = 6;  ///< the order and right-hand sides from which vectors solve
 
+// getrf-run.
+inline constexpr int64_t preload_start_elements = 1 << 24;  ///< of host matrices in all, that pay for starting a GPU
+inline constexpr int64_t preload_tiny_order = 16;           ///< cuSOLVER and cuBLAS keep matrices up to this order,
+inline constexpr int64_t preload_tiny_columns = 1 << 17;    ///< unless a batch has this many columns in all
+
 // MPI.
 inline constexpr int64_t mpi_widest_panel = 512;       ///< a wider one takes longer to reach the next owner
 inline constexpr int64_t mpi_narrowest_update = 256;   ///< a narrower product spends its time packing the panel

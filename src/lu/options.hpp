@@ -32,7 +32,7 @@ struct Options {
   int64_t columns_before = 0;
   int64_t columns_after = 0;
 
-  // Only tests and the benchmark change these.
+  // No public call or variable changes these.
   LeafKind leaf = LeafKind::best;
   BatchPath batch_path = BatchPath::faster;
   bool guard = true;                          ///< false takes every integer product, however inaccurate

@@ -36,8 +36,9 @@ struct Request {
 /// Whether libgetrf is the faster at these sizes, once it has started.
 constexpr bool is_worth_serving(const Request& request) {
   const int64_t order = std::min(request.m, request.n);
-  if (request.library == Library::cublas) return true;
-  if (request.library == Library::cusolver) return order >= 32;
+  if (request.library != Library::lapack) {
+    return order > tuning::preload_tiny_order || order * request.count >= tuning::preload_tiny_columns;
+  }
   const int64_t least = tuning::offload_min[request.precision];
   if (request.routine == Routine::getrs && request.nrhs < tuning::offload_min_nrhs) return false;
   const bool makes_few_passes = request.routine == Routine::getrs || request.routine == Routine::gecon;

@@ -33,7 +33,8 @@ class UsingHandle {
 /// Starting the GPU takes longer than a few matrices of moderate size do on the CPU.
 bool pays_for_starting_the_gpu(const Request& request) {
   static constinit std::atomic<int64_t> elements = 0;
-  return elements >= int64_t{4096} * 4096 || (elements += request.m * request.n) >= int64_t{4096} * 4096;
+  return elements >= tuning::preload_start_elements ||
+         (elements += request.m * request.n) >= tuning::preload_start_elements;
 }
 
 /// Many callers test only info > 0. They then compute NaNs rather than plausible numbers.

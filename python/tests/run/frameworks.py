@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+import pytest
 
 SHAPES = [(5, 5), (100, 100), (700, 700), (300, 4, 4), (40, 24, 24), (20, 53, 53), (3, 200, 200)]
 Results = Iterator[tuple[str, Any]]
@@ -89,8 +90,8 @@ def cupy_results() -> Results:
         yield f"inv {name}", cupy.linalg.inv(a).get()
         if dtype == "d":
             yield f"sign {name}", cupy.linalg.slogdet(a)[0].get()
-            inverse = cupy.linalg.inv(cupy.asarray(with_zero_column(shape))).get()
-            yield f"finite {name}", np.isfinite(inverse).all(axis=(-2, -1))
+            with cupyx.errstate(linalg="raise"), pytest.raises(np.linalg.LinAlgError):
+                cupy.linalg.inv(cupy.asarray(with_zero_column(shape)))
         if len(shape) == 2:
             factors = cupyx.scipy.linalg.lu_factor(a, check_finite=False)
             yield f"pivots {name}", factors[1].get()
