@@ -138,7 +138,8 @@ getrf_int_t getrf_zgecon(char norm, getrf_int_t n, const getrf_complex_double* A
                          double* rcond, getrf_int_t* info) GETRF_SYMBOL(getrf_zgecon);
 
 /* Solves A X = B as LAPACK's dsgesv and zcgesv do, all in host memory: it factors A in single precision, and refines X
- * to double accuracy. Where that cannot work, it factors A in double precision as getrf_Xgesv does.
+ * until its normwise backward error is that of double precision. Where that cannot work, it factors A in double
+ * precision as getrf_Xgesv does.
  *
  *   A     n x n. It is unchanged if iter is 0 or more, and else holds the factors
  *   ipiv  gets the pivots of the factorization that was used

@@ -124,7 +124,8 @@ void Call::leading_dimension(const MatrixArgument& matrix) {
   ++position_;
   const char* fault = nullptr;
   if (matrix.ld < std::max<int64_t>(1, matrix.m)) {
-    fault = "is less than 1 or than the number of rows";
+    fault =
+        matrix.by_rows ? "is less than 1 or than the number of columns" : "is less than 1 or than the number of rows";
   } else if (!matrix.empty() && matrix.ld > most_bytes / matrix.element.size / matrix.n) {
     fault = "makes the matrix larger than any memory";
   }

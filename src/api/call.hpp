@@ -37,6 +37,7 @@ struct MatrixArgument {
   int64_t ld = 0;
   Element element;
   bool is_output = false;
+  bool by_rows = false;  ///< m and n have changed places
 
   [[nodiscard]] bool empty() const { return m == 0 || n == 0; }
 };

@@ -27,7 +27,7 @@ class Matrices {
   /// Takes the next two arguments. The result serves within `run`.
   const lu::Operand<T>& take(std::string_view name, const T* data, int64_t m, int64_t n, int64_t ld, Use use) {
     if (by_rows_) std::swap(m, n);
-    const MatrixArgument argument{name, m, n, ld, Element::of<T>(), use != Use::read};
+    const MatrixArgument argument{name, m, n, ld, Element::of<T>(), use != Use::read, by_rows_};
     Matrix& matrix = matrices_.emplace_back(Matrix{{{const_cast<T*>(data), m, n, ld}, true, by_rows_}, use});
     const Backend* const backend = call_.placement.backend;
     if (argument.empty() || runtime::known_kind(call_.settings(), data) != MemoryKind::device) {
@@ -97,6 +97,12 @@ Object& take_object(Call& call, getrf_factors_t factors, bool must_be_filled = t
   return *object;
 }
 
+/// For the matrix that was taken last.
+template <class T>
+void require_apart(const Call& call, const StoredFactors<T>& object, std::string_view name, const lu::Operand<T>& a) {
+  require(!object.holds(a), call.position() - 1, name, "overlaps the matrix that the object may overwrite");
+}
+
 int64_t order_of(getrf_factors_t factors) { return factors != nullptr ? factors->n : 0; }
 
 template <class T>
@@ -137,7 +143,7 @@ Int refill(const char* name, getrf_factors_t factors, Int layout, const T* A, In
     auto& object = take_object<StoredFactors<T>>(call, factors, false);
     Matrices<T> matrices(call, layout);
     const lu::Operand<T>& a = matrices.take("A", A, object.n, object.n, lda, Matrices<T>::Use::read);
-    require(object.is_own(a) || !object.holds(a), 3, "A", "overlaps the matrix that the object has overwritten");
+    if (!object.is_own(a)) require_apart(call, object, "A", a);
     return matrices.run([&] { return object.fill(call, a); });
   });
 }
@@ -151,6 +157,7 @@ Int solve(const char* name, getrf_factors_t factors, Int layout, char trans, Int
     const Op op = call.trans(trans);
     call.size("nrhs", nrhs);
     const lu::Operand<T>& b = matrices.take("B", B, object.n, nrhs, ldb, Matrices<T>::Use::both);
+    require_apart(call, object, "B", b);
     for (const auto& [label, errors] : {std::pair("ferr", ferr), std::pair("berr", berr)}) {
       call.host_array(label, errors, errors != nullptr ? nrhs : 0);
       require(errors == nullptr || object.refines(), call.position(), label, "needs factors made with GETRF_REFINE");
@@ -177,7 +184,7 @@ Int inverse(const char* name, getrf_factors_t factors, Int layout, T* X, Int ldx
     auto& object = take_object<StoredFactors<T>>(call, factors);
     Matrices<T> matrices(call, layout);
     const lu::Operand<T>& x = matrices.take("X", X, object.n, object.n, ldx, Matrices<T>::Use::written);
-    require(!object.holds(x), 3, "X", "overlaps the matrix that the object has overwritten");
+    require_apart(call, object, "X", x);
     return matrices.run([&] { return object.invert(call, x); });
   });
 }
@@ -190,7 +197,7 @@ Int get(const char* name, getrf_factors_t factors, Int layout, T* LU, Int ldlu, 
     const auto size_of = [&](const void* array) { return array != nullptr ? object.n : 0; };
     const lu::Operand<T>& lu =
         matrices.take("LU", LU, size_of(LU), size_of(LU), LU != nullptr ? ldlu : 1, Matrices<T>::Use::written);
-    require(!object.holds(lu), 3, "LU", "overlaps the matrix that the object has overwritten");
+    require_apart(call, object, "LU", lu);
     call.host_pivots(ipiv, size_of(ipiv));
     call.host_array("R", R, size_of(R));
     call.host_array("C", C, size_of(C));
@@ -212,6 +219,7 @@ Int schur(const char* name, getrf_factors_t factors, Int layout, Int m, Int k, c
     const lu::Operand<T>& b = matrices.take("B", B, object.n, k, ldb, Matrices<T>::Use::read);
     const lu::Operand<T>& c = matrices.take("C", C, m, object.n, ldc, Matrices<T>::Use::read);
     const lu::Operand<T>& d = matrices.take("D", D, m, k, ldd, Matrices<T>::Use::both);
+    require_apart(call, object, "D", d);
     return matrices.run([&] { return object.schur(call, b, c, d); });
   });
 }

@@ -115,7 +115,7 @@ Int gesvx(const char* name, char fact, char trans, Int n, Int nrhs, T* A, Int ld
     if (result.info > 0) return result.info;
     store_rounded(system.forward_errors, ferr, nrhs);
     store_rounded(system.backward_errors, berr, nrhs);
-    return *rcond < std::numeric_limits<R>::epsilon() / 2 ? int64_t{n} + 1 : 0;
+    return *rcond >= std::numeric_limits<R>::epsilon() / 2 ? 0 : int64_t{n} + 1;
   });
 }
 

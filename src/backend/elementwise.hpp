@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <optional>
 
 #include "backend/kernels.hpp"
@@ -10,7 +11,16 @@ namespace getrf {
 template <class T>
 using Single = std::conditional_t<is_complex<T>, std::complex<float>, float>;
 
-/// to = diag(rows) from diag(columns), computed in T. Null stands for ones.
+/// std::abs takes ten times as long, to be safe where the squares are not.
+template <class T>
+double modulus(T x) {
+  if constexpr (!is_complex<T>) return std::abs(x);
+  const double square = std::norm(std::complex<double>(x));
+  return std::isnormal(square) ? std::sqrt(square) : std::abs(x);
+}
+
+/// to = diag(rows) from diag(columns), computed in T. Null stands for ones. Factors on opposite sides of 1 are
+/// multiplied first, so that nothing leaves the range on its way back into it.
 template <class T>
 struct Scales {
   const Real<T>* rows = nullptr;

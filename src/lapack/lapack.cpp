@@ -1,9 +1,10 @@
 // LAPACK's LU routines. libgetrf calls none of them, so these cannot end up calling themselves.
 //
 // The lengths that Fortran passes after the arguments are left undeclared, since callers in C often omit them. The work
-// arrays are not used.
+// arrays only take the results that LAPACK leaves there.
 #include <cmath>
 
+#include "backend/view.hpp"
 #include "lapack/routine.hpp"
 
 namespace getrf::lapack {
@@ -20,6 +21,34 @@ bool settles_workspace(Int n, Int lda, T* work, Int lwork, Int& result) {
     work[0] = std::nextafter(std::real(work[0]), 2 * std::real(work[0]));
   result = lwork == -1 ? 0 : -6;
   return lwork < least;
+}
+
+/// LAPACK's own Xlatdf, under Xtgsyl, asks gecon for the infinity norm at orders up to 8. It then takes work[n..2n) for
+/// a vector that inv(L U)^H makes large, so this stores that matrix's largest column there.
+template <class T>
+void store_null_vector(char norm, Int n, const T* a, int64_t lda, T* work) {
+  constexpr Int largest_order = 8;
+  if (norm != 'I' || n > largest_order || work == nullptr) return;
+  const auto adjoint = [&](Int i, Int j) {
+    if constexpr (is_complex<T>) return std::conj(a[j + i * lda]);
+    return a[j + i * lda];
+  };
+  double largest = -1;
+  for (Int column = 0; column < n; ++column) {
+    double size = 0;
+    for (Int i = 0; i < n; ++i) {
+      work[i] = i == column ? 1 : 0;
+      for (Int j = 0; j < i; ++j) work[i] -= adjoint(i, j) * work[j];
+      work[i] /= adjoint(i, i);
+    }
+    for (Int i = n - 1; i >= 0; --i) {
+      for (Int j = i + 1; j < n; ++j) work[i] -= adjoint(i, j) * work[j];
+      size += std::abs(work[i]);
+    }
+    if (size <= largest) continue;
+    largest = size;
+    std::copy_n(work, n, work + n);
+  }
 }
 
 constexpr Int one = 1;
@@ -68,12 +97,13 @@ using getrf::lapack::spoil_output;
       if (getrf::lapack::read_size(lwork, match) != -1) spoil_output(match, n, n, a, lda);                             \
     });                                                                                                                \
   }                                                                                                                    \
-  EXPORTED x##gecon_(const char* norm, const Int* n, const T* a, const Int* lda, const R* anorm, R* rcond, T*, void*,  \
-                     Int* info) {                                                                                      \
+  EXPORTED x##gecon_(const char* norm, const Int* n, const T* a, const Int* lda, const R* anorm, R* rcond, T* work,    \
+                     void*, Int* info) {                                                                               \
     Routine routine = ROUTINE(x##gecon, #X "GECON", 6);                                                                \
     routine.blames_arguments = !std::isnan(*anorm);                                                                    \
     run(routine, info, CALL(getrf_##x##gecon, *norm, *n, a, *lda, *anorm, rcond, info),                                \
         [=](bool match) { spoil_output(match, &one, &one, rcond, &one); });                                            \
+    if (*info == 0) getrf::lapack::store_null_vector(*norm, *n, a, *lda, work);                                        \
   }                                                                                                                    \
   EXPORTED x##geequ_(const Int* m, const Int* n, const T* a, const Int* lda, R* r, R* c, R* rowcnd, R* colcnd,         \
                      R* amax, Int* info) {                                                                             \

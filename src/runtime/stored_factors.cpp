@@ -32,8 +32,8 @@ StoredFactors<T>::StoredFactors(Frame& frame, const lu::Operand<T>& a, FactorsOp
   if (frame.settings().reproducible && options_.refine && layout.owners > 1) {
     lu::refuse_as_not_reproducible("refinement on several devices");
   }
-  if (options.overwrite && layout.owners == 1 && lu::is_usable_in_place(devices.front()->properties(), a))
-    borrowed_ = a.stored;
+  if (options.overwrite) own_ = a;
+  works_in_own_ = options.overwrite && layout.owners == 1 && lu::is_usable_in_place(devices.front()->properties(), a);
   lu::Workspace memory;
   lay_out(memory, layout);
   for (int i = 0; i < layout.owners; ++i) {
@@ -53,28 +53,41 @@ StoredFactors<T>::~StoredFactors() {
 
 template <class T>
 void StoredFactors<T>::lay_out(lu::Workspace& memory, const lu::BlockCyclic& layout) {
-  matrix_ = borrowed_.empty() ? lu::take_distributed<T>(memory, n, layout) : lu::DistributedMatrix<T>::whole(borrowed_);
+  matrix_ = works_in_own_ ? lu::DistributedMatrix<T>::whole(own_.stored) : lu::take_distributed<T>(memory, n, layout);
   lu_ = options_.refine ? lu::take_distributed<T>(memory, n, layout) : matrix_;
   integers_ = memory.device[0].take<int64_t>(2 * n + 1);
 }
 
 template <class T>
 bool StoredFactors<T>::holds(const lu::Operand<T>& a) const {
-  if (borrowed_.empty() || a.stored.empty()) return false;
-  const auto address = [](const T& entry) { return reinterpret_cast<uintptr_t>(&entry); };
-  const uintptr_t offset = (address(a.stored(0, 0)) - address(borrowed_(0, 0))) / sizeof(T);
-  return offset < static_cast<uintptr_t>(borrowed_.ld * n) && offset % borrowed_.ld < static_cast<uintptr_t>(n);
+  if (own_.stored.empty() || a.stored.empty()) return false;
+  const View<std::byte> own = own_.stored.bytes();
+  const View<std::byte> other = a.stored.bytes();
+  const auto offset =
+      static_cast<int64_t>(reinterpret_cast<uintptr_t>(other.data) - reinterpret_cast<uintptr_t>(own.data));
+  for (int64_t j = 0; j < other.n; ++j) {
+    const int64_t start = offset + j * other.ld;
+    const int64_t first_to_end_later = start < own.m ? 0 : (start - own.m) / own.ld + 1;
+    if (first_to_end_later < own.n && first_to_end_later * own.ld < start + other.m) return true;
+  }
+  return false;
+}
+
+template <class T>
+auto StoredFactors<T>::lock_to_read() -> ReadLock {
+  const std::scoped_lock first_in_line(turn_);
+  return ReadLock(mutex_);
 }
 
 template <class T>
 bool StoredFactors<T>::is_filled() {
-  const ReadLock lock(mutex_);
+  const ReadLock lock = lock_to_read();
   return filled_ || n == 0;
 }
 
 template <class T>
 bool StoredFactors<T>::is_in_lower_precision() {
-  const ReadLock lock(mutex_);
+  const ReadLock lock = lock_to_read();
   return system_.is_single();
 }
 
@@ -120,7 +133,10 @@ int64_t StoredFactors<T>::fill(Frame& frame, const lu::Operand<T>& a) {
     lu::will_write(group, workspace, matrix_, a);
     lu::load(group, workspace, a, matrix_);
     if (options_.equilibrate) {
-      system.scaling = lu::find_scaling(group, workspace, matrix_, lu::ScaleFactors::powers_of_two).worthwhile();
+      const lu::Equilibration<T> found = lu::find_scaling(group, workspace, matrix_, lu::ScaleFactors::powers_of_two);
+      system.scaling = found.worthwhile();
+      // The columns' factors are meant for scaled rows. Without those, a solution could leave the range.
+      if (!system.scaling.columns.empty()) system.scaling = found.scaling;
       lu::scale(group, workspace, system.scaling.rows, system.scaling.columns, matrix_);
     }
     system.norms = lu::measure_norms(group, workspace, matrix_);
@@ -146,8 +162,9 @@ auto StoredFactors<T>::lock_for(Frame& frame, Need need) -> ReadLock {
     if (!filled_) throw Error(GETRF_ERROR_DEVICE, "the factors were lost in a call that failed on another thread");
     return lock;
   };
-  if (ReadLock lock = checked(ReadLock(mutex_)); served_ >= need) return lock;
+  if (ReadLock lock = checked(lock_to_read()); served_ >= need) return lock;
   {
+    const std::scoped_lock first_in_line(turn_);
     const std::scoped_lock alone(mutex_);
     const auto trial = [&](lu::DeviceGroup& group, lu::Workspace& workspace) {
       return lu::approximates_inverse(group, workspace, system_, options) ? 1 : 0;
@@ -159,7 +176,7 @@ auto StoredFactors<T>::lock_for(Frame& frame, Need need) -> ReadLock {
       });
     }
   }
-  return checked(ReadLock(mutex_));
+  return checked(lock_to_read());
 }
 
 template <class T>
@@ -269,11 +286,15 @@ template <class T>
 double StoredFactors<T>::reciprocal_pivot_growth(Frame& frame) {
   double growth = 1;
   if (n == 0) return growth;
-  const ReadLock lock = lock_for(frame, Need::nothing);
-  run(frame, [&](lu::DeviceGroup& group, lu::Workspace& workspace) {
-    growth = lu::reciprocal_pivot_growth(group, workspace, system_);
-    return 0;
-  });
+  // U can overflow in single precision where A's own would not.
+  for (const Need need : {Need::nothing, Need::own_precision}) {
+    const ReadLock lock = lock_for(frame, need);
+    run(frame, [&](lu::DeviceGroup& group, lu::Workspace& workspace) {
+      growth = lu::reciprocal_pivot_growth(group, workspace, system_);
+      return 0;
+    });
+    if (growth > 0 || !system_.is_single()) break;
+  }
   return growth;
 }
 

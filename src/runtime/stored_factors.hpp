@@ -1,5 +1,6 @@
 #pragma once
 
+#include <mutex>
 #include <shared_mutex>
 
 #include "lu/solve/gesvx.hpp"
@@ -39,11 +40,11 @@ class StoredFactors final : public getrf_factors {
   ~StoredFactors() override;
 
   [[nodiscard]] bool refines() const { return options_.refine; }
-  /// Whether `a` starts inside the matrix that the object has overwritten.
+  /// Whether `a` overlaps the matrix that the object was allowed to overwrite.
   [[nodiscard]] bool holds(const lu::Operand<T>& a) const;
   /// Whether it is that very matrix.
   [[nodiscard]] bool is_own(const lu::Operand<T>& a) const {
-    return a.stored.data == borrowed_.data && a.stored.ld == borrowed_.ld && !a.by_rows;
+    return a.stored.data == own_.stored.data && a.stored.ld == own_.stored.ld && a.by_rows == own_.by_rows;
   }
   [[nodiscard]] bool is_filled() override;
   [[nodiscard]] bool is_in_lower_precision() override;
@@ -70,12 +71,14 @@ class StoredFactors final : public getrf_factors {
   void factor(Frame& frame, const std::function<void(lu::DeviceGroup&, lu::Workspace&, lu::System<T>&)>& prepare);
   template <class F>
   void keep_pivots(lu::DeviceGroup& group, lu::Factors<F>& factors);
+  ReadLock lock_to_read();
   /// Factors again if need be.
   ReadLock lock_for(Frame& frame, Need need);
   int64_t solve_columns(Frame& frame, int64_t count, Need need, const SolveColumns& solve);
 
   FactorsOptions options_;
-  View<T> borrowed_;
+  lu::Operand<T> own_;  ///< empty without `overwrite`
+  bool works_in_own_ = false;
   std::vector<Buffer> memory_;
   CacheEntries workspace_;           ///< of a fill, if the cache would not keep one so large
   lu::DistributedMatrix<T> matrix_;  ///< where a fill puts A: lu_ itself, unless solutions are refined
@@ -83,6 +86,7 @@ class StoredFactors final : public getrf_factors {
   int64_t* integers_ = nullptr;  ///< the pivots, the rows' order and info, on the first device
 
   std::shared_mutex mutex_;
+  std::mutex turn_;  ///< held while waiting for mutex_, which would let readers pass a writer for ever
   lu::System<T> system_;
   bool filled_ = false;
   Need served_ = Need::nothing;

@@ -2,6 +2,8 @@
 
 #include <memory>
 
+#include "backend/host/blas.hpp"
+#include "backend/host/elementwise.hpp"
 #include "lu/reproducible.hpp"
 #include "lu/results.hpp"
 #include "lu/solve/gecon.hpp"
@@ -38,6 +40,26 @@ int solve_in_single(lu::DeviceGroup& group, lu::Workspace& workspace, const lu::
   if (workspace.counting || !sides.columns.empty()) return static_cast<int>(lu::Fallback::no_convergence);
   lu::fetch_results(group, workspace, system.single.on_device, ipiv);
   return solved.steps;
+}
+
+/// LAPACK's test, with the residual that the host's BLAS computes.
+template <class T>
+bool passes_on_host(View<T> a, View<T> x, View<T> b) {
+  using R = Real<T>;
+  std::vector<T> residuals(b.m * b.n);
+  const View<T> r{residuals.data(), b.m, b.n, b.m};
+  Elementwise<T>& kernels = host::elementwise<T>();
+  kernels.scale({}, b, r);
+  host::blas::gemm<T>(Op::none, a, x, r);
+  std::vector<R> sums(a.m);
+  std::vector<R> maxima(a.m);
+  kernels.reduce({.of_rows = true, .moduli = true}, nullptr, a, sums.data(), maxima.data());
+  std::vector<ColumnErrors<R>> errors(b.n);
+  kernels.measure_errors(x, r, {}, errors.data());
+  const double tolerance = std::sqrt(a.m) * std::numeric_limits<R>::epsilon() / 2;
+  return std::ranges::all_of(errors, [&](const ColumnErrors<R>& column) {
+    return column.residual == 0 || column.residual / lu::largest_of(sums) / column.solution < tolerance;
+  });
 }
 
 }  // namespace
@@ -120,6 +142,15 @@ MixedResult solve_mixed(Frame& frame, const lu::Operand<T>& a, lu::Ipiv ipiv, co
     host_backend().device(0).make_stream(Priority::normal)->copy(b.stored, x.stored);
     return {factor_on_host(frame, a.stored, static_cast<getrf_int_t*>(ipiv.data), x.stored),
             static_cast<int>(lu::Fallback::no_room)};
+  }
+  // At the smallest orders the test is as tight as a residual's own rounding, and a caller's check must agree with
+  // ours.
+  constexpr int64_t tight_below = 16;
+  if (a.on_host && iter >= 0 && a.n() < tight_below && !b.stored.empty() && !options.reproducible &&
+      !passes_on_host(a.stored, x.stored, b.stored)) {
+    tries_single = false;
+    info = run_on(frame, a, work);
+    iter = static_cast<int>(lu::Fallback::no_convergence);
   }
   if (options.progress) options.progress(1);
   return {info, iter};

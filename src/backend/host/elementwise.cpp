@@ -47,11 +47,49 @@ void convert(Scales<T> scales, View<const From> from, View<To> to) {
   for_each_column(to.m, to.n, false, [&](Range rows, int64_t j) {
     const Real<T> column = scales.columns != nullptr ? scales.columns[j] : 1;
     if (scales.add && column == 0) return;
-    for (int64_t i = rows.begin; i < rows.end; ++i) {
-      const T entry = T(from(i, j)) * (scales.rows != nullptr ? scales.rows[i] : 1) * column;
-      to(i, j) = static_cast<To>(scales.add ? T(to(i, j)) + entry : entry);
-    }
+    const auto store = [&](auto scaled) {
+      for (int64_t i = rows.begin; i < rows.end; ++i)
+        to(i, j) = static_cast<To>(scales.add ? T(to(i, j)) + scaled(i) : scaled(i));
+    };
+    if (scales.rows == nullptr) return store([&](int64_t i) { return T(from(i, j)) * column; });
+    store([&](int64_t i) {
+      const Real<T> row = scales.rows[i];
+      return (row > 1) != (column > 1) ? T(from(i, j)) * (row * column) : T(from(i, j)) * row * column;
+    });
   });
+}
+
+/// The sizes of `count` entries of a column.
+template <class T>
+void sizes_of(const T* entries, int64_t count, bool moduli, const Real<T>* weights, Real<T>* sizes) {
+  for (int64_t i = 0; i < count; ++i) sizes[i] = sum_of_parts(entries[i]);
+  for (int64_t i = 0; i < count && is_complex<T> && moduli; ++i) sizes[i] = static_cast<Real<T>>(modulus(entries[i]));
+  for (int64_t i = 0; i < count && weights != nullptr; ++i) sizes[i] *= weights[i];
+}
+
+/// A NaN stays in a sum of sizes, which tells of it, so that the maxima can be plain ones.
+template <class R>
+void take_into_line(const R* sizes, int64_t count, R& sum, R& maximum) {
+  R total = 0;
+  R most = 0;
+#pragma omp simd reduction(+ : total) reduction(max : most)
+  for (int64_t i = 0; i < count; ++i) {
+    total += sizes[i];
+    most = sizes[i] > most ? sizes[i] : most;
+  }
+  sum += total;
+  maximum = std::isnan(sum) ? sum : std::max(maximum, most);
+}
+
+template <class R>
+void take_into_lines(const R* sizes, int64_t count, R* sums, R* maxima) {
+#pragma omp simd
+  for (int64_t i = 0; i < count; ++i) {
+    const R sum = sums[i] + sizes[i];
+    const R most = sizes[i] > maxima[i] ? sizes[i] : maxima[i];
+    sums[i] = sum;
+    maxima[i] = std::isnan(sum) ? sum : most;
+  }
 }
 
 template <class T>
@@ -72,23 +110,33 @@ class HostElementwise final : public Elementwise<T> {
   void reduce(Reduction how, const R* row_weights, Input<T> a, R* sums, R* maxima) override {
     for_each_column(a.m, a.n, how.of_rows, [&](Range rows, int64_t j) {
       const int64_t end = how.diagonal ? std::min(rows.end, j + *how.diagonal + 1) : rows.end;
-      for (int64_t i = rows.begin; i < end; ++i) {
-        const R weight = row_weights != nullptr ? row_weights[i] : 1;
-        const R size = weight * (how.moduli ? std::abs(a(i, j)) : sum_of_parts(a(i, j)));
-        const int64_t line = how.of_rows ? i : j;
-        sums[line] += size;
-        maxima[line] = max_or_nan(maxima[line], size);
+      std::array<R, 256> sizes;  // NOLINT(*-member-init): written before it is read
+      for (int64_t i = rows.begin; i < end; i += sizes.size()) {
+        const int64_t count = std::min<int64_t>(sizes.size(), end - i);
+        sizes_of(&a(i, j), count, how.moduli, row_weights != nullptr ? row_weights + i : nullptr, sizes.data());
+        how.of_rows ? take_into_lines(sizes.data(), count, sums + i, maxima + i)
+                    : take_into_line(sizes.data(), count, sums[j], maxima[j]);
       }
     });
   }
 
   void residual(Op op, Input<T> a, const T* x, T* r, R* w) override {
     for_each_column(a.m, a.n, op == Op::none, [&](Range rows, int64_t j) {
-      for (int64_t i = rows.begin; i < rows.end; ++i) {
-        const auto [line, inner] = op == Op::none ? std::pair(i, j) : std::pair(j, i);
-        r[line] -= plain_product(a(i, j), x[inner], op == Op::conjugate_transpose);
-        if (w != nullptr) w[line] += sum_of_parts(a(i, j)) * sum_of_parts(x[inner]);
+      if (op == Op::none) {
+        const T factor = x[j];
+        for (int64_t i = rows.begin; i < rows.end; ++i) r[i] -= plain_product(a(i, j), factor, false);
+        for (int64_t i = rows.begin; i < rows.end && w != nullptr; ++i)
+          w[i] += sum_of_parts(a(i, j)) * sum_of_parts(factor);
+        return;
       }
+      T sum = 0;
+      R bound = 0;
+      for (int64_t i = rows.begin; i < rows.end; ++i) {
+        sum += plain_product(a(i, j), x[i], op == Op::conjugate_transpose);
+        bound += sum_of_parts(a(i, j)) * sum_of_parts(x[i]);
+      }
+      r[j] -= sum;
+      if (w != nullptr) w[j] += bound;
     });
   }
 

@@ -7,6 +7,24 @@
 
 namespace getrf::lu {
 
+namespace {
+
+/// B = diag(rows) B diag(s), where s is 1 but for a column that would leave the range. Returns 1 / s.
+template <class T>
+std::vector<Real<T>> scale_right_sides(DeviceGroup& group, Workspace& workspace, const std::vector<Real<T>>& rows,
+                                       const DistributedMatrix<T>& b) {
+  using Limits = std::numeric_limits<Real<T>>;
+  std::vector<Real<T>> s;
+  if (!rows.empty() || workspace.counting) s = reduce(group, workspace, {}, b, rows).maxima;
+  for (Real<T>& size : s)
+    size = size < Limits::min() / Limits::epsilon() ? 1 / Limits::min() : std::isinf(size) ? Limits::min() : 1;
+  scale(group, workspace, rows, s, b);
+  for (Real<T>& factor : s) factor = 1 / factor;
+  return s;
+}
+
+}  // namespace
+
 int64_t refinement_batch_width(int64_t column_bytes, int64_t nrhs, const Options& options) {
   const int64_t widest = ceil_div(nrhs, ceil_div(nrhs, tuning::refinement_batch_columns));
   // The width chooses the kernels of a residual, and so the bits. A batch holds up to six matrices.
@@ -25,9 +43,10 @@ Solved solve_system(DeviceGroup& group, Workspace& workspace, const System<T>& s
   const auto whole = DistributedMatrix<T>::whole;
   while (solved.end < sides.columns.end) {
     const Range batch{solved.end, std::min(sides.columns.end, solved.end + width)};
+    std::vector<Real<T>> undo;
     const auto load_b = [&](View<T> b) {
       sides.load_b(batch, whole(b));
-      scale(group, workspace, sides.op == Op::none ? rows : columns, {}, whole(b));
+      undo = scale_right_sides(group, workspace, sides.op == Op::none ? rows : columns, whole(b));
     };
     const Scratch scratch(workspace);
     View<T> x;
@@ -47,7 +66,7 @@ Solved solve_system(DeviceGroup& group, Workspace& workspace, const System<T>& s
       load_b(x);
       solve(group, workspace, sides.op, system.factors, x, options);
     }
-    scale(group, workspace, sides.op == Op::none ? columns : rows, {}, whole(x));
+    scale(group, workspace, sides.op == Op::none ? columns : rows, undo, whole(x));
     sides.store_x(batch, whole(x));
     solved.end = batch.end;
   }

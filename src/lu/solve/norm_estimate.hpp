@@ -6,17 +6,9 @@
 #include <span>
 #include <vector>
 
-#include "backend/view.hpp"
+#include "backend/elementwise.hpp"
 
 namespace getrf::lu {
-
-/// std::abs takes ten times as long, to be safe where the squares are not.
-template <class T>
-double modulus(T x) {
-  if constexpr (!is_complex<T>) return std::abs(x);
-  const double square = std::norm(std::complex<double>(x));
-  return std::isnormal(square) ? std::sqrt(square) : std::abs(x);
-}
 
 /// Infinite if there is a NaN.
 template <class T>

@@ -63,8 +63,10 @@ class Refiner {
 
  private:
   struct Column {
+    Real<T> right_side = 0;  ///< the largest entries of b and of r
     Real<T> residual = 0;
-    double rate = 0;  ///< the error over the one before
+    bool is_huge = false;  ///< x is so large that it would pass the test for any b of this size
+    double rate = 0;       ///< the error over the one before
     bool gmres_failed = false;
     bool done = false;
   };
@@ -81,6 +83,7 @@ class Refiner {
   void solve_from_zero() {
     std::vector<Real<T>> sizes(problem_.b.n, 1);
     if (system_.is_single()) sizes = reduce(group_, workspace_, {}, DistributedMatrix<T>::whole(problem_.b)).maxima;
+    for (size_t j = 0; j < sizes.size(); ++j) columns_[j].right_side = sizes[j];
     stream_.set_zero(problem_.x.bytes());
     add_correction(group_, workspace_, problem_.op, system_, problem_.b, sizes, problem_.x, options_);
   }
@@ -98,13 +101,18 @@ class Refiner {
     const double norm = system_.norms.of(problem_.op == Op::none ? Norm::infinity : Norm::one);
     for (size_t j = 0; j < found.size(); ++j) {
       const auto [solution, residual, componentwise] = found[j];
-      const double error = !problem_.w.empty() ? componentwise : residual == 0 ? 0 : residual / solution / norm;
+      const double normwise = residual == 0 ? 0 : residual / solution / norm;
+      // A quarter of that is below the componentwise error, unless W has overflowed or underflowed.
+      const double least = system_.is_single() ? normwise / 4 : 0;
+      const double error = problem_.w.empty() ? normwise : largest_of(std::array<double, 2>{componentwise, least});
+      columns_[j].is_huge = solution / columns_[j].right_side * norm * tolerance_ >= 1;
       columns_[j].residual = residual;
       columns_[j].rate = error / std::exchange(problem_.errors[j], error);
     }
   }
 
   [[nodiscard]] Next choose(const Column& column, double error, int steps_left) const {
+    if (system_.is_single() && column.is_huge) return Next::give_up;
     if (!system_.is_single() || error <= tolerance_) {
       return error > roundoff<T> && column.rate <= 0.5 && steps_left > 0 ? Next::step : Next::stop;
     }

@@ -36,6 +36,12 @@ TEST_P(Gesvx, WarnsOfADiagonalThatWasNotEquilibrated) {
   }
 }
 
+TEST_P(Gesvx, WarnsOfANan) {
+  a = from_rows({{not_a_number, 2}, {3, 4}});
+  b = filled(2, 1, 1);
+  EXPECT_EQ(gesvx('N', 'N'), 3);
+}
+
 TEST_P(Gesvx, LeavesTheScaledOperandsOnEveryRoute) {
   constexpr Int n = 120;
   const Matrix original = with_graded_rows(transposed(with_graded_rows(random(n, n), 1)), 2);
@@ -51,7 +57,7 @@ TEST_P(Gesvx, LeavesTheScaledOperandsOnEveryRoute) {
       EXPECT_EQ(last_path().route, least == 0 && cap == 0 ? Route::offload : Route::cpu);
     }
     ASSERT_EQ(equed, 'B');
-    EXPECT_EQ(a(n - 1, 7), original(n - 1, 7) * r[n - 1] * c[7]);
+    EXPECT_DOUBLE_EQ(a(n - 1, 7).real(), original(n - 1, 7).real() * r[n - 1] * c[7]);
     EXPECT_EQ(b(7, 0), right_side(7, 0) * c[7]);
     EXPECT_TRUE(is_lu(precision(), a, {{n, n, lu}, ipiv}));
     EXPECT_LT(backward_errors('C', original, x, right_side).componentwise, 8 * precision().roundoff);

@@ -79,6 +79,12 @@ TEST_P(Mixed, TakesNoInfinityForConvergence) {
   EXPECT_EQ(info, 0);
 }
 
+// Single precision misses the zero pivot, and a huge x has a tiny backward error.
+TEST_P(Mixed, TakesNoHugeSolutionOfASingularSystem) {
+  const Matrix x = mixed(from_rows({{7, -10, 11}, {-13, 7, -5}, {19, -4, -1}}), filled(3, 1, -3));
+  EXPECT_LT(iter, 0) << x(0, 0);
+}
+
 TEST_P(Mixed, RefinesColumnsOfAnyScale) {
   const Matrix a = random(30, 30);
   Matrix b = random(30, 4, 2);

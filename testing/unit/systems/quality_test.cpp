@@ -35,6 +35,20 @@ TEST_P(Quality, EquilibrationKeepsTheInverseFromOverflowing) {
     EXPECT_EQ(inverse(2, {place}), from_rows({{1 / huge, -huge}, {0, huge}}));
 }
 
+// Row scaling alone would make the second column subnormal, and the smaller b zero.
+TEST_P(Quality, EquilibrationLosesNoDigitNearUnderflow) {
+  const int half = precision().single ? 68 : 520;
+  const double tiny = std::ldexp(1 + 0x1p-20, -half);
+  ASSERT_EQ(
+      create(from_rows({{std::ldexp(1, half), tiny}, {std::ldexp(1, half), -tiny}}), GETRF_EQUILIBRATE | GETRF_REFINE),
+      0);
+  for (const double x : {std::ldexp(1, half), 0x1p-30}) {
+    EXPECT_TRUE(matches<Scalar>(solve(from_rows({{tiny * x}, {-tiny * x}})).view(), from_rows({{0}, {x}}).view(), 0,
+                                4 * precision().roundoff))
+        << x;
+  }
+}
+
 // A small diagonal entry in a heavy row wins the search for a pivot, and wipes out the light rows.
 TEST_P(Quality, ASparseJacobianWithRowsOverTwentyDecadesIsSolvedAndBounded) {
   constexpr Int n = 48;
@@ -130,6 +144,13 @@ TEST_P(LowerPrecision, ServesAWellConditionedMatrixWithItsBounds) {
   EXPECT_LT(backward_errors('T', a, solve(b, 'T', {}, true), b, 2).componentwise, 4 * precision().roundoff);
   EXPECT_TRUE(ferr[2] > 1e-15 && ferr[2] < 1e-10 && rcond() > 1e-5) << ferr[2];
   EXPECT_EQ(getrf_factors_in_lower_precision(factors), 1);
+}
+
+TEST_P(LowerPrecision, TakesNoOverflowForAccuracy) {
+  ASSERT_EQ(create(from_rows({{1, 0.2}, {0.3, 1}}), GETRF_LOWER_PRECISION), 0);
+  EXPECT_NEAR(solve(from_rows({{1.2e308}, {1.3e308}}))(0, 0).real() / 1e308, 1, 1e-15);
+  ASSERT_EQ(create(from_rows({{3e38, 3e38}, {-3e38, 3e38}}), GETRF_LOWER_PRECISION), 0);
+  EXPECT_DOUBLE_EQ(growth(), 0.5);
 }
 
 TEST_P(LowerPrecision, GivesWayWhereItWouldMislead) {

@@ -73,11 +73,14 @@ TEST_P(Threads, SolveWithOneObjectAtOnce) {
         for (int call = 0; call < 5; ++call) {
           const Matrix b = random(40, 1 + thread, call);
           Matrix x = b;
+          EXPECT_TRUE(thread != 3 || rcond() < 1e-12);
           EXPECT_EQ(getrf_zfactors_solve(factors, GETRF_COLUMN_MAJOR, 'C', x.n, &x(0, 0), 40, nullptr, nullptr), 0);
           EXPECT_TRUE(solves(precision(), 'C', a, x, b));
         }
       });
     }
+    threads.clear();
+    EXPECT_EQ(getrf_factors_in_lower_precision(factors), 0);
   }
 }
 
