@@ -69,6 +69,34 @@ class Reproducible : public Fixture {
     EXPECT_TRUE(same_bits(factor_in_slabs(a, 2, 1), expected));
   }
 
+  /// X for op(A) X = B, with the factors where the entry point of this name keeps them.
+  Matrix solve_by(std::string_view entry_name, char trans, const Factors& f, const Matrix& b, Storage storage = {}) {
+    storage.nb = block_width(f.lu);
+    const EntryPoint& entry = entry_named(entry_name);
+    Operand a(*context, entry, precision(), f.lu, storage);
+    settings().offload_min.reset();
+    const Request r = a.request();
+    const StoredMatrix x = store(b, entry.route == Route::device ? Place::device : Place::host, storage);
+    if (entry.takes_ngpu()) {
+      CALL(getrs_mgpu, r.ngpu, trans, r.n, b.n, r.nb, Address{r.parts}, r.ld, f.ipiv.data(), x.data(), x.ld, &info);
+    } else if (entry.route == Route::device) {
+      CALL(getrs_gpu, trans, r.n, b.n, r.a(), r.ld, f.ipiv.data(), x.data(), x.ld, &info);
+    } else {
+      CALL(getrs, trans, r.n, b.n, r.a(), r.ld, f.ipiv.data(), x.data(), x.ld, &info);
+    }
+    must_succeed(info);
+    return x.fetch();
+  }
+
+  Matrix gesv_on(Place place, const Matrix& a, const Matrix& b) {
+    const StoredMatrix lu = store(a, place, awkward());
+    const StoredMatrix x = store(b, place, awkward());
+    std::vector<Int> ipiv(a.n);
+    must_succeed(place == Place::host ? CALL(gesv, a.n, b.n, lu.data(), lu.ld, ipiv.data(), x.data(), x.ld, &info)
+                                      : CALL(gesv_gpu, a.n, b.n, lu.data(), lu.ld, ipiv.data(), x.data(), x.ld, &info));
+    return x.fetch();
+  }
+
   int slab_runs = 0;
   double share = 0;  ///< of the products in integers
 
@@ -106,6 +134,34 @@ TEST_P(Reproducible, FactorsWithIntegerProductsThatTheGuardRefusesInPart) {
   EXPECT_GT(share, 0.5);
   EXPECT_LT(share, 0.999);
   EXPECT_GE(slab_runs, 1);
+}
+
+TEST_P(Reproducible, Solutions) {
+  for (const Int n : {scaled(20), scaled(290)}) {
+    const Matrix a = random(n, n);
+    const Matrix b = random(n, scaled(70), 2);
+    const Matrix first{n, 1, {b.column(0).begin(), b.column(0).end()}};
+    const Factors f = factor_by("gpu", a);
+    const int64_t cap = n < 200 ? 0 : static_cast<int64_t>(a.elements.size() * precision().size / 2);
+    for (const char trans : {'N', 'T', 'C'}) {
+      SCOPED_TRACE(::testing::Message() << n << ", " << trans);
+      omp_set_num_threads(1);
+      const Matrix expected = solve_by("gpu", trans, f, b);
+      EXPECT_TRUE(solves(precision(), trans, a, expected, b));
+      omp_set_num_threads(3);
+      EXPECT_TRUE(std::ranges::equal(solve_by("host", trans, f, first).elements, expected.column(0)));
+      for (const Int ngpu : {1, 2, 5}) {
+        EXPECT_TRUE(solve_by("mgpu", trans, f, b, {.padding = 1, .ngpu = ngpu}) == expected) << ngpu;
+      }
+      for (const int64_t bytes : {cap, int64_t{0}}) {
+        settings().max_device_memory = bytes;
+        EXPECT_TRUE(solve_by("host", trans, f, b, awkward()) == expected) << bytes;
+        EXPECT_EQ(last_path().route, bytes > 0 ? Route::out_of_core : Route::offload);
+        for (const Place place : {Place::host, Place::device})
+          EXPECT_TRUE(trans != 'N' || gesv_on(place, a, b) == expected) << bytes;
+      }
+    }
+  }
 }
 
 TEST_P(Reproducible, IsWhatMakesTheBitsAgree) {
