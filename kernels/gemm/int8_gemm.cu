@@ -72,10 +72,11 @@ struct Item {
 
 class Block {
  public:
-  __device__ Block(const PlaneProducts& products, int items)
+  __device__ Block(const PlaneProducts& products, int items, int band)
       : in_(products),
         shared_(*reinterpret_cast<Shared*>(shared_memory<char>() + -address(shared_memory<char>()) % swizzle_span)),
         items_(items),
+        band_(band),
         rank_(static_cast<int>(blockIdx.x % 2)),
         tile_rows_(products.sums.rows / tile),
         tile_columns_(products.sums.columns / tile) {}
@@ -102,10 +103,9 @@ class Block {
  private:
   /// Items sweep a plane in bands of a few tile columns.
   __device__ Item decode(int item) const {
-    constexpr int band = 8;
     const int within = item % (tile_rows_ * tile_columns_);
-    const int first = within / (band * tile_rows_) * band;
-    const int width = min(band, tile_columns_ - first);
+    const int first = within / (band_ * tile_rows_) * band_;
+    const int width = min(band_, tile_columns_ - first);
     const int in_band = within - first * tile_rows_;
     return {item / (tile_rows_ * tile_columns_), in_band / width, first + in_band % width};
   }
@@ -264,20 +264,21 @@ class Block {
   const PlaneProducts& in_;
   Shared& shared_;
   int items_;
+  int band_;
   int rank_;
   int tile_rows_;
   int tile_columns_;
 };
 
 __global__ __launch_bounds__(threads, 1) void int8_gemm_kernel(const __grid_constant__ PlaneProducts products,
-                                                               int items) {
-  Block(products, items).run();
+                                                               int items, int band) {
+  Block(products, items, band).run();
 }
 
 #else
 
 // Code for other architectures admits too few threads, which is how has_int8_gemm tells it apart.
-__global__ __launch_bounds__(warp_size) void int8_gemm_kernel(const __grid_constant__ PlaneProducts, int) {}
+__global__ __launch_bounds__(warp_size) void int8_gemm_kernel(const __grid_constant__ PlaneProducts, int, int) {}
 
 #endif
 
@@ -286,10 +287,12 @@ __global__ __launch_bounds__(warp_size) void int8_gemm_kernel(const __grid_const
 cudaError_t int8_gemm(const Queue& queue, const PlaneProducts& products, int64_t block_depth) {
   const int64_t total = products.sums.plane_bytes() / (tile * tile) * products.planes;
   const int64_t items = std::clamp<int64_t>(block_depth / products.a.depth, 1, most_items);
+  // The clusters that run at once work on a square of tiles, which takes the least of the L2 cache.
+  const auto band = static_cast<int>(std::sqrt(ceil_div(queue.multiprocessors, 2)));
   // The spare clusters share out the last items.
   const int64_t clusters = std::min(total, total / items + ceil_div(queue.multiprocessors, 2));
   return launch(queue, {2 * clusters, threads, sizeof(Shared) + swizzle_span, Launch::pairs, Start::early},
-                int8_gemm_kernel, products, static_cast<int>(items));
+                int8_gemm_kernel, products, static_cast<int>(items), band);
 }
 
 }  // namespace integer

@@ -100,10 +100,9 @@ constexpr int64_t integer_most_bytes(int64_t matrix_bytes) {
 inline constexpr int cpu_panel_threads = 8;           ///< with fewer, automatic placement leaves them on the GPU
 inline constexpr int64_t first_width_divisor = 48;    ///< a huge matrix starts with this fraction of its columns
 inline constexpr int64_t widest_block_column = 1024;  ///< that getrf_get_Xgetrf_nb suggests
-/// Of a panel that spans the block columns of several devices. With a narrower one the products gain too little, and a
-/// wider one takes longer than the update that should hide it.
-inline constexpr int64_t narrowest_shared_panel = 1024;
+/// A panel that spans several devices has at most this width, and this fraction of the columns. Each device keeps two.
 inline constexpr int64_t widest_shared_panel = 4096;
+inline constexpr int64_t shared_width_divisor = 8;
 /// Under GETRF_REPRODUCIBLE a slab and two panels need whole block columns, so a matrix has at least this many.
 inline constexpr int64_t fewest_block_columns = 16;
 
@@ -114,10 +113,8 @@ inline constexpr int64_t offload_solve_bytes = 1024 * MiB;  ///< of factors; fro
 inline constexpr int64_t piece_bytes = 8 * MiB;             ///< the unit in which they are copied
 inline constexpr int64_t most_upload_batches = 8;           ///< each batch repeats the steps so far
 inline constexpr int64_t pieces_per_upload_batch = 8;       ///< at least
-/// On several devices only the first update overlaps the upload, so the first panel has this fraction of the columns.
-inline constexpr int64_t uploading_first_width_divisor = 8;
-inline constexpr int64_t runs_per_download = 2048;  ///< a piece with more, and so shorter, runs is slow to copy
-inline constexpr int64_t widest_slab_panel = 1024;  ///< for products at the full rate out of core
+inline constexpr int64_t runs_per_download = 2048;          ///< a piece with more, and so shorter, runs is slow to copy
+inline constexpr int64_t widest_slab_panel = 1024;          ///< for products at the full rate out of core
 
 // Solves and the inverse.
 inline constexpr int64_t getrs_full_rate_columns = 2048;

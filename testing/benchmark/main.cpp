@@ -65,6 +65,9 @@ bool run_all(const Options& options) {
   std::vector<Case> cases;
   for (const auto& text : options.cases) std::ranges::copy(parse_cases(text), std::back_inserter(cases));
   for (Case& c : cases) c.math = maths.at(options.math);
+  // Streams that share one of a card's 8 hardware queues hold each other up. Several real cards would each have 8.
+  const bool several = std::ranges::any_of(cases, [](const Case& c) { return c.devices > 1; });
+  if (several) setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", 0);  // NOLINT(concurrency-mt-unsafe): no thread runs yet
   const std::string device = testers::cuda_properties(0).name;
   std::cout << "% libgetrf " << getrf_version() << " on one " << device << ", " << testers::cuda_versions() << ", math "
             << options.math << "\n"

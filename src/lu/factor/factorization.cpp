@@ -1,7 +1,6 @@
 #include "lu/factor/factorization.hpp"
 
 #include <algorithm>
-#include <bit>
 
 #include "lu/reproducible.hpp"
 
@@ -44,8 +43,7 @@ std::vector<Step> plan(DeviceGroup& group, Workspace& workspace, const Distribut
 
   const bool uploads = options.columns_arrive_late && options.columns_before == 0 &&
                        a.m * a.n * int64_t{sizeof(T)} >= 2 * tuning::pieces_per_upload_batch * options.piece_bytes;
-  const auto first_width = std::bit_floor<uint64_t>(std::min(a.m, a.n) / tuning::uploading_first_width_divisor);
-  std::vector<Step> shared = share_panels(steps, a.m, a.n, widths, uploads ? static_cast<int64_t>(first_width) : 0);
+  std::vector<Step> shared = share_panels(steps, a.m, a.n, widths, uploads);
   if (shared.size() == steps.size()) return steps;
   workspace.wants_spare = true;
   return workspace.spare > 2 * bytes_for_sharing<T>(a.m, shared) ? shared : steps;

@@ -68,15 +68,15 @@ std::vector<Step> plan_steps(int64_t m, int64_t n, int64_t element_bytes, const 
 }
 
 std::vector<Step> share_panels(std::span<const Step> steps, int64_t m, int64_t n, const Widths& widths,
-                               int64_t first_width) {
-  const auto wanted = [&](int64_t k, int64_t widest) -> int64_t {
+                               bool uploading) {
+  const int64_t most =
+      std::min(tuning::widest_shared_panel, power_of_two_below(std::min(m, n) / tuning::shared_width_divisor));
+  const auto wanted = [&](int64_t k, int64_t widest) {
     if (widths.nb > 0) return widths.nb;
-    if (k == 0 && first_width > 0) return std::min(first_width, tuning::widest_shared_panel);
-    const int64_t best = best_width(widths, m - k, n - k);
-    return best < tuning::narrowest_shared_panel ? 0 : std::min({best, widest, tuning::widest_shared_panel});
+    return k == 0 && uploading ? most : std::min({panel_width(widths.integer, m - k, n - k), widest, most});
   };
   std::vector<Step> joined;
-  // As in plan_steps, widths grow at most twofold.
+  // Nothing hides the first panel, so that one is narrow. The devices share the work of the later ones.
   int64_t widest = 0;
   for (size_t first = 0, end = 0; first < steps.size(); first = end) {
     const int64_t k = steps[first].columns.begin;
@@ -92,7 +92,7 @@ std::vector<Step> share_panels(std::span<const Step> steps, int64_t m, int64_t n
       piece.parity = parity;
       piece.offset = piece.columns.begin - k;
     }
-    widest = std::max(widest, 2 * step.columns.size());
+    widest = std::max(widest, 4 * step.columns.size());
   }
   return joined;
 }

@@ -33,10 +33,9 @@ struct Widths {
 std::vector<Step> plan_steps(int64_t m, int64_t n, int64_t element_bytes, const BlockCyclic& layout,
                              const Widths& widths);
 
-/// Joins steps into shared panels, where those should be wider than a block column. The first is `first_width` wide, or
-/// as the tables say if that is 0.
-std::vector<Step> share_panels(std::span<const Step> steps, int64_t m, int64_t n, const Widths& widths,
-                               int64_t first_width);
+/// Joins steps into shared panels, where integer products or `nb` ask for wider ones than a block column. If the matrix
+/// is `uploading`, the first is wide too, since only its update overlaps that.
+std::vector<Step> share_panels(std::span<const Step> steps, int64_t m, int64_t n, const Widths& widths, bool uploading);
 
 /// The panels within `slab` of a reproducible factorization, counted from its first column. They follow from the whole
 /// matrix's m and n, its block width and the precision's position in the tables, on any device.

@@ -18,6 +18,10 @@ SlabFeed::SlabFeed(DeviceGroup& group, StagedCopier& copier, Progress& progress,
 
 void SlabFeed::upload_first(int64_t count) {
   if (count <= present_) return;
+  // The first panel's copies between the devices would queue behind these, and all work waits for that panel.
+  if (group_.size() > 1 && present_ > 0 && copier_.copies_directly()) {
+    for (DeviceStreams& streams : group_) streams.host_copy->stream->wait(*streams.panel_ready[0]);
+  }
   group_.host_stage("upload", [&] {
     for_each_run(slab_.layout, slab_.parts, {present_, count}, [&](Range run, const StagedCopier::Place& place) {
       copier_.upload(slab_.on_host.columns(run), {&place, 1});

@@ -34,6 +34,7 @@ class StagedCopier {
   /// Completes every copy.
   void finish();
 
+  [[nodiscard]] bool copies_directly() const { return cpu_ == nullptr; }
   [[nodiscard]] bool has_downloads() const { return !waiting_.empty(); }
 
  private:
