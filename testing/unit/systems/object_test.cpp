@@ -146,10 +146,8 @@ TEST_P(Object, OverwritesOnlyWhenToldAndRefillsFromThatMemory) {
   EXPECT_TRUE(solves(precision(), 'N', a, solve(b), b));
   EXPECT_EQ(CALL(factors_inverse, factors, GETRF_COLUMN_MAJOR, stored.data(), stored.ld), -3);
   EXPECT_EQ(CALL(factors_refill, factors, GETRF_ROW_MAJOR, stored.data(), stored.ld), -3);
-
-  EXPECT_EQ(
-      CALL(factors_solve, factors, GETRF_COLUMN_MAJOR, 'N', 1, Address{&stored.bytes()(0, 11)}, 12, nullptr, nullptr),
-      -5);
+  const Address last_column{stored.bytes().data + precision().size * stored.ld * 11};
+  EXPECT_EQ(CALL(factors_solve, factors, GETRF_COLUMN_MAJOR, 'N', 1, last_column, 12, nullptr, nullptr), -5);
 
   const Matrix own = stored.fetch();
   ASSERT_EQ(CALL(factors_refill, factors, GETRF_COLUMN_MAJOR, stored.data(), stored.ld), 0);
