@@ -45,20 +45,6 @@ class BlockRow {
 
   __device__ T* columns() const { return x_; }
 
-  /// The same triangle's place, with other columns: those from `column` on.
-  __device__ BlockRow from_column(int column) const {
-    BlockRow other = *this;
-    other.x_ += column * ld_;
-    return other;
-  }
-
-  /// Likewise with other rows.
-  __device__ BlockRow from_row(int row) const {
-    BlockRow other = *this;
-    other.x_ += row;
-    return other;
-  }
-
   /// Returns whether the entries of the diagonal that this thread has seen have safe reciprocals.
   __device__ bool load_triangle(const Operator<T>& a, Rows rows, bool unit) const {
 #pragma unroll 8
@@ -137,11 +123,10 @@ class BlockRow {
     for (int c = warp; c < columns; c += block_warps()) b[rows[this_lane()] + c * ldb] = x_[this_lane() + c * ld_];
   }
 
-  /// Updates rows begin..end-1 of b. If there are any, rows.count is W. With several `layers`, the X1 of the next W
-  /// rows lies `layer_columns` further on, and a strip of b takes all of them while it is in the cache.
+  /// Updates rows begin..end-1 of b. If there are any, rows.count is W.
   template <class Entry, class Index>
-  __device__ void subtract(const Operator<T>& a, Rows rows, int begin, int end, Entry* b, Index ldb, int columns,
-                           int layers = 1, int layer_columns = 0) const {
+  __device__ void subtract(const Operator<T>& a, Rows rows, int begin, int end, Entry* b, Index ldb,
+                           int columns) const {
     const int warp = this_warp();
     if (begin >= end) return;
     const int strips = ceil_div(end - begin, warp_size);
@@ -155,16 +140,32 @@ class BlockRow {
       if (left >= columns) continue;
       const unsigned present = first_rows(end - top);
       const int64_t column_step = rows.step * a.column_step;
+      const Stored<T>* const corner = a.at(top, rows.first);
+      // The tensor cores take no narrower strip.
+      std::conditional_t<(W >= 8), Strip<T, W>, FmaStrip<T, W>> strip;
+      strip.gather([&](int i, int k) { return load_if<T>(top + i < end, corner + i * a.row_step + k * column_step); });
+      strip.template gemm<(sizeof(T) > 8 ? 8 : 16)>(x_ + left * ld_, ld_, b + top + left * ldb, ldb, present,
+                                                    min(width, columns - left));
+    }
+  }
+
+  /// All the steps for rows begin..end-1 of long columns, with the lower triangle of `a`. It starts and ends with a
+  /// barrier.
+  __device__ void sweep(const Operator<T>& a, int begin, int end, int columns, bool unit) const {
+    BlockRow step = *this;
 #pragma unroll 1
-      for (int layer = 0; layer < layers; ++layer) {
-        const Stored<T>* const corner = a.at(top, rows[layer * W]);
-        // The tensor cores take no narrower strip.
-        std::conditional_t<(W >= 8), Strip<T, W>, FmaStrip<T, W>> strip;
-        strip.gather(
-            [&](int i, int k) { return load_if<T>(top + i < end, corner + i * a.row_step + k * column_step); });
-        strip.template gemm<(sizeof(T) > 8 ? 8 : 16)>(x_ + (layer * layer_columns + left) * ld_, ld_,
-                                                      b + top + left * ldb, ldb, present, min(width, columns - left));
+    for (int k = begin; k < end; k += W) {
+      const Rows rows{k, min(W, end - k)};
+      step.x_ = x_ + k;
+      // X1 = inv(T11) B1
+      if (__syncthreads_and(load_triangle(a, rows, unit)) || unit) {
+        step.substitute(columns, unit);
+      } else {
+        step.substitute_by_division(rows.count, columns);
       }
+      __syncthreads();
+      // B2 = B2 - T21 X1
+      step.subtract(a, rows, k + W, end, x_, ld_, columns);
     }
   }
 

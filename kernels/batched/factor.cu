@@ -1,5 +1,5 @@
 // Blocked right-looking LU of members of any size. One block factors a member that is small enough, in one launch. A
-// larger one is bound by memory, so there a block factors two panels, and many blocks apply both in one pass.
+// larger one is bound by memory, so there a block factors a panel, and many blocks apply a few of those in one pass.
 #include "kernels/batched/panel.cuh"
 
 namespace getrf::kernels {
@@ -7,9 +7,6 @@ namespace {
 
 /// The rows that a thread holds of a panel that is too tall for one each. It is that many times narrower.
 constexpr int tall_rows = 4;
-
-/// The columns that one block updates. It divides the width of two panels, so they lie on one side of those.
-constexpr int update_chunk = 32;
 
 /// Which columns a block works on.
 struct Columns {
@@ -66,56 +63,6 @@ __global__ __launch_bounds__(most_member_threads, 1) void factor_columns(const _
     if (k == columns.left && k + W >= end) break;
     __syncthreads();
     apply_panel<T, W>(p, k, columns.left, end, columns.chunk);
-  }
-}
-
-/// What a launch of update_columns does.
-struct Update {
-  int k;       ///< of the first panel
-  int panels;  ///< 1 or 2
-  int begin;   ///< of the columns; those left of the panels get only the row exchanges
-  int end;
-};
-
-template <class T>
-__global__ __launch_bounds__(most_member_threads, 1) void update_columns(const __grid_constant__ Batch batch,
-                                                                         int64_t first_block, int parts,
-                                                                         Update update) {
-  constexpr int W = panel_width<T>;
-  using Step = BlockRow<T, W>;
-  const Task task(first_block + blockIdx.x, parts);
-  const MemberOf<T> p = batch.member<Stored<T>>(task.member);
-  const int k = update.k;
-  const int below = k + update.panels * W;
-  const int last = min(below, min(p.m, p.n));
-  const int left = update.begin + task.part * update_chunk;
-  const int columns = min(update_chunk, min(update.end, p.n) - left);
-  if (k >= last || columns <= 0 || (left >= k && left < below)) return;
-  Stored<T>* const b = p.a + left * p.lda;
-  // A12 = P A12
-#pragma unroll 1
-  for (int first = k; first < last && batch.pivoting; first += warp_size) {
-    const RowMoves moves(p.ipiv, first, min(warp_size, last - first));
-    moves.apply_in_place<T, Step::together>(b, p.lda, first, 0, columns, this_warp(), block_warps());
-  }
-  if (left < k) return;
-  const Operator<T> a(p, false);
-  const Step all(shared_memory<T>());
-#pragma unroll 1
-  for (int panel = 0; k + panel * W < last; ++panel) {
-    const Rows rows{k + panel * W, min(W, last - k - panel * W)};
-    const Step step = all.from_column(panel * update_chunk);
-    __syncthreads();
-    step.load_triangle(a, rows, true);
-    step.load(rows, b, p.lda, columns);
-    __syncthreads();
-    // U12 = inv(L11) A12
-    step.substitute(columns, true);
-    __syncthreads();
-    step.store(rows, b, p.lda, columns);
-    // A22 = A22 - L21 U12: after the first of two panels only in the rows of the second
-    const int end = panel + 1 == update.panels ? p.m : last;
-    all.subtract(a, {k, W}, rows.first + W, end, b, p.lda, columns, panel + 1, update_chunk);
   }
 }
 
@@ -182,29 +129,19 @@ cudaError_t launch_panel(const Queue& queue, const Batch& batch, int left, int k
   return launch(queue, batch, left, k, std::min(static_cast<int>(batch.n.value), k + panel_width<T>));
 }
 
+/// Factors `panels` of them from column k on, by halves. The columns from `left` on get their row exchanges.
 template <class T>
-cudaError_t launch_update(const Queue& queue, const Batch& batch, const BatchTuning& tuning, int k, int panels,
-                          int begin, int end) {
-  constexpr int W = panel_width<T>;
-  if (begin >= end) return cudaSuccess;
-  const bool crowded = batch.count * ceil_div(end - begin, 64) >= 2 * queue.multiprocessors;
-  const int threads = std::min(crowded ? tuning.update_threads : most_member_threads,
-                               threads_for(std::max(update_chunk, static_cast<int>(batch.m.value) - k)));
-  const int parts = ceil_div(end - begin, update_chunk);
-  const Grid grid{batch.count * parts, threads, BlockRow<T, W>::shared_bytes(panels * update_chunk)};
-  return launch_batch(queue, grid, update_columns<T>, batch, parts, Update{k, panels, begin, end});
-}
-
-/// Factors the two panels from column k on, and applies them to the columns from `begin` on.
-template <class T>
-cudaError_t launch_two_panels(const Queue& queue, const Batch& batch, const BatchTuning& tuning, int k, int begin) {
-  constexpr int W = panel_width<T>;
+cudaError_t launch_panels(const Queue& queue, const Batch& batch, const BatchTuning& tuning, int left, int k,
+                          int panels) {
+  constexpr int W = panel_width<Element<T>>;
   const int n = static_cast<int>(batch.n.value);
-  cudaError_t status = launch_panel<T>(queue, batch, k, k);
-  if (status == cudaSuccess) status = launch_update<T>(queue, batch, tuning, k, 1, k + W, std::min(n, k + 2 * W));
-  if (status == cudaSuccess && k + W < std::min<int64_t>(batch.m.value, n))
-    status = launch_panel<T>(queue, batch, k, k + W);
-  return status == cudaSuccess ? launch_update<T>(queue, batch, tuning, k, 2, begin, n) : status;
+  if (k >= std::min<int64_t>(batch.m.value, n)) return cudaSuccess;
+  if (panels == 1) return launch_panel<Element<T>>(queue, batch, left, k);
+  const int half = panels / 2;
+  const Update second_half{k, half, k + half * W, std::min(n, k + panels * W)};
+  cudaError_t status = launch_panels<T>(queue, batch, tuning, left, k, half);
+  if (status == cudaSuccess) status = update_members<T>(queue, batch, tuning, second_half);
+  return status == cudaSuccess ? launch_panels<T>(queue, batch, tuning, left, second_half.begin, half) : status;
 }
 
 }  // namespace
@@ -212,16 +149,20 @@ cudaError_t launch_two_panels(const Queue& queue, const Batch& batch, const Batc
 template <class T>
 cudaError_t factor_members(const Queue& queue, const Batch& batch, const BatchTuning& tuning) {
   using E = Element<T>;
-  constexpr int width = 2 * panel_width<E>;
   const int m = static_cast<int>(batch.m.value);
   const int n = static_cast<int>(batch.n.value);
+  const int panels = std::min(m, n) > tuning.deep_update_order ? most_update_panels : 2;
+  const int width = panels * panel_width<E>;
   const bool few = batch.has_fewer_than(queue.multiprocessors);
   const int one_block = few ? tuning.one_block_order_of_few : tuning.one_block_order;
   // The columns of L wait for their exchanges until the end, if a block can follow all the rows.
   const bool deferred = m <= tall_rows * most_member_threads;
   int k = 0;
   for (; k < std::min(m, n) && std::max(m, n) - k > one_block; k += width) {
-    const cudaError_t status = launch_two_panels<E>(queue, batch, tuning, k, deferred || k == 0 ? k + width : 0);
+    cudaError_t status = launch_panels<T>(queue, batch, tuning, k, k, panels);
+    if (status == cudaSuccess) status = update_members<T>(queue, batch, tuning, {k, panels, k + width, n});
+    if (status == cudaSuccess && !deferred && batch.pivoting)
+      status = update_members<T>(queue, batch, tuning, {k, panels, 0, k});
     if (status != cudaSuccess) return status;
   }
   if (k < std::min(m, n)) {

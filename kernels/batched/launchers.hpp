@@ -24,6 +24,8 @@ struct BatchTuning {
   int one_block_order;         ///< up to which one block factors a member in device memory
   int one_block_order_of_few;  ///< the same with fewer members than multiprocessors
   int update_threads;          ///< of a block that updates or solves some columns, if there are blocks to spare
+  int update_columns;          ///< of a block that updates, likewise
+  int deep_update_order;       ///< above which an update applies most_update_panels, and otherwise two
   int solve_bytes;             ///< of shared memory for a block's right-hand sides,
   int solve_fewest_columns;    ///< unless that holds fewer than these
   int solve_most_columns;
@@ -44,6 +46,19 @@ cudaError_t factor_in_shared_memory(const Queue& queue, const Batch& batch, cons
 /// At any size.
 template <class T>
 cudaError_t factor_members(const Queue& queue, const Batch& batch, const BatchTuning& tuning);
+
+inline constexpr int most_update_panels = 4;
+
+struct Update {
+  int k;  ///< the first column of the panels
+  int panels;
+  int begin;  ///< of the columns, which lie on one side of the panels. On the left they get only the row exchanges
+  int end;
+};
+
+/// A step of factor_members.
+template <class T>
+cudaError_t update_members(const Queue& queue, const Batch& batch, const BatchTuning& tuning, Update update);
 
 // getrs, getri, or the second half of gesv.
 

@@ -1,6 +1,8 @@
 // What all kernels for batches share: their launch, a member's elements, and its row exchanges.
 #pragma once
 
+#include <cuda_pipeline_primitives.h>
+
 #include <algorithm>
 
 #include "kernels/batched/launchers.hpp"
@@ -29,6 +31,23 @@ __device__ T load_if(bool present, const Stored<T>* element) {
   T x{};
   if (present) x = *element;
   return x;
+}
+
+/// Into shared memory, by way of no register.
+template <class T>
+__device__ void start_copy(const Stored<T>* from, T* to) {
+  using Real = Magnitude<T>;
+#pragma unroll
+  for (size_t part = 0; part < sizeof(T) / sizeof(Real); ++part) {
+    __pipeline_memcpy_async(reinterpret_cast<Real*>(to) + part, reinterpret_cast<const Real*>(from) + part,
+                            sizeof(Real));
+  }
+}
+
+/// The thread's own.
+__device__ inline void await_copies() {
+  __pipeline_commit();
+  __pipeline_wait_prior(0);
 }
 
 template <class T>
@@ -74,10 +93,16 @@ struct Operator {
       : data(p.a), row_step(transposed ? p.lda : 1), column_step(transposed ? 1 : p.lda) {}
   __device__ const Stored<T>* at(int i, int j) const { return data + i * row_step + j * column_step; }
 
+  /// From row and column k on.
+  __device__ Operator from(int k) const {
+    Operator other = *this;
+    other.data = at(k, k);
+    return other;
+  }
+
   /// With its n rows and columns in reverse order.
   __device__ Operator reversed(int n) const {
-    Operator other = *this;
-    other.data = at(n - 1, n - 1);
+    Operator other = from(n - 1);
     other.row_step = -row_step;
     other.column_step = -column_step;
     return other;

@@ -1,7 +1,5 @@
 // Blocked right-looking LU of a member that lies in a block's shared memory, and so is read once and written once. It
 // lies there by rows, with gesv's right-hand sides as further columns. One warp factors a panel in its registers.
-#include <cuda_pipeline_primitives.h>
-
 #include "kernels/batched/lanes.cuh"
 #include "kernels/common/tiles.cuh"
 #include "kernels/panel/pivot_search.cuh"
@@ -41,8 +39,7 @@ class SharedMember {
   __device__ void load() const {
     start_loading(p_.a, p_.lda, 0, p_.n);
     start_loading(p_.b, p_.ldb, p_.n, columns_);
-    __pipeline_commit();
-    __pipeline_wait_prior(0);
+    await_copies();
     __syncthreads();
   }
 
@@ -98,16 +95,9 @@ class SharedMember {
   __device__ Pack<T>* packs(int i, int j) const { return reinterpret_cast<Pack<T>*>(&at(i, j)); }
 
   __device__ void start_loading(const Stored<T>* from, int64_t ld, int begin, int end) const {
-    using Real = Magnitude<T>;
     for (int i = this_lane(); i < p_.m; i += warp_size) {
 #pragma unroll 4
-      for (int j = begin + warp_; j < end; j += block_warps()) {
-        const auto* const parts = reinterpret_cast<const Real*>(from + i + (j - begin) * ld);
-#pragma unroll
-        for (size_t part = 0; part < sizeof(T) / sizeof(Real); ++part) {
-          __pipeline_memcpy_async(reinterpret_cast<Real*>(&at(i, j)) + part, parts + part, sizeof(Real));
-        }
-      }
+      for (int j = begin + warp_; j < end; j += block_warps()) start_copy(from + i + (j - begin) * ld, &at(i, j));
     }
   }
 

@@ -40,7 +40,7 @@ class SharedColumns {
 #pragma unroll 1
     for (int pass = 0; pass < 2; ++pass) {
       // The identity's columns are zero above their diagonal, and stay so in the first sweep.
-      sweep(a, inverting_ && pass == 0 ? first_ / W * W : 0, (pass == 0) != batch_.transposed);
+      top_.sweep(a, inverting_ && pass == 0 ? first_ / W * W : 0, p_.n, columns_, (pass == 0) != batch_.transposed);
       if (pass == 1) break;
       // With rows and columns in reverse order, an upper triangle is a lower one.
       a = a.reversed(p_.n);
@@ -74,23 +74,6 @@ class SharedColumns {
         const T entry = conjugate_if(batch_.conjugated, load_if<T>(!inverting_, row + j * p_.ldb));
         x_[i + j * ld_] = inverting_ ? one_if<T>(i == first_ + j) : entry;
       }
-    }
-  }
-
-  __device__ void sweep(const Operator<T>& a, int first_row, bool unit) const {
-#pragma unroll 1
-    for (int k = first_row; k < p_.n; k += W) {
-      const Rows rows{k, min(W, p_.n - k)};
-      const BlockRow<T, W> step = top_.from_row(k);
-      // X1 = inv(T11) B1
-      if (__syncthreads_and(step.load_triangle(a, rows, unit))) {
-        step.substitute(columns_, unit);
-      } else {
-        step.substitute_by_division(rows.count, columns_);
-      }
-      __syncthreads();
-      // B2 = B2 - T21 X1
-      step.subtract(a, rows, k + W, p_.n, x_, ld_, columns_);
     }
   }
 

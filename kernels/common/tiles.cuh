@@ -164,6 +164,16 @@ class TensorStrip {
     }
   }
 
+  /// One product, for 16 rows and 8 columns.
+  __device__ static void subtract(T (&top)[2], T (&bottom)[2], double2 upper, double2 lower, double2 u) {
+    if constexpr (complex) {
+      add_product(top[0].re, top[1].re, bottom[0].re, bottom[1].re, upper, lower, -u.x, u.y);
+      add_product(top[0].im, top[1].im, bottom[0].im, bottom[1].im, upper, lower, -u.y, -u.x);
+    } else {
+      add_product(top[0], top[1], bottom[0], bottom[1], upper, lower, -u.x, -u.y);
+    }
+  }
+
  private:
   static constexpr bool complex = sizeof(T) == sizeof(double2);
   static constexpr int products = W / Pack<T>::size / 4;
@@ -179,15 +189,6 @@ class TensorStrip {
     asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
         : "+d"(c0), "+d"(c1), "+d"(c2), "+d"(c3)
         : "d"(upper.x), "d"(lower.x), "d"(upper.y), "d"(lower.y), "d"(b0), "d"(b1));
-  }
-
-  __device__ static void subtract(T (&top)[2], T (&bottom)[2], double2 upper, double2 lower, double2 u) {
-    if constexpr (complex) {
-      add_product(top[0].re, top[1].re, bottom[0].re, bottom[1].re, upper, lower, -u.x, u.y);
-      add_product(top[0].im, top[1].im, bottom[0].im, bottom[1].im, upper, lower, -u.y, -u.x);
-    } else {
-      add_product(top[0], top[1], bottom[0], bottom[1], upper, lower, -u.x, -u.y);
-    }
   }
 
   double2 l_[products][4];

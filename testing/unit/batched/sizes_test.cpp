@@ -52,7 +52,8 @@ TEST_P(BatchSizes, SquareMembersAreFactored) {
 TEST_P(BatchSizes, LargeMembersAreFactored) {
   expect_factored(Form::pointers, random_members(290, 290, 1), 3 * many() / 2);
   expect_factored(Form::strided, random_members(545, 545, 1), 2);
-  expect_factored(Form::strided, random_members(2060, 150, 1), 2);
+  expect_factored(Form::strided, random_members(2060, 330, 1), 2);
+  expect_factored(Form::varying, {random(400, 400), random(150, 400), random(400, 150), random(20, 390)}, many());
   expect_factored(Form::varying, {random(330, 200), random(140, 330), random(70, 70), random(96, 250)},
                   (many() + 2) / 3);
 }
