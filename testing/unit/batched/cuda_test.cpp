@@ -34,28 +34,34 @@ TEST_P(BatchOnGpu, ACallCanBeCapturedAndReplayed) {
   EXPECT_EQ(cudaStreamDestroy(stream), cudaSuccess);
 }
 
-TEST_P(BatchOnGpu, MembersLieMoreThanTwoToThe31ElementsApart) {
-  constexpr int64_t stride = (int64_t{1} << 31) + 5;
-  constexpr size_t bytes = (stride + 200 * 200) * sizeof(float);
+TEST_P(BatchOnGpu, ABatchHasMoreThanTwoToThe31Elements) {
+  constexpr int64_t elements = (int64_t{1} << 31) + 2 * 300 * 300;
   size_t free = 0;
   size_t total = 0;
   ASSERT_EQ(cudaMemGetInfo(&free, &total), cudaSuccess);
-  if (free < bytes + (size_t{1} << 30)) GTEST_SKIP() << "the card has too little free memory";
-  const Buffer memory = context->device_buffer(bytes);
+  if (free < elements * sizeof(float) + (size_t{1} << 30)) GTEST_SKIP() << "the card has too little free memory";
+  const Buffer memory = context->device_buffer(elements * sizeof(float));
   float* const first = memory.at();
-  for (const Int n : {10, 50, 200}) {
+  for (const Int n : {30, 50, 300}) {
+    const int64_t stride = is_one_by_one() ? elements - n * n : n * n;
+    const int64_t count = (elements - n * n) / stride + 1;
     const Matrix a = random(n, n);
     std::vector<float> values(a.elements.size());
     precision().store(a.elements, values.data());
-    for (float* member : {first, first + stride}) must_succeed(getrf_set_matrix(n, n, 4, values.data(), n, member, n));
-    const Buffer ipiv = context->device_integers(std::vector<Int>(2 * n));
-    const Buffer infos = context->device_integers({9, 9});
-    ASSERT_EQ(getrf_sgetrf_strided(handle(), n, n, first, n, stride, ipiv.at(), infos.at(), 2), 0);
-    must_succeed(getrf_get_matrix(n, n, 4, first + stride, n, values.data(), n));
-    const std::vector<Int> pivots = ipiv.integers();
-    Factors last{{n, n}, {pivots.begin() + n, pivots.end()}, infos.integers()[1]};
+    must_succeed(getrf_set_matrix(n, n, 4, values.data(), n, first, n));
+    for (int64_t filled = 1; filled < count; filled *= 2) {
+      const size_t bytes = ((std::min(filled, count - filled) - 1) * stride + n * n) * sizeof(float);
+      ASSERT_EQ(cudaMemcpy(first + filled * stride, first, bytes, cudaMemcpyDeviceToDevice), cudaSuccess);
+    }
+    const Buffer ipiv = context->device_buffer(count * n * sizeof(Int));
+    const Buffer infos = context->device_integers(std::vector<Int>(count, 9));
+    ASSERT_EQ(getrf_sgetrf_strided(handle(), n, n, first, n, stride, ipiv.at(), infos.at(), count), 0);
+    Factors last{{n, n}, std::vector<Int>(n)};
+    must_succeed(getrf_get_matrix(n, n, 4, first + (count - 1) * stride, n, values.data(), n));
+    must_succeed(getrf_get_matrix(n, 1, sizeof(Int), ipiv.at((count - 1) * n * sizeof(Int)), n, last.ipiv.data(), n));
     precision().load(values.data(), last.lu.elements);
     EXPECT_TRUE(is_lu(precision(), a, last));
+    EXPECT_TRUE(infos.integers() == std::vector<Int>(count));
   }
 }
 
