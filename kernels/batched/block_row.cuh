@@ -165,11 +165,30 @@ class BlockRow {
       }
       __syncthreads();
       // B2 = B2 - T21 X1
-      step.subtract(a, rows, k + W, end, x_, ld_, columns);
+      if (end - k - W > few_rows) {
+        step.subtract(a, rows, k + W, end, x_, ld_, columns);
+      } else if (end > k + W) {
+        step.subtract_from_few_rows(a.from(k), end - k - W, columns);
+      }
     }
   }
 
  private:
+  static constexpr int few_rows = 6;
+
+  /// Those just below the triangle, which would leave most of a strip empty. A thread takes an entry.
+  __device__ void subtract_from_few_rows(const Operator<T>& a, int count, int columns) const {
+#pragma unroll 1
+    for (int e = threadIdx.x; e < count * columns; e += blockDim.x) {
+      const int i = W + e % count;
+      T* const x = x_ + e / count * ld_;
+      T sum = x[i];
+#pragma unroll 16
+      for (int k = 0; k < W; ++k) sum = minus_product(sum, T(*a.at(i, k)), x[k]);
+      x[i] = sum;
+    }
+  }
+
   T* triangle_;
   T* inverses_;
   T* x_;

@@ -17,10 +17,16 @@ class FmaSlice {
   __device__ static int row(int /*r*/) { return this_lane(); }
   __device__ static int column(int j) { return j; }
 
-  /// `l` points to the slice's first column.
-  __device__ void load(const Stored<T>* l, int64_t ld, int half, const int (&own_rows)[rows]) {
+  /// Of the lane's first entry in a slice.
+  __device__ static int first_column() { return 0; }
+
+  /// `l` points to that entry, and the lane's rows end `present` below it.
+  __device__ void load(const Stored<T>* l, int64_t ld, int half, int present) {
+    l += 4 * size * half * ld;
 #pragma unroll
-    for (int k = 0; k < 4 * size; ++k) l_[k] = l[own_rows[0] + (4 * size * half + k) * ld];
+    for (int k = 0; k < 4 * size; ++k, l += ld) {
+      if (present > 0) l_[k] = *l;
+    }
   }
 
   __device__ void subtract(T (&sum)[rows][8], const T* u, int ldu, int half) const {
@@ -36,7 +42,7 @@ class FmaSlice {
   }
 
  private:
-  T l_[4 * size];
+  T l_[4 * size]{};
 };
 
 /// The same in the layout of TensorStrip.
@@ -49,15 +55,18 @@ class TensorSlice {
   __device__ static int row(int r) { return this_lane() / 4 + 8 * r; }
   __device__ static int column(int j) { return this_lane() % 4 * 2 + j; }
 
-  __device__ void load(const Stored<T>* l, int64_t ld, int half, const int (&own_rows)[rows]) {
-    l += column(half) * size * ld;
+  __device__ static int first_column() { return column(0) * size; }
+
+  __device__ void load(const Stored<T>* l, int64_t ld, int half, int present) {
+    l += half * size * ld;
 #pragma unroll
     for (int r = 0; r < rows; ++r) {
-      const T first = l[own_rows[r]];
+      if (8 * r >= present) continue;
+      const T first = l[8 * r];
       if constexpr (size == 1) {
         l_[r] = {first.re, first.im};
       } else {
-        l_[r] = {first, l[own_rows[r] + ld]};
+        l_[r] = {first, (l + ld)[8 * r]};
       }
     }
   }
@@ -69,7 +78,7 @@ class TensorSlice {
   }
 
  private:
-  double2 l_[rows];
+  double2 l_[rows]{};
 };
 
 template <class T>
@@ -90,18 +99,19 @@ class DeepProduct {
   __device__ void load(const Stored<T>* c, int64_t ld, Source source) {
     int sources[rows];
 #pragma unroll
-    for (int r = 0; r < rows; ++r) sources[r] = source(own_row(r));
-    for_each_sum([&](T& sum, int r, int j) { sum = load_if<T>(j < columns_, c + sources[r] + j * ld); });
+    for (int r = 0; r < rows; ++r) sources[r] = source(top_ + Slice::row(r));
+    for_each_sum(c, ld, [&](T& sum, int r, const Stored<T>* column, bool present) {
+      sum = load_if<T>(present, column + sources[r]);
+    });
   }
 
   /// `depth` is a multiple of 128 bytes. U must be readable up to the next multiple of 8 columns.
   __device__ void subtract(const Stored<T>* l, int64_t ld, const T* u, int ldu, int depth) {
-    int own_rows[rows];
-#pragma unroll
-    for (int r = 0; r < rows; ++r) own_rows[r] = own_row(r);
+    const int present = end_ - top_ - Slice::row(0);
+    l += top_ + Slice::row(0) + Slice::first_column() * ld;
     Slice halves[2];
 #pragma unroll
-    for (int half = 0; half < 2; ++half) halves[half].load(l, ld, half, own_rows);
+    for (int half = 0; half < 2; ++half) halves[half].load(l, ld, half, present);
 #pragma unroll 1
     for (; depth > 0; depth -= slice_depth, u += slice_depth) {
       l += slice_depth * ld;
@@ -111,30 +121,35 @@ class DeepProduct {
         for (int tile = 0; tile < tiles; ++tile) {
           if (tile * 8 < columns_) halves[half].subtract(sums_[tile], u + tile * 8 * ldu, ldu, half);
         }
-        if (depth > slice_depth) halves[half].load(l, ld, half, own_rows);
+        halves[half].load(l, ld, half, depth > slice_depth ? present : 0);
+        __syncwarp();  // or the compiler puts off these loads until the other half's
       }
     }
   }
 
   __device__ void store(Stored<T>* c, int64_t ld) {
-    for_each_sum([&](const T& sum, int r, int j) {
-      if (j < columns_ && top_ + Slice::row(r) < end_) c[top_ + Slice::row(r) + j * ld] = sum;
+    for_each_sum(c + top_ + Slice::row(0), ld, [&](const T& sum, int r, Stored<T>* column, bool present) {
+      if (present) column[8 * r] = sum;
     });
   }
 
  private:
-  /// Lanes beyond the last row repeat it.
-  __device__ int own_row(int r) const { return min(top_ + Slice::row(r), end_ - 1); }
-
-  template <class Visit>
-  __device__ void for_each_sum(Visit visit) {
+  template <class Entry, class Visit>
+  __device__ void for_each_sum(Entry* c, int64_t ld, Visit visit) {
+    c += Slice::column(0) * ld;
 #pragma unroll
     for (int tile = 0; tile < tiles; ++tile) {
+      // Otherwise the compiler keeps every entry's offset from one strip to the next, in registers that it lacks.
+      asm volatile("" : "+l"(ld));
 #pragma unroll
       for (int j = 0; j < 8 / rows; ++j) {
 #pragma unroll
-        for (int r = 0; r < rows; ++r) visit(sums_[tile][r][j], r, tile * 8 + Slice::column(j));
+        for (int r = 0; r < rows; ++r) {
+          visit(sums_[tile][r][j], r, c + j * ld,
+                tile * 8 + Slice::column(j) < columns_ && top_ + Slice::row(r) < end_);
+        }
       }
+      c += 8 * ld;
     }
   }
 

@@ -51,7 +51,7 @@ __global__ __launch_bounds__(most_member_threads, 1) void factor_columns(const _
                                                                          int64_t first_block, Columns columns) {
   constexpr int W = panel_width<T> / R;
   const int64_t index = first_block + blockIdx.x;
-  const MemberOf<T> p = batch.member<Stored<T>>(index);
+  const MemberOf<T> p = member_of<T>(batch, index);
   const int end = min(columns.end, p.n);
   if (threadIdx.x == 0 && columns.first == 0) batch.info.set(index, p.error);
 #pragma unroll 1
@@ -66,15 +66,21 @@ __global__ __launch_bounds__(most_member_threads, 1) void factor_columns(const _
   }
 }
 
+/// The columns of L that one block permutes, and how many of them pass through its shared memory at a time.
+constexpr int exchange_chunk = 64;
+template <class T>
+constexpr int exchanged_together = sizeof(T) > 8 ? 2 : 4;
+
 /// Gives each `width` columns of L, in one pass, the exchanges of all later columns. A thread follows tall_rows rows.
 template <class T>
 __global__ __launch_bounds__(most_member_threads, 2) void exchange_rows_of_l(const __grid_constant__ Batch batch,
                                                                              int64_t first_block, int parts,
                                                                              int width) {
-  constexpr int together = sizeof(T) > 8 ? 2 : 4;
+  constexpr int together = exchanged_together<T>;
   const Task task(first_block + blockIdx.x, parts);
-  const MemberOf<T> p = batch.member<Stored<T>>(task.member);
-  const int first = (task.part + 1) * width;
+  const MemberOf<T> p = member_of<T>(batch, task.member);
+  const int left = task.part * exchange_chunk;
+  const int first = (left / width + 1) * width;
   const int last = min(p.m, p.n);
   if (first >= last) return;
   const auto source = [&](int q) { return static_cast<int>(first + q * blockDim.x + threadIdx.x); };
@@ -91,23 +97,28 @@ __global__ __launch_bounds__(most_member_threads, 2) void exchange_rows_of_l(con
       for (int q = 0; q < tall_rows; ++q) target[q] = after_exchange(target[q], group + s, pivot);
     }
   }
+  T* const moved = shared_memory<T>() - first;
+  const int rows = tall_rows * blockDim.x;
 #pragma unroll 1
-  for (int j = first - width; j < first; j += together) {
+  for (int j = left; j < left + exchange_chunk; j += together) {
     Stored<T>* const column = p.a + j * p.lda;
-    T x[tall_rows][together];
 #pragma unroll
     for (int q = 0; q < tall_rows; ++q) {
 #pragma unroll
-      for (int c = 0; c < together; ++c) x[q][c] = load_if<T>(target[q] != source(q), column + c * p.lda + source(q));
+      for (int c = 0; c < together; ++c) {
+        if (target[q] != source(q)) start_copy(column + c * p.lda + source(q), moved + c * rows + target[q]);
+      }
     }
+    await_copies();
     __syncthreads();
 #pragma unroll
     for (int q = 0; q < tall_rows; ++q) {
 #pragma unroll
       for (int c = 0; c < together; ++c) {
-        if (target[q] != source(q)) column[c * p.lda + target[q]] = x[q][c];
+        if (target[q] != source(q)) column[c * p.lda + source(q)] = moved[c * rows + source(q)];
       }
     }
+    __syncthreads();
   }
 }
 
@@ -134,14 +145,21 @@ template <class T>
 cudaError_t launch_panels(const Queue& queue, const Batch& batch, const BatchTuning& tuning, int left, int k,
                           int panels) {
   constexpr int W = panel_width<Element<T>>;
+  const int m = static_cast<int>(batch.m.value);
   const int n = static_cast<int>(batch.n.value);
-  if (k >= std::min<int64_t>(batch.m.value, n)) return cudaSuccess;
+  if (k >= std::min(m, n)) return cudaSuccess;
+  if (std::max(m, n) - k <= std::min(panels, tuning.last_panels) * W)
+    return launch_factor<Element<T>, 1>(queue, batch, left, k, n);
   if (panels == 1) return launch_panel<Element<T>>(queue, batch, left, k);
   const int half = panels / 2;
-  const Update second_half{k, half, k + half * W, std::min(n, k + panels * W)};
+  const int middle = k + half * W;
+  // A panel's own block is too slow at the exchanges of many columns.
+  const int second_left = panels > tuning.last_panels ? middle : left;
   cudaError_t status = launch_panels<T>(queue, batch, tuning, left, k, half);
-  if (status == cudaSuccess) status = update_members<T>(queue, batch, tuning, second_half);
-  return status == cudaSuccess ? launch_panels<T>(queue, batch, tuning, left, second_half.begin, half) : status;
+  if (status == cudaSuccess)
+    status = update_members<T>(queue, batch, tuning, {k, half, middle, std::min(n, middle + half * W)});
+  if (status == cudaSuccess) status = launch_panels<T>(queue, batch, tuning, second_left, middle, half);
+  return status == cudaSuccess ? update_members<T>(queue, batch, tuning, {middle, half, left, second_left}) : status;
 }
 
 }  // namespace
@@ -149,29 +167,26 @@ cudaError_t launch_panels(const Queue& queue, const Batch& batch, const BatchTun
 template <class T>
 cudaError_t factor_members(const Queue& queue, const Batch& batch, const BatchTuning& tuning) {
   using E = Element<T>;
+  constexpr int W = panel_width<E>;
   const int m = static_cast<int>(batch.m.value);
   const int n = static_cast<int>(batch.n.value);
-  const int panels = std::min(m, n) > tuning.deep_update_order ? most_update_panels : 2;
-  const int width = panels * panel_width<E>;
-  const bool few = batch.has_fewer_than(queue.multiprocessors);
-  const int one_block = few ? tuning.one_block_order_of_few : tuning.one_block_order;
+  if (std::max(m, n) <= tuning.one_block_panels * W) return launch_factor<E, 1>(queue, batch, 0, 0, n);
+  const bool deep = std::min(m, n) > tuning.deep_update_panels * W && has_room_for_deep_updates<T>(queue);
+  const int panels = deep ? most_update_panels : most_update_panels / 2;
+  const int width = panels * W;
   // The columns of L wait for their exchanges until the end, if a block can follow all the rows.
   const bool deferred = m <= tall_rows * most_member_threads;
-  int k = 0;
-  for (; k < std::min(m, n) && std::max(m, n) - k > one_block; k += width) {
+  for (int k = 0; k < std::min(m, n); k += width) {
     cudaError_t status = launch_panels<T>(queue, batch, tuning, k, k, panels);
     if (status == cudaSuccess) status = update_members<T>(queue, batch, tuning, {k, panels, k + width, n});
-    if (status == cudaSuccess && !deferred && batch.pivoting)
-      status = update_members<T>(queue, batch, tuning, {k, panels, 0, k});
+    if (status == cudaSuccess && !deferred) status = update_members<T>(queue, batch, tuning, {k, panels, 0, k});
     if (status != cudaSuccess) return status;
   }
-  if (k < std::min(m, n)) {
-    const cudaError_t status = launch_factor<E, 1>(queue, batch, deferred ? k : 0, k, n);
-    if (status != cudaSuccess) return status;
-  }
-  if (!deferred || !batch.pivoting || k == 0 || std::min(m, n) <= width) return cudaSuccess;
-  const Grid grid{batch.count * (k / width), threads_for(ceil_div(m - width, tall_rows))};
-  return launch_batch(queue, grid, exchange_rows_of_l<E>, batch, k / width, width);
+  const int parts = (std::min(m, n) - 1) / width * width / exchange_chunk;
+  if (!deferred || !batch.pivoting || parts == 0) return cudaSuccess;
+  const int threads = threads_for(ceil_div(m - width, tall_rows));
+  const Grid grid{batch.count * parts, threads, threads * tall_rows * exchanged_together<E> * sizeof(E)};
+  return launch_batch(queue, grid, exchange_rows_of_l<E>, batch, parts, width);
 }
 
 #define INSTANTIATE(T) template cudaError_t factor_members<T>(const Queue&, const Batch&, const BatchTuning&);

@@ -19,15 +19,15 @@ inline constexpr int largest_member_in_lanes = sizeof(T) > 8 ? 16 : largest_smal
 
 /// What shapes the launches for larger members. The values are in the library's tuning table.
 struct BatchTuning {
-  int shared_factor_rows;      ///< up to which a member is factored in shared memory, unless there are few
-  int shared_factor_warps;     ///< on a multiprocessor, for such members
-  int one_block_order;         ///< up to which one block factors a member in device memory
-  int one_block_order_of_few;  ///< the same with fewer members than multiprocessors
-  int update_threads;          ///< of a block that updates or solves some columns, if there are blocks to spare
-  int update_columns;          ///< of a block that updates, likewise
-  int deep_update_order;       ///< above which an update applies most_update_panels, and otherwise two
-  int solve_bytes;             ///< of shared memory for a block's right-hand sides,
-  int solve_fewest_columns;    ///< unless that holds fewer than these
+  int shared_factor_rows;    ///< up to which a member is factored in shared memory, unless there are few
+  int shared_factor_warps;   ///< on a multiprocessor, for such members
+  int one_block_panels;      ///< up to so many, one block factors a whole member in device memory,
+  int last_panels;           ///< and of a larger one the last so many
+  int deep_update_panels;    ///< with more, an update applies most_update_panels, and otherwise half as many
+  int update_threads;        ///< of a block that updates or solves some columns, if there are blocks to spare
+  int update_columns;        ///< of a block that updates, likewise
+  int solve_bytes;           ///< of shared memory for a block's right-hand sides,
+  int solve_fewest_columns;  ///< unless that holds fewer than these
   int solve_most_columns;
 };
 
@@ -47,7 +47,10 @@ cudaError_t factor_in_shared_memory(const Queue& queue, const Batch& batch, cons
 template <class T>
 cudaError_t factor_members(const Queue& queue, const Batch& batch, const BatchTuning& tuning);
 
-inline constexpr int most_update_panels = 4;
+inline constexpr int most_update_panels = 8;
+
+template <class T>
+bool has_room_for_deep_updates(const Queue& queue);
 
 struct Update {
   int k;  ///< the first column of the panels

@@ -12,7 +12,7 @@ __global__ __launch_bounds__(copy_threads) void copy_member_columns(const __grid
                                                                     int64_t first_block, int parts, MemberCopy copy) {
   const Task task(first_block + blockIdx.x, parts);
   const int64_t column = task.member;
-  copy.copy_column(batch, batch.member<Stored<T>>(copy.index), column, task.part * copy_threads + threadIdx.x,
+  copy.copy_column(batch, member_of<T>(batch, copy.index), column, task.part * copy_threads + threadIdx.x,
                    parts * copy_threads);
 }
 

@@ -26,6 +26,15 @@ using Stored = std::conditional_t<std::is_floating_point_v<T>, T, UnalignedCompl
 template <class T>
 using MemberOf = Member<Stored<T>>;
 
+/// The compiler can order loads and stores around those of shared memory only if it knows that they go elsewhere.
+template <class T>
+__device__ MemberOf<T> member_of(const Batch& batch, int64_t index) {
+  const MemberOf<T> p = batch.member<Stored<T>>(index);
+  __builtin_assume(__isGlobal(p.a));
+  __builtin_assume(__isGlobal(p.b));
+  return p;
+}
+
 template <class T>
 __device__ T load_if(bool present, const Stored<T>* element) {
   T x{};

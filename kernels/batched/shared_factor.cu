@@ -298,7 +298,7 @@ __global__ __launch_bounds__(most_threads<R>,
                                                                        int64_t first_block, Layout<T> layout,
                                                                        bool solves) {
   const int64_t index = first_block + blockIdx.x;
-  const MemberOf<T> p = batch.member<Stored<T>>(index);
+  const MemberOf<T> p = member_of<T>(batch, index);
   const SharedMember<T> member(p, layout, solves ? p.nrhs : 0);
   member.load();
   member.template factor<R>(batch.pivoting);
@@ -339,9 +339,9 @@ bool factors_in_shared_memory(const Queue& queue, const Batch& batch, const Batc
   if (batch.m.value > most_lane_rows<E> * warp_size || batch.n.value > queue.shared_bytes) return false;
   const int held = blocks_with_room(queue, layout_of<E>(batch, solves).bytes());
   if (batch.has_fewer_than(queue.multiprocessors + 1)) return held > 0;
-  // During a panel, only another member can keep the multiprocessor busy. B is not worth a fifth of those.
+  // During a panel, only another member can keep the multiprocessor busy. B is worth a fifth of those at most.
   return batch.m.value <= tuning.shared_factor_rows && held > 1 &&
-         5 * held > 4 * blocks_with_room(queue, layout_of<E>(batch, false).bytes());
+         5 * held >= 4 * blocks_with_room(queue, layout_of<E>(batch, false).bytes());
 }
 
 template <class T>

@@ -116,7 +116,7 @@ template <class T>
 __global__ __launch_bounds__(most_member_threads, 1) void solve_shared(const __grid_constant__ Batch batch,
                                                                        int64_t first_block, int parts, int chunk) {
   const Task task(first_block + blockIdx.x, parts);
-  const MemberOf<T> p = batch.member<Stored<T>>(task.member);
+  const MemberOf<T> p = member_of<T>(batch, task.member);
   const int first = task.part * chunk;
   const int columns = min(chunk, p.nrhs - first);
   if (!check_in_block<T>(batch, task.member, p, task.part == 0) || columns <= 0) return;
@@ -154,8 +154,7 @@ cudaError_t solve_in_shared_memory(const Queue& queue, const Batch& batch, const
   const int64_t held =
       std::min<int64_t>(blocks_with_room(queue, bytes), ceil_div(batch.count * parts, queue.multiprocessors));
   const int tiles = ceil_div(n, warp_size) * chunk / 8;
-  const int warps = std::clamp<int>(most_member_threads / warp_size / held, std::min(2, ceil_div(chunk, warp_size)),
-                                    std::max(4, tiles));
+  const int warps = std::clamp<int>(most_member_threads / warp_size / held, 1, std::max(4, tiles));
   return launch_batch(queue, {batch.count * parts, warps * warp_size, bytes}, solve_shared<E>, batch, parts, chunk);
 }
 

@@ -102,7 +102,7 @@ template <class T, int G>
 __global__ __launch_bounds__(small_threads, small_blocks<T, G>) void factor_small(const __grid_constant__ Batch batch,
                                                                                   int64_t first_block, bool solves) {
   const int64_t index = (first_block + blockIdx.x) * (small_threads / G) + threadIdx.x / G;
-  const MemberOf<T> p = batch.member<Stored<T>>(index);
+  const MemberOf<T> p = member_of<T>(batch, index);
   const int t = threadIdx.x % G;
   const int steps = min(p.m, p.n);
   T row[G];
@@ -130,7 +130,7 @@ template <class T, int G>
 __global__ __launch_bounds__(small_threads, small_blocks<T, G>) void solve_small(const __grid_constant__ Batch batch,
                                                                                  int64_t first_block, int parts) {
   const Task task((first_block + blockIdx.x) * (small_threads / G) + threadIdx.x / G, parts);
-  const MemberOf<T> p = batch.member<Stored<T>>(task.member);
+  const MemberOf<T> p = member_of<T>(batch, task.member);
   const int t = threadIdx.x % G;
   const bool present = t < p.n && p.nrhs > 0;
   const int64_t pivot = present ? p.ipiv[t] - 1 : t;

@@ -64,7 +64,7 @@ __global__ __launch_bounds__(column_threads,
                                                                       int64_t first_block, int parts) {
   const Task task((first_block + blockIdx.x) * (column_threads / warp_size) + this_warp(), parts);
   if (task.member >= batch.count) return;
-  const MemberOf<T> p = batch.member<Stored<T>>(task.member);
+  const MemberOf<T> p = member_of<T>(batch, task.member);
   if (!check_in_warp<T>(batch, task.member, p, task.part == 0) || task.part >= p.nrhs) return;
   Stored<T>* const b = p.b + task.part * p.ldb;
   if (!batch.transposed) exchange_rows<T, 1>(p, false, b, 1, 0, 1);
@@ -124,7 +124,7 @@ __global__ __launch_bounds__(most_member_threads, 1) void solve_chunk(const __gr
                                                                       int64_t first_block, int parts, int chunk) {
   constexpr int together = BlockRow<T, panel_width<T>>::together;
   const Task task(first_block + blockIdx.x, parts);
-  const MemberOf<T> p = batch.member<Stored<T>>(task.member);
+  const MemberOf<T> p = member_of<T>(batch, task.member);
   const int first = task.part * chunk;
   const int columns = min(chunk, p.nrhs - first);
   if (!check_in_block<T>(batch, task.member, p, task.part == 0) || columns <= 0) return;

@@ -6,6 +6,8 @@
 namespace getrf::kernels {
 namespace {
 
+constexpr int narrow_chunk = 32;
+
 /// What the exchanges of the panels come to. Rows count from the panels' first.
 struct alignas(16) Moves {
   static constexpr int most = most_update_panels * panel_width<float>;
@@ -118,10 +120,10 @@ __global__ __launch_bounds__(most_member_threads, 1) void update_columns(const _
                                                                          int64_t first_block, int parts, int chunk,
                                                                          Update update) {
   const Task task(first_block + blockIdx.x, parts);
-  const MemberOf<T> p = batch.member<Stored<T>>(task.member);
+  const MemberOf<T> p = member_of<T>(batch, task.member);
   const int left = update.begin + task.part * chunk;
   const int columns = min(chunk, min(update.end, p.n) - left);
-  if (update.k >= p.m || columns <= 0) return;
+  if (update.k >= min(p.m, p.n) || columns <= 0) return;
   if (left > update.k) return ColumnUpdate<T>(p, update.k, update.panels, left, columns).run();
   const int last = min(update.k + update.panels * panel_width<T>, min(p.m, p.n));
 #pragma unroll 1
@@ -134,21 +136,32 @@ __global__ __launch_bounds__(most_member_threads, 1) void update_columns(const _
 }  // namespace
 
 template <class T>
+bool has_room_for_deep_updates(const Queue& queue) {
+  return blocks_with_room(queue, ColumnUpdate<Element<T>>::shared_bytes(most_update_panels, narrow_chunk)) > 1;
+}
+
+template <class T>
 cudaError_t update_members(const Queue& queue, const Batch& batch, const BatchTuning& tuning, Update update) {
   using E = Element<T>;
   const int columns = update.end - update.begin;
-  if (columns <= 0) return cudaSuccess;
-  const auto bytes = [&](int chunk) { return ColumnUpdate<E>::shared_bytes(update.panels, chunk); };
+  const bool only_exchanges = update.begin < update.k;
+  if (columns <= 0 || update.k >= std::min(batch.m.value, batch.n.value) || (only_exchanges && !batch.pivoting))
+    return cudaSuccess;
+  const auto bytes = [&](int chunk) {
+    return only_exchanges ? 0 : ColumnUpdate<E>::shared_bytes(update.panels, chunk);
+  };
   const bool crowded = batch.count * ceil_div(columns, tuning.update_columns) >= 2 * queue.multiprocessors;
   const bool wide = crowded && blocks_with_room(queue, bytes(tuning.update_columns)) > 1;
-  const int parts = ceil_div(columns, wide ? tuning.update_columns : DeepProduct<float>::width);
+  const int parts = ceil_div(columns, wide ? tuning.update_columns : narrow_chunk);
   const int chunk = ceil_div(columns, 8 * parts) * 8;
   const int threads = crowded ? tuning.update_threads : most_member_threads;
   return launch_batch(queue, {batch.count * parts, threads, bytes(chunk)}, update_columns<E>, batch, parts, chunk,
                       update);
 }
 
-#define INSTANTIATE(T) template cudaError_t update_members<T>(const Queue&, const Batch&, const BatchTuning&, Update);
+#define INSTANTIATE(T)                                      \
+  template bool has_room_for_deep_updates<T>(const Queue&); \
+  template cudaError_t update_members<T>(const Queue&, const Batch&, const BatchTuning&, Update);
 GETRF_KERNEL_PRECISIONS(INSTANTIATE)
 
 }  // namespace getrf::kernels

@@ -161,11 +161,11 @@ inline constexpr int64_t cpu_copy_shared_bytes = 1 * MiB;  ///< waking threads c
 // Batches. kernels::BatchTuning describes those of the GPU's kernels.
 inline constexpr int batch_shared_factor_rows = 160;
 inline constexpr int batch_shared_factor_warps = 16;
-inline constexpr int batch_one_block_order = 256;
-inline constexpr int batch_one_block_order_of_few = 128;
+inline constexpr int batch_one_block_panels = 5;
+inline constexpr int batch_last_panels = 4;
+inline constexpr int batch_deep_update_panels = 20;
 inline constexpr int batch_update_threads = 256;
 inline constexpr int batch_update_columns = 64;
-inline constexpr int batch_deep_update_order = 320;
 inline constexpr int batch_solve_bytes = 74 * KiB;
 inline constexpr int batch_solve_fewest_columns = 16;
 inline constexpr int batch_solve_most_columns = 64;

@@ -10,11 +10,11 @@ namespace {
 
 constexpr kernels::BatchTuning batch_tuning{.shared_factor_rows = tuning::batch_shared_factor_rows,
                                             .shared_factor_warps = tuning::batch_shared_factor_warps,
-                                            .one_block_order = tuning::batch_one_block_order,
-                                            .one_block_order_of_few = tuning::batch_one_block_order_of_few,
+                                            .one_block_panels = tuning::batch_one_block_panels,
+                                            .last_panels = tuning::batch_last_panels,
+                                            .deep_update_panels = tuning::batch_deep_update_panels,
                                             .update_threads = tuning::batch_update_threads,
                                             .update_columns = tuning::batch_update_columns,
-                                            .deep_update_order = tuning::batch_deep_update_order,
                                             .solve_bytes = tuning::batch_solve_bytes,
                                             .solve_fewest_columns = tuning::batch_solve_fewest_columns,
                                             .solve_most_columns = tuning::batch_solve_most_columns};

@@ -52,6 +52,9 @@ TEST_P(BatchSizes, SquareMembersAreFactored) {
 TEST_P(BatchSizes, LargeMembersAreFactored) {
   expect_factored(Form::pointers, random_members(290, 290, 1), 3 * many() / 2);
   expect_factored(Form::strided, random_members(545, 545, 1), 2);
+  if (is_on(Machine::Kind::cuda)) {
+    expect_factored(Form::varying, {random(700, 700), random(300, 700), random(700, 200)}, (many() + 9) / 10);
+  }
   expect_factored(Form::strided, random_members(2060, 330, 1), 2);
   expect_factored(Form::varying, {random(400, 400), random(150, 400), random(400, 150), random(20, 390)}, many());
   expect_factored(Form::varying, {random(330, 200), random(140, 330), random(70, 70), random(96, 250)},
@@ -124,7 +127,7 @@ TEST_P(BatchSizes, SystemsAreSolved) {
 }
 
 TEST_P(BatchSizes, MembersAreInverted) {
-  for (const Int n : {1, 2, 7, 16, 32, 33, 64, 101}) {
+  for (const Int n : {1, 2, 7, 16, 32, 33, 38, 64, 101}) {
     for (const Form form : fixed_size_forms) {
       const std::vector<Matrix> a = random_members(n, n, 2);
       StoredBatch batch = store_batch(form, a, random_members(n, n, 2, 2), form == Form::strided ? 2 * many() : 1);
