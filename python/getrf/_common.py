@@ -56,7 +56,8 @@ def sign_and_logarithm(xp: Any, lu: Array, ipiv: Array) -> tuple[Array, Array]:
     pivots = lu.diagonal(0, -2, -1)
     sizes = abs(pivots)
     exchanged = ipiv != xp.ones_like(ipiv).cumsum(-1)
-    signs = xp.where(exchanged, -pivots, pivots) / xp.where(sizes == 0, 1, sizes)
+    signs = xp.where(exchanged, -pivots, pivots)
+    signs = xp.sign(signs) if sizes.dtype == signs.dtype else signs / xp.where(sizes == 0, 1, sizes)
     return signs.prod(-1) + 0, xp.log(sizes).sum(-1)  # adding 0 turns -0 into 0
 
 

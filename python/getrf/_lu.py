@@ -104,7 +104,10 @@ class LU:
 
     def solve(self, b: Any, trans: int | str = 0) -> Array:
         """Solves a @ x = b. b and trans are as for lu_solve. With PyTorch, x is differentiable in a and b."""
-        letter, sides = trans_letter(trans), self._operand(b, "b")
+        letter, sides = trans_letter(trans), self._array(b, "b")
+        if self._needs_two_parts(sides):
+            return self.solve(sides.real, trans) + 1j * self.solve(sides.imag, trans)
+        sides = self._framework.astype(sides, self._numpy_type().name)
         columns = self._as_one_matrix(sides)
         if self._tracked is not None or getattr(columns, "requires_grad", False):
             from ._torch import solve_with
@@ -191,15 +194,22 @@ class LU:
         zero = self._from_host(np.zeros((1, 1), self._numpy_type()))
         return self._framework.row_major_copy(self._framework.xp.broadcast_to(zero, self.shape))
 
-    def _operand(self, x: Any, name: str) -> Array:
-        """In the object's precision."""
+    def _array(self, x: Any, name: str) -> Array:
+        """Of the object's kind and device."""
         framework, arrays = as_arrays({"a": self._template, name: x})
         if framework is not self._framework:
             raise TypeError(f"{name} belongs to {framework.xp.__name__}, but a to {self._framework.xp.__name__}")
-        (operand,) = in_one_precision(framework, {name: arrays[name]})
-        if framework.dtype_name(operand).startswith("complex") and self._numpy_type().kind != "c":
+        return in_one_precision(framework, {name: arrays[name]})[0]
+
+    def _needs_two_parts(self, x: Array) -> bool:
+        return self._framework.dtype_name(x).startswith("complex") and self._numpy_type().kind != "c"
+
+    def _operand(self, x: Any, name: str) -> Array:
+        """Of the object's type too."""
+        operand = self._array(x, name)
+        if self._needs_two_parts(operand):
             raise TypeError(f"{name} is complex, but a is real; pass its two parts separately, or make a complex")
-        return framework.astype(operand, self._numpy_type().name)
+        return self._framework.astype(operand, self._numpy_type().name)
 
     def _as_one_matrix(self, b: Array) -> Array:
         columns = self._framework.xp.moveaxis(as_columns(self._framework, self.shape, "a", b), -2, 0)

@@ -27,6 +27,12 @@ struct Pool {
 };
 Pool& pool = *new Pool;
 
+OwnedHandle new_handle() {
+  getrf_handle_t handle = nullptr;
+  check(getrf_create(&handle));
+  return {handle, getrf_destroy};
+}
+
 /// Lends an entry. Sets `is_new` unless it has served this stream or capture before.
 Entry& lend(void* stream, std::optional<unsigned long long> capture, bool& is_new) {
   const std::lock_guard lock(pool.mutex);
@@ -38,10 +44,10 @@ Entry& lend(void* stream, std::optional<unsigned long long> capture, bool& is_ne
   if (is_new && std::ranges::count_if(entries, is_free) >= most_stream_handles) {
     found = std::ranges::find_if(entries, is_free);
   } else if (is_new) {
-    getrf_handle_t handle = nullptr;
-    check(getrf_create(&handle));
-    check(getrf_set_backend(handle, GETRF_BACKEND_CUDA));
-    found = entries.insert(entries.end(), {handle, stream, std::nullopt, false});
+    OwnedHandle handle = new_handle();
+    check(getrf_set_backend(handle.get(), GETRF_BACKEND_CUDA));
+    found = entries.emplace(entries.end());
+    found->handle = handle.release();
   }
   check(getrf_set_stream(found->handle, stream));
   *found = {found->handle, stream, capture, true};
@@ -132,14 +138,11 @@ StreamHandle::~StreamHandle() { take_back(*entry_); }
 
 #endif
 
-BlockingHandle::BlockingHandle(getrf_backend backend, void* stream) {
-  getrf_handle_t handle = nullptr;
-  check(getrf_create(&handle));
-  handle_.reset(handle);
+BlockingHandle::BlockingHandle(getrf_backend backend, void* stream) : handle_(new_handle()) {
   if (backend == GETRF_BACKEND_AUTO && lacks_cublas) backend = GETRF_BACKEND_HOST;
-  if (backend != GETRF_BACKEND_AUTO) check(getrf_set_backend(handle, backend));
-  if (stream != nullptr) check(getrf_set_stream(handle, stream));
-  check(getrf_use(handle));
+  if (backend != GETRF_BACKEND_AUTO) check(getrf_set_backend(get(), backend));
+  if (stream != nullptr) check(getrf_set_stream(get(), stream));
+  check(getrf_use(get()));
 }
 
 void BlockingHandle::report_to(Progress progress) {

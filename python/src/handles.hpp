@@ -14,6 +14,8 @@ namespace getrf::python {
 /// Gets the fraction of a call that is done, and may throw to end the call.
 using Progress = std::function<void(double)>;
 
+using OwnedHandle = std::unique_ptr<getrf_handle, decltype(&getrf_destroy)>;
+
 /// Loads the cuBLAS that the process has, or else pip's in one of the folders of sys.path, or else the system's. If
 /// there is a GPU and no cuBLAS, gives the missing file's name, and host matrices stay on the CPU from then on.
 std::optional<std::string> load_cublas(const std::vector<std::string>& folders);
@@ -33,7 +35,7 @@ class BlockingHandle {
   Int finish(Int result);
 
  private:
-  std::unique_ptr<getrf_handle, decltype(&getrf_destroy)> handle_{nullptr, getrf_destroy};
+  OwnedHandle handle_;
   Progress progress_;
   std::exception_ptr interruption_;
 };

@@ -1,11 +1,14 @@
-"""A wheel built from the sources, in a new environment that has only NumPy."""
+"""The package as pip installs it."""
 
+import importlib.metadata
 import os
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+
+import getrf
 
 PROGRAM = """
 import getrf, numpy as np
@@ -15,9 +18,14 @@ assert abs(getrf.LU(a).solve(a[0]) - np.linalg.solve(a, a[0])).max() < 1e-8
 """
 
 
+def test_the_version_is_the_librarys():
+    assert importlib.metadata.version("getrf") == getrf.__version__
+
+
 @pytest.mark.long
 @pytest.mark.parametrize("options", [[], ["--config-settings=cmake.define.GETRF_CUDA=OFF"]], ids=["default", "no CUDA"])
 def test_pip_install(tmp_path, options):
+    """From the sources, into a new environment."""
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
 
     def run(*command):

@@ -113,6 +113,11 @@ def test_determinants_do_not_overflow_on_the_way(kind):
     assert_close(kind.values(logarithm), 1500 * np.log(10))
 
 
+def test_an_infinite_determinant_has_a_sign(kind):
+    a = kind.array(np.diag([2, -np.inf]))
+    assert [kind.values(x) for x in (getrf.det(a), *getrf.slogdet(a))] == [-np.inf, -1, np.inf]
+
+
 def test_nan_reaches_only_its_own_member(kind):
     stack = kind.array([[[1, np.nan], [2, 3]], [[1, 2], [4, 3]]])
     x, determinants = kind.values(getrf.solve(stack, [5, 10])), kind.values(getrf.det(stack))

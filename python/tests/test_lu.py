@@ -42,6 +42,12 @@ def test_shapes(kind, n, shape):
     assert kind.values(forward).shape == kind.values(backward).shape == b.sum(-2 if b.ndim > 1 else 0).shape
 
 
+@pytest.mark.parametrize("dtype", ["complex64", "complex128"])
+def test_a_real_matrix_solves_for_a_complex_b(kind, dtype):
+    a, b = regular(5, 5, dtype=np.finfo(dtype).dtype), random(5, 2, dtype=dtype)
+    assert_close(kind.values(getrf.LU(kind.array(a)).solve(kind.array(b), "C")), np.linalg.solve(a.T, b))
+
+
 def test_equilibration_and_bounds(kind):
     scales = 2.0 ** np.arange(-40, 40, 2)
     a, exact = scales[:, None] * np.round(100 * regular(40, 40)), np.arange(40.0)
@@ -96,7 +102,7 @@ def test_errors_name_the_argument(kind):
         (getrf.LinAlgError, "a must be one square matrix", lambda: getrf.LU(a[None])),
         (ValueError, "ngpu must be", lambda: getrf.LU(a, ngpu=0)),
         (ValueError, r"b has shape \(3,\)", lambda: lu.solve([1, 2, 3])),
-        (TypeError, "b is complex", lambda: lu.solve([1j, 2])),
+        (TypeError, "b is complex", lambda: lu.schur([[1j], [2]], a[:1], [[1]])),
         (ValueError, "refine=True", lambda: lu.solve_with_bounds([1, 2])),
         (ValueError, "norm must be", lambda: lu.rcond(2)),
         (ValueError, "b, c and d have shapes", lambda: lu.schur(a, a, a[:1])),

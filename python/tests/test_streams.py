@@ -9,7 +9,7 @@ from support import assert_close, python_output, random, regular
 import getrf
 
 pytestmark = pytest.mark.gpu
-SHAPES = [(7, 20, 20), (700, 700)]
+SHAPES = [(7, 20, 20), (700, 700), (2, 700, 700)]
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ Saves in FILE what the framework computes on the GPU, through each of its ways i
 
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -109,3 +110,5 @@ if __name__ == "__main__":
         np.savez(sys.argv[2], **{name: x.cpu().resolve_conj().numpy() for name, x in torch_results()})
     else:
         np.savez(sys.argv[2], **dict(cupy_results()))
+    maps = Path("/proc/self/maps").read_text().splitlines()
+    assert sum("/libcublas.so" in line and " r-xp " in line for line in maps) == 1, "libgetrf has loaded its own cuBLAS"

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -51,12 +52,14 @@ def test_cublas_is_served(cublas: str) -> None:
 def test_framework_agrees(framework: str, tmp_path: Path) -> None:
     pytest.importorskip(framework)
     command = [sys.executable, str(FOLDER / "frameworks.py"), framework]
-    subprocess.run([*command, tmp_path / "plain.npz"], env=environment(), check=True)
+    settings = {"usual.npz": {}, "all.npz": {"GETRF_OFFLOAD_MIN": "0"}}
+    with ThreadPoolExecutor() as pool:
+        runs = pool.map(lambda file: run(*command, tmp_path / file, GETRF_LOG="1", **settings[file]), settings)
+        subprocess.run([*command, tmp_path / "plain.npz"], env=environment(), check=True)
     expected = np.load(tmp_path / "plain.npz")
-    for settings in ({}, {"GETRF_OFFLOAD_MIN": "0"}):
-        result = run(*command, tmp_path / "ours.npz", GETRF_LOG="1", **settings)
+    for file, result in zip(settings, runs, strict=True):
         assert result.returncode == 0, result.stderr[-3000:]
-        got = np.load(tmp_path / "ours.npz")
+        got = np.load(tmp_path / file)
         assert got.files == expected.files
         for name, x in expected.items():
             tolerance = 200 * np.finfo(x.dtype).eps * np.abs(x).max() if x.dtype.kind in "fc" else 0
