@@ -107,6 +107,24 @@ TEST_P(IntegerPaths, EveryKindOfCallGivesTheSameBits) {
   EXPECT_TRUE(same_bits(factor_by("gpu", a, Math::integer), blocking));
 }
 
+TEST_P(IntegerPaths, PanelsThatSeveralDevicesShare) {
+  // On a GPU each device has more than a tile of each panel's columns.
+  const Int block = is_on(Machine::Kind::cuda) ? 130 : 7;
+  const Int zero_column = 9 * block + 1;
+  Matrix a = random(17 * block, 16 * block + 3);
+  std::ranges::fill(a.column(zero_column), 0);
+  const Storage storage{.padding = 1, .ngpu = 2, .nb = block};
+  set_nb(block);
+  const Factors owned = factor_by("mgpu", a, Math::integer, storage);
+  set_nb(5 * block);
+  const Factors shared = factor_by("mgpu", a, Math::integer, storage);
+  EXPECT_GT(last_path().integer_share, 0.5);
+  EXPECT_TRUE(is_lu(precision(), a, shared, zero_column + 1));
+  EXPECT_FALSE(same_bits(shared, owned));
+  settings().peer_copies = false;
+  EXPECT_TRUE(same_bits(factor_by("mgpu", a, Math::integer, storage), shared));
+}
+
 RUN_ACROSS(precisions, IntegerPaths, one_of_each_kind);
 
 using IntegerQueries = Fixture;
