@@ -61,7 +61,7 @@ struct Batch {
   struct Operand {
     void* data = nullptr;
     int64_t stride = 0;     ///< in elements
-    bool pointers = false;  ///< `data` is an array of them, in place of a stride
+    bool pointers = false;  ///< `data` is an array of them, in place of a stride; only if A's is
     int argument = 0;
     Size ld;
   };
@@ -96,7 +96,45 @@ struct Batch {
   template <class T>
   [[nodiscard]] GETRF_HOST_DEVICE Member<T> member(int64_t index) const {
     if (index >= count) return {};
-    Reader read{index};
+    // Two copies of the code, so that a strided batch need not jump over what reads the arrays.
+    return a.pointers ? member_from<T>({index, true}) : member_from<T>({index, false});
+  }
+
+ private:
+  /// Reads a member's entries of the arrays, which the host cannot check, and keeps the first fault.
+  struct Reader {
+    int64_t index;
+    bool has_arrays;
+    int error = 0;
+
+    GETRF_HOST_DEVICE void require(bool holds, int argument) {
+      if (!holds && error == 0) error = -argument;
+    }
+    GETRF_HOST_DEVICE int size(const Size& size) {
+      if (!has_arrays || size.each.data == nullptr) return static_cast<int>(size.value);
+      const int64_t value = size.each[index];
+      require(value >= 0 && value <= size.value, size.argument);
+      return static_cast<int>(value);
+    }
+    GETRF_HOST_DEVICE int64_t leading_dimension(const Size& ld, int rows) {
+      if (!has_arrays || ld.each.data == nullptr) return ld.value;
+      const int64_t value = ld.each[index];
+      require(value >= 1 && value >= rows, ld.argument);
+      return value;
+    }
+    GETRF_HOST_DEVICE void* address(const Operand& operand, int64_t size, unsigned alignment, bool has_elements) {
+      if (!has_elements || error != 0) return nullptr;
+      if (!has_arrays || !operand.pointers)
+        return static_cast<std::byte*>(operand.data) + index * operand.stride * size;
+      void* const pointer = static_cast<void* const*>(operand.data)[index];
+      require(pointer != nullptr && (reinterpret_cast<std::uintptr_t>(pointer) & (alignment - 1)) == 0,
+              operand.argument);
+      return pointer;
+    }
+  };
+
+  template <class T>
+  [[nodiscard]] GETRF_HOST_DEVICE Member<T> member_from(Reader read) const {
     Member<T> p;
     p.m = read.size(m);
     p.n = read.size(n);
@@ -111,37 +149,6 @@ struct Batch {
     if (p.error != 0 || !has_a) p.m = p.n = p.nrhs = 0;
     return p;
   }
-
- private:
-  /// Reads a member's entries of the arrays, which the host cannot check, and keeps the first fault.
-  struct Reader {
-    int64_t index;
-    int error = 0;
-
-    GETRF_HOST_DEVICE void require(bool holds, int argument) {
-      if (!holds && error == 0) error = -argument;
-    }
-    GETRF_HOST_DEVICE int size(const Size& size) {
-      if (size.each.data == nullptr) return static_cast<int>(size.value);
-      const int64_t value = size.each[index];
-      require(value >= 0 && value <= size.value, size.argument);
-      return static_cast<int>(value);
-    }
-    GETRF_HOST_DEVICE int64_t leading_dimension(const Size& ld, int rows) {
-      if (ld.each.data == nullptr) return ld.value;
-      const int64_t value = ld.each[index];
-      require(value >= 1 && value >= rows, ld.argument);
-      return value;
-    }
-    GETRF_HOST_DEVICE void* address(const Operand& operand, int64_t size, unsigned alignment, bool has_elements) {
-      if (!has_elements || error != 0) return nullptr;
-      if (!operand.pointers) return static_cast<std::byte*>(operand.data) + index * operand.stride * size;
-      void* const pointer = static_cast<void* const*>(operand.data)[index];
-      require(pointer != nullptr && (reinterpret_cast<std::uintptr_t>(pointer) & (alignment - 1)) == 0,
-              operand.argument);
-      return pointer;
-    }
-  };
 };
 
 }  // namespace getrf::kernels

@@ -25,7 +25,7 @@ struct Rows {
   __device__ int operator[](int t) const { return first + t * step; }
 };
 
-/// The caller puts a __syncthreads between loading, substitute, store or subtract, and the next loading.
+/// The caller puts a __syncthreads between loading, substitute, store or subtract, and the next loading of columns.
 template <class T, int W>
 class BlockRow {
   static constexpr int size = Pack<T>::size;
@@ -45,17 +45,23 @@ class BlockRow {
 
   __device__ T* columns() const { return x_; }
 
+  /// What lies outside the triangle may hold anything, since no row of the result depends on it.
+  __device__ void start_loading_triangle(const Operator<T>& a, Rows rows, bool unit) const {
+    const int i = threadIdx.x % W;
+    if (i >= rows.count) return;
+    if (!unit && threadIdx.x < W) start_copy(a.at(rows[i], rows[i]), triangle_ + i + i * W);
+    const int stride = blockDim.x / W;
+    const int64_t step = stride * rows.step * a.column_step;
+    const Stored<T>* entry = a.at(rows[i], rows[threadIdx.x / W]);
+#pragma unroll 1
+    for (int j = threadIdx.x / W; j < i; j += stride, entry += step) start_copy(entry, triangle_ + i + j * W);
+  }
+
   /// Returns whether the entries of the diagonal that this thread has seen have safe reciprocals.
-  __device__ bool load_triangle(const Operator<T>& a, Rows rows, bool unit) const {
-#pragma unroll 8
-    for (int e = threadIdx.x; e < W * W; e += blockDim.x) {
-      const int i = e % W;
-      const int j = e / W;
-      triangle_[e] = load_if<T>(i >= j && i < rows.count, a.at(rows[i], rows[j]));
-    }
-    if (unit || threadIdx.x >= W) return true;
-    T diagonal = one_if<T>(true);
-    if (threadIdx.x < rows.count) diagonal = *a.at(rows[threadIdx.x], rows[threadIdx.x]);
+  __device__ bool await_triangle(int rows, bool unit) const {
+    await_copies();
+    if (unit || threadIdx.x >= rows) return true;
+    const T diagonal = triangle_[threadIdx.x * (W + 1)];
     inverses_[threadIdx.x] = reciprocal(diagonal);
     return has_safe_reciprocal(diagonal);
   }
@@ -103,17 +109,28 @@ class BlockRow {
     }
   }
 
-  /// The same for a diagonal that has an unsafe reciprocal.
-  __device__ void substitute_by_division(int rows, int columns) const {
+  /// The same in loops, for a few rows or a diagonal that is not `safe`.
+  __device__ void substitute_in_loops(int rows, int columns, bool unit, bool safe) const {
     for (int column = threadIdx.x; column < columns; column += blockDim.x) {
       T* const x = x_ + column * ld_;
 #pragma unroll 1
       for (int k = 0; k < rows; ++k) {
-        x[k] = quotient(x[k], triangle_[k + k * W]);
+        if (!unit) x[k] = safe ? times(x[k], inverses_[k]) : quotient(x[k], triangle_[k + k * W]);
 #pragma unroll 1
         for (int i = k + 1; i < rows; ++i) x[i] = minus_product(x[i], triangle_[i + k * W], x[k]);
       }
     }
+  }
+
+  /// X1 = inv(T11) B1 between two barriers, once the triangle is on its way.
+  __device__ void solve(int rows, int columns, bool unit) const {
+    const bool safe = __syncthreads_and(await_triangle(rows, unit)) || unit;
+    if (safe && rows > few_rows) {
+      substitute(columns, unit);
+    } else {
+      substitute_in_loops(rows, columns, unit, safe);
+    }
+    __syncthreads();
   }
 
   __device__ void store(Rows rows, Stored<T>* b, int64_t ldb, int columns) const {
@@ -149,32 +166,43 @@ class BlockRow {
     }
   }
 
-  /// All the steps for rows begin..end-1 of long columns, with the lower triangle of `a`. It starts and ends with a
-  /// barrier.
-  __device__ void sweep(const Operator<T>& a, int begin, int end, int columns, bool unit) const {
+  /// All the steps for rows begin..end-1 of long columns, with the lower triangle of `a`. Column j is zero above row
+  /// `zeros` + j. No column is touched before a barrier, and it ends with one.
+  __device__ void sweep(const Operator<T>& a, int begin, int end, int columns, bool unit, int zeros = no_zeros) const {
     BlockRow step = *this;
+    start_loading_triangle(a, {begin, min(W, end - begin)}, unit);
 #pragma unroll 1
     for (int k = begin; k < end; k += W) {
-      const Rows rows{k, min(W, end - k)};
+      const int nonzero = min(columns, k + W - zeros);
+      const int below = end - k - W;
       step.x_ = x_ + k;
+      prefetch(a, k, end);
       // X1 = inv(T11) B1
-      if (__syncthreads_and(load_triangle(a, rows, unit)) || unit) {
-        step.substitute(columns, unit);
-      } else {
-        step.substitute_by_division(rows.count, columns);
-      }
-      __syncthreads();
+      step.solve(min(W, end - k), nonzero, unit);
+      if (below <= 0) break;
+      start_loading_triangle(a, {k + W, min(W, below)}, unit);
       // B2 = B2 - T21 X1
-      if (end - k - W > few_rows) {
-        step.subtract(a, rows, k + W, end, x_, ld_, columns);
-      } else if (end > k + W) {
-        step.subtract_from_few_rows(a.from(k), end - k - W, columns);
+      if (below > few_rows) {
+        step.subtract(a, {k, W}, k + W, end, x_, ld_, nonzero);
+      } else {
+        step.subtract_from_few_rows(a.from(k), below, nonzero);
       }
     }
   }
 
+  static constexpr int no_zeros = -most_shared_columns;
+
  private:
   static constexpr int few_rows = 6;
+
+  /// The rows of T21 that the warps take first come nearer during the substitution.
+  __device__ void prefetch(const Operator<T>& a, int k, int end) const {
+    const int i = k + W + threadIdx.x;
+    if (i >= end) return;
+    const Stored<T>* entry = a.at(i, k);
+#pragma unroll
+    for (int j = 0; j < W; ++j, entry += a.column_step) asm volatile("prefetch.global.L1 [%0];" ::"l"(entry));
+  }
 
   /// Those just below the triangle, which would leave most of a strip empty. A thread takes an entry.
   __device__ void subtract_from_few_rows(const Operator<T>& a, int count, int columns) const {

@@ -24,7 +24,7 @@ __device__ void apply_panel(const MemberOf<T>& p, int k, int begin, int end, int
   const Rows rows{k, min(W, min(p.m, p.n) - k)};
   const Operator<T> a(p, false);
   const int warp = this_warp();
-  if (k + W < end) step.load_triangle(a, rows, true);
+  if (k + W < end) step.start_loading_triangle(a, rows, true);
   const RowMoves moves(p.ipiv, k, rows.count);
   if (p.ipiv.data != nullptr) {
     moves.apply_in_place<T, Step::together>(p.a, p.lda, k, begin, min(end, k), warp, block_warps());
@@ -35,6 +35,7 @@ __device__ void apply_panel(const MemberOf<T>& p, int k, int begin, int end, int
     Stored<T>* const right = p.a + left * p.lda;
     // A12 = P A12
     moves.apply<T, Step::together>(right, p.lda, 0, columns, warp, block_warps(), [&](int c, T x) { step.put(c, x); });
+    await_copies();
     __syncthreads();
     // U12 = inv(L11) A12
     step.substitute(columns, true);

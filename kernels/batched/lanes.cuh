@@ -37,13 +37,14 @@ __device__ T substitute_with(const T (&row)[G], int n, int bound, T x, Divide di
   const int t = threadIdx.x % G;
   // Bit s says that x(s) counts in this lane's row.
   const unsigned terms = sweep == Sweep::down ? (1U << t) - 1 : (n > 0 ? all_lanes >> (warp_size - n) : 0) & ~1U << t;
+  constexpr int run = G < 4 ? G : 4;  // of steps between two looks at the bound
 #pragma unroll
-  for (int quad = 0; quad < G; quad += 4) {
-    const int least = sweep == Sweep::down ? quad : G - 4 - quad;
+  for (int done = 0; done < G; done += run) {
+    const int least = sweep == Sweep::down ? done : G - run - done;
     if (least >= bound) continue;
 #pragma unroll
-    for (int step = 0; step < 4; ++step) {
-      const int s = least + (sweep == Sweep::down ? step : 3 - step);
+    for (int step = 0; step < run; ++step) {
+      const int s = least + (sweep == Sweep::down ? step : run - 1 - step);
       if (s == (sweep == Sweep::down ? G - 1 : 0)) continue;
       const T solved = from_lane(divide(x), s, G);
       if (terms >> s & 1) x = minus_product(x, row[s], solved);

@@ -35,12 +35,13 @@ class SharedColumns {
 
   __device__ void solve() const {
     find_sources();
-    load();
+    inverting_ ? load_identity() : load();
     Operator<T> a(p_, batch_.transposed);
 #pragma unroll 1
     for (int pass = 0; pass < 2; ++pass) {
       // The identity's columns are zero above their diagonal, and stay so in the first sweep.
-      top_.sweep(a, inverting_ && pass == 0 ? first_ / W * W : 0, p_.n, columns_, (pass == 0) != batch_.transposed);
+      const int zeros = inverting_ && pass == 0 ? first_ : BlockRow<T, W>::no_zeros;
+      top_.sweep(a, max(0, zeros) / W * W, p_.n, columns_, (pass == 0) != batch_.transposed, zeros);
       if (pass == 1) break;
       // With rows and columns in reverse order, an upper triangle is a lower one.
       a = a.reversed(p_.n);
@@ -65,15 +66,25 @@ class SharedColumns {
     __syncthreads();
   }
 
-  /// A^H X = B is A^T conj(X) = conj(B).
+  __device__ void load_identity() const {
+    for (int i = this_lane(); i < p_.n; i += warp_size) {
+#pragma unroll 4
+      for (int j = warp_; j < columns_; j += block_warps()) x_[i + j * ld_] = one_if<T>(i == first_ + j);
+    }
+  }
+
   __device__ void load() const {
     for (int i = this_lane(); i < p_.n; i += warp_size) {
-      const Stored<T>* const row = p_.b + (batch_.transposed || inverting_ ? i : sources_[i]) + first_ * p_.ldb;
-#pragma unroll 8
-      for (int j = warp_; j < columns_; j += block_warps()) {
-        const T entry = conjugate_if(batch_.conjugated, load_if<T>(!inverting_, row + j * p_.ldb));
-        x_[i + j * ld_] = inverting_ ? one_if<T>(i == first_ + j) : entry;
-      }
+      const Stored<T>* const row = p_.b + (batch_.transposed ? i : sources_[i]) + first_ * p_.ldb;
+#pragma unroll 4
+      for (int j = warp_; j < columns_; j += block_warps()) start_copy(row + j * p_.ldb, x_ + i + j * ld_);
+    }
+    if (std::is_floating_point_v<T> || !batch_.conjugated) return;
+    // A^H X = B is A^T conj(X) = conj(B).
+    await_copies();
+    for (int i = this_lane(); i < p_.n; i += warp_size) {
+#pragma unroll 1
+      for (int j = warp_; j < columns_; j += block_warps()) x_[i + j * ld_] = conjugate_if(true, x_[i + j * ld_]);
     }
   }
 
@@ -154,7 +165,8 @@ cudaError_t solve_in_shared_memory(const Queue& queue, const Batch& batch, const
   const int64_t held =
       std::min<int64_t>(blocks_with_room(queue, bytes), ceil_div(batch.count * parts, queue.multiprocessors));
   const int tiles = ceil_div(n, warp_size) * chunk / 8;
-  const int warps = std::clamp<int>(most_member_threads / warp_size / held, 1, std::max(4, tiles));
+  const int warps =
+      std::clamp<int>(most_member_threads / warp_size / held, ceil_div(chunk, warp_size), std::max(4, tiles));
   return launch_batch(queue, {batch.count * parts, warps * warp_size, bytes}, solve_shared<E>, batch, parts, chunk);
 }
 

@@ -161,6 +161,7 @@ __global__ __launch_bounds__(small_threads, small_blocks<T, G>) void solve_small
 template <int Largest, class Launcher>
 cudaError_t with_group_size(const Batch& batch, Launcher launch) {
   const int64_t order = std::max(batch.m.value, batch.n.value);
+  if (order <= 2) return launch(std::integral_constant<int, 2>{});
   if (order <= 4) return launch(std::integral_constant<int, 4>{});
   if (order <= 8) return launch(std::integral_constant<int, 8>{});
   if (order <= 16) return launch(std::integral_constant<int, 16>{});

@@ -82,14 +82,9 @@ __device__ void sweep_columns(const Batch& batch, const MemberOf<T>& p, bool dow
 #pragma unroll 1
   for (int done = 0; done < p.n; done += W) {
     const Rows rows = next_rows(down, p.n, done, W);
-    const bool safe = step.load_triangle(a, rows, unit);
+    step.start_loading_triangle(a, rows, unit);
     step.load(rows, b, p.ldb, columns);
-    if (__syncthreads_and(safe)) {
-      step.substitute(columns, unit);
-    } else {
-      step.substitute_by_division(rows.count, columns);
-    }
-    __syncthreads();
+    step.solve(rows.count, columns, unit);
     step.store(rows, b, p.ldb, columns);
     step.subtract(a, rows, down ? done + W : 0, down ? p.n : p.n - done - W, b, p.ldb, columns);
     __syncthreads();

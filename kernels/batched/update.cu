@@ -42,7 +42,7 @@ class ColumnUpdate {
   __device__ void run() const {
     // A12 = (P A)12
     find_moves();
-    load_pivot_rows();
+    start_loading_pivot_rows();
     // U12 = inv(L11) A12
     top_.sweep(Operator<T>(p_, false).from(k_), 0, depth_, columns_, true);
     // A22 = (P A)22 - L21 U12
@@ -69,13 +69,12 @@ class ColumnUpdate {
     __syncthreads();
   }
 
-  __device__ void load_pivot_rows() const {
+  __device__ void start_loading_pivot_rows() const {
     for (int i = this_lane(); i < depth_; i += warp_size) {
       const Stored<T>* const row = c_ + moves_.near_sources[i];
 #pragma unroll 4
       for (int j = warp_; j < columns_; j += block_warps()) start_copy(row + j * p_.lda, u_ + i + j * ldu_);
     }
-    await_copies();
   }
 
   /// A row that a pivot names takes the values of a top row, and those stay as they are until all warps are done.
