@@ -72,7 +72,8 @@ def test_under_jit_a_singular_matrix_gives_no_number(kind):
 
 def test_under_jit_operands_may_be_constants(kind):
     a = kind.array([[1.0, 2], [4, 3]])
-    assert_close(kind.values(jax.jit(lambda: through_factors(0)(a, [5, 10]))()), [1.0, 2])
+    with jax.default_device(a.device):  # where a function without arguments runs
+        assert_close(kind.values(jax.jit(lambda: through_factors(0)(a, [5, 10]))()), [1.0, 2])
 
 
 def test_several_devices(kind):

@@ -62,8 +62,16 @@ def test_the_bar(capsys):
     assert bar.count("\r") > 2 and bar.endswith("#] 100%\n")
 
 
+@pytest.fixture
+def usual_ctrl_c():
+    """A shell's background job ignores the signal."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
 @pytest.mark.parametrize("shape", [(3000, 3000), (2000, 100, 100)], ids=str)
-def test_ctrl_c_ends_a_call(shape):
+def test_ctrl_c_ends_a_call(shape, usual_ctrl_c):
     """The signal comes in mid-call, and the handler finds the factors unfinished."""
     a = np.empty(shape).swapaxes(-1, -2)
     a[...] = regular(*shape[-2:])
