@@ -161,8 +161,8 @@ inline constexpr int64_t cpu_copy_shared_bytes = 1 * MiB;  ///< waking threads c
 // Batches. kernels::BatchTuning describes those of the GPU's kernels.
 inline constexpr int batch_shared_factor_rows = 160;
 inline constexpr int batch_shared_factor_warps = 16;
-inline constexpr int batch_one_block_panels = 5;
-inline constexpr int batch_last_panels = 4;
+inline constexpr std::array<int, 4> batch_one_block_panels{5, 5, 3, 5};
+inline constexpr std::array<int, 4> batch_last_panels{4, 4, 2, 4};
 inline constexpr int batch_deep_update_panels = 20;
 inline constexpr int batch_update_threads = 256;
 inline constexpr int batch_update_columns = 64;
@@ -175,7 +175,8 @@ inline constexpr int batch_lane_columns = 7;         ///< and above it this many
 inline constexpr int batch_warp_columns = 3;         ///< up to this many right-hand sides get a warp each,
 inline constexpr int batch_warp_order_of_few = 192;  ///< but with few members only up to this order
 // Where members go one by one through the algorithms of the single calls.
-inline constexpr int64_t batch_least_single_order = 224;
+inline constexpr std::array<double, 4> batch_least_single_getrf_order{232, 169, 169, 120};
+inline constexpr std::array<double, 4> batch_least_single_solve_order{224, 224, 192, 184};
 inline constexpr double batch_order_per_single_member = 128;  ///< those of order n do, up to a count of n over this
 inline constexpr std::array<double, 4> batch_single_getrf_order{2816, 2304, 1792, 1536};  ///< any count does from here
 inline constexpr std::array<double, 4> batch_single_solve_order{2560, 1700, 1280, 1100};  ///< likewise,
@@ -191,6 +192,7 @@ inline constexpr int64_t cpu_batch_least_across = 6;  ///< the order and right-h
 inline constexpr int64_t preload_start_elements = 1 << 24;  ///< of host matrices in all, that pay for starting a GPU
 inline constexpr int64_t preload_tiny_order = 16;           ///< cuSOLVER and cuBLAS keep matrices up to this order,
 inline constexpr int64_t preload_tiny_columns = 1 << 17;    ///< unless a batch has this many columns in all
+inline constexpr int64_t preload_single_order = 224;        ///< from which a cuSOLVER call needs a single call's speed
 
 // MPI.
 inline constexpr int64_t mpi_widest_panel = 512;       ///< a wider one takes longer to reach the next owner

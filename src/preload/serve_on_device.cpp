@@ -60,7 +60,7 @@ Result serve_on_device(getrf_handle& handle, const Request& request) {
   // The kernels for batches are slower than cuSOLVER on one large matrix. The other path allocates, and a graph that
   // does cannot be cloned or nested.
   const bool is_large =
-      request.library == Library::cusolver && std::max(request.m, request.n) >= tuning::batch_least_single_order;
+      request.library == Library::cusolver && std::max(request.m, request.n) >= tuning::preload_single_order;
   if (is_large) handle.settings.batch_path = lu::BatchPath::one_by_one;
   if (on_gpu && is_being_captured(request.stream)) {
     if (is_large) return {"the stream is being captured"};

@@ -8,10 +8,11 @@
 namespace getrf::cuda {
 namespace {
 
+template <class T>
 constexpr kernels::BatchTuning batch_tuning{.shared_factor_rows = tuning::batch_shared_factor_rows,
                                             .shared_factor_warps = tuning::batch_shared_factor_warps,
-                                            .one_block_panels = tuning::batch_one_block_panels,
-                                            .last_panels = tuning::batch_last_panels,
+                                            .one_block_panels = tuning::batch_one_block_panels[tuning::precision<T>],
+                                            .last_panels = tuning::batch_last_panels[tuning::precision<T>],
                                             .deep_update_panels = tuning::batch_deep_update_panels,
                                             .update_threads = tuning::batch_update_threads,
                                             .update_columns = tuning::batch_update_columns,
@@ -31,8 +32,8 @@ cudaError_t solve(const kernels::Queue& queue, const Batch& batch) {
     return kernels::solve_by_warps<T>(queue, batch);
   }
   return kernels::solves_in_shared_memory<T>(queue, batch)
-             ? kernels::solve_in_shared_memory<T>(queue, batch, batch_tuning)
-             : kernels::solve_members<T>(queue, batch, batch_tuning);
+             ? kernels::solve_in_shared_memory<T>(queue, batch, batch_tuning<T>)
+             : kernels::solve_members<T>(queue, batch, batch_tuning<T>);
 }
 
 template <class T>
@@ -46,12 +47,12 @@ cudaError_t run_batch_of(const kernels::Queue& queue, const Batch& batch) {
     solves = nrhs > 0 &&
              nrhs <= (most <= tuning::batch_lane_order ? kernels::small_member_columns : tuning::batch_lane_columns);
     status = kernels::factor_small_members<T>(queue, batch, solves);
-  } else if (kernels::factors_in_shared_memory<T>(queue, batch, batch_tuning, false)) {
+  } else if (kernels::factors_in_shared_memory<T>(queue, batch, batch_tuning<T>, false)) {
     solves = nrhs > 0 && nrhs <= tuning::batch_fused_columns &&
-             kernels::factors_in_shared_memory<T>(queue, batch, batch_tuning, true);
-    status = kernels::factor_in_shared_memory<T>(queue, batch, batch_tuning, solves);
+             kernels::factors_in_shared_memory<T>(queue, batch, batch_tuning<T>, true);
+    status = kernels::factor_in_shared_memory<T>(queue, batch, batch_tuning<T>, solves);
   } else {
-    status = kernels::factor_members<T>(queue, batch, batch_tuning);
+    status = kernels::factor_members<T>(queue, batch, batch_tuning<T>);
   }
   return status != cudaSuccess || solves || nrhs == 0 ? status : solve<T>(queue, batch);
 }

@@ -77,7 +77,10 @@ bool goes_one_by_one(const Batch& batch, const DeviceProperties& device, const O
   const double closeness = static_cast<double>(least) / any_count_order;
   if (batch.reproducible) return closeness >= 1;
   const double order = std::sqrt(static_cast<double>(batch.m.value * least));
-  if (order < tuning::batch_least_single_order) return false;
+  const auto& least_orders =
+      batch.factors() ? tuning::batch_least_single_getrf_order : tuning::batch_least_single_solve_order;
+  if (order < least_orders[batch.precision]) return false;
+  if (batch.count == 1 && batch.factors()) return true;
   if (batch.count == 1 && batch.precision >= 2 && order >= tuning::batch_single_complex_order) return true;
   // The kernels take a long time for one member, and less than a single call does for each further one. That saving
   // shrinks as deep products take over, but members that vary may be far smaller than their bounds.
