@@ -258,28 +258,28 @@ Int getrf_factors_in_lower_precision(getrf_factors_t factors) {
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): T and R are types
-#define DEFINE_CALLS(X, T, R)                                                                                          \
-  Int getrf_##X##factors_create(Int ngpu, Int layout, Int n, const T* A, Int lda, Int options,                         \
+#define DEFINE_CALLS(P, T, R)                                                                                          \
+  Int getrf_##P##factors_create(Int ngpu, Int layout, Int n, const T* A, Int lda, Int options,                         \
                                 getrf_factors_t* factors) {                                                            \
     return getrf::api::create(__func__, ngpu, layout, n, A, lda, options, factors);                                    \
   }                                                                                                                    \
-  Int getrf_##X##factors_refill(getrf_factors_t factors, Int layout, const T* A, Int lda) {                            \
+  Int getrf_##P##factors_refill(getrf_factors_t factors, Int layout, const T* A, Int lda) {                            \
     return getrf::api::refill(__func__, factors, layout, A, lda);                                                      \
   }                                                                                                                    \
-  Int getrf_##X##factors_solve(getrf_factors_t factors, Int layout, char trans, Int nrhs, T* B, Int ldb, double* ferr, \
+  Int getrf_##P##factors_solve(getrf_factors_t factors, Int layout, char trans, Int nrhs, T* B, Int ldb, double* ferr, \
                                double* berr) {                                                                         \
     return getrf::api::solve(__func__, factors, layout, trans, nrhs, B, ldb, ferr, berr);                              \
   }                                                                                                                    \
-  Int getrf_##X##factors_slogdet(getrf_factors_t factors, T* sign, double* log_magnitude) {                            \
+  Int getrf_##P##factors_slogdet(getrf_factors_t factors, T* sign, double* log_magnitude) {                            \
     return getrf::api::slogdet(__func__, factors, sign, log_magnitude);                                                \
   }                                                                                                                    \
-  Int getrf_##X##factors_inverse(getrf_factors_t factors, Int layout, T* inverse, Int ldx) {                           \
-    return getrf::api::inverse(__func__, factors, layout, inverse, ldx);                                               \
+  Int getrf_##P##factors_inverse(getrf_factors_t factors, Int layout, T* X, Int ldx) {                                 \
+    return getrf::api::inverse(__func__, factors, layout, X, ldx);                                                     \
   }                                                                                                                    \
-  Int getrf_##X##factors_get(getrf_factors_t factors, Int layout, T* LU, Int ldlu, Int* ipiv, R* rows, R* columns) {   \
+  Int getrf_##P##factors_get(getrf_factors_t factors, Int layout, T* LU, Int ldlu, Int* ipiv, R* rows, R* columns) {   \
     return getrf::api::get(__func__, factors, layout, LU, ldlu, ipiv, rows, columns);                                  \
   }                                                                                                                    \
-  Int getrf_##X##factors_schur(getrf_factors_t factors, Int layout, Int m, Int k, const T* B, Int ldb, const T* C,     \
+  Int getrf_##P##factors_schur(getrf_factors_t factors, Int layout, Int m, Int k, const T* B, Int ldb, const T* C,     \
                                Int ldc, T* D, Int ldd) {                                                               \
     return getrf::api::schur(__func__, factors, layout, m, k, B, ldb, C, ldc, D, ldd);                                 \
   }

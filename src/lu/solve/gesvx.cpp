@@ -39,14 +39,15 @@ Solved solve_system(DeviceGroup& group, Workspace& workspace, const System<T>& s
   const int64_t n = system.with_factors([](const auto& factors) { return factors.lu.n; });
   const int64_t width = (system.refines() ? refinement_batch_width : solve_batch_width)(n * int64_t{sizeof(T)},
                                                                                         sides.columns.size(), options);
-  const auto& [rows, columns] = system.scaling;
+  const auto& scales_of_b = sides.op == Op::none ? system.scaling.rows : system.scaling.columns;
+  const auto& scales_of_x = sides.op == Op::none ? system.scaling.columns : system.scaling.rows;
   const auto whole = DistributedMatrix<T>::whole;
   while (solved.end < sides.columns.end) {
     const Range batch{solved.end, std::min(sides.columns.end, solved.end + width)};
     std::vector<Real<T>> undo;
     const auto load_b = [&](View<T> b) {
       sides.load_b(batch, whole(b));
-      undo = scale_right_sides(group, workspace, sides.op == Op::none ? rows : columns, whole(b));
+      undo = scale_right_sides(group, workspace, scales_of_b, whole(b));
     };
     const Scratch scratch(workspace);
     View<T> x;
@@ -66,7 +67,7 @@ Solved solve_system(DeviceGroup& group, Workspace& workspace, const System<T>& s
       load_b(x);
       solve(group, workspace, sides.op, system.factors, x, options);
     }
-    scale(group, workspace, sides.op == Op::none ? columns : rows, undo, whole(x));
+    scale(group, workspace, scales_of_x, undo, whole(x));
     sides.store_x(batch, whole(x));
     solved.end = batch.end;
   }
