@@ -64,7 +64,7 @@ using Threads = Systems;
 // The first of them to fall short in single precision factors again, under the others' feet.
 TEST_P(Threads, SolveWithOneObjectAtOnce) {
   const Matrix a = with_singular_values(precision(), geometric(40, 1e14));
-  for (const Int options : {0, every_option}) {
+  for (const Int options : {Int{0}, every_option}) {
     ASSERT_EQ(create(a, options), 0);
     std::vector<std::jthread> threads;
     for (int thread = 0; thread < 4; ++thread) {
