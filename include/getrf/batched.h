@@ -9,7 +9,8 @@ extern "C" {
 #endif
 
 /* These calls put their work on the handle's stream and return at once. A null handle means the thread's active one
- * (getrf_use). They neither wait for the device nor allocate on it, and can be captured in a CUDA graph.
+ * (getrf_use). They do not wait for the device, and can be captured in a CUDA graph. Only a batch of few large members
+ * takes workspace, which it allocates in the stream's order.
  *
  * Every pointer is device memory. A batch has `count` members, each with LAPACK's storage, pivots and info. d_info has
  * count entries, and a call that returns 0 writes them all. No size may be above 2^30.

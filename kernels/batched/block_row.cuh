@@ -109,13 +109,16 @@ class BlockRow {
     }
   }
 
-  /// The same in loops, for a few rows or a diagonal that is not `safe`.
-  __device__ void substitute_in_loops(int rows, int columns, bool unit, bool safe) const {
+  /// The same in loops, for a few rows or a diagonal that has an unsafe reciprocal.
+  __device__ void substitute_in_loops(int rows, int columns, bool unit) const {
     for (int column = threadIdx.x; column < columns; column += blockDim.x) {
       T* const x = x_ + column * ld_;
 #pragma unroll 1
       for (int k = 0; k < rows; ++k) {
-        if (!unit) x[k] = safe ? times(x[k], inverses_[k]) : quotient(x[k], triangle_[k + k * W]);
+        if (!unit) {
+          const T diagonal = triangle_[k + k * W];
+          x[k] = has_safe_reciprocal(diagonal) ? times(x[k], inverses_[k]) : quotient(x[k], diagonal);
+        }
 #pragma unroll 1
         for (int i = k + 1; i < rows; ++i) x[i] = minus_product(x[i], triangle_[i + k * W], x[k]);
       }
@@ -128,7 +131,7 @@ class BlockRow {
     if (safe && rows > few_rows) {
       substitute(columns, unit);
     } else {
-      substitute_in_loops(rows, columns, unit, safe);
+      substitute_in_loops(rows, columns, unit);
     }
     __syncthreads();
   }

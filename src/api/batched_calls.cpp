@@ -2,6 +2,7 @@
 #include <getrf/batched.h>
 
 #include "api/batch_arguments.hpp"
+#include "api/for_magma.hpp"
 
 using getrf::api::enqueue_batch;
 using getrf::api::Int;
@@ -88,6 +89,20 @@ using Routine = getrf::Batch::Routine;
                              .ipiv = d_ipiv_array,                                                                     \
                              .b = pointers("dB_array", dB_array, lddb)},                                               \
                             d_info, count);                                                                            \
+  }                                                                                                                    \
+  Int getrf_private_##P##getrs_batched(getrf_handle_t handle, char trans, Int n, Int nrhs, const T* const* dA_array,   \
+                                       Int ldda, const Int* const* d_ipiv_array, T* const* dB_array, Int lddb,         \
+                                       int64_t count) {                                                                \
+    return enqueue_batch<T>("getrf_" #P "getrs_batched", handle,                                                       \
+                            {.routine = Routine::getrs,                                                                \
+                             .trans = trans,                                                                           \
+                             .n = {n},                                                                                 \
+                             .nrhs = {nrhs},                                                                           \
+                             .a = pointers("dA_array", dA_array, ldda),                                                \
+                             .ipiv = d_ipiv_array,                                                                     \
+                             .b = pointers("dB_array", dB_array, lddb),                                                \
+                             .has_info = false},                                                                       \
+                            nullptr, count);                                                                           \
   }                                                                                                                    \
   Int getrf_##P##gesv_batched(getrf_handle_t handle, Int n, Int nrhs, T* const* dA_array, Int ldda,                    \
                               Int* const* d_ipiv_array, T* const* dB_array, Int lddb, Int* d_info, int64_t count) {    \

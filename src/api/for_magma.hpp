@@ -14,4 +14,18 @@ getrf_int_t getrf_private_zcgesv_gpu(char trans, getrf_int_t n, getrf_int_t nrhs
                                      getrf_int_t ldda, getrf_int_t* ipiv, const getrf_complex_double* dB,
                                      getrf_int_t lddb, getrf_complex_double* dX, getrf_int_t lddx, getrf_int_t* iter,
                                      getrf_int_t* info) GETRF_SYMBOL(getrf_private_zcgesv_gpu);
+
+/// As getrf_Xgetrs_batched, without infos.
+// NOLINTBEGIN(bugprone-macro-parentheses): T is a type
+#define GETRF_DECLARE_GETRS(X, T)                                                                                     \
+  getrf_int_t getrf_private_##X##getrs_batched(                                                                       \
+      getrf_handle_t handle, char trans, getrf_int_t n, getrf_int_t nrhs, const T* const* dA_array, getrf_int_t ldda, \
+      const getrf_int_t* const* d_ipiv_array, T* const* dB_array, getrf_int_t lddb, int64_t count)                    \
+      GETRF_SYMBOL(getrf_private_##X##getrs_batched);
+// NOLINTEND(bugprone-macro-parentheses)
+GETRF_DECLARE_GETRS(s, float)
+GETRF_DECLARE_GETRS(d, double)
+GETRF_DECLARE_GETRS(c, getrf_complex_float)
+GETRF_DECLARE_GETRS(z, getrf_complex_double)
+#undef GETRF_DECLARE_GETRS
 }

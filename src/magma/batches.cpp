@@ -1,7 +1,8 @@
 // MAGMA's batches. They only enqueue, on the queue's stream.
-#include <algorithm>
+#include <memory>
 #include <new>
 
+#include "api/for_magma.hpp"
 #include "arguments.hpp"
 #include "queue.hpp"
 #include "status.hpp"
@@ -25,23 +26,6 @@ Int enqueue(Routine routine, magma_queue_t queue, Arguments... arguments) {
   return result;
 }
 
-template <class Getrs, class T>
-Int getrs_batched(Getrs getrs, magma_trans_t trans, Int n, Int nrhs, T* const* dA_array, Int ldda,
-                  Int* const* dipiv_array, T* const* dB_array, Int lddb, Int count, magma_queue_t queue) {
-  if (count < 0 || queue == nullptr) return count < 0 ? -9 : -10;
-  if (count > queue->info_count) {
-    magma_queue_sync(queue);
-    void* memory = nullptr;
-    if (const Int result = getrf_malloc_device(queue->device, count * sizeof(Int), &memory); result != 0) {
-      return result > GETRF_ERROR_SETTING ? MAGMA_ERR_DEVICE_ALLOC : translate(result);
-    }
-    queue->infos.reset(memory);
-    queue->info_count = count;
-  }
-  Int* const infos = static_cast<Int*>(queue->infos.get());
-  return enqueue(getrs, queue, trans, n, nrhs, dA_array, ldda, dipiv_array, dB_array, lddb, infos, count);
-}
-
 template <class T>
 void set_pointers(const char* call, T** array, T* first, Int stride, Int count, magma_queue_t queue) {
   if (count < 0) return fail(call, "the count is negative");
@@ -61,26 +45,27 @@ void set_pointers(const char* call, T** array, T* first, Int stride, Int count, 
 GETRF_MAGMA_PRECISIONS(DEFINE_SET_POINTER)
 DEFINE_SET_POINTER(i, Int)
 
-#define DEFINE_BATCHES(X, T)                                                                                           \
-  Int magma_##X##getrf_batched(Int m, Int n, T* const* dA_array, Int ldda, Int* const* dipiv_array, Int* dinfo_array,  \
-                               Int count, magma_queue_t queue) {                                                       \
-    return enqueue(getrf_##X##getrf_batched, queue, m, n, dA_array, ldda, dipiv_array, dinfo_array, count);            \
-  }                                                                                                                    \
-  Int magma_##X##getrs_batched(magma_trans_t trans, Int n, Int nrhs, T* const* dA_array, Int ldda,                     \
-                               Int* const* dipiv_array, T* const* dB_array, Int lddb, Int count,                       \
-                               magma_queue_t queue) {                                                                  \
-    return getrs_batched(getrf_##X##getrs_batched, trans, n, nrhs, dA_array, ldda, dipiv_array, dB_array, lddb, count, \
-                         queue);                                                                                       \
-  }                                                                                                                    \
-  Int magma_##X##gesv_batched(Int n, Int nrhs, T* const* dA_array, Int ldda, Int* const* dipiv_array,                  \
-                              T* const* dB_array, Int lddb, Int* dinfo_array, Int count, magma_queue_t queue) {        \
-    return enqueue(getrf_##X##gesv_batched, queue, n, nrhs, dA_array, ldda, dipiv_array, dB_array, lddb, dinfo_array,  \
-                   count);                                                                                             \
-  }                                                                                                                    \
-  Int magma_##X##getri_outofplace_batched(Int n, T* const* dA_array, Int ldda, Int* const* dipiv_array,                \
-                                          T* const* dX_array, Int lddx, Int* dinfo_array, Int count,                   \
-                                          magma_queue_t queue) {                                                       \
-    return enqueue(getrf_##X##getri_batched, queue, n, dA_array, ldda, dipiv_array, dX_array, lddx, dinfo_array,       \
-                   count);                                                                                             \
+#define DEFINE_BATCHES(X, T)                                                                                          \
+  Int magma_##X##getrf_batched(Int m, Int n, T* const* dA_array, Int ldda, Int* const* dipiv_array, Int* dinfo_array, \
+                               Int count, magma_queue_t queue) {                                                      \
+    return enqueue(getrf_##X##getrf_batched, queue, m, n, dA_array, ldda, dipiv_array, dinfo_array, count);           \
+  }                                                                                                                   \
+  Int magma_##X##getrs_batched(magma_trans_t trans, Int n, Int nrhs, T* const* dA_array, Int ldda,                    \
+                               Int* const* dipiv_array, T* const* dB_array, Int lddb, Int count,                      \
+                               magma_queue_t queue) {                                                                 \
+    if (count < 0 || queue == nullptr) return count < 0 ? -9 : -10;                                                   \
+    return enqueue(getrf_private_##X##getrs_batched, queue, trans, n, nrhs, dA_array, ldda, dipiv_array, dB_array,    \
+                   lddb, count);                                                                                      \
+  }                                                                                                                   \
+  Int magma_##X##gesv_batched(Int n, Int nrhs, T* const* dA_array, Int ldda, Int* const* dipiv_array,                 \
+                              T* const* dB_array, Int lddb, Int* dinfo_array, Int count, magma_queue_t queue) {       \
+    return enqueue(getrf_##X##gesv_batched, queue, n, nrhs, dA_array, ldda, dipiv_array, dB_array, lddb, dinfo_array, \
+                   count);                                                                                            \
+  }                                                                                                                   \
+  Int magma_##X##getri_outofplace_batched(Int n, T* const* dA_array, Int ldda, Int* const* dipiv_array,               \
+                                          T* const* dX_array, Int lddx, Int* dinfo_array, Int count,                  \
+                                          magma_queue_t queue) {                                                      \
+    return enqueue(getrf_##X##getri_batched, queue, n, dA_array, ldda, dipiv_array, dX_array, lddx, dinfo_array,      \
+                   count);                                                                                            \
   }
 GETRF_MAGMA_PRECISIONS(DEFINE_BATCHES)

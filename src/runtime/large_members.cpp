@@ -105,6 +105,8 @@ void enqueue_in_turn(std::span<lu::DeviceGroup* const> groups, std::span<lu::Wor
 
 bool enqueue_large_members(const Placement& placement, void* callers_stream, const Batch& batch, lu::Options options,
                            const std::function<void()>& starting) {
+  // No memory holds a member of such bounds, and its size in bytes would overflow.
+  if (batch.m.value * (batch.n.value + batch.nrhs.value) > int64_t{1} << 50) return false;
   // Neither the panels nor a report may make the host wait.
   options.panel = lu::PanelPlace::gpu;
   options.progress = nullptr;

@@ -41,6 +41,23 @@ Matrix random_matrix(const Precision& precision, Int m, Int n, uint64_t seed) {
   return a;
 }
 
+Matrix with_ill_conditioned_l(const Precision& precision, Int n, std::initializer_list<Int> corners) {
+  constexpr Int block = 64;
+  const Matrix draws = random_matrix(precision_named('d'), block, block, 1);
+  const Matrix noise = random_matrix(precision, block, n, 2);
+  Matrix a = identity(n);
+  for (const Int corner : corners) {
+    for (Int j = corner; j < n; ++j) {
+      Scalar* const column = &a(corner, j);
+      for (Int k = std::min(j - corner, block - 1); k >= 0; --k) {
+        if (corner + k < j) column[k] = noise(k, j) / 1024.0;
+        for (Int i = k + 1; i < block; ++i) column[i] += (0.2 * draws(i, k).real() - 0.7) * column[k];
+      }
+    }
+  }
+  return a;
+}
+
 Matrix product(char trans, const Matrix& a, const Matrix& x) {
   const Op op = trans == 'N' ? Op::none : trans == 'T' ? Op::transpose : Op::conjugate_transpose;
   Matrix y{trans == 'N' ? a.m : a.n, x.n};

@@ -29,6 +29,9 @@ Matrix identity(Int n);
 Matrix inside_identity(const Matrix& block, Int n, Int corner);
 /// Parts uniform in [-1, 1), exact in single precision.
 Matrix random_matrix(const Precision& precision, Int m, Int n, uint64_t seed);
+/// L U, where L has 64 x 64 blocks with huge inverses on its diagonal, and U is near the identity. Substitution keeps
+/// the residual small; a product with the inverse does not.
+Matrix with_ill_conditioned_l(const Precision& precision, Int n, std::initializer_list<Int> corners);
 
 /// op(A) X
 Matrix product(char trans, const Matrix& a, const Matrix& x);

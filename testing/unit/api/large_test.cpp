@@ -8,25 +8,6 @@
 namespace getrf::testing {
 namespace {
 
-/// L U, where L has 64 x 64 blocks with huge inverses on its diagonal, and U is near the identity. Substitution keeps
-/// the residual small; a product with the inverse does not.
-Matrix with_ill_conditioned_l(const Precision& precision, Int n, std::initializer_list<Int> corners) {
-  constexpr Int block = 64;
-  const Matrix draws = random_matrix(precision_named('d'), block, block, 1);
-  const Matrix noise = random_matrix(precision, block, n, 2);
-  Matrix a = identity(n);
-  for (const Int corner : corners) {
-    for (Int j = corner; j < n; ++j) {
-      Scalar* const column = &a(corner, j);
-      for (Int k = std::min(j - corner, block - 1); k >= 0; --k) {
-        if (corner + k < j) column[k] = noise(k, j) / 1024.0;
-        for (Int i = k + 1; i < block; ++i) column[i] += (0.2 * draws(i, k).real() - 0.7) * column[k];
-      }
-    }
-  }
-  return a;
-}
-
 class IllConditionedL : public Fixture {};
 
 TEST_P(IllConditionedL, KeepsTheResidualSmall) {

@@ -100,6 +100,20 @@ TEST_P(BatchOnGpu, OtherStreamsWorkDuringACaptureAndAGraphOutlivesARelease) {
   for (cudaStream_t stream : streams) EXPECT_EQ(cudaStreamDestroy(stream), cudaSuccess);
 }
 
+TEST_P(BatchOnGpu, ProductsKeepEveryBitOfSinglePrecision) {
+  for (const Int n : {32, 100, 2048}) {
+    // [I (1 + 2^-20) I; I/2 I], whose last pivot TF32 would round
+    Matrix a = identity(n);
+    for (Int i = 0; i < n / 2; ++i) {
+      a(i, n / 2 + i) = 1 + 0x1p-20;
+      a(n / 2 + i, i) = 0.5;
+    }
+    StoredBatch batch = store_batch(Form::strided, {a});
+    batch.getrf();
+    EXPECT_EQ(batch.a.fetch()[0](n - 1, n - 1), 0.5 - 0x1p-21) << n;
+  }
+}
+
 TEST_P(BatchOnGpu, InfosMayLieInPinnedMemory) {
   for (const Int n : {10, 50, 300}) {
     const StoredBatch batch = store_batch(Form::pointers, {random(n, n), Matrix{n, n}});

@@ -105,6 +105,15 @@ TEST_P(BatchNumbers, SolvesDivideBySubnormalPivots) {
   }
 }
 
+TEST_P(BatchNumbers, AnIllConditionedLKeepsTheResidualSmall) {
+  for (const Int n : {100, is_on(Machine::Kind::cuda) ? 1040 : 200}) {
+    const Matrix a = with_ill_conditioned_l(precision(), n, {0});
+    StoredBatch batch = store_batch(Form::strided, {a});
+    batch.getrf();
+    EXPECT_TRUE(is_lu(precision(), a, batch.factors()[0])) << n;
+  }
+}
+
 TEST_P(BatchNumbers, FirstOfEqualMagnitudesIsThePivot) {
   wherever(from_rows({{1}, {-2}, {2}}),
            [](const Matrix& /*a*/, const Factors& f, Int k) { EXPECT_EQ(f.ipiv[k], k + 2); });
@@ -169,6 +178,18 @@ TEST_P(BatchComplexNumbers, DivisionNeitherOverflowsNorUnderflows) {
       EXPECT_EQ(f.info, 0);
       EXPECT_EQ(f.lu(k + 1, k), Scalar(0.25, -0.25));
     });
+  }
+}
+
+TEST_P(BatchComplexNumbers, AHugePivotDoesNotSpoilTheDivisionByAnOrdinaryOne) {
+  const double huge = precision().single ? 0x1p100 : 0x1p1000;
+  for (const auto& [n, nrhs] : {std::pair<Int, Int>{5, 1}, {40, 1}, {40, 9}}) {
+    const Matrix a = inside_identity(from_rows({{0.5, 0}, {0, huge}}), n, 0);
+    Matrix x{n, nrhs};
+    for (Int j = 0; j < nrhs; ++j) x(0, j) = huge;
+    StoredBatch batch = store_batch(Form::strided, {a}, {product('N', a, x)});
+    EXPECT_EQ(batch.gesv(), std::vector<Int>(1));
+    EXPECT_TRUE(batch.b.fetch()[0] == x) << n << ", " << nrhs;
   }
 }
 

@@ -1,4 +1,6 @@
 // Which batches go member by member through the algorithms of the single calls, and what happens if that way is shut.
+#include <gmock/gmock.h>
+
 #include "testing/unit/batched/stored_batch.hpp"
 
 namespace getrf::testing {
@@ -67,6 +69,19 @@ TEST_P(ReproducibleBatches, TheCountChangesNoBit) {
     EXPECT_TRUE(alone.b.fetch() == many.b.fetch()) << n;
     EXPECT_TRUE(solves(precision(), 'N', a[0], alone.b.fetch()[0], b[0]));
   }
+}
+
+TEST_P(ReproducibleBatches, BoundsThatNoMemoryHoldsAreRefused) {
+  settings().batch_path = lu::BatchPath::faster;
+  settings().reproducible = true;
+  const Matrix a = random(2, 2);
+  const StoredBatch batch = store_batch(Form::pointers, {a});
+  const Buffer two = context->device_integers({2});
+  EXPECT_EQ(CALL(getrf_vbatched, handle(), 1 << 30, 1 << 30, two.at(), two.at(), batch.a.pointers.at(), two.at(),
+                 batch.ipiv_pointers.at(), batch.info.at(), 1),
+            GETRF_ERROR_SETTING);
+  EXPECT_THAT(getrf_last_error(), ::testing::HasSubstr("too little device memory"));
+  EXPECT_TRUE(batch.a.fetch()[0] == a);
 }
 
 RUN_ACROSS(precisions, ReproducibleBatches, {host_machine, cuda_machine},

@@ -175,12 +175,22 @@ TEST_P(BatchExtremes, HalfAMillionRightHandSides) {
 }
 
 TEST_P(BatchExtremes, MembersOfTwoLongRowsOrColumns) {
-  expect_factored(Form::strided, {random(70001, 2)}, 2);
-  expect_factored(Form::strided, {random(2, 70001)}, 2);
+  const Int length = is_on(Machine::Kind::cuda) ? 4194305 : 70001;
+  expect_factored(Form::strided, {random(length, 2)}, 2);
+  expect_factored(Form::strided, {random(2, length)}, 2);
 }
 
 RUN_ACROSS(precisions, BatchExtremes, {host_machine, cuda_machine},
            [](const Variant& v) { return v.precision->letter == 's'; });
+
+class BatchOfLongColumns : public BatchSizes {};
+
+TEST_P(BatchOfLongColumns, IsSolvedThoughEightOfThemExceedSharedMemory) {
+  constexpr Int n = 1760;
+  expect_solved(Form::strided, random_members(n, n, 1), random_members(n, 9, 1, 2), 2);
+}
+
+RUN_ACROSS(precisions, BatchOfLongColumns, {cuda_machine}, [](const Variant& v) { return v.precision->letter == 'z'; });
 
 }  // namespace
 }  // namespace getrf::testing
