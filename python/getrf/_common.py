@@ -19,7 +19,8 @@ def load_cublas() -> None:
     """Comes before a call that may use a GPU."""
     missing = _core.load_cublas([folder for folder in sys.path if isinstance(folder, str)])
     if missing is not None:
-        message = f"getrf cannot use the GPU, since {missing} was not found; `pip install nvidia-cublas` provides it"
+        package = "nvidia-cublas-cu12" if missing.endswith(".12") else "nvidia-cublas"
+        message = f"getrf cannot use the GPU, since {missing} was not found; `pip install {package}` provides it"
         warnings.warn(message, RuntimeWarning, stacklevel=2)
 
 
@@ -51,29 +52,42 @@ def share_factors(xp: Any, lu: Array, ipiv: Array, batch: Sequence[int]) -> tupl
     return xp.broadcast_to(lu, (*batch, *lu.shape[-2:])), xp.broadcast_to(ipiv, (*batch, ipiv.shape[-1]))
 
 
+def _signed_pivots(xp: Any, lu: Array, ipiv: Array) -> Array:
+    """Their product is the determinant."""
+    pivots = lu.diagonal(0, -2, -1)
+    return xp.where(ipiv != xp.ones_like(ipiv).cumsum(-1), -pivots, pivots)
+
+
 def sign_and_logarithm(xp: Any, lu: Array, ipiv: Array) -> tuple[Array, Array]:
     """Of the determinant."""
-    pivots = lu.diagonal(0, -2, -1)
-    sizes = abs(pivots)
-    exchanged = ipiv != xp.ones_like(ipiv).cumsum(-1)
-    signs = xp.where(exchanged, -pivots, pivots)
+    signs = _signed_pivots(xp, lu, ipiv)
+    sizes = abs(signs)
     signs = xp.sign(signs) if sizes.dtype == signs.dtype else signs / xp.where(sizes == 0, 1, sizes)
     return signs.prod(-1) + 0, xp.log(sizes).sum(-1)  # adding 0 turns -0 into 0
 
 
 def determinant(xp: Any, lu: Array, ipiv: Array) -> Array:
+    """The plain product is the more accurate, but serves only where no partial product can leave the range."""
+    pivots = _signed_pivots(xp, lu, ipiv)
+    sizes = abs(pivots)
+    stays_in_range = abs(xp.log(sizes)).sum(-1) < -math.log(xp.finfo(sizes.dtype).tiny)
     sign, logarithm = sign_and_logarithm(xp, lu, ipiv)
-    return sign * xp.exp(logarithm)
+    return xp.where(stays_in_range, pivots.prod(-1), sign * xp.exp(logarithm))
 
 
 def pivot_lift(xp: Any, lu: Array) -> Array:
     """What to add to U's diagonal so that no pivot is zero.
 
     The derivative of det(A) is the adjugate, a polynomial in the pivots. So det(A) inv(A) gives it for a singular A
-    too, once each zero pivot is replaced by one that is negligible beside all the others.
+    too, once each zero pivot is replaced by one that is negligible beside all the others. Many such pivots have to be
+    larger, or their product would underflow.
     """
     sizes = abs(lu.diagonal(0, -2, -1))
     if sizes.shape[-1] == 0:
         return sizes
-    smallest = xp.amin(xp.where(sizes == 0, 1, sizes), -1)[..., None]
-    return xp.where(sizes == 0, smallest * xp.finfo(sizes.dtype).eps, 0)
+    is_zero, limits = sizes == 0, xp.finfo(sizes.dtype)
+    largest = xp.amax(abs(xp.triu(lu)), (-2, -1))[..., None]
+    smallest = xp.amin(xp.where(is_zero, xp.where(largest == 0, 1, largest), sizes), -1)
+    zeros = xp.where(is_zero, xp.ones_like(sizes), 0).sum(-1)
+    fraction = xp.clip(xp.exp(0.75 * math.log(limits.tiny) / zeros), float(limits.eps), 1)
+    return xp.where(is_zero, (smallest * fraction)[..., None], 0)

@@ -110,7 +110,8 @@ def is_row_major(x: Array, writable: bool) -> bool:
 
 
 def row_major_copy(x: Array) -> Array:
-    return x.copy()
+    with x.device:
+        return x.copy()
 
 
 def stream(x: Array) -> int | None:

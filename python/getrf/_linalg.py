@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from . import _core, _numpy
 from ._common import Array, first_singular, member_name
-from ._operands import Framework, as_arrays, as_columns, check_square, in_one_precision, prepare
+from ._operands import Framework, as_arrays, as_columns, check_square, in_one_precision, on_device_of, prepare
 
 Host: TypeAlias = NDArray[Any] | Sequence[Any]
 Tensor = TypeVar("Tensor")
@@ -118,11 +118,12 @@ def lu_factor(a: Any, overwrite_a: bool = False, check_finite: bool | None = Non
     framework, (matrices,) = prepare({"a": a})
     if matrices.ndim < 2:
         raise ValueError(f"a must be a matrix or a stack of them, but has shape {tuple(matrices.shape)}")
-    _check_finite(framework, matrices, "a", check_finite)
-    lu, ipiv, info = framework.lu_factor(matrices, overwrite_a)
-    if (check_finite or framework.is_at_hand(info)) and (singular := first_singular(info)):
-        _warn_singular(member_name("a", info.shape, singular[0]), singular[1])
-    return lu, ipiv - 1
+    with on_device_of(framework, matrices):
+        _check_finite(framework, matrices, "a", check_finite)
+        lu, ipiv, info = framework.lu_factor(matrices, overwrite_a)
+        if (check_finite or framework.is_at_hand(info)) and (singular := first_singular(info)):
+            _warn_singular(member_name("a", info.shape, singular[0]), singular[1])
+        return lu, ipiv - 1
 
 
 def trans_letter(trans: int | str) -> str:
@@ -159,12 +160,13 @@ def lu_solve(
     if piv.shape != lu.shape[:-1] or not framework.dtype_name(piv).startswith(("int", "uint")):
         raise ValueError(f"piv must hold integers and have shape {tuple(lu.shape[:-1])}")
     columns = as_columns(framework, lu.shape, "lu", sides)
-    _check_finite(framework, sides, "b", check_finite)
-    is_bad = ((piv < 0) | (piv >= lu.shape[-1])).any(-1)
-    checked = check_finite or framework.is_at_hand(is_bad)
-    if checked and is_bad.any():
-        raise ValueError(f"piv has an entry outside 0 to {lu.shape[-1] - 1}; pivots count from 0")
-    x = framework.lu_solve(lu, framework.astype(piv, "int32") + 1, columns, letter, overwrite_b)
-    if not checked:
-        x = framework.xp.where(is_bad[..., None, None], float("nan"), x)
+    with on_device_of(framework, lu):
+        _check_finite(framework, sides, "b", check_finite)
+        is_bad = ((piv < 0) | (piv >= lu.shape[-1])).any(-1)
+        checked = check_finite or framework.is_at_hand(is_bad)
+        if checked and is_bad.any():
+            raise ValueError(f"piv has an entry outside 0 to {lu.shape[-1] - 1}; pivots count from 0")
+        x = framework.lu_solve(lu, framework.astype(piv, "int32") + 1, columns, letter, overwrite_b)
+        if not checked:
+            x = framework.xp.where(is_bad[..., None, None], float("nan"), x)
     return x[..., 0] if sides.ndim == 1 else x

@@ -9,7 +9,7 @@ import numpy as np
 from . import _core
 from ._common import Array, load_cublas, singular_error
 from ._linalg import SlogdetResult, trans_letter
-from ._operands import as_arrays, as_columns, in_one_precision, prepare
+from ._operands import as_arrays, as_columns, in_one_precision, on_device_of, prepare
 from ._progress import listener
 
 
@@ -67,7 +67,7 @@ class LU:
         self._framework = framework
         self._refines = refine or lower_precision
         self._template = framework.row_major_copy(matrix[:0])  # of the results' kind, device and type
-        self._tracked = matrix if getattr(matrix, "requires_grad", False) else None
+        self._tracked = matrix if getattr(matrix, "requires_grad", False) and framework.xp.is_grad_enabled() else None
         stream = framework.stream(self._template)
         if stream is not None or len(matrix) >= 128:
             load_cublas()
@@ -76,6 +76,8 @@ class LU:
         by_columns = True
         if overwrite_a and framework.is_row_major(matrix.T, writable=True):
             stored = matrix.T
+            if framework.xp.__name__ == "torch":  # a backward pass that needs a's values must notice their loss
+                framework.xp.autograd.graph.increment_version(matrix)
         elif stream is None and framework.is_row_major(matrix, writable=False):
             stored, by_columns = matrix, False
         else:
@@ -106,7 +108,8 @@ class LU:
         """Solves a @ x = b. b and trans are as for lu_solve. With PyTorch, x is differentiable in a and b."""
         letter, sides = trans_letter(trans), self._array(b, "b")
         if self._needs_two_parts(sides):
-            return self.solve(sides.real, trans) + 1j * self.solve(sides.imag, trans)
+            with on_device_of(self._framework, sides):
+                return self.solve(sides.real, trans) + 1j * self.solve(sides.imag, trans)
         sides = self._framework.astype(sides, self._numpy_type().name)
         columns = self._as_one_matrix(sides)
         if self._tracked is not None or getattr(columns, "requires_grad", False):
@@ -147,8 +150,9 @@ class LU:
     def det(self) -> Array:
         """The determinant."""
         self._refuse_gradients("det")
-        sign, logarithm = self.slogdet()
-        return sign * self._framework.xp.exp(logarithm)
+        sign, logarithm = self._factors.slogdet(self._stream())
+        dtype = self._numpy_type()
+        return self._from_host(dtype.type((sign if dtype.kind == "c" else sign.real) * np.exp(logarithm)))
 
     def schur(self, b: Any, c: Any, d: Any) -> Array:
         """The Schur complement d - c @ inv(a) @ b, for b of shape (n, k), c of shape (m, n) and d of shape (m, k)."""
@@ -213,7 +217,8 @@ class LU:
 
     def _as_one_matrix(self, b: Array) -> Array:
         columns = self._framework.xp.moveaxis(as_columns(self._framework, self.shape, "a", b), -2, 0)
-        return columns.reshape(self.shape[0], math.prod(columns.shape[1:]))
+        with on_device_of(self._framework, b):
+            return columns.reshape(self.shape[0], math.prod(columns.shape[1:]))
 
     def _shaped_like(self, x: Array, b: Array) -> Array:
         if b.ndim == 1:

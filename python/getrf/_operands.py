@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Protocol
 
 from numpy import ndarray
@@ -51,19 +52,24 @@ def _owner(x: Any) -> Framework | None:
     """A framework is imported only if the program has done so."""
     if type(x) is ndarray:
         return None
-    if "torch" in sys.modules and isinstance(x, sys.modules["torch"].Tensor):
+    if isinstance(x, getattr(sys.modules.get("torch"), "Tensor", ())):
         from . import _torch
 
         return _torch
-    if "cupy" in sys.modules and isinstance(x, sys.modules["cupy"].ndarray):
+    if isinstance(x, getattr(sys.modules.get("cupy"), "ndarray", ())):
         from . import _cupy
 
         return _cupy
-    if "jax" in sys.modules and isinstance(x, sys.modules["jax"].Array):
+    if isinstance(x, getattr(sys.modules.get("jax"), "Array", ())):
         from . import _jax
 
         return _jax
     return None
+
+
+def on_device_of(framework: Framework, x: Array) -> AbstractContextManager[Any]:
+    """CuPy computes on its current device, wherever the operands are."""
+    return x.device if framework.xp.__name__ == "cupy" else nullcontext()
 
 
 def as_arrays(operands: dict[str, Any]) -> tuple[Framework, dict[str, Array]]:

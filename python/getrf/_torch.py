@@ -200,6 +200,8 @@ def is_row_major(x: Array, writable: bool) -> bool:
 
 
 def row_major_copy(x: Array) -> Array:
+    if torch.func.debug_unwrap(x) is not x:
+        raise TypeError("LU cannot work under torch.vmap or torch.func.grad; lu_factor and lu_solve can")
     return x.new_empty(x.shape).copy_(x.detach())
 
 

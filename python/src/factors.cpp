@@ -4,6 +4,7 @@
 #include <nanobind/stl/pair.h>
 
 #include "arrays.hpp"
+#include "host.hpp"
 
 namespace getrf::python {
 namespace {
@@ -49,8 +50,15 @@ class Factors {
   Int solve(char trans, const Input& b, const std::optional<nb::ndarray<double, nb::c_contig>>& errors, Stream stream) {
     return call(stream, [&]<class T>(T, BlockingHandle&) {
       const RowMajor<T> x(b, precision_);
-      return Routines<T>::factors_solve(factors_.get(), GETRF_ROW_MAJOR, trans, x.n, x.data, x.ld,
-                                        errors ? errors->data() : nullptr, errors ? errors->data() + x.n : nullptr);
+      const Int step = host::columns_at_a_time(x.m, x.n);
+      const Progress check_signals = watch(Py_None);
+      for (Int done = 0;; done += step) {
+        double* const forward = errors ? errors->data() + done : nullptr;
+        const Int info = Routines<T>::factors_solve(factors_.get(), GETRF_ROW_MAJOR, trans, std::min(step, x.n - done),
+                                                    x.data + done, x.ld, forward, errors ? forward + x.n : nullptr);
+        if (info != 0 || x.n - done <= step) return info;
+        check_signals(0);
+      }
     });
   }
 

@@ -54,13 +54,6 @@ int64_t members_at_a_time(const Strided& a, int64_t columns, size_t element_size
   return std::min(a.count(), std::max<int64_t>(1, thread_count() * int64_t{MiB / 2} / bytes + thread_count() - 1));
 }
 
-/// How many right-hand sides to solve in one call. A long solve on the CPU goes in steps, so that it can be
-/// interrupted.
-Int columns_at_a_time(Int n, Int nrhs) {
-  const int64_t step = std::max<int64_t>(512, (int64_t{1} << 33) / n / n);
-  return nrhs > step && getrf_get_backend() == GETRF_BACKEND_HOST ? static_cast<Int>(step) : nrhs;
-}
-
 template <class T>
 void substitute_one(char trans, Int n, const T* a, const Int* ipiv, T* b, Int nrhs, const Progress& progress) {
   const Int step = columns_at_a_time(n, nrhs);
@@ -197,6 +190,11 @@ void in_steps(const Packed& a, int64_t columns, const Progress& progress, const 
 }
 
 }  // namespace
+
+Int columns_at_a_time(Int n, Int nrhs) {
+  const int64_t step = std::max<int64_t>(512, (int64_t{1} << 33) / std::max<int64_t>(1, int64_t{n} * n));
+  return nrhs > step && getrf_get_backend() == GETRF_BACKEND_HOST ? static_cast<Int>(step) : nrhs;
+}
 
 void factor(const Packed& a, Int* ipiv, Int* info, const Progress& progress) {
   BlockingHandle handle(is_batch(a) ? GETRF_BACKEND_HOST : GETRF_BACKEND_AUTO);

@@ -6,6 +6,10 @@
 
 namespace getrf::python::host {
 
+/// How many right-hand sides to solve in one call. A long solve on the CPU goes in steps, so that it can be
+/// interrupted.
+Int columns_at_a_time(Int n, Int nrhs);
+
 void factor(const Packed& a, Int* ipiv, Int* info, const Progress& progress);
 
 /// X overwrites B. There is one matrix of factors for each member of B, or one for all.

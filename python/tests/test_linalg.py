@@ -113,6 +113,11 @@ def test_determinants_do_not_overflow_on_the_way(kind):
     assert_close(kind.values(logarithm), 1500 * np.log(10))
 
 
+def test_a_determinant_of_small_integers_is_exact(kind):
+    a = kind.array(np.diag(np.float32([2, 3, 4, 5])))
+    assert kind.values(getrf.det(a)) == kind.values(getrf.LU(a).det()) == 120
+
+
 def test_an_infinite_determinant_has_a_sign(kind):
     a = kind.array(np.diag([2, -np.inf]))
     assert [kind.values(x) for x in (getrf.det(a), *getrf.slogdet(a))] == [-np.inf, -1, np.inf]

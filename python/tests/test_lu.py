@@ -131,6 +131,28 @@ def test_autograd(kind):
         getrf.LU(inputs[0]).inv()
 
 
+@pytest.mark.parametrize("kind", kinds("torch"))
+def test_autograd_sees_what_the_object_does(kind):
+    torch = kind.module
+    weights = kind.array(regular(2, 2)).requires_grad_()
+    with torch.no_grad():
+        frozen = getrf.LU(weights)
+    assert not frozen.solve([1, 2]).requires_grad and not frozen.inv().requires_grad
+    with pytest.raises(TypeError, match="LU cannot work under torch.vmap"):
+        torch.vmap(frozen.solve)(weights.detach())
+    a = kind.array(regular(2, 2)).T
+    loss = (weights * a).sum()
+    getrf.LU(a, overwrite_a=True)
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        loss.backward()
+
+
+def test_many_right_hand_sides_go_in_steps():
+    a, b = regular(1500, 1500), random(1500, 3900)
+    x = getrf.LU(a).solve(b)
+    assert_close(a @ x[:, ::7], b[:, ::7])
+
+
 @pytest.mark.parametrize("kind", kinds("jax"))
 def test_jit_is_refused(kind):
     a = kind.array(np.eye(2))

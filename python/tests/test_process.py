@@ -105,6 +105,11 @@ def test_ctrl_c_needs_no_progress_report():
     )
 
 
+def test_a_framework_may_be_blocked(monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    assert getrf.solve([[2.0]], [1.0]) == 0.5
+
+
 def test_a_forked_child_computes():
     python_output(
         """

@@ -52,12 +52,20 @@ def test_derivatives(kind, name, dtype):
         ([[0.0, 1, 0], [0, 0, 1], [0, 0, 0]], [[0.0, 0, 0], [0, 0, 0], [1, 0, 0]]),
         (np.diag([1e20, 1, 0]), np.diag([0, 0, 1e20])),
         ([[0.0]], [[1.0]]),
+        (np.eye(14, k=1), -np.eye(14, k=-13)),
+        (np.float32([[0, 1e-10], [0, 0]]), np.float32([[0, 0], [-1e-10, 0]])),
     ],
 )
 def test_the_gradient_of_a_zero_determinant(kind, a, expected):
     a = kind.array(a).requires_grad_()
     getrf.det(a).backward()
     assert_close(kind.values(a.grad), expected)
+
+
+def test_many_zero_pivots_leave_the_gradient_finite(kind):
+    a = kind.array(np.eye(30, k=1, dtype="float32")).requires_grad_()
+    getrf.det(a).backward()
+    np.testing.assert_allclose(kind.values(a.grad), -np.eye(30, k=-29), atol=0.15)
 
 
 @pytest.mark.parametrize("name", ["solve", "inv", "det", "slogdet"])

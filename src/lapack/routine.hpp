@@ -88,7 +88,8 @@ class OnCpu {
     try {
       before_ = &runtime::active_handle();
       cpu_.settings.log = before_->settings.log;
-      if (before_->settings.reproducible) warn_once("GETRF_REPRODUCIBLE=1 cannot hold, since the GPU has failed");
+      if (before_->settings.reproducible)
+        warn_once("GETRF_REPRODUCIBLE=1 cannot hold, since the GPU has failed or has too little memory");
     } catch (const std::exception&) {
       // The thread has no handle, and the environment cannot be read.
     }

@@ -1,4 +1,5 @@
 // LAPACK's routines, on matrices in host memory and with integers of either width.
+#include <dlfcn.h>
 #include <getrf/getrf.h>
 
 #include <atomic>
@@ -35,6 +36,12 @@ bool pays_for_starting_the_gpu(const Request& request) {
   static constinit std::atomic<int64_t> elements = 0;
   return elements >= tuning::preload_start_elements ||
          (elements += request.m * request.n) >= tuning::preload_start_elements;
+}
+
+/// Of the program's OpenMP runtime. Inside its regions, a BLAS with threads of its own prints a warning at every call.
+bool is_in_parallel_region() {
+  auto* const in_parallel = reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, "omp_in_parallel"));
+  return in_parallel != nullptr && in_parallel() != 0;
 }
 
 /// Many callers test only info > 0. They then compute NaNs rather than plausible numbers.
@@ -93,6 +100,10 @@ Result serve_on_host(getrf_handle& handle, const Request& request) {
     const getrf_int_t backend = getrf_get_backend();
     if (backend < 0) return {.status = backend};
     if (backend != GETRF_BACKEND_CUDA) return {"no GPU is in use"};
+  }
+  if (is_in_parallel_region()) {
+    if (getrf_get_backend() != GETRF_BACKEND_CUDA) return {"the caller's threads have the CPU"};
+    handle.settings.panel = lu::PanelPlace::gpu;
   }
   // The next call forgets it.
   const auto startup = runtime::last_path().startup;

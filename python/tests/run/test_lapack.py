@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from run.launch import in_four_precisions, program, routines_on
+from run.launch import in_four_precisions, program, routines_on, run
 
 Build = Callable[[str, str, int | None], str]
 CALLED = in_four_precisions("?getrf", "?getrs", "?gesv", "?getri", "?gecon")
@@ -67,6 +67,13 @@ def test_failure_before_any_work_is_forwarded() -> None:
 def test_gecon_keeps_the_workspace_that_lapack_reads() -> None:
     result = program("sylvester_estimate", GETRF_LOG="1", GETRF_OFFLOAD_MIN="0")
     assert "dgecon" in result.stderr and result.stdout == program("sylvester_estimate").stdout
+
+
+def test_the_cpu_is_left_to_a_parallel_region() -> None:
+    pytest.importorskip("torch")
+    source = "import torch; torch.set_num_threads(2); torch.linalg.det(torch.eye(300).repeat(8, 1, 1))"
+    log = run(sys.executable, "-c", source, GETRF_LOG="1", GETRF_OFFLOAD_MIN="0", GETRF_BACKEND="host").stderr
+    assert "the caller's threads have the CPU" in log and "Warning" not in log
 
 
 def test_threads_and_forks() -> None:
