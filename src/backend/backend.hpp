@@ -93,6 +93,9 @@ struct DeviceProperties {
   bool reads_pageable = false;        ///< kernels can work on ordinary host memory
   bool needs_full_alignment = false;  ///< complex elements must lie at multiples of their whole size
   bool has_int8_gemm = false;         ///< the build has our own kernel for integer products on this card
+  int multiprocessors = 0;            ///< that the context may use
+  int largest_cluster = 0;            ///< in blocks; 0 without clusters
+  int shared_bytes = 0;               ///< the most that one block can have
 };
 
 /// Memory for the work that follows on a caller's stream, or null if there is too little. It is freed in that stream's

@@ -13,9 +13,11 @@ namespace getrf::lu {
   throw Error(GETRF_ERROR_SETTING, "GETRF_REPRODUCIBLE=1 cannot keep the same bits with " + what);
 }
 
-/// Equal for two devices that give the same bits.
-constexpr int model_of(const DeviceProperties& device) {
-  return 4 * device.generation + (device.slow_double ? 2 : 0) + (device.has_int8_gemm ? 1 : 0);
+/// Equal for two devices that give the same bits. The three sizes decide how wide a panel's leaves are.
+constexpr int64_t model_of(const DeviceProperties& device) {
+  const int64_t kind = 4 * device.generation + (device.slow_double ? 2 : 0) + (device.has_int8_gemm ? 1 : 0);
+  return kind << 48 | int64_t{device.multiprocessors} << 32 | int64_t{device.largest_cluster} << 24 |
+         device.shared_bytes;
 }
 
 /// The width of the block columns of a reproducible factorization or solve, on one device as on several.

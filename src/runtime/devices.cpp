@@ -14,8 +14,10 @@ Backend* choose_backend(const Settings& settings, Memory memory) {
   if (settings.backend_override != nullptr) return settings.backend_override;
   if (settings.backend == GETRF_BACKEND_HOST) return &host_backend();
   if (Backend* const cuda = running_cuda()) return cuda;
+  // The CPU gives other bits.
+  const bool cpu_may_stand_in = memory == Memory::host && !settings.reproducible;
   if (cuda_is_lost()) {
-    if (memory == Memory::host) return nullptr;
+    if (cpu_may_stand_in) return nullptr;
     throw Error(GETRF_ERROR_NO_DEVICE,
                 "CUDA works neither in a child that was forked after it started, nor during exit");
   }
@@ -23,7 +25,7 @@ Backend* choose_backend(const Settings& settings, Memory memory) {
   const Attempt<Backend*>& cuda = start_cuda();
   if (cuda.failure() != nullptr && settings.backend == GETRF_BACKEND_AUTO) {
     if (cuda.failure()->status() == GETRF_ERROR_NO_DEVICE) return &host_backend();
-    if (memory == Memory::host) return nullptr;
+    if (cpu_may_stand_in) return nullptr;
   }
   return cuda.value();
 }
@@ -77,7 +79,7 @@ Placement place_host_call(const Settings& settings, int ngpu) {
     static_cast<void>(placement.start());
     return placement;
   } catch (const Error&) {
-    if (settings.backend != GETRF_BACKEND_AUTO) throw;
+    if (settings.backend != GETRF_BACKEND_AUTO || settings.reproducible) throw;
     return {&host_backend(), std::vector<int>(std::max(ngpu, 1), 0)};
   }
 }

@@ -63,10 +63,12 @@ target_link_libraries(mpi_one_library PRIVATE getrf_scalapack getrf_mpi)
 getrf_add_mpi_test(mpi_one_library COMMAND ${mpiexec} $<TARGET_FILE:mpi_one_library>)
 
 add_dependencies(getrf_mpi_tests mpi_test mpi_example mpi_one_library testing_sgetrf_mpi testing_dgetrf_mpi
-                 testing_zgetrf_mpi testing_cgesv_mpi)
+                 testing_zgetrf_mpi testing_cgesv_mpi testing_cgesv)
 
 getrf_add_mpi_test(mpi_tester_solver COMMAND ${mpiexec} $<TARGET_FILE:testing_cgesv_mpi>
                    -n 0 -n 250 --nrhs 70 --nb 16 -p 2 -l)
+getrf_add_mpi_test(mpi_tester_checksum COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/compare_checksums
+                   $<TARGET_FILE:testing_cgesv> ${mpiexec} $<TARGET_FILE:testing_cgesv_mpi> -p 2)
 getrf_add_mpi_test(mpi_tester_row COMMAND ${mpiexec} $<TARGET_FILE:testing_sgetrf_mpi>
                    -n 0 -n 150 -n 90,150 --nb 16 -c2 -l --det --matrix rand_ufl)
 getrf_add_mpi_test(mpi_tester_grid COMMAND ${mpiexec} $<TARGET_FILE:testing_zgetrf_mpi>

@@ -120,7 +120,7 @@ bool run_grid_trial(const Options& options, const ProcessGrid& grid, const Sourc
   const Size of_b{source.m, options.nrhs};
   System<T> system{source,
                    {grid, {source.m, source.n}, layout},
-                   generate<T>({.family = Family::randn}, of_b, Seed::right_side),
+                   generate<T>(right_side_kind(options.matrix), of_b, Seed::right_side),
                    {grid, of_b, layout},
                    options.job == Job::gesv};
   bool all_ok = true;

@@ -49,6 +49,11 @@ struct MatrixKind {
   [[nodiscard]] bool is_hermitian() const { return family >= Family::poev; }
 };
 
+/// Of the right-hand sides for a matrix of this kind. A tiny matrix needs a small B, or X would overflow.
+inline MatrixKind right_side_kind(const MatrixKind& matrix) {
+  return {.family = Family::rands, .scale = matrix.scale == Scale::ufl ? Scale::small : Scale::one};
+}
+
 /// Reads a name such as "svd_geo_ufl".
 MatrixKind parse_matrix_kind(std::string_view name);
 

@@ -44,10 +44,7 @@ class Trial {
     memory_ = host_memory(ld * (source.n + options.nrhs) * sizeof(T), options.pinned);
     factors_.lu = {static_cast<T*>(memory_.get()), source.m, source.n, ld};
     if (options.job == Job::getrf) return;
-    // A tiny matrix needs a small B, or X would overflow.
-    const MatrixKind kind = {.family = Family::rands,
-                             .scale = options.matrix.scale == Scale::ufl ? Scale::small : Scale::one};
-    factors_.solution = {generate<T>(kind, {source.m, options.nrhs}, Seed::right_side),
+    factors_.solution = {generate<T>(right_side_kind(options.matrix), {source.m, options.nrhs}, Seed::right_side),
                          factors_.lu.block(0, source.n, source.m, options.nrhs)};
     if (options.job != Job::gesvx) return;
     factors_.solution->exact = generate<T>({.family = Family::rands}, {source.m, options.nrhs}, Seed::right_side);

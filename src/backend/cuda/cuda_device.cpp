@@ -41,7 +41,9 @@ DeviceProperties start_card(int ordinal, CUcontext context) {
           .slow_double = double_slowdown >= 16,
           .reads_pageable = card.pageableMemoryAccess != 0,
           .needs_full_alignment = true,
-          .has_int8_gemm = has_int8_gemm};
+          .has_int8_gemm = has_int8_gemm,
+          .largest_cluster = queue.largest_cluster,
+          .shared_bytes = queue.shared_bytes};
 }
 
 /// Opens a card to a context. Unless it is kept it is closed again, or a faulty link would spoil the program's own
@@ -80,8 +82,7 @@ class PeerAccess {
 
 CudaDevice::CudaDevice(int ordinal, ContextName context)
     : ordinal_(ordinal), properties_(start_card(ordinal, context.handle)), context_(context, ordinal) {
-  check(cudaDeviceGetAttribute(&shared_bytes_, cudaDevAttrMaxSharedMemoryPerBlockOptin, ordinal),
-        "asking for a device's shared memory");
+  properties_.multiprocessors = context_.multiprocessors();
 }
 
 int64_t CudaDevice::free_memory() const {
@@ -155,7 +156,7 @@ void CudaDevice::record_on(void* callers_stream, Event& event) {
 void CudaDevice::run_batch_on(void* callers_stream, const Batch& batch) {
   const kernels::Queue queue{.stream = stream_or_default(callers_stream),
                              .multiprocessors = context_.multiprocessors(),
-                             .shared_bytes = shared_bytes_};
+                             .shared_bytes = properties_.shared_bytes};
   context_.run("launching a batch", [&] { return refuse_foreign_stream(run_batch(queue, batch), ordinal_); });
 }
 

@@ -37,7 +37,6 @@ class CudaDevice : public Device {
   int ordinal_;
   DeviceProperties properties_;
   Context context_;
-  int shared_bytes_ = 0;  ///< the most that one block can have
   std::mutex peers_mutex_;
   std::map<const CudaDevice*, bool> peers_;  ///< whether copies from each work
 };

@@ -83,6 +83,14 @@ TEST_P(Process, ForkedChildFactorsHostMatrices) {
       EXPECT_EQ(getrf_free_device(device), 0);
       EXPECT_EQ(getrf_malloc_device(0, 8, &device), is_on(Machine::Kind::cuda) ? GETRF_ERROR_NO_DEVICE : 0);
       EXPECT_EQ(getrf_release(), 0);
+      getrf_handle_t handle = nullptr;
+      must_succeed(getrf_create(&handle));
+      must_succeed(getrf_set_reproducible(handle, 1));
+      must_succeed(getrf_use(handle));
+      double a = 2;
+      Int pivot = 0;
+      Int info = 0;
+      EXPECT_EQ(getrf_dgetrf(1, 1, &a, 1, &pivot, &info), is_on(Machine::Kind::cuda) ? GETRF_ERROR_NO_DEVICE : 0);
       std::_Exit(HasFailure() ? EXIT_FAILURE : EXIT_SUCCESS);
     }
     int status = -1;

@@ -105,6 +105,16 @@ TEST(UnequalCards, OfThreeModelsWorkTogetherInAnyOrder) {
   }
 }
 
+TEST(UnequalCards, OfOneGenerationMayStillBeOfDifferentModels) {
+  const auto model = [](int card, ShuffledSettings& settings) {
+    settings.properties.multiprocessors = card == 1 ? 114 : 132;
+  };
+  Context context(shuffled_machine, 1, {.vary = model}, card_count);
+  context.settings().reproducible = true;
+  EXPECT_THROW(factors_and_solves(context), CallFailed);
+  EXPECT_THAT(getrf_last_error(), ::testing::HasSubstr("devices of different models"));
+}
+
 TEST(UnequalCards, TheSmallestSetsTheSlabsOrGivesAnError) {
   const Problem p{.m = 200, .n = 200, .storage = {.ngpu = card_count}, .nb = 8};
   const auto one_small = [](int card, ShuffledSettings& settings) {
