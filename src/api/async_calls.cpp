@@ -56,9 +56,8 @@ void check_rest_and_enqueue(getrf_handle& handle, Call& call, const runtime::Wor
   try {
     call.enqueue(group_for(handle, call), work ? static_cast<std::byte*>(d_work) : nullptr, spare,
                  work ? work : clear_info);
-  } catch (const Error& error) {
-    require(error.status() != GETRF_ERROR_SETTING, 1, "handle", "has a stream of another device than the operands'");
-    throw;
+  } catch (const ForeignStream&) {
+    throw runtime::BadArgument(1, "handle", "has a stream of another device than the operands'");
   }
 }
 

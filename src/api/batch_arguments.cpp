@@ -135,9 +135,8 @@ Int enqueue_batch(const char* name, const getrf_handle* handle, const BatchArgum
     if (count == 0) return;
     try {
       call.enqueue(batch);
-    } catch (const Error& error) {
-      require(error.status() != GETRF_ERROR_SETTING, 1, "handle", "has a stream of another device than the operands'");
-      throw;
+    } catch (const ForeignStream&) {
+      throw runtime::BadArgument(1, "handle", "has a stream of another device than the operands'");
     }
   };
   const runtime::NamedSize n{"n", arguments.n.value};

@@ -122,7 +122,7 @@ class Device {
   [[nodiscard]] virtual std::unique_ptr<Event> make_event(Timing timing) = 0;
 
   /// Stream::record and Stream::wait for a stream of the caller's; null is the default stream. One of another device
-  /// is GETRF_ERROR_SETTING.
+  /// throws ForeignStream.
   virtual void record_on(void* callers_stream, Event& event) = 0;
   virtual void wait_on(void* callers_stream, const Event& event) = 0;
   /// Enqueues a whole batch on such a stream. It takes no workspace, and so needs no stream of the library's.

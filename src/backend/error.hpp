@@ -17,4 +17,10 @@ class Error : public std::runtime_error {
   getrf_status status_;
 };
 
+/// The caller's stream cannot serve the device. Calls that take a handle blame that argument instead.
+class ForeignStream : public Error {
+ public:
+  explicit ForeignStream(const std::string& detail) : Error(GETRF_ERROR_SETTING, detail) {}
+};
+
 }  // namespace getrf

@@ -207,7 +207,7 @@ class ShuffledDevice final : public Device {
   Stream& stream(void* callers_stream) {
     if (callers_stream == nullptr) return *default_stream_;
     auto& stream = dynamic_cast<ShuffledStream&>(*static_cast<Stream*>(callers_stream));
-    if (stream.device() != index_) throw Error(GETRF_ERROR_SETTING, "the handle's stream belongs to another device");
+    if (stream.device() != index_) throw ForeignStream("the handle's stream belongs to another device");
     return stream;
   }
 

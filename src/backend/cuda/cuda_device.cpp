@@ -18,8 +18,7 @@ cudaStream_t stream_or_default(void* callers_stream) {
 cudaError_t refuse_foreign_stream(cudaError_t status, int ordinal) {
   if (status != cudaErrorInvalidResourceHandle) return status;
   discard(status);
-  throw Error(GETRF_ERROR_SETTING,
-              "the handle's stream does not belong to the context in use on device " + std::to_string(ordinal));
+  throw ForeignStream("the handle's stream does not belong to the context in use on device " + std::to_string(ordinal));
 }
 
 DeviceProperties start_card(int ordinal, CUcontext context) {
