@@ -71,8 +71,10 @@ def test_gecon_keeps_the_workspace_that_lapack_reads() -> None:
 
 def test_the_cpu_is_left_to_a_parallel_region() -> None:
     pytest.importorskip("torch")
-    source = "import torch; torch.set_num_threads(2); torch.linalg.det(torch.eye(300).repeat(8, 1, 1))"
-    log = run(sys.executable, "-c", source, GETRF_LOG="1", GETRF_OFFLOAD_MIN="0", GETRF_BACKEND="host").stderr
+    # After torch.set_num_threads, PyTorch's own MKL hangs in this call.
+    source = "import torch; torch.linalg.det(torch.eye(300).repeat(8, 1, 1))"
+    settings = {"GETRF_LOG": "1", "GETRF_OFFLOAD_MIN": "0", "GETRF_BACKEND": "host", "OMP_NUM_THREADS": "2"}
+    log = run(sys.executable, "-c", source, **settings).stderr
     assert "the caller's threads have the CPU" in log and "Warning" not in log
 
 
