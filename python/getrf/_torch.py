@@ -199,9 +199,13 @@ def is_row_major(x: Array, writable: bool) -> bool:
     return is_plain and bool(x.is_contiguous())
 
 
-def row_major_copy(x: Array) -> Array:
+def refuse_transforms(x: Array) -> None:
     if torch.func.debug_unwrap(x) is not x:
         raise TypeError("LU cannot work under torch.vmap or torch.func.grad; lu_factor and lu_solve can")
+
+
+def row_major_copy(x: Array) -> Array:
+    refuse_transforms(x)
     return x.new_empty(x.shape).copy_(x.detach())
 
 

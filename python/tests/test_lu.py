@@ -138,8 +138,9 @@ def test_autograd_sees_what_the_object_does(kind):
     with torch.no_grad():
         frozen = getrf.LU(weights)
     assert not frozen.solve([1, 2]).requires_grad and not frozen.inv().requires_grad
-    with pytest.raises(TypeError, match="LU cannot work under torch.vmap"):
-        torch.vmap(frozen.solve)(weights.detach())
+    for call in (frozen.solve, getrf.LU(weights).solve, lambda a: getrf.LU(a.diag()).inv()):
+        with pytest.raises(TypeError, match="LU cannot work under torch.vmap"):
+            torch.vmap(call)(weights.detach())
     a = kind.array(regular(2, 2)).T
     loss = (weights * a).sum()
     getrf.LU(a, overwrite_a=True)
