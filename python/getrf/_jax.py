@@ -179,11 +179,15 @@ def is_row_major(x: Array, writable: bool) -> bool:
     return False
 
 
+def refuse_transforms(x: Array) -> None:
+    if isinstance(x, jax.core.Tracer):
+        raise TypeError("LU cannot work under jit, vmap or grad; lu_factor and lu_solve can")
+
+
 def row_major_copy(x: Array) -> Array:
     """Nobody else has this array yet, so the library may write it."""
     copy = jnp.array(x, copy=True)
-    if isinstance(copy, jax.core.Tracer):
-        raise TypeError("LU cannot work under jit, vmap or grad; lu_factor and lu_solve can")
+    refuse_transforms(copy)  # jit traces the copy of a constant too
     return copy
 
 

@@ -203,10 +203,7 @@ class LU:
         framework, arrays = as_arrays({"a": self._template, name: x})
         if framework is not self._framework:
             raise TypeError(f"{name} belongs to {framework.xp.__name__}, but a to {self._framework.xp.__name__}")
-        if framework.xp.__name__ == "torch":  # before PyTorch fails with an error that names no cause
-            from ._torch import refuse_transforms
-
-            refuse_transforms(arrays[name])
+        framework.refuse_transforms(arrays[name])
         return in_one_precision(framework, {name: arrays[name]})[0]
 
     def _needs_two_parts(self, x: Array) -> bool:

@@ -187,13 +187,15 @@ class HostBackEnd(Case):
         self.assertEqual(self.passes("dgetrf -n 11 -c --det --matrix svd_geo --cond 100", 1).rows[0][-3], "-11.000000")
 
     def test_checksums_agree_where_the_bits_do(self) -> None:
-        def checksum(command: str) -> str:
-            variables = {"GETRF_REPRODUCIBLE": "1", "GETRF_DEVICES": "0,0,0"}
+        def checksum(command: str, reproducible: str = "1") -> str:
+            variables = {"GETRF_REPRODUCIBLE": reproducible, "GETRF_DEVICES": "0,0,0"}
             return self.passes(f"{command} -n 200 -c --checksum", 1, **variables).rows[0][-3]
 
         factors = checksum("dgetrf_gpu")
         self.assertEqual({checksum("dgetrf --ngpu 2"), checksum("dgetrf_mgpu --ngpu 3 --align 7")}, {factors})
         self.assertNotIn(factors, {checksum("dgetrf_gpu --matrix randn"), checksum("dgesv")})
+        # The BLAS sums in another order, so this differs by rounding alone.
+        self.assertNotEqual(factors, checksum("dgetrf_gpu", "0"))
 
     def test_a_singular_matrix_has_not_failed(self) -> None:
         for tester in ("dgetrf", "dgesv_gpu"):
