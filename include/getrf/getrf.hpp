@@ -14,6 +14,11 @@
 #include <type_traits>
 #include <vector>
 
+/// Keeps the type, so that a count of devices cannot be taken for options.
+constexpr getrf_factors_option operator|(getrf_factors_option a, getrf_factors_option b) {
+  return static_cast<getrf_factors_option>(static_cast<int>(a) | static_cast<int>(b));
+}
+
 namespace getrf {
 // Code of the two integer widths can share a program.
 #ifdef GETRF_ILP64
@@ -85,13 +90,17 @@ class LU {
     std::vector<Real> column_scales;
   };
 
-  /// A singular matrix throws nothing yet; see zero_pivot. With GETRF_OVERWRITE, A must be writable.
-  explicit LU(MatrixView<const T> a, getrf_int_t options = 0, getrf_int_t ngpu = 1) : n_(a.rows) {
-    require_size(a, n_, n_, "A", 4);
-    getrf_factors_t created = nullptr;
-    const auto call = pick(getrf_sfactors_create, getrf_dfactors_create, getrf_cfactors_create, getrf_zfactors_create);
-    zero_pivot_ = throw_if_negative(call(ngpu, a.layout, n_, for_c(a.data), a.ld, options, &created));
-    factors_.reset(created);
+  /// Leaves A unchanged, and so refuses GETRF_OVERWRITE. A singular matrix throws nothing yet; see zero_pivot.
+  explicit LU(MatrixView<const T> a, getrf_factors_option options = {}, getrf_int_t ngpu = 1) {
+    if ((options & GETRF_OVERWRITE) != 0) throw Exception(-6, "GETRF_OVERWRITE needs LU::overwriting");
+    create(a, options, ngpu);
+  }
+
+  /// The same with GETRF_OVERWRITE: A's memory is the object's until that is destroyed.
+  [[nodiscard]] static LU overwriting(MatrixView<T> a, getrf_factors_option options = {}, getrf_int_t ngpu = 1) {
+    LU lu;
+    lu.create(a, options | GETRF_OVERWRITE, ngpu);
+    return lu;
   }
 
   void refill(MatrixView<const T> a) {
@@ -203,13 +212,24 @@ class LU {
     throw Exception(-position, name + (" is " + shape(a.rows, a.columns)) + ", not " + shape(m, n));
   }
 
+  LU() = default;
+
+  void create(MatrixView<const T> a, getrf_factors_option options, getrf_int_t ngpu) {
+    n_ = a.rows;
+    require_size(a, n_, n_, "A", 4);
+    getrf_factors_t created = nullptr;
+    const auto call = pick(getrf_sfactors_create, getrf_dfactors_create, getrf_cfactors_create, getrf_zfactors_create);
+    zero_pivot_ = throw_if_negative(call(ngpu, a.layout, n_, for_c(a.data), a.ld, options, &created));
+    factors_.reset(created);
+  }
+
   void solve(MatrixView<T> b, char trans, double* ferr, double* berr) const {
     require_size(b, n_, b.columns, "B", 5);
     const auto call = pick(getrf_sfactors_solve, getrf_dfactors_solve, getrf_cfactors_solve, getrf_zfactors_solve);
     throw_unless_zero(call(c_object(), b.layout, trans, b.columns, for_c(b.data), b.ld, ferr, berr));
   }
 
-  getrf_int_t n_;
+  getrf_int_t n_ = 0;
   getrf_int_t zero_pivot_ = 0;
   std::unique_ptr<getrf_factors, Destroy> factors_;
 };

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <getrf/getrf.hpp>
+#include <type_traits>
 
 namespace {
 
@@ -44,6 +45,21 @@ TYPED_TEST(Class, ReachesEveryCall) {
   lu.solve({b.data(), 2, 1}, 'T');
   EXPECT_EQ(b, (std::array<T, 2>{1, 2}));
 }
+
+TYPED_TEST(Class, OverwritesOnlyByName) {
+  using T = TypeParam;
+  std::array<T, 4> a{2, 4, 1, 3};
+  EXPECT_THROW(LU<T>({a.data(), 2, 2}, GETRF_REFINE | GETRF_OVERWRITE), getrf::Exception);
+  EXPECT_EQ(a, (std::array<T, 4>{2, 4, 1, 3}));
+  const auto lu = LU<T>::overwriting({a.data(), 2, 2});
+  EXPECT_NE(a, (std::array<T, 4>{2, 4, 1, 3}));
+  std::array<T, 2> b{4, 10};
+  lu.solve({b.data(), 2, 1});
+  EXPECT_EQ(b, (std::array<T, 2>{1, 2}));
+}
+
+static_assert(std::is_constructible_v<LU<float>, MatrixView<float>, getrf_factors_option, int>);
+static_assert(!std::is_constructible_v<LU<float>, MatrixView<float>, int>, "a count of devices passes for options");
 
 TYPED_TEST(Class, ThrowsItsErrors) {
   using T = TypeParam;

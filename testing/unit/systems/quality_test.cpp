@@ -19,7 +19,7 @@ using LowerPrecision = Systems;
 
 TEST_P(Quality, EquilibrationMendsTheConditionOfADiagonal) {
   const double tiny = std::ldexp(1, -70);
-  for (const Int options : {GETRF_EQUILIBRATE | GETRF_REFINE, +GETRF_REFINE}) {
+  for (const Int options : std::vector<int>{GETRF_EQUILIBRATE | GETRF_REFINE, GETRF_REFINE}) {
     ASSERT_EQ(create(from_rows({{1, 0}, {0, tiny}}), options), 0);
     EXPECT_EQ(solve(from_rows({{1}, {tiny}}), 'N', {}, true), filled(2, 1, 1));
     EXPECT_DOUBLE_EQ(rcond(), options == GETRF_REFINE ? tiny : 1);
