@@ -6,6 +6,7 @@ getrf_add_layer(kernels
     batched/shared_solve.cu
     batched/small.cu
     batched/solve.cu
+    batched/tiny.cu
     batched/update.cu
     panel/leaf.cu
     panel/tall_leaf.cu

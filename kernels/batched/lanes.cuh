@@ -6,6 +6,11 @@
 
 namespace getrf::kernels {
 
+/// Into how many tasks the right-hand sides of a small member are split.
+inline int small_member_parts(const Batch& batch) {
+  return std::max(1, ceil_div(static_cast<int>(batch.nrhs.value), small_member_columns));
+}
+
 /// Bit t says whether `holds` in lane t of this lane's group.
 template <int G>
 __device__ unsigned group_ballot(bool holds) {
@@ -37,7 +42,7 @@ __device__ T substitute_with(const T (&row)[G], int n, int bound, T x, Divide di
   const int t = threadIdx.x % G;
   // Bit s says that x(s) counts in this lane's row.
   const unsigned terms = sweep == Sweep::down ? (1U << t) - 1 : (n > 0 ? all_lanes >> (warp_size - n) : 0) & ~1U << t;
-  constexpr int run = G < 4 ? G : 4;  // of steps between two looks at the bound
+  constexpr int run = 4;  // of steps between two looks at the bound
 #pragma unroll
   for (int done = 0; done < G; done += run) {
     const int least = sweep == Sweep::down ? done : G - run - done;

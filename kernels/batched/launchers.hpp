@@ -7,6 +7,9 @@
 // need be aligned only to their real type.
 namespace getrf::kernels {
 
+/// Up to this order a member lies in the registers of a thread.
+inline constexpr int largest_tiny_member = 2;
+
 /// Up to this order a member lies in the registers of a warp, or of a part of one.
 inline constexpr int largest_small_member = 32;
 
@@ -32,6 +35,9 @@ struct BatchTuning {
 };
 
 // getrf, or the first half of gesv. With `solves` they do the whole of gesv.
+
+template <class T>
+cudaError_t factor_tiny_members(const Queue& queue, const Batch& batch, bool solves);
 
 /// For empty members, and up to largest_member_in_lanes.
 template <class T>
@@ -64,6 +70,9 @@ template <class T>
 cudaError_t update_members(const Queue& queue, const Batch& batch, const BatchTuning& tuning, Update update);
 
 // getrs, getri, or the second half of gesv.
+
+template <class T>
+cudaError_t solve_tiny_members(const Queue& queue, const Batch& batch);
 
 template <class T>
 cudaError_t solve_small_members(const Queue& queue, const Batch& batch);

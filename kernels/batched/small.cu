@@ -161,7 +161,6 @@ __global__ __launch_bounds__(small_threads, small_blocks<T, G>) void solve_small
 template <int Largest, class Launcher>
 cudaError_t with_group_size(const Batch& batch, Launcher launch) {
   const int64_t order = std::max(batch.m.value, batch.n.value);
-  if (order <= 2) return launch(std::integral_constant<int, 2>{});
   if (order <= 4) return launch(std::integral_constant<int, 4>{});
   if (order <= 8) return launch(std::integral_constant<int, 8>{});
   if (order <= 16) return launch(std::integral_constant<int, 16>{});
@@ -180,7 +179,7 @@ cudaError_t factor_small_members(const Queue& queue, const Batch& batch, bool so
 
 template <class T>
 cudaError_t solve_small_members(const Queue& queue, const Batch& batch) {
-  const int parts = std::max(1, ceil_div(static_cast<int>(batch.nrhs.value), small_member_columns));
+  const int parts = small_member_parts(batch);
   return with_group_size<largest_small_member>(batch, [&](auto group) {
     const Grid grid{ceil_div(batch.count * parts, small_threads / group), small_threads};
     return launch_batch(queue, grid, solve_small<Element<T>, decltype(group)::value>, batch, parts);

@@ -221,7 +221,8 @@ void Frame::enqueue(lu::DeviceGroup& group, std::byte* memory, int64_t spare, co
 }
 
 void Frame::enqueue(const Batch& batch) {
-  Device& device = *placement.start().front();
+  // A small batch takes microseconds, so the clock is read only for the log.
+  Device& device = settings().log ? *placement.start().front() : placement.backend->device(placement.devices.front());
   const auto start = [this] {
     note_path(Route::device, placement);
     started_ = true;

@@ -24,6 +24,7 @@ template <class T>
 cudaError_t solve(const kernels::Queue& queue, const Batch& batch) {
   const int64_t n = batch.n.value;
   const int64_t nrhs = batch.nrhs.value;
+  if (n <= kernels::largest_tiny_member) return kernels::solve_tiny_members<T>(queue, batch);
   if (n <= (nrhs <= tuning::batch_lane_columns ? kernels::largest_small_member : tuning::batch_lane_order)) {
     return kernels::solve_small_members<T>(queue, batch);
   }
@@ -46,7 +47,8 @@ cudaError_t run_batch_of(const kernels::Queue& queue, const Batch& batch) {
   if (most <= kernels::largest_member_in_lanes<T> || least == 0) {
     solves = nrhs > 0 &&
              nrhs <= (most <= tuning::batch_lane_order ? kernels::small_member_columns : tuning::batch_lane_columns);
-    status = kernels::factor_small_members<T>(queue, batch, solves);
+    status = most <= kernels::largest_tiny_member ? kernels::factor_tiny_members<T>(queue, batch, solves)
+                                                  : kernels::factor_small_members<T>(queue, batch, solves);
   } else if (kernels::factors_in_shared_memory<T>(queue, batch, batch_tuning<T>, false)) {
     solves = nrhs > 0 && nrhs <= tuning::batch_fused_columns &&
              kernels::factors_in_shared_memory<T>(queue, batch, batch_tuning<T>, true);

@@ -111,7 +111,7 @@ TEST_P(BatchArguments, MembersMayLieBetweenEachOthersColumns) {
 }
 
 TEST_P(BatchArguments, ABadPivotIsItsMembersError) {
-  for (const auto& [n, nrhs] : {std::pair<Int, Int>{4, 4}, {40, 1}, {40, 40}}) {
+  for (const auto& [n, nrhs] : {std::pair<Int, Int>{2, 2}, {4, 4}, {40, 1}, {40, 40}}) {
     const std::vector<Matrix> a = random_members(n, n, 4);
     const std::vector<Matrix> b = random_members(n, nrhs, 4, 2);
     StoredBatch batch = store_batch(Form::strided, a, b);
@@ -130,7 +130,7 @@ TEST_P(BatchArguments, ABadPivotIsItsMembersError) {
 }
 
 TEST_P(BatchArguments, ABadEntryOfAnArrayIsItsMembersError) {
-  for (const Int n : {4, 40, 170}) {
+  for (const Int n : {2, 4, 40, 170}) {
     const std::vector<Matrix> a(3, identity(n));
     const std::vector<Matrix> b = random_members(n, 2, 3);
     StoredBatch batch = store_batch(Form::varying, a, b);

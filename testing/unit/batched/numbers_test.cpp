@@ -44,7 +44,8 @@ class BatchNumbers : public BatchFixture {
 };
 
 TEST_P(BatchNumbers, NanReachesTheFactors) {
-  for (const Matrix& block : {filled(8, 8, nan), from_rows({{-1, 2, 3}, {nan, 5, 6}, {7, 8, 10}})}) {
+  for (const Matrix& block :
+       {filled(8, 8, nan), from_rows({{-1, 2}, {nan, 5}}), from_rows({{-1, 2, 3}, {nan, 5, 6}, {7, 8, 10}})}) {
     wherever(block, [](const Matrix& /*a*/, const Factors& f, Int /*corner*/) {
       EXPECT_EQ(f.info, 0);
       EXPECT_TRUE(pivots_in_range(f));
@@ -96,10 +97,10 @@ TEST_P(BatchNumbers, SubnormalPivotsAreFoundAndDividedBy) {
 
 TEST_P(BatchNumbers, SolvesDivideBySubnormalPivots) {
   const double tiny = precision().single ? 0x1p-130 : 0x1p-1030;
-  for (const auto& [n, nrhs] : {std::pair<Int, Int>{5, 1}, {40, 1}, {40, 9}}) {
+  for (const auto& [n, nrhs] : {std::pair<Int, Int>{2, 1}, {5, 1}, {40, 1}, {40, 9}}) {
     Matrix b = filled(n, nrhs, 1);
-    for (Int j = 0; j < nrhs; ++j) b(3, j) = tiny;
-    StoredBatch batch = store_batch(Form::strided, {inside_identity(filled(1, 1, tiny), n, 3)}, {b});
+    for (Int j = 0; j < nrhs; ++j) b(1, j) = tiny;
+    StoredBatch batch = store_batch(Form::strided, {inside_identity(filled(1, 1, tiny), n, 1)}, {b});
     EXPECT_EQ(batch.gesv(), std::vector<Int>(1));
     EXPECT_TRUE(batch.b.fetch()[0] == filled(n, nrhs, 1));
   }
@@ -117,6 +118,7 @@ TEST_P(BatchNumbers, AnIllConditionedLKeepsTheResidualSmall) {
 TEST_P(BatchNumbers, FirstOfEqualMagnitudesIsThePivot) {
   wherever(from_rows({{1}, {-2}, {2}}),
            [](const Matrix& /*a*/, const Factors& f, Int k) { EXPECT_EQ(f.ipiv[k], k + 2); });
+  wherever(from_rows({{-2}, {2}}), [](const Matrix& /*a*/, const Factors& f, Int k) { EXPECT_EQ(f.ipiv[k], k + 1); });
   // The first exchange puts row 1 behind row 2, which is then the first of the two.
   wherever(from_rows({{0, 1, 0}, {0, 1, 1}, {1, 0, 0}}),
            [](const Matrix& /*a*/, const Factors& f, Int k) { EXPECT_EQ(f.ipiv[k + 1], k + 2); });
@@ -148,7 +150,7 @@ TEST_P(BatchNumbers, ASingularMembersRightHandSideAndInverseAreUnchanged) {
 }
 
 TEST_P(BatchNumbers, ASolveTakesPivotsThatNameEarlierRows) {
-  for (const auto& [n, nrhs] : {std::pair<Int, Int>{9, 1}, {70, 1}, {70, 9}}) {
+  for (const auto& [n, nrhs] : {std::pair<Int, Int>{2, 1}, {9, 1}, {70, 1}, {70, 9}}) {
     const Matrix b = random(n, nrhs);
     Matrix exchanged = b;
     StoredBatch batch = store_batch(Form::strided, {identity(n)}, {b});
@@ -183,7 +185,7 @@ TEST_P(BatchComplexNumbers, DivisionNeitherOverflowsNorUnderflows) {
 
 TEST_P(BatchComplexNumbers, AHugePivotDoesNotSpoilTheDivisionByAnOrdinaryOne) {
   const double huge = precision().single ? 0x1p100 : 0x1p1000;
-  for (const auto& [n, nrhs] : {std::pair<Int, Int>{5, 1}, {40, 1}, {40, 9}}) {
+  for (const auto& [n, nrhs] : {std::pair<Int, Int>{2, 1}, {5, 1}, {40, 1}, {40, 9}}) {
     const Matrix a = inside_identity(from_rows({{0.5, 0}, {0, huge}}), n, 0);
     Matrix x{n, nrhs};
     for (Int j = 0; j < nrhs; ++j) x(0, j) = huge;

@@ -62,7 +62,8 @@ TEST_P(BatchSizes, LargeMembersAreFactored) {
 }
 
 TEST_P(BatchSizes, TallAndWideMembersAreFactored) {
-  for (const auto& [m, n] : {Shape{3, 1}, {7, 2}, {30, 9}, {33, 1}, {70, 20}, {100, 45}, {600, 37}, {2100, 43}}) {
+  for (const auto& [m, n] :
+       {Shape{2, 1}, {3, 1}, {7, 2}, {30, 9}, {33, 1}, {70, 20}, {100, 45}, {600, 37}, {2100, 43}}) {
     expect_factored(Form::strided, random_members(m, n, 2), 2);
     expect_factored(Form::pointers, random_members(n, m, 2), 2);
   }
@@ -80,7 +81,7 @@ TEST_P(BatchSizes, EmptyMembersGetAnInfo) {
 }
 
 TEST_P(BatchSizes, MembersMayDifferInSize) {
-  for (const Int most : {4, 7, 13, 32, 60, 150}) {
+  for (const Int most : {2, 4, 7, 13, 32, 60, 150}) {
     std::vector<Matrix> rectangles{random(most, 1), random(2, most), Matrix{0, most}};
     std::vector<Matrix> squares;
     for (const Int n : {Int{1}, most, Int{0}, most / 2, most - 1}) squares.push_back(random(n, n, n));
@@ -96,7 +97,7 @@ TEST_P(BatchSizes, MembersMayDifferInSize) {
 }
 
 TEST_P(BatchSizes, WithoutPivotingTheDiagonalIsThePivot) {
-  for (const auto& [m, n] : {Shape{3, 3}, {20, 20}, {70, 50}, {50, 70}, {170, 170}, {2100, 20}}) {
+  for (const auto& [m, n] : {Shape{2, 2}, {3, 3}, {20, 20}, {70, 50}, {50, 70}, {170, 170}, {2100, 20}}) {
     for (const Form form : fixed_size_forms) {
       std::vector<Matrix> a = random_members(m, n, 2);
       for (Int i = 0; i < std::min(m, n); ++i) a[0](i, i) = a[1](i, i) = 256;
@@ -115,7 +116,7 @@ TEST_P(BatchSizes, WithoutPivotingTheDiagonalIsThePivot) {
 }
 
 TEST_P(BatchSizes, SystemsAreSolved) {
-  for (const Int n : {1, 3, 8, 11, 32, 33, 64, 70}) {
+  for (const Int n : {1, 2, 3, 8, 11, 32, 33, 64, 70}) {
     for (const Int nrhs : {1, 3, 9, 33}) {
       expect_solved(Form::strided, random_members(n, n, 3), random_members(n, nrhs, 3, 2), many());
     }
@@ -142,7 +143,7 @@ TEST_P(BatchSizes, MembersAreInverted) {
 }
 
 TEST_P(BatchSizes, AStrideOfZeroSharesTheFactors) {
-  for (const Int n : {6, 40}) {
+  for (const Int n : {2, 6, 40}) {
     const Matrix a = random(n, n);
     const std::vector<Matrix> b = random_members(n, 2, 3, 2);
     StoredBatch factored = store_batch(Form::strided, {a});
@@ -155,6 +156,19 @@ TEST_P(BatchSizes, AStrideOfZeroSharesTheFactors) {
     EXPECT_EQ(infos.integers(), std::vector<Int>(3));
     for (size_t i = 0; i < b.size(); ++i) EXPECT_TRUE(solves(precision(), 'N', a, x.fetch()[i], b[i]));
   }
+}
+
+// Their columns are stored whole.
+TEST_P(BatchSizes, AlignedMembersOfOrderTwoAreSolved) {
+  const StoredMatrix a = store(from_rows({{1, 2, 4, 1}, {2, 2, 2, 1}}), Place::device);
+  const StoredMatrix b = store(from_rows({{5, 7}, {6, 5}}), Place::device);
+  const Buffer ipiv = context->device_integers({0, 0, 0, 0});
+  const Buffer infos = context->device_integers({9, 9});
+  ASSERT_EQ(CALL(gesv_strided, handle(), 2, 1, a.data(), 2, 4, ipiv.at(), b.data(), 2, 2, infos.at(), 2), 0);
+  EXPECT_EQ(infos.integers(), std::vector<Int>(2));
+  EXPECT_EQ(ipiv.integers(), (std::vector<Int>{2, 2, 1, 2}));
+  EXPECT_TRUE(a.fetch() == from_rows({{2, 2, 4, 1}, {0.5, 1, 0.5, 0.5}}));
+  EXPECT_TRUE(b.fetch() == from_rows({{1, 1}, {2, 3}}));
 }
 
 TEST_P(BatchSizes, CountsGoPastAGridsSecondDimension) {
