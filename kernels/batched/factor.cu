@@ -47,9 +47,14 @@ __device__ void apply_panel(const MemberOf<T>& p, int k, int begin, int end, int
   }
 }
 
+/// A row of floats takes so few registers that twice the blocks pay for some spills.
 template <class T, int R>
-__global__ __launch_bounds__(most_member_threads, 1) void factor_columns(const __grid_constant__ Batch batch,
-                                                                         int64_t first_block, Columns columns) {
+constexpr int least_factor_blocks = std::is_same_v<T, float>&& R == 1 ? 2 : 1;
+
+template <class T, int R>
+__global__ __launch_bounds__(most_member_threads,
+                             least_factor_blocks<T, R>) void factor_columns(const __grid_constant__ Batch batch,
+                                                                            int64_t first_block, Columns columns) {
   constexpr int W = panel_width<T> / R;
   const int64_t index = first_block + blockIdx.x;
   const MemberOf<T> p = member_of<T>(batch, index);

@@ -28,7 +28,8 @@ struct BatchTuning {
   int last_panels;           ///< and of a larger one the last so many
   int deep_update_panels;    ///< with more, an update applies most_update_panels, and otherwise half as many
   int update_threads;        ///< of a block that updates or solves some columns, if there are blocks to spare
-  int update_columns;        ///< of a block that updates, likewise
+  int update_columns;        ///< of a block that updates, likewise,
+  int last_update_columns;   ///< or this many if two blocks then take all, which spares a third that has few
   int solve_bytes;           ///< of shared memory for a block's right-hand sides,
   int solve_fewest_columns;  ///< unless that holds fewer than these
   int solve_most_columns;

@@ -166,6 +166,7 @@ inline constexpr std::array<int, 4> batch_last_panels{4, 4, 2, 4};
 inline constexpr int batch_deep_update_panels = 20;
 inline constexpr int batch_update_threads = 256;
 inline constexpr int batch_update_columns = 64;
+inline constexpr std::array<int, 4> batch_last_update_columns{80, 64, 80, 64};
 inline constexpr int batch_solve_bytes = 74 * KiB;
 inline constexpr int batch_solve_fewest_columns = 16;
 inline constexpr int batch_solve_most_columns = 64;

@@ -9,16 +9,18 @@ namespace getrf::cuda {
 namespace {
 
 template <class T>
-constexpr kernels::BatchTuning batch_tuning{.shared_factor_rows = tuning::batch_shared_factor_rows,
-                                            .shared_factor_warps = tuning::batch_shared_factor_warps,
-                                            .one_block_panels = tuning::batch_one_block_panels[tuning::precision<T>],
-                                            .last_panels = tuning::batch_last_panels[tuning::precision<T>],
-                                            .deep_update_panels = tuning::batch_deep_update_panels,
-                                            .update_threads = tuning::batch_update_threads,
-                                            .update_columns = tuning::batch_update_columns,
-                                            .solve_bytes = tuning::batch_solve_bytes,
-                                            .solve_fewest_columns = tuning::batch_solve_fewest_columns,
-                                            .solve_most_columns = tuning::batch_solve_most_columns};
+constexpr kernels::BatchTuning batch_tuning{
+    .shared_factor_rows = tuning::batch_shared_factor_rows,
+    .shared_factor_warps = tuning::batch_shared_factor_warps,
+    .one_block_panels = tuning::batch_one_block_panels[tuning::precision<T>],
+    .last_panels = tuning::batch_last_panels[tuning::precision<T>],
+    .deep_update_panels = tuning::batch_deep_update_panels,
+    .update_threads = tuning::batch_update_threads,
+    .update_columns = tuning::batch_update_columns,
+    .last_update_columns = tuning::batch_last_update_columns[tuning::precision<T>],
+    .solve_bytes = tuning::batch_solve_bytes,
+    .solve_fewest_columns = tuning::batch_solve_fewest_columns,
+    .solve_most_columns = tuning::batch_solve_most_columns};
 
 template <class T>
 cudaError_t solve(const kernels::Queue& queue, const Batch& batch) {

@@ -52,6 +52,7 @@ TEST_P(BatchSizes, SquareMembersAreFactored) {
 TEST_P(BatchSizes, LargeMembersAreFactored) {
   expect_factored(Form::pointers, random_members(290, 290, 1), 3 * many() / 2);
   expect_factored(Form::strided, random_members(545, 545, 1), 2);
+  expect_factored(Form::strided, random_members(283, 283, 1), many());
   if (is_on(Machine::Kind::cuda)) {
     expect_factored(Form::varying, {random(700, 700), random(300, 700), random(700, 200)}, (many() + 9) / 10);
   }
