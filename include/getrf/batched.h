@@ -12,8 +12,8 @@ extern "C" {
  * (getrf_use). They do not wait for the device, and can be captured in a CUDA graph. Only a batch of few large members
  * takes workspace, which it allocates in the stream's order.
  *
- * Every pointer is device memory. A batch has `count` members, each with LAPACK's storage, pivots and info. d_info has
- * count entries, and a call that returns 0 writes them all. No size may be above 2^30.
+ * Every pointer is device memory, but d_info may be pinned. A batch has `count` members, each with LAPACK's storage,
+ * pivots and info. d_info has count entries, and a call that returns 0 writes them all. No size may be above 2^30.
  *
  * Each call returns 0 once its work is enqueued, -i for bad argument i, or a getrf_status. */
 

@@ -18,6 +18,7 @@
 constexpr getrf_factors_option operator|(getrf_factors_option a, getrf_factors_option b) {
   return static_cast<getrf_factors_option>(static_cast<int>(a) | static_cast<int>(b));
 }
+constexpr getrf_factors_option& operator|=(getrf_factors_option& a, getrf_factors_option b) { return a = a | b; }
 
 namespace getrf {
 // Code of the two integer widths can share a program.
@@ -234,8 +235,8 @@ class LU {
   std::unique_ptr<getrf_factors, Destroy> factors_;
 };
 
-template <class T, class... Rest>
-LU(MatrixView<T>, Rest...) -> LU<std::remove_const_t<T>>;
+template <class T>
+LU(MatrixView<T>, getrf_factors_option = {}, getrf_int_t = 1) -> LU<std::remove_const_t<T>>;
 
 }  // namespace lp64
 }  // namespace getrf

@@ -150,9 +150,11 @@ cudaError_t update_members(const Queue& queue, const Batch& batch, const BatchTu
     return only_exchanges ? 0 : ColumnUpdate<E>::shared_bytes(update.panels, chunk);
   };
   const bool crowded = batch.count * ceil_div(columns, tuning.update_columns) >= 2 * queue.multiprocessors;
-  const int widest = columns <= 2 * tuning.last_update_columns ? tuning.last_update_columns : tuning.update_columns;
-  const bool wide = crowded && blocks_with_room(queue, bytes(widest)) > 1;
-  const int parts = ceil_div(columns, wide ? widest : narrow_chunk);
+  const auto suits = [&](int chunk) { return crowded && blocks_with_room(queue, bytes(chunk)) > 1; };
+  int widest = suits(tuning.update_columns) ? tuning.update_columns : narrow_chunk;
+  if (columns <= 2 * tuning.last_update_columns && suits(tuning.last_update_columns))
+    widest = tuning.last_update_columns;
+  const int parts = ceil_div(columns, widest);
   const int chunk = ceil_div(columns, 8 * parts) * 8;
   const int threads = crowded ? tuning.update_threads : most_member_threads;
   return launch_batch(queue, {batch.count * parts, threads, bytes(chunk)}, update_columns<E>, batch, parts, chunk,

@@ -62,8 +62,10 @@ TEST_P(BatchNumbers, AnInfinityInTheFirstRowOfUStaysAsItIs) {
 }
 
 TEST_P(BatchNumbers, SingularMembersAreFactoredToTheEnd) {
-  wherever(filled(3, 3, 1),
-           [](const Matrix& a, const Factors& f, Int k) { EXPECT_TRUE(is_lu(precision(), a, f, k + 2)); });
+  for (const Int n : {2, 3}) {
+    wherever(filled(n, n, 1),
+             [](const Matrix& a, const Factors& f, Int k) { EXPECT_TRUE(is_lu(precision(), a, f, k + 2)); });
+  }
   wherever({4, 4}, [](const Matrix& a, const Factors& f, Int k) {
     EXPECT_EQ(f.info, k + 1);
     EXPECT_TRUE(f.lu == a);
@@ -137,8 +139,8 @@ TEST_P(BatchNumbers, ASingularMembersRightHandSideAndInverseAreUnchanged) {
     const Matrix zero{n, n};
     Matrix twice = identity(n);
     for (Scalar& x : twice.elements) x *= 2;
-    const std::vector<Int> infos{1, 0, 0, 1};
-    StoredBatch batch = store_batch(Form::strided, {zero, twice, twice, zero}, {b, b, b, b});
+    const std::vector<Int> infos{1, 0, 0, 2};
+    StoredBatch batch = store_batch(Form::strided, {zero, twice, twice, filled(n, n, 1)}, {b, b, b, b});
     EXPECT_EQ(batch.gesv(), infos);
     std::vector<Matrix> x = batch.b.fetch();
     EXPECT_TRUE(x[0] == b && x[3] == b && product('N', twice, x[1]) == b && x[2] == x[1]);

@@ -49,7 +49,10 @@ TYPED_TEST(Class, ReachesEveryCall) {
 TYPED_TEST(Class, OverwritesOnlyByName) {
   using T = TypeParam;
   std::array<T, 4> a{2, 4, 1, 3};
-  EXPECT_THROW(LU<T>({a.data(), 2, 2}, GETRF_REFINE | GETRF_OVERWRITE), getrf::Exception);
+  getrf_factors_option options = GETRF_EQUILIBRATE | GETRF_REFINE;
+  options |= GETRF_OVERWRITE;
+  EXPECT_THROW(LU<T>({a.data(), 2, 2}, options), getrf::Exception);
+  const LU copied(MatrixView(a.data(), 2, 2), {}, 1);
   EXPECT_EQ(a, (std::array<T, 4>{2, 4, 1, 3}));
   const auto lu = LU<T>::overwriting({a.data(), 2, 2});
   EXPECT_NE(a, (std::array<T, 4>{2, 4, 1, 3}));
