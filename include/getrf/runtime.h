@@ -24,6 +24,9 @@ getrf_int_t getrf_get_backend(void) GETRF_SYMBOL(getrf_get_backend);
 /* The number of logical devices, or a getrf_status. */
 getrf_int_t getrf_get_device_count(void) GETRF_SYMBOL(getrf_get_device_count);
 
+/* 1 if calls keep the promise of GETRF_REPRODUCIBLE, 0 if not, or a getrf_status. */
+getrf_int_t getrf_get_reproducible(void) GETRF_SYMBOL(getrf_get_reproducible);
+
 /* The back end's own number for a logical device (with CUDA, the ordinal), or a negative result. */
 getrf_int_t getrf_get_physical_device(getrf_int_t device) GETRF_SYMBOL(getrf_get_physical_device);
 

@@ -24,6 +24,16 @@ def load_cublas() -> None:
         warnings.warn(message, RuntimeWarning, stacklevel=2)
 
 
+def may_offload(x: Array) -> bool:
+    """Whether host matrices of this shape may go to a GPU."""
+    return min(x.shape[-2:]) >= 128 or _core.is_reproducible()
+
+
+def release() -> None:
+    """Frees the device and pinned memory that the library keeps between calls. Later calls allocate it again."""
+    _core.release()
+
+
 def member_name(name: str, batch: Sequence[int], member: int) -> str:
     return f"{name}{[int(i) for i in np.unravel_index(member, tuple(batch))]}" if batch else name
 

@@ -13,6 +13,8 @@ version: str
 def load_cublas(folders: list[str], /) -> str | None:
     """Gives the name of cuBLAS's file if a GPU needs it and it is missing."""
 
+def is_reproducible() -> bool: ...
+def release() -> None: ...
 def factor(a: Any, ipiv: Any, info: Any, b: Any | None, queue: Queue, progress: Progress) -> None:
     """Factors a packed stack in place. With `b` it also substitutes, but perhaps not for a singular member."""
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _core
-from ._common import Array, load_cublas, singular_error
+from ._common import Array, load_cublas, may_offload, singular_error
 from ._linalg import SlogdetResult, trans_letter
 from ._operands import as_arrays, as_columns, in_one_precision, on_device_of, prepare
 from ._progress import listener
@@ -69,7 +69,7 @@ class LU:
         self._template = framework.row_major_copy(matrix[:0])  # of the results' kind, device and type
         self._tracked = matrix if getattr(matrix, "requires_grad", False) and framework.xp.is_grad_enabled() else None
         stream = framework.stream(self._template)
-        if stream is not None or len(matrix) >= 128:
+        if stream is not None or may_offload(matrix):
             load_cublas()
         # The factors lie by columns: in a's own memory, or in a copy of the framework's. A host matrix may go to a GPU,
         # which transposes it faster.
@@ -105,7 +105,11 @@ class LU:
         return self._factors.in_lower_precision()
 
     def solve(self, b: Any, trans: int | str = 0) -> Array:
-        """Solves a @ x = b. b and trans are as for lu_solve. With PyTorch, x is differentiable in a and b."""
+        """Solves a @ x = b.
+
+        b and trans are as for lu_solve, but b is first rounded to a's precision. With PyTorch, x is differentiable in
+        a and b.
+        """
         letter, sides = trans_letter(trans), self._array(b, "b")
         if self._needs_two_parts(sides):
             with on_device_of(self._framework, sides):
@@ -121,10 +125,18 @@ class LU:
         return self._shaped_like(x, sides)
 
     def solve_with_bounds(self, b: Any, trans: int | str = 0) -> BoundedSolution:
-        """As solve, with error bounds in the shape of x less its axis of n. Needs refine or lower_precision."""
+        """As solve, with error bounds in the shape of x less its axis of n.
+
+        Needs refine or lower_precision, and a b of no higher precision than a's.
+        """
         if not self._refines:
             raise ValueError("error bounds need LU(a, refine=True)")
-        letter, sides = trans_letter(trans), self._operand(b, "b")
+        given = self._array(b, "b")
+        letter, sides = trans_letter(trans), self._operand(given, "b")
+        if not np.can_cast(self._framework.dtype_name(given), self._numpy_type()):
+            raise TypeError(
+                "b counts as double, but a is single, and the bounds would not cover b's rounding; convert one"
+            )
         self._refuse_gradients("solve_with_bounds", sides)
         columns = self._as_one_matrix(sides)
         errors = np.zeros((2, columns.shape[1]))
@@ -148,7 +160,7 @@ class LU:
         return SlogdetResult(*(self._from_host(part) for part in parts))
 
     def det(self) -> Array:
-        """The determinant."""
+        """The determinant. As in NumPy it comes from the logarithm, and so loses some digits."""
         self._refuse_gradients("det")
         sign, logarithm = self._factors.slogdet(self._stream())
         dtype = self._numpy_type()

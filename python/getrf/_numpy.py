@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._common import Array, load_cublas, share_factors, singular_error
+from ._common import Array, load_cublas, may_offload, share_factors, singular_error
 from ._progress import listener
 
 xp: Any = np
@@ -56,7 +56,7 @@ def is_at_hand(x: Array) -> bool:
 
 def _ready_for(x: Array) -> Array:
     """Returns x. Large matrices may go to a GPU, and need cuBLAS."""
-    if min(x.shape[-2:]) >= 128:
+    if may_offload(x):
         load_cublas()
     return x
 

@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.utils.dlpack import to_dlpack
 
 from . import _core
-from ._common import check_info, load_cublas, share_factors
+from ._common import check_info, load_cublas, may_offload, share_factors
 from ._progress import listener
 
 _library = torch.library.Library("getrf", "DEF")
@@ -22,7 +22,7 @@ _library.define("solve(Tensor a, Tensor b) -> Tensor")
 
 
 def _queue(x: Tensor) -> "_core.Queue":
-    if x.is_cuda or min(x.shape[-2:]) >= 128:
+    if x.is_cuda or may_offload(x):
         load_cublas()
     if not x.is_cuda:
         return None

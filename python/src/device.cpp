@@ -7,7 +7,7 @@ constexpr size_t MiB = 1 << 20;
 
 /// The single calls suit large matrices, and take their workspace from the framework.
 bool is_batch(const Packed& a) {
-  return a.empty() || (a.count == 1 ? std::max(a.m, a.n) < 256 : std::min(a.m, a.n) < 4096);
+  return a.empty() || (a.count == 1 ? std::max(a.m, a.n) < 256 && !is_reproducible() : std::min(a.m, a.n) < 4096);
 }
 
 /// The query's `bytes`, and beyond that what speeds up a large matrix's integer products, if the allocator has it.

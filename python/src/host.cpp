@@ -13,7 +13,11 @@ namespace {
 
 constexpr size_t MiB = 1 << 20;
 
-bool is_batch(const Packed& a) { return a.empty() || std::max(a.m, a.n) <= (a.count > 1 ? 256 : 64); }
+/// For a whole stack, so that all its parts go the same way.
+bool is_batch(int64_t m, int64_t n, int64_t count) {
+  if (m == 0 || n == 0 || count == 0) return true;
+  return count > 1 ? std::max(m, n) <= 256 : std::max(m, n) <= 64 && !is_reproducible();
+}
 
 /// The part of a call from fraction `begin` to `end`.
 Progress part_of(const Progress& progress, double begin, double end) {
@@ -66,10 +70,37 @@ void substitute_one(char trans, Int n, const T* a, const Int* ipiv, T* b, Int nr
   }
 }
 
+/// Calls work(first, count) for steps of a batch, between which it can be interrupted.
+void in_steps(const Packed& a, int64_t columns, const Progress& progress, const auto& work) {
+  const int64_t step = std::max<int64_t>(1, (int64_t{1} << 30) / std::max<int64_t>(1, a.stride() * columns));
+  for (int64_t first = 0; first < a.count; first += step) {
+    const int64_t count = std::min(step, a.count - first);
+    work(first, count);
+    if (progress) progress(static_cast<double>(first + count) / static_cast<double>(a.count));
+  }
+}
+
+void factor_part(bool batched, const Packed& a, Int* ipiv, Int* info, const Progress& progress) {
+  BlockingHandle handle(batched ? GETRF_BACKEND_HOST : GETRF_BACKEND_AUTO);
+  const int64_t pivots = std::min(a.m, a.n);
+  with_type(a.precision, [&]<class T>(T) {
+    if (batched) {
+      return in_steps(a, pivots, progress, [&](int64_t first, int64_t count) {
+        check(Routines<T>::getrf_strided(handle.get(), a.m, a.n, a.member<T>(first), a.ld(), a.stride(),
+                                         ipiv + first * pivots, info + first, count));
+      });
+    }
+    for (int64_t i = 0; i < a.count; ++i) {
+      handle.report_to(part_of(progress, i, i + 1, a.count));
+      handle.finish(Routines<T>::getrf(a.m, a.n, a.member<T>(i), a.ld(), ipiv + i * pivots, info + i));
+    }
+  });
+}
+
 template <class T>
-void factor_and_solve(const Packed& a, Int* ipiv, const Packed& b, Int* info, const Progress& progress) {
-  BlockingHandle handle(is_batch(a) ? GETRF_BACKEND_HOST : GETRF_BACKEND_AUTO);
-  if (is_batch(a)) {
+void factor_and_solve(bool batched, const Packed& a, Int* ipiv, const Packed& b, Int* info, const Progress& progress) {
+  BlockingHandle handle(batched ? GETRF_BACKEND_HOST : GETRF_BACKEND_AUTO);
+  if (batched) {
     check(Routines<T>::gesv_strided(handle.get(), a.n, b.n, a.member<T>(0), a.ld(), a.stride(), ipiv, b.member<T>(0),
                                     b.ld(), b.stride(), info, a.count));
     if (progress) progress(1);
@@ -106,7 +137,7 @@ std::optional<ZeroPivot> solve(const Strided& a, const Strided* b, const Strided
     const Packed joined = some_x.joined_into(some_a.count);
     pack(a, first, some_a);
     b != nullptr ? pack(*b, first * group, some_x) : set_identity<T>(some_x);
-    factor_and_solve<T>(some_a, ipiv.data(), joined, info.data(),
+    factor_and_solve<T>(is_batch(a.m, a.n, count), some_a, ipiv.data(), joined, info.data(),
                         part_of(progress, first, first + some_a.count, count));
     for (int64_t i = 0; i < some_a.count; ++i) {
       if (info.data()[i] == 0) continue;
@@ -171,21 +202,12 @@ void determinants(const Strided& a, T* values, Real<T>* logarithms, const Progre
   for (int64_t first = 0; first < count; first += step) {
     const Packed some{factors.data(), a.precision, std::min(step, count - first), a.n, a.n};
     pack(a, first, some);
-    factor(some, ipiv.data(), info.data(), part_of(progress, first, first + some.count, count));
+    factor_part(is_batch(a.m, a.n, count), some, ipiv.data(), info.data(),
+                part_of(progress, first, first + some.count, count));
     for (int64_t i = 0; i < some.count; ++i) {
       store_determinant(a.n, some.member<T>(i), ipiv.data() + i * a.n, info.data()[i], values[first + i],
                         logarithms != nullptr ? logarithms + first + i : nullptr);
     }
-  }
-}
-
-/// Calls work(first, count) for steps of a batch, between which it can be interrupted.
-void in_steps(const Packed& a, int64_t columns, const Progress& progress, const auto& work) {
-  const int64_t step = std::max<int64_t>(1, (int64_t{1} << 30) / std::max<int64_t>(1, a.stride() * columns));
-  for (int64_t first = 0; first < a.count; first += step) {
-    const int64_t count = std::min(step, a.count - first);
-    work(first, count);
-    if (progress) progress(static_cast<double>(first + count) / static_cast<double>(a.count));
   }
 }
 
@@ -197,29 +219,17 @@ Int columns_at_a_time(Int n, Int nrhs) {
 }
 
 void factor(const Packed& a, Int* ipiv, Int* info, const Progress& progress) {
-  BlockingHandle handle(is_batch(a) ? GETRF_BACKEND_HOST : GETRF_BACKEND_AUTO);
-  const int64_t pivots = std::min(a.m, a.n);
-  with_type(a.precision, [&]<class T>(T) {
-    if (is_batch(a)) {
-      return in_steps(a, pivots, progress, [&](int64_t first, int64_t count) {
-        check(Routines<T>::getrf_strided(handle.get(), a.m, a.n, a.member<T>(first), a.ld(), a.stride(),
-                                         ipiv + first * pivots, info + first, count));
-      });
-    }
-    for (int64_t i = 0; i < a.count; ++i) {
-      handle.report_to(part_of(progress, i, i + 1, a.count));
-      handle.finish(Routines<T>::getrf(a.m, a.n, a.member<T>(i), a.ld(), ipiv + i * pivots, info + i));
-    }
-  });
+  factor_part(is_batch(a.m, a.n, a.count), a, ipiv, info, progress);
 }
 
 void substitute(char trans, const Packed& factors, const Int* ipiv, const Packed& b, const Progress& progress) {
   if (b.empty()) return;
   const Packed& a = factors;
   const Packed x = b.joined_into(a.count);
-  const BlockingHandle handle(is_batch(a) ? GETRF_BACKEND_HOST : GETRF_BACKEND_AUTO);
+  const bool batched = is_batch(a.m, a.n, a.count);
+  const BlockingHandle handle(batched ? GETRF_BACKEND_HOST : GETRF_BACKEND_AUTO);
   with_type(a.precision, [&]<class T>(T) {
-    if (is_batch(a)) {
+    if (batched) {
       return in_steps(a, x.n, progress, [&](int64_t first, int64_t count) {
         Scratch<Int> info(count);
         check(Routines<T>::getrs_strided(handle.get(), trans, a.n, x.n, a.member<T>(first), a.ld(), a.stride(),

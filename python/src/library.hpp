@@ -24,6 +24,12 @@ inline Int check(Int result) {
   return result;
 }
 
+/// Then a lone matrix goes to the single calls, however small, since only those promise the same bits everywhere.
+inline bool is_reproducible() {
+  static const bool from_environment = getrf_get_reproducible() == 1;  // the call itself reports a bad setting
+  return from_environment;
+}
+
 inline Int narrow(int64_t size) {
   if (!std::in_range<Int>(size)) throw std::length_error("a matrix has more than 2^31 - 1 rows or columns");
   return static_cast<Int>(size);

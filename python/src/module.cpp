@@ -108,6 +108,9 @@ void bind(nb::module_& module) {
   nb::register_exception_translator(translate);
   module.attr("version") = getrf_version();
   module.def("load_cublas", load_cublas, nb::call_guard<nb::gil_scoped_release>());
+  module.def("is_reproducible", is_reproducible);
+  module.def(
+      "release", [] { check(getrf_release()); }, nb::call_guard<nb::gil_scoped_release>());
   module.def("factor", factor, "a"_a, "ipiv"_a, "info"_a, "b"_a.none(), "queue"_a.none(), "progress"_a.none());
   module.def("substitute", substitute, "trans"_a, "lu"_a, "ipiv"_a, "b"_a, "queue"_a.none());
   module.def("pack", pack_array);

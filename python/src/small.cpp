@@ -29,7 +29,8 @@ Precision common(Precision a, Precision b) { return static_cast<Precision>(stati
 struct Small {
   explicit Small(nb::handle given) : object(nb::borrow(given)) {
     constexpr size_t most_elements = 4096;
-    if (!nb::try_cast(object, array, false) || array.ndim() == 0 || array.size() == 0 || array.size() > most_elements ||
+    if (is_reproducible() || !nb::try_cast(object, array, false) || array.ndim() == 0 || array.size() == 0 ||
+        array.size() > most_elements ||
         reinterpret_cast<uintptr_t>(array.data()) % std::min<size_t>(array.itemsize(), 8) != 0) {
       return;
     }

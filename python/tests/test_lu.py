@@ -97,12 +97,13 @@ def test_a_singular_matrix(kind):
 
 def test_errors_name_the_argument(kind):
     a = kind.array(np.eye(2))
-    lu = getrf.LU(a)
+    lu, single = getrf.LU(a), getrf.LU(kind.array(np.eye(2, dtype="float32")), refine=True)
     for error, message, call in [
         (getrf.LinAlgError, "a must be one square matrix", lambda: getrf.LU(a[None])),
         (ValueError, "ngpu must be", lambda: getrf.LU(a, ngpu=0)),
         (ValueError, r"b has shape \(3,\)", lambda: lu.solve([1, 2, 3])),
         (TypeError, "b is complex", lambda: lu.schur([[1j], [2]], a[:1], [[1]])),
+        (TypeError, "b counts as double", lambda: single.solve_with_bounds([1e-50, 2e-50])),
         (ValueError, "refine=True", lambda: lu.solve_with_bounds([1, 2])),
         (ValueError, "norm must be", lambda: lu.rcond(2)),
         (ValueError, "b, c and d have shapes", lambda: lu.schur(a, a, a[:1])),

@@ -124,6 +124,43 @@ def test_a_forked_child_computes():
     )
 
 
+@pytest.mark.parametrize("kind", kinds("numpy", "torch", "cupy"))
+def test_reproducible_mode_gives_a_small_matrix_the_bits_of_the_single_calls(kind):
+    python_output(
+        f"""
+        import sys
+        sys.path.insert(0, {str(Path(__file__).parent)!r})
+        import getrf
+        from support import Kind, random
+        kind = {kind!r}
+        for n in 4, 64, 200:
+            a, b = random(n, n), random(n, 2)
+            lu = getrf.LU(a)
+            assert (kind.values(getrf.lu_factor(kind.array(a))[0]) == lu.factors().lu).all(), n
+            assert (kind.values(getrf.solve(kind.array(a), kind.array(b))) == lu.solve(b)).all(), n
+        """,
+        GETRF_REPRODUCIBLE="1",
+    )
+
+
+def test_release_frees_the_cached_memory():
+    python_output(
+        """
+        import getrf, numpy as np, resource
+        resident = lambda: int(open("/proc/self/statm").read().split()[1]) * resource.getpagesize()
+        a = np.eye(1500)
+        lu = getrf.LU(a)
+        assert (lu.inv() == a).all()
+        before = resident()
+        getrf.release()
+        assert before - resident() > a.nbytes / 2
+        assert (lu.inv() == a).all()
+        """,
+        GETRF_BACKEND="host",
+        GETRF_OFFLOAD_MIN="0",
+    )
+
+
 def test_numpy_is_all_that_a_small_call_loads():
     source = """
         import sys, numpy

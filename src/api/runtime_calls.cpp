@@ -79,6 +79,10 @@ getrf_int_t getrf_get_device_count(void) {
   return guard([] { return Devices(active_handle().settings, Memory::host).count(); });
 }
 
+getrf_int_t getrf_get_reproducible(void) {
+  return guard([] { return active_handle().settings.reproducible ? 1 : 0; });
+}
+
 getrf_int_t getrf_get_physical_device(getrf_int_t device) {
   return guard([&] {
     const Devices devices(active_handle().settings, Memory::host);

@@ -8,6 +8,10 @@ integer(getrf_int) function getrf_get_device_count() bind(c, name="getrf_get_dev
   import
 end function
 
+integer(getrf_int) function getrf_get_reproducible() bind(c, name="getrf_get_reproducible"//SUFFIX)
+  import
+end function
+
 integer(getrf_int) function getrf_get_physical_device(device) bind(c, name="getrf_get_physical_device"//SUFFIX)
   import
   integer(getrf_int), value :: device

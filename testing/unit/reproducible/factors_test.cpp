@@ -165,7 +165,9 @@ TEST_P(Reproducible, Solutions) {
 }
 
 TEST_P(Reproducible, IsWhatMakesTheBitsAgree) {
+  EXPECT_EQ(getrf_get_reproducible(), 1);
   must_succeed(getrf_set_reproducible(handle(), 0));
+  EXPECT_EQ(getrf_get_reproducible(), 0);
   const Matrix a = random(330, 330);
   EXPECT_FALSE(same_bits(factor_by("gpu", a), factor_by("mgpu", a)));
 }
