@@ -96,9 +96,10 @@ runtime::Work solve_work(const Call& call, Op op, View<T> a, const Int* d_ipiv, 
   // A batch of B comes first, and may alone be larger than that.
   const int64_t batch_bytes = (b.bytes().m + lu::Arena::alignment) * lu::solve_batch_width(b.bytes().m, b.n, {});
   const int64_t room = product_bytes(a) - batch_bytes;
-  const bool has_room = room >= tuning::integer_needed_bytes / 2 || call.settings().math == lu::Math::integer;
-  const lu::Options options{.math = has_room ? call.settings().math : lu::Math::native,
-                            .product_bytes = std::max<int64_t>(room, tuning::integer_needed_bytes / 2)};
+  lu::Options options = call.settings().options();
+  if (room < tuning::integer_needed_bytes / 2 && options.math != lu::Math::integer) options.math = lu::Math::native;
+  options.product_bytes = std::max<int64_t>(room, tuning::integer_needed_bytes / 2);
+  options.max_device_memory = 0;  // the workspace is the caller's
   return [=](lu::DeviceGroup& group, lu::Workspace& workspace) {
     const lu::Ipiv ipiv{const_cast<Int*>(d_ipiv), sizeof(Int), 0};
     const auto factors = lu::import_factors(group, workspace, lu::DistributedMatrix<T>::whole(a), ipiv, -ipiv_position);

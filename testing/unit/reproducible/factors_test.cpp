@@ -88,6 +88,20 @@ class Reproducible : public Fixture {
     return x.fetch();
   }
 
+  Matrix solve_asynchronously(char trans, const Factors& f, const Matrix& b) {
+    const StoredMatrix a = store(f.lu, Place::device, awkward());
+    const StoredMatrix x = store(b, Place::device, awkward());
+    size_t bytes = 0;
+    must_succeed(CALL(getrs_workspace, handle(), trans, a.n, x.n, a.data(), x.data(), &bytes));
+    const Buffer work = context->device_buffer(bytes);
+    const Buffer ipiv = context->device_integers(f.ipiv);
+    const Buffer result = context->device_integers({9});
+    must_succeed(CALL(getrs_async, handle(), trans, a.n, x.n, a.data(), a.ld, ipiv.at(), x.data(), x.ld, work.at(),
+                      bytes, result.at()));
+    EXPECT_EQ(result.integers().front(), 0);
+    return x.fetch();
+  }
+
   Matrix gesv_on(Place place, const Matrix& a, const Matrix& b) {
     const StoredMatrix lu = store(a, place, awkward());
     const StoredMatrix x = store(b, place, awkward());
@@ -150,6 +164,7 @@ TEST_P(Reproducible, Solutions) {
       EXPECT_TRUE(solves(precision(), trans, a, expected, b));
       omp_set_num_threads(3);
       EXPECT_TRUE(std::ranges::equal(solve_by("host", trans, f, first).elements, expected.column(0)));
+      EXPECT_TRUE(solve_asynchronously(trans, f, b) == expected);
       for (const Int ngpu : {1, 2, 5}) {
         EXPECT_TRUE(solve_by("mgpu", trans, f, b, {.padding = 1, .ngpu = ngpu}) == expected) << ngpu;
       }
