@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 #define GETRF_VERSION_MAJOR 0
-#define GETRF_VERSION_MINOR 1
+#define GETRF_VERSION_MINOR 2
 #define GETRF_VERSION_PATCH 0
 
 /* GETRF_ILP64 selects libgetrf64, whose symbols end in _64, so a program and a library of different widths cannot
