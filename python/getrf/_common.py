@@ -2,6 +2,7 @@
 
 import functools
 import math
+import os
 import sys
 import warnings
 from collections.abc import Sequence
@@ -21,6 +22,9 @@ def load_cublas() -> None:
     if missing is not None:
         package = "nvidia-cublas-cu12" if missing.endswith(".12") else "nvidia-cublas"
         message = f"getrf cannot use the GPU, since {missing} was not found; `pip install {package}` provides it"
+        # The CPU must not stand in where a GPU, or its bits, were asked for.
+        if _core.is_reproducible() or os.environ.get("GETRF_BACKEND", "").strip().lower() in ("cuda", "gpu"):
+            raise RuntimeError(message)
         warnings.warn(message, RuntimeWarning, stacklevel=2)
 
 

@@ -190,15 +190,32 @@ def test_numpy_reaches_the_gpu_through_pips_cublas():
     assert "backend=cuda" in done.stderr and "site-packages/nvidia/" in done.stdout
 
 
-@pytest.mark.gpu
-def test_with_no_cublas_numpy_stays_on_the_cpu(tmp_path):
+@pytest.fixture
+def no_cublas(tmp_path):
     mock = tmp_path / "mock.so"
     subprocess.run(["cc", "-shared", "-fPIC", Path(__file__).with_name("no_cublas.c"), "-o", mock], check=True)
+    return str(mock)
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("setting", [{"GETRF_REPRODUCIBLE": "1"}, {"GETRF_BACKEND": " CUDA"}])
+def test_no_cublas_is_an_error_where_the_cpu_must_not_stand_in(no_cublas, setting):
+    source = """
+        import getrf, numpy as np, pytest
+        for call in getrf.inv, getrf.LU:
+            with pytest.raises(RuntimeError, match="libcublas"):
+                call(np.eye(900))
+    """
+    python_output(source, LD_PRELOAD=no_cublas, **setting)
+
+
+@pytest.mark.gpu
+def test_with_no_cublas_numpy_stays_on_the_cpu(no_cublas):
     source = """
         import getrf, numpy as np
         a = np.random.default_rng(0).random((900, 900))
         for x in getrf.solve(a, a[0]), getrf.LU(a).solve(a[0]):
             assert abs(a @ x - a[0]).max() < 1e-10
     """
-    log = python_output(source, LD_PRELOAD=str(mock), GETRF_LOG="1").stderr
+    log = python_output(source, LD_PRELOAD=no_cublas, GETRF_LOG="1").stderr
     assert log.count("getrf cannot use the GPU") == 1 and "backend=host" in log and "backend=cuda" not in log

@@ -5,6 +5,9 @@
 
 extern "C" {
 
+/// As getrf_create, with the settings of the handle that the thread uses.
+getrf_int_t getrf_private_create_for_thread(getrf_handle_t* handle) GETRF_SYMBOL(getrf_private_create_for_thread);
+
 /// As getrf_dsgesv_gpu and getrf_zcgesv_gpu, for op(A) X = B. The pivots and any factors are those of A itself.
 getrf_int_t getrf_private_dsgesv_gpu(char trans, getrf_int_t n, getrf_int_t nrhs, double* dA, getrf_int_t ldda,
                                      getrf_int_t* ipiv, const double* dB, getrf_int_t lddb, double* dX,

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "api/call.hpp"
+#include "api/for_magma.hpp"
 
 namespace getrf::api {
 namespace {
@@ -36,6 +37,10 @@ getrf_int_t getrf_create(getrf_handle_t* handle) {
     *handle = nullptr;
     *handle = new getrf_handle(getrf::runtime::environment_handle());
   });
+}
+
+getrf_int_t getrf_private_create_for_thread(getrf_handle_t* handle) {
+  return guard([&] { *handle = new getrf_handle{getrf::runtime::active_handle().settings}; });
 }
 
 getrf_int_t getrf_destroy(getrf_handle_t handle) {

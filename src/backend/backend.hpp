@@ -169,6 +169,9 @@ Backend& host_backend();
 /// GETRF_ERROR_ARCHITECTURE for a card that the build has no code for.
 Backend& cuda_backend();
 
+/// After cuda_backend() has thrown: whether there is no GPU to start, as opposed to one that fails.
+bool has_no_gpu();
+
 /// Whether anything in this process has started CUDA. Asking starts nothing.
 bool process_uses_cuda();
 

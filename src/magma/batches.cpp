@@ -17,7 +17,7 @@ template <class Routine, class... Arguments>
 Int enqueue(Routine routine, magma_queue_t queue, Arguments... arguments) {
   if (take_failure() != MAGMA_SUCCESS) return MAGMA_ERR;
   getrf_handle_t handle = nullptr;
-  if (const Int result = getrf_create(&handle); result != 0) return translate(result);
+  if (const Int result = getrf_private_create_for_thread(&handle); result != 0) return translate(result);
   Int result = getrf_set_stream(handle, magma_queue_get_cuda_stream(queue));
   if (result == 0) result = routine(handle, ours(arguments)...);
   if (result == -1) result = GETRF_ERROR_SETTING;  // the queue is another device's

@@ -53,7 +53,8 @@ struct JobIn final : Job {
     choose_device(*this, rank_on_node);
 
     communicator.checkpoint();
-    settings.nb = communicator.minimum(settings.nb);
+    if (!communicator.all(settings.nb == 0))
+      settings.nb = communicator.minimum(settings.nb > 0 ? settings.nb : tuning::never);
     small = communicator.all(!offloads);
     reproducible = settings.reproducible;
     if (!communicator.all_have(reproducible ? 1 : 0)) lu::refuse_as_not_reproducible("ranks that do not all set it");

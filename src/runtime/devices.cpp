@@ -24,7 +24,8 @@ Backend* choose_backend(const Settings& settings, Memory memory) {
   const StartupTimer timer;
   const Attempt<Backend*>& cuda = start_cuda();
   if (cuda.failure() != nullptr && settings.backend == GETRF_BACKEND_AUTO) {
-    if (cuda.failure()->status() == GETRF_ERROR_NO_DEVICE) return &host_backend();
+    if (cuda.failure()->status() == GETRF_ERROR_NO_DEVICE && (!settings.reproducible || has_no_gpu()))
+      return &host_backend();
     if (cpu_may_stand_in) return nullptr;
   }
   return cuda.value();

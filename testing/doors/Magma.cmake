@@ -12,6 +12,10 @@ foreach(test magma_test magma_v1_test)
   endif()
 endforeach()
 
+add_executable(magma_handle_test magma_handle_test.c)
+target_link_libraries(magma_handle_test PRIVATE getrf::magma)
+getrf_add_door_test(magma_handle_test COMMAND magma_handle_test ENVIRONMENT GETRF_BACKEND=cuda CUDA_VISIBLE_DEVICES=-1)
+
 if(GETRF_FORTRAN)
   add_executable(magma_fortran_test magma_fortran_test.F90)
   target_link_libraries(magma_fortran_test PRIVATE getrf::magma_fortran)

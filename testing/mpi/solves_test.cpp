@@ -256,6 +256,23 @@ TEST_F(Solves, ReproducibleOnesHaveTheBitsOfOneDevice) {
   }
 }
 
+TEST_F(Solves, AWidthThatOneRankSetsHoldsForAll) {
+  constexpr Int n = 90;
+  settings.reproducible = true;
+  const ProcessGrid grid(1, 4);
+  System<double> system(grid, n, 1, {.nb = 7});
+  std::vector<double> storage(n * n);
+  const Matrix<double> a{storage.data(), n, n, n};
+  std::vector<Int> ipiv(n);
+  Int info = 0;
+  fill(system.a.source, a);
+  settings.nb = 5;
+  EXPECT_EQ(getrf_dgetrf(n, n, a.data, n, ipiv.data(), &info), 0);
+  if (world.rank != 2) settings.nb = 0;
+  EXPECT_EQ(system.solve(Routine::gesv), 0);
+  EXPECT_TRUE(holds(system.a.a, a));
+}
+
 TEST_F(Solves, RanksThatWouldNotRepeatTheBitsAreRefused) {
   const ProcessGrid grid(1, 4);
   System<double> system(grid, 8, 1, {.nb = 2});

@@ -6,6 +6,8 @@ namespace getrf {
 
 Backend& cuda_backend() { throw Error(GETRF_ERROR_NO_DEVICE, "this libgetrf was built without CUDA"); }
 
+bool has_no_gpu() { return true; }
+
 bool process_uses_cuda() { return false; }
 
 }  // namespace getrf

@@ -90,4 +90,14 @@ Backend& cuda_backend() {
   return *backend;
 }
 
+bool has_no_gpu() {
+  int count = 0;
+  int driver = 0;
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  cuda::discard(status);
+  cuda::discard(cudaDriverGetVersion(&driver));
+  if (status == cudaSuccess) return count == 0;
+  return driver == 0 || status == cudaErrorNoDevice || status == cudaErrorStubLibrary;
+}
+
 }  // namespace getrf

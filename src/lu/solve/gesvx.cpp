@@ -78,8 +78,8 @@ template <class T>
 void invert_system(DeviceGroup& group, Workspace& workspace, const System<T>& system, const Operand<T>& x,
                    const Options& options) {
   Stream& stream = *group[0].update;
-  // getri saves a third of the arithmetic, but needs all of X on one device.
-  if (group.size() == 1 && is_usable_in_place(group.properties(), x)) {
+  // getri saves a third of the arithmetic, but needs all of X on one device, and gives other bits.
+  if (!options.reproducible && group.size() == 1 && is_usable_in_place(group.properties(), x)) {
     Factors<T> copy = system.factors;
     copy.lu = DistributedMatrix<T>::whole(x.stored);
     store(group, workspace, system.factors.lu, x);

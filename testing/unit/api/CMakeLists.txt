@@ -7,12 +7,14 @@ getrf_add_gtest(api_test UNOPTIMIZED
                 LIBRARIES getrf_unit_support OpenMP::OpenMP_CXX GPU_FILTER *Cuda* LONG_FILTER *Gibibyte)
 
 if(GETRF_CUDA)
-  add_library(old_driver MODULE old_driver.c)
-  set_target_properties(old_driver PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1
-                                              LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/old_driver)
-  add_dependencies(api_test old_driver)
+  foreach(driver old_driver unready_driver)
+    add_library(${driver} MODULE ${driver}.c)
+    set_target_properties(${driver} PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1
+                                               LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/drivers/${driver})
+    add_dependencies(api_test ${driver})
+  endforeach()
   target_sources(api_test PRIVATE cuda_context_test.cpp cuda_test.cpp)
-  target_compile_definitions(api_test PRIVATE GETRF_OLD_DRIVER_FOLDER="${CMAKE_CURRENT_BINARY_DIR}/old_driver")
+  target_compile_definitions(api_test PRIVATE GETRF_DRIVERS_FOLDER="${CMAKE_CURRENT_BINARY_DIR}/drivers")
   # These tests fill the card, and watch its free memory.
   set_tests_properties(api_test_gpu PROPERTIES RUN_SERIAL ON)
 endif()

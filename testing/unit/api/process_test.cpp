@@ -138,13 +138,43 @@ TEST(NoGpu, LeavesTheHostUnlessAGpuWasAskedFor) {
                    [] { expect_only_the_host(GETRF_ERROR_NO_DEVICE, "CUDA"); });
 }
 
-#ifdef GETRF_OLD_DRIVER_FOLDER
-TEST(OldDriver, IsNamedAndLeavesHostMatricesToTheHost) {
-  if (access(GETRF_OLD_DRIVER_FOLDER, R_OK) != 0) GTEST_SKIP() << "the build folder is not here";
-  const char* const folders = secure_getenv("LD_LIBRARY_PATH");
-  const std::string search = "LD_LIBRARY_PATH=" GETRF_OLD_DRIVER_FOLDER ":" + std::string(folders ? folders : ".");
-  in_fresh_process({"GETRF_BACKEND=auto", search},
+TEST(NoGpu, LeavesTheHostInReproducibleModeToo) {
+  in_fresh_process({"GETRF_BACKEND=auto", "GETRF_REPRODUCIBLE=1", "CUDA_VISIBLE_DEVICES="}, [] {
+    expect_factors();
+    EXPECT_EQ(getrf_get_backend(), GETRF_BACKEND_HOST);
+  });
+}
+
+#ifdef GETRF_DRIVERS_FOLDER
+class StandInDriver : public ::testing::Test {
+ protected:
+  void SetUp() override {
+    if (access(GETRF_DRIVERS_FOLDER, R_OK) != 0) GTEST_SKIP() << "the build folder is not here";
+  }
+
+  static std::string search_path(const std::string& driver) {
+    const char* const folders = secure_getenv("LD_LIBRARY_PATH");
+    return "LD_LIBRARY_PATH=" GETRF_DRIVERS_FOLDER "/" + driver + ':' + (folders ? folders : ".");
+  }
+};
+
+TEST_F(StandInDriver, AnOldOneIsNamedAndLeavesHostMatricesToTheHost) {
+  in_fresh_process({"GETRF_BACKEND=auto", search_path("old_driver")},
                    [] { expect_only_the_host(GETRF_ERROR_DRIVER, "the driver supports CUDA 11.4"); });
+}
+
+TEST_F(StandInDriver, AnUnreadyOneLeavesTheHost) {
+  in_fresh_process({"GETRF_BACKEND=auto", search_path("unready_driver")},
+                   [] { expect_only_the_host(GETRF_ERROR_NO_DEVICE, "not yet initialized"); });
+}
+
+TEST_F(StandInDriver, AnUnreadyOneIsAnErrorInReproducibleMode) {
+  in_fresh_process({"GETRF_BACKEND=auto", "GETRF_REPRODUCIBLE=1", search_path("unready_driver")}, [] {
+    const Factors after = factor_on_host(precision_named('d'), filled(2, 2, 3));
+    EXPECT_EQ(after.info, GETRF_ERROR_NO_DEVICE);
+    EXPECT_TRUE(after.lu == filled(2, 2, 3));
+    EXPECT_TRUE(std::string_view(getrf_last_error()).ends_with("not yet initialized")) << getrf_last_error();
+  });
 }
 #endif
 

@@ -79,6 +79,18 @@ TEST_P(Object, InvertsIntoEveryForm) {
   }
 }
 
+TEST_P(Object, AReproducibleInverseDependsOnNeitherDevicesNorStorage) {
+  must_succeed(getrf_set_reproducible(handle(), 1));
+  const Matrix a = random(70, 70);
+  ASSERT_EQ(create(a), 0);
+  const Matrix expected = inverse(70);
+  EXPECT_TRUE(solves(precision(), 'N', a, expected, identity(70)));
+  for (const Int ngpu : {1, 3}) {
+    ASSERT_EQ(create(a, 0, {}, ngpu), 0);
+    for (const Form& form : every_form()) EXPECT_TRUE(inverse(70, form) == expected) << ngpu;
+  }
+}
+
 TEST_P(Object, GivesTheFactorsOfTheScaledMatrix) {
   const Matrix a = transposed(with_graded_rows(with_graded_rows(random(19, 19), 1), 1));
   const Precision& real = precision_named(precision().single ? 's' : 'd');
