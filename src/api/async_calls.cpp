@@ -46,16 +46,15 @@ void check_rest_and_enqueue(getrf_handle& handle, Call& call, const runtime::Wor
   call.device_array("d_work", static_cast<std::byte*>(d_work), needed);
   call.check(bytes >= static_cast<size_t>(needed), "bytes", "is less than the workspace query gives");
   call.device_array("d_info", d_info, 1);
+  const std::span memory(static_cast<std::byte*>(d_work), needed > 0 ? std::min<size_t>(bytes, most_bytes) : 0);
   // What is beyond the query's size speeds up integer products, which round their pieces.
-  const int64_t spare =
-      std::max<int64_t>(0, static_cast<int64_t>(std::min<size_t>(bytes, most_bytes)) - needed - tuning::KiB);
+  const int64_t spare = std::max<int64_t>(0, std::ssize(memory) - needed - tuning::KiB);
   const auto clear_info = [&](lu::DeviceGroup& group, lu::Workspace& /*workspace*/) {
     group[0].update->set_zero(one(d_info).bytes());
     return 0;
   };
   try {
-    call.enqueue(group_for(handle, call), work ? static_cast<std::byte*>(d_work) : nullptr, spare,
-                 work ? work : clear_info);
+    call.enqueue(group_for(handle, call), memory, spare, work ? work : clear_info);
   } catch (const ForeignStream&) {
     throw runtime::BadArgument(1, "handle", "has a stream of another device than the operands'");
   }

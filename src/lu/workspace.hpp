@@ -5,24 +5,29 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <limits>
+#include <stdexcept>
 
 #include "backend/view.hpp"
 
 namespace getrf::lu {
 
-/// Cuts one block of memory into aligned pieces.
+/// Cuts one block of memory into aligned pieces, and throws when it is full.
 class Arena {
  public:
   static constexpr int64_t alignment = 256;
 
   /// A counting arena: its pieces have aligned addresses, but no memory.
   Arena() = default;
-  explicit Arena(std::byte* memory) : start_(reinterpret_cast<uintptr_t>(memory)) {}
+  Arena(std::byte* memory, int64_t bytes) : start_(reinterpret_cast<uintptr_t>(memory)), capacity_(bytes) {}
 
   template <class T>
   T* take(int64_t count) {
     const uintptr_t piece = start_ + used_;
-    used_ += round_up(count * static_cast<int64_t>(sizeof(T)), alignment);
+    const int64_t bytes = round_up(count * static_cast<int64_t>(sizeof(T)), alignment);
+    // Not an Error, which callers take for a lack of memory and answer with another path.
+    if (bytes > capacity_ - used_) throw std::logic_error("an algorithm takes more workspace than it counted");
+    used_ += bytes;
     peak_ = std::max(peak_, used_);
     return reinterpret_cast<T*>(piece);
   }
@@ -45,6 +50,7 @@ class Arena {
 
  private:
   uintptr_t start_ = alignment;
+  int64_t capacity_ = std::numeric_limits<int64_t>::max();
   int64_t used_ = 0;
   int64_t peak_ = 0;
 };
@@ -61,6 +67,13 @@ struct Workspace {
   /// bits stay the same.
   int64_t spare = 0;
   bool wants_spare = false;  ///< an algorithm would have used some
+
+  /// For the run that follows the counting. Each arena is full until it is given memory.
+  static Workspace for_running(int64_t spare) {
+    Workspace workspace{.device = {}, .pinned = {nullptr, 0}, .counting = false, .spare = spare};
+    workspace.device.fill({nullptr, 0});
+    return workspace;
+  }
 
   [[nodiscard]] int64_t peak_on_a_device() const { return std::ranges::max(device, {}, &Arena::peak).peak(); }
 

@@ -23,8 +23,9 @@ class NodeLink final : public lu::PanelLink {
   }
 
   void broadcast(const lu::Step& step) override {
-    const PanelMessage<T> message(memory_ + step.parity * PanelMessage<T>::largest(f_.m, f_.widest_panel),
-                                  f_.m - step.columns.begin, step.columns.size(), slice_bytes_);
+    const int64_t slot_bytes = PanelMessage<T>::largest(f_.m, f_.widest_panel);
+    const PanelMessage<T> message({memory_ + step.parity * slot_bytes, slot_bytes}, f_.m - step.columns.begin,
+                                  step.columns.size(), slice_bytes_);
     // The owner's own reads of the slot come earlier in the stream that writes to it.
     const bool owns = f_.part_of(step.owner) != nullptr;
     if (!owns) copier_.wait_until_read(step);

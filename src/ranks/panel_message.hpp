@@ -15,16 +15,15 @@ struct PanelMessage {
   /// A panel leaves and enters a device in slices, so that the hops overlap.
   static constexpr int64_t most_slices = 8;
 
-  /// Without memory it only has a size.
-  PanelMessage(std::byte* memory, int64_t rows, int64_t width, int64_t slice_bytes) {
-    lu::Arena arena(memory);
+  /// In a counting arena it only has a size.
+  PanelMessage(lu::Arena arena, int64_t rows, int64_t width, int64_t slice_bytes) {
     pivots = {arena.take<int64_t>(width), width, 1, width};
     panel = {arena.take<T>(rows * width), rows, width, rows};
     stop = arena.take<int64_t>(1);
     size = arena.used();
     slices = std::min({most_slices, width, ceil_div(size, slice_bytes)});
   }
-  static int64_t largest(int64_t m, int64_t widest_panel) { return PanelMessage(nullptr, m, widest_panel, 1).size; }
+  static int64_t largest(int64_t m, int64_t widest_panel) { return PanelMessage({}, m, widest_panel, 1).size; }
 
   [[nodiscard]] std::span<std::byte> bytes() const {
     return {reinterpret_cast<std::byte*>(pivots.data), static_cast<size_t>(size)};

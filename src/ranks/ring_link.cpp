@@ -51,7 +51,7 @@ template <class T>
 int64_t RingLink<T>::reserve_slots(lu::Arena& pinned) {
   if (f_.layout.owners == 1) return 0;
   const int64_t bytes = PanelMessage<T>::largest(f_.m, f_.widest_panel);
-  for (std::byte*& slot : slots_) slot = pinned.take<std::byte>(bytes);
+  for (lu::Arena& slot : slots_) slot = {pinned.take<std::byte>(bytes), bytes};
   return bytes;
 }
 

@@ -39,7 +39,7 @@ class RingLink final : public lu::PanelLink {
   int64_t message_bytes_;
   bool runs_at_once_;
   MessageCopier<T> copier_;
-  std::array<std::byte*, 2> slots_{};
+  std::array<lu::Arena, 2> slots_{};
   std::unique_ptr<Ring> ring_;
   size_t steps_exchanged_ = 0;
 };

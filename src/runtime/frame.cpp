@@ -115,15 +115,15 @@ lu::Workspace Frame::allocate(Route route, const lu::Workspace& sizes) {
     const int64_t cap = route == Route::out_of_core ? 1 : settings().max_device_memory;
     if (cap > 0) memory.device[i].keep_at_most(std::max(cap, sizes.device[i].peak()));
   }
-  lu::Workspace workspace;
-  workspace.counting = false;
-  workspace.spare = sizes.spare;
+  // The arenas end at the counted sizes even in a larger block, so that a wrong count shows whatever is cached.
+  lu::Workspace workspace = lu::Workspace::for_running(sizes.spare);
   for (int i = 0; i < memory.group.size(); ++i) {
-    workspace.device[i] = lu::Arena(memory.device[i].reserve(sizes.device[i].peak()));
+    const int64_t bytes = sizes.device[i].peak();
+    workspace.device[i] = lu::Arena(memory.device[i].reserve(bytes), bytes);
   }
   // Pinning is slow, so a matrix that is a little larger than the last should not need it again.
   const auto grain = static_cast<int64_t>(std::bit_ceil<uint64_t>(sizes.pinned.peak() / 32));
-  workspace.pinned = lu::Arena(memory.pinned.reserve(round_up(sizes.pinned.peak(), grain)));
+  workspace.pinned = lu::Arena(memory.pinned.reserve(round_up(sizes.pinned.peak(), grain)), sizes.pinned.peak());
   return workspace;
 }
 
@@ -207,13 +207,13 @@ int64_t Frame::run_on_host_backend(const Work& work) {
 
 bool Frame::outgrows_cache() const { return !taken_.empty() && would_be_trimmed(taken_.front()); }
 
-void Frame::enqueue(lu::DeviceGroup& group, std::byte* memory, int64_t spare, const Work& work) {
-  if (memory != nullptr) note_path(Route::device, placement);
+void Frame::enqueue(lu::DeviceGroup& group, std::span<std::byte> memory, int64_t spare, const Work& work) {
+  if (!memory.empty()) note_path(Route::device, placement);
   last_path().integer_share.reset();
-  lu::Workspace workspace;
-  workspace.counting = false;
-  workspace.spare = spare;
-  workspace.device[0] = lu::Arena(memory + -reinterpret_cast<uintptr_t>(memory) % lu::Arena::alignment);
+  lu::Workspace workspace = lu::Workspace::for_running(spare);
+  const size_t unaligned = -reinterpret_cast<uintptr_t>(memory.data()) % lu::Arena::alignment;
+  memory = memory.subspan(std::min(unaligned, memory.size()));
+  workspace.device[0] = lu::Arena(memory.data(), std::ssize(memory));
   group.start_after(handle_.stream);
   started_ = true;
   // The streams join the caller's even after a failure, so that a capture of that one can end.

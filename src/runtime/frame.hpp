@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <span>
 
 #include "lu/workspace.hpp"
 #include "runtime/cache.hpp"
@@ -58,7 +59,7 @@ class Frame {
 
   /// Enqueues `work` on the handle's stream, with a group of the handle's and in the caller's device memory. That
   /// has `spare` bytes more than async_bytes.
-  void enqueue(lu::DeviceGroup& group, std::byte* memory, int64_t spare, const Work& work);
+  void enqueue(lu::DeviceGroup& group, std::span<std::byte> memory, int64_t spare, const Work& work);
 
   /// Enqueues a batch on the handle's stream.
   void enqueue(const Batch& batch);

@@ -124,9 +124,8 @@ bool enqueue_large_members(const Placement& placement, void* callers_stream, con
     const int64_t bytes = sizes.peak_on_a_device();
     const std::shared_ptr<std::byte> memory = streams->allocate(callers_stream, count * bytes);
     if (memory == nullptr) continue;
-    sizes.counting = false;
-    std::vector<lu::Workspace> workspaces(count, sizes);
-    for (int64_t i = 0; i < count; ++i) workspaces[i].device[0] = lu::Arena(memory.get() + i * bytes);
+    std::vector workspaces(count, lu::Workspace::for_running(spare));
+    for (int64_t i = 0; i < count; ++i) workspaces[i].device[0] = lu::Arena(memory.get() + i * bytes, bytes);
     for (int64_t i = 0; i < count; ++i) lend_scratch(*groups[i], workspaces[i]);
     starting();
     enqueue_in_turn(groups, workspaces, callers_stream, batch, options);

@@ -39,7 +39,8 @@ StoredFactors<T>::StoredFactors(Frame& frame, const lu::Operand<T>& a, FactorsOp
   for (int i = 0; i < layout.owners; ++i) {
     // The CPU's "pinned" memory is the same as its own, and runs out with the right code.
     Buffer& buffer = memory_.emplace_back(*devices[i], placement.backend != nullptr ? Memory::device : Memory::host);
-    memory.device[i] = lu::Arena(making_room([&] { return buffer.reserve(memory.device[i].peak()); }));
+    const int64_t bytes = memory.device[i].peak();
+    memory.device[i] = lu::Arena(making_room([&] { return buffer.reserve(bytes); }), bytes);
   }
   lay_out(memory, layout);
 }

@@ -3,7 +3,7 @@ getrf_add_gtest(numbers_test SOURCES kernel_variants_test.cpp large_test.cpp num
 
 getrf_add_gtest(api_test UNOPTIMIZED
                 SOURCES arguments_test.cpp faults_test.cpp heap_faults_test.cpp memory_test.cpp process_test.cpp
-                        settings_test.cpp solve_faults_test.cpp threads_test.cpp
+                        settings_test.cpp solve_faults_test.cpp threads_test.cpp workspace_test.cpp
                 LIBRARIES getrf_unit_support OpenMP::OpenMP_CXX GPU_FILTER *Cuda* LONG_FILTER *Gibibyte)
 
 if(GETRF_CUDA)
