@@ -1,6 +1,7 @@
 // Matrices whose entries differ widely in size, as those of applications do. They try the guard of integer products.
 #include "testing/testers/applications.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 #include <stdexcept>
@@ -95,7 +96,7 @@ EntryOf chebyshev_derivative(int64_t n) {
 
 }  // namespace
 
-EntryOf application_matrix(Family family, int64_t n) {
+EntryOf application_matrix(Family family, int64_t n, double step) {
   const auto size = static_cast<double>(n);
   const double wavenumber = std::sqrt(size) / 6;
   switch (family) {
@@ -128,6 +129,15 @@ EntryOf application_matrix(Family family, int64_t n) {
     case Family::laplacian:
       return [side = static_cast<int64_t>(std::sqrt(size))](int64_t i, int64_t j) {
         return i == j ? 4.0 : std::abs(i - j) == 1 || std::abs(i - j) == side ? -1.0 : 0.0;
+      };
+    case Family::complexstep:
+      return [step](int64_t i, int64_t j) {
+        const Complex entry = normal_entry(i, j);
+        return Complex(entry.real(), step * entry.imag());
+      };
+    case Family::damped:
+      return [step](int64_t i, int64_t j) {
+        return Complex(RandomColumn(Seed::matrix, std::min(i, j)).normal(std::max(i, j)), i == j ? step : 0);
       };
     default:
       throw std::logic_error("not a family of applications");

@@ -102,8 +102,12 @@ WriteColumn<W> entry_by_entry(EntryOf entry) {
   };
 }
 
+/// An imaginary part that is far below the roundoff of the real one, and whose square does not underflow.
+template <class T>
+constexpr double imaginary_step = std::is_same_v<Real<T>, double> ? 1e-20 : 1e-10;
+
 template <class W>
-WriteColumn<W> family_columns(const MatrixKind& kind, Size size, Seed seed) {
+WriteColumn<W> family_columns(const MatrixKind& kind, Size size, Seed seed, double step) {
   const auto sigma = [&] { return spectrum_of(kind, std::min(size.m, size.n)); };
   switch (kind.family) {
     case Family::rand:
@@ -133,7 +137,7 @@ WriteColumn<W> family_columns(const MatrixKind& kind, Size size, Seed seed) {
     case Family::heev:
       return rotated_diagonal<W>(sigma(), size, Seed::left_basis);
     default:
-      return entry_by_entry<W>(application_matrix(kind.family, std::max(size.m, size.n)));
+      return entry_by_entry<W>(application_matrix(kind.family, std::max(size.m, size.n), step));
   }
 }
 
@@ -184,7 +188,7 @@ template <class T>
 Source<T> generate(const MatrixKind& kind, Size size, Seed seed) {
   MatrixKind complete = kind;
   if (kind.cond == 0) complete.cond = 1 / std::sqrt(2 * unit_roundoff<T>);
-  Source<T> source{size.m, size.n, family_columns<Wide<T>>(complete, size, seed)};
+  Source<T> source{size.m, size.n, family_columns<Wide<T>>(complete, size, seed, imaginary_step<T>)};
   if (kind.dominant) source = make_dominant(source);
   if (kind.scale != Scale::one) source = make_scaled(source, factor_of<Real<T>>(kind.scale));
   return source;

@@ -27,6 +27,8 @@ enum class Family : uint8_t {
   markov,
   chebyshev,
   laplacian,
+  complexstep,
+  damped,
   diag,
   svd,
   poev,

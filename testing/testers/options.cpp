@@ -124,7 +124,8 @@ class Parser {
     app_.add_flag("-c,--check")->description("Check |PA-LU|/(N |A|)");
     app_.add_flag("--check2")->description("Or -c2: check |Ax-b|/(N |A| |x|), which is much quicker");
     if (options_.job == Job::getrf && options_.interface != Interface::mpi)
-      app_.add_flag("--componentwise")->description("Check the largest entry of |PA-LU|/(|L||U|)");
+      app_.add_flag("--componentwise")
+          ->description("Check the largest entry of |PA-LU|/(|L||U|), each complex part on its own");
     app_.add_flag("--nocheck")->description("Check nothing");
     app_.add_option("--tol,--tolerance", options_.tolerance, "Errors must be below this many unit roundoffs")
         ->capture_default_str();

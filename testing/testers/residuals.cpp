@@ -1,5 +1,6 @@
 #include "testing/testers/residuals.hpp"
 
+#include <array>
 #include <cmath>
 #include <limits>
 #include <numeric>
@@ -43,6 +44,51 @@ template <class W>
 Matrix<const W> with_rows(const std::vector<W>& columns, int64_t rows) {
   return {columns.data(), rows, std::ssize(columns) / rows, rows};
 }
+
+/// An entry of L U in extended precision, with a bound on the terms of each part. Floating point keeps the error of a
+/// part to a multiple of u times its own bound, in the division by the pivot too.
+template <class T>
+class EntryOfProduct {
+ public:
+  void add(T l, T u) {
+    real_.add(std::real(l), std::real(u));
+    if constexpr (is_complex<T>) {
+      real_.add(-l.imag(), u.imag());
+      imaginary_.add(l.real(), u.imag());
+      imaginary_.add(l.imag(), u.real());
+    }
+  }
+
+  /// The multiplier may be a product with the pivot's reciprocal, whose smaller part underflows if the pivot is huge.
+  void allow_for_reciprocal(T multiplier, T pivot) {
+    const long double allowance = tiny * pivot_measure(pivot) * pivot_measure(pivot) * pivot_measure(multiplier);
+    real_.bound += allowance;
+    imaginary_.bound += allowance;
+  }
+
+  /// Of the worse part.
+  [[nodiscard]] double error(T exact) const {
+    return worse(real_.error(std::real(exact)), imaginary_.error(std::imag(exact)));
+  }
+
+ private:
+  /// A number that underflows is off by u times this at most.
+  static constexpr long double tiny = std::numeric_limits<Real<T>>::min();
+
+  struct Part {
+    long double sum = 0;
+    long double bound = tiny;
+
+    void add(long double l, long double u) {
+      sum += l * u;
+      bound += (std::abs(l) + tiny) * std::abs(u) + tiny;
+    }
+    [[nodiscard]] double error(long double exact) const { return static_cast<double>(std::abs(exact - sum) / bound); }
+  };
+
+  Part real_;
+  Part imaginary_;
+};
 
 }  // namespace
 
@@ -101,32 +147,19 @@ double Residuals<T>::componentwise() const {
 
 template <class T>
 double Residuals<T>::componentwise_in_column(int64_t j, std::span<W> column) const {
-  // A multiplier or a product that underflows is off by u times this at most.
-  constexpr long double tiny = std::numeric_limits<Real<T>>::min();
   constexpr int64_t rows = 64;
   a_.write_column(j, column);
   double worst = 0;
   for (int64_t top = 0; top < a_.m; top += rows) {
     const int64_t bottom = std::min(a_.m, top + rows);
-    struct {
-      long double re, im, size;
-    } sums[rows] = {};
+    std::array<EntryOfProduct<T>, rows> entries{};
     for (int64_t h = 0; h < std::min({j + 1, k_, bottom}); ++h) {
-      const long double u_re = std::real(factors_(h, j));
-      const long double u_im = std::imag(factors_(h, j));
-      for (int64_t i = std::max(top, h); i < bottom; ++i) {
-        const T l = i == h ? T(1) : factors_(i, h);
-        auto& sum = sums[i - top];
-        sum.re += std::real(l) * u_re - (is_complex<T> ? std::imag(l) * u_im : 0);
-        if constexpr (is_complex<T>) sum.im += l.real() * u_im + l.imag() * u_re;
-        sum.size += (pivot_measure(l) + tiny) * (std::abs(u_re) + std::abs(u_im)) + tiny;
-      }
+      const T u = factors_(h, j);
+      for (int64_t i = std::max(top, h); i < bottom; ++i) entries[i - top].add(i == h ? T(1) : factors_(i, h), u);
     }
     for (int64_t i = top; i < bottom; ++i) {
-      const auto entry = static_cast<T>(column[order_[i]]);
-      const auto [re, im, size] = sums[i - top];
-      worst =
-          worse(worst, static_cast<double>((std::abs(std::real(entry) - re) + std::abs(std::imag(entry) - im)) / size));
+      if (i > j) entries[i - top].allow_for_reciprocal(factors_(i, j), factors_(j, j));
+      worst = worse(worst, entries[i - top].error(static_cast<T>(column[order_[i]])));
     }
   }
   return worst;

@@ -19,8 +19,9 @@ class Residuals {
   /// |P A - L U| / (N |A|) in the Frobenius norm, a block column at a time.
   [[nodiscard]] double factorization() const;
 
-  /// The largest entry of |P A - L U| / (|L| |U|), in extended precision. Of a large matrix it takes evenly spaced
-  /// columns.
+  /// The largest entry of |P A - L U| / (|L| |U|), in extended precision. A real part is measured against
+  /// |Lr| |Ur| + |Li| |Ui|, and an imaginary one against |Lr| |Ui| + |Li| |Ur|. Of a large matrix it takes evenly
+  /// spaced columns.
   [[nodiscard]] double componentwise() const;
 
   /// |A x - b| / (N |A| |x|) for a square matrix and a random b; nothing if x is not finite.

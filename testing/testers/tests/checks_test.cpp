@@ -102,6 +102,49 @@ TEST(Checks, OnlyTheComponentwiseOneSeesThatASmallEntryIsWrong) {
   EXPECT_FALSE(solved.check(Check::componentwise).ok);
 }
 
+/// Swaps the real and the imaginary parts, up to a sign.
+template <class T>
+void multiply_by_i(Solved<T>& solved) {
+  const Matrix<T> lu = solved.factors.lu;
+  for (int64_t j = 0; j < lu.n; ++j) {
+    for (int64_t i = 0; i <= j; ++i) lu(i, j) *= T(0, 1);
+  }
+  solved.source.write_column = [plain = solved.source.write_column](int64_t j, std::span<Complex> column) {
+    plain(j, column);
+    for (Complex& entry : column) entry *= Complex(0, 1);
+  };
+}
+
+template <class T>
+void expect_a_wrong_small_part_is_seen(const char* kind) {
+  for (const bool real_is_small : {false, true}) {
+    for (const Size at : {Size{3, 30}, {30, 3}, {20, 20}}) {
+      SCOPED_TRACE(::testing::Message() << kind << ' ' << sizeof(T) << ' ' << real_is_small << ' ' << at.m);
+      Solved<T> solved(kind, {40, 40});
+      if (real_is_small) multiply_by_i(solved);
+      EXPECT_TRUE(solved.check(Check::componentwise).ok);
+      T& entry = solved.factors.lu(at.m, at.n);
+      entry = real_is_small && at.m <= at.n ? T(0, entry.imag()) : T(entry.real(), 0);
+      EXPECT_EQ(solved.checks_passed(), 2);
+      EXPECT_FALSE(solved.check(Check::componentwise).ok);
+    }
+  }
+}
+
+TEST(Checks, TheComponentwiseOneSeesThatASmallPartIsWrong) {
+  for (const char* kind : {"complexstep", "damped"}) {
+    expect_a_wrong_small_part_is_seen<std::complex<float>>(kind);
+    expect_a_wrong_small_part_is_seen<Complex>(kind);
+  }
+}
+
+TEST(Checks, TheComponentwiseOneAllowsForASmallPartThatUnderflows) {
+  for (const char* kind : {"complexstep_ufl", "complexstep_ofl", "damped_ufl", "damped_ofl"}) {
+    EXPECT_TRUE(Solved<std::complex<float>>(kind, {60, 40}).check(Check::componentwise).ok) << kind;
+    EXPECT_TRUE(Solved<Complex>(kind, {60, 40}).check(Check::componentwise).ok) << kind;
+  }
+}
+
 TEST(Checks, OneDroppedSwapFails) {
   constexpr int64_t n = 1600;
   Solved<float> solved("rand", {n, n});
@@ -193,6 +236,22 @@ TEST(Matrices, HaveTheirSpectra) {
                                                   {"identity_ufl", -21 * 970 * std::log10(2)}};
   for (const auto& [kind, expected] : cases)
     EXPECT_NEAR(log10_determinant(Solved<Complex>(kind, {21, 21}).factors.lu), expected, 1e-6) << kind;
+}
+
+TEST(Matrices, AComplexStepAndDampingAreFarBelowTheRoundoff) {
+  const auto entry = []<class T>(T, const char* kind, Size at) {
+    std::array<Complex, 9> column;
+    generate<T>(parse_matrix_kind(kind), {9, 9}).write_column(at.n, column);
+    return column.at(at.m);
+  };
+  const auto expect_step = [&](auto precision, double step) {
+    const Complex normal = entry(precision, "randn", {2, 5});
+    EXPECT_EQ(entry(precision, "complexstep", {2, 5}), Complex(normal.real(), step * normal.imag()));
+    EXPECT_EQ(entry(precision, "damped", {2, 5}), entry(precision, "damped", {5, 2}).real());
+    EXPECT_EQ(entry(precision, "damped", {4, 4}).imag(), step);
+  };
+  expect_step(std::complex<float>(), 1e-10);
+  expect_step(Complex(), 1e-20);
 }
 
 TEST(Matrices, DominantOnesNeedNoPivoting) {

@@ -159,6 +159,8 @@ class HostBackEnd(Case):
     def test_the_componentwise_check(self) -> None:
         result = self.passes("zgetrf_gpu -n 150 -n 90,40 --matrix helmholtz1 --math integer --nb 32 --componentwise", 2)
         self.assertIn("max|PA-LU|/(|L||U|)", result.out)
+        for tester, kind in (("zgetrf_gpu", "complexstep"), ("cgetrf_gpu", "damped")):
+            self.passes(f"{tester} -n 150 --matrix {kind} --math native --nb 32 --componentwise", 1)
         self.refuses("dgetrf --math fast", "--math must be")
 
     def test_csv_has_the_rate_of_the_formula(self) -> None:
