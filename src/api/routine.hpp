@@ -23,6 +23,9 @@ getrf_int_t logged(const getrf_handle* handle, std::string_view name, std::initi
   const getrf_int_t result = checked(handle, [&](Call& call) {
     log = call.settings().log;
     if (log) start = runtime::Clock::now();
+    int64_t largest = 0;
+    for (const auto& [label, size] : sizes) largest = std::max(largest, size);
+    const host::BlasThreadsWithoutTraps blas_threads(largest);
     return body(call);
   });
   if (log) guard([&] { runtime::log_call(name, sizes, result, runtime::Clock::now() - start); });

@@ -2,6 +2,7 @@
 // be called from a module's constructor, under the loader's own lock.
 #include "lapack/program.hpp"
 
+#include "backend/host/floating_point.hpp"
 #include "lapack/borrowed.hpp"
 #include "lapack/module.hpp"
 
@@ -57,6 +58,7 @@ bool borrow_from_any_module() {
 
 /// A process with no LAPACK at all gets the one that libgetrf was built with.
 void load_libgetrf() {
+  const host::WithoutTraps for_the_threads_of_its_blas;
   if (dlopen(GETRF_SONAME, RTLD_LAZY) == nullptr) return;
   has_libgetrf = true;
   borrow_from(Module(GETRF_SONAME));

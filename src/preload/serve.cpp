@@ -5,7 +5,6 @@
 
 #include <array>
 #include <atomic>
-#include <cfenv>
 #include <cstdio>
 #include <string>
 #include <utility>
@@ -88,11 +87,7 @@ getrf::preload::Outcome getrf_private_serve(const getrf::preload::Request* reque
   // The routines that this stands in for are no cancellation points.
   int cancellation = 0;
   pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
-  // NumPy would turn the flags that our own tests of range raise into warnings.
-  std::fenv_t floating_point;
-  std::feholdexcept(&floating_point);
   const getrf::preload::Outcome outcome = getrf::preload::serve(*request);
-  std::fesetenv(&floating_point);
   pthread_setcancelstate(cancellation, &cancellation);
   return outcome;
 }

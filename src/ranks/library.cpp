@@ -77,6 +77,7 @@ struct JobIn final : Job {
 
 template <class T>
 void attempt_in(const Transport& transport, const Task& task, const std::function<void(Attempt&)>& work) {
+  const host::BlasThreadsWithoutTraps blas_threads(std::max({task.m, task.n, task.nrhs}));
   JobIn<T> job(transport, task);
   try {
     job.communicator.run_together([&] {

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <type_traits>
 
+#include "backend/host/floating_point.hpp"
 #include "runtime/process.hpp"
 
 namespace getrf::runtime {
@@ -37,6 +38,7 @@ const char* last_error();
 template <class Body, class Report = decltype(&report)>
 getrf_int_t guard(Body body, Report code_for = report) {
   const ForkSafeScope scope;
+  const host::InLibraryEnvironment environment;
   try {
     if constexpr (std::is_void_v<decltype(body())>) {
       body();

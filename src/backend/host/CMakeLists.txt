@@ -4,6 +4,7 @@ getrf_add_layer(host
     blas.cpp
     cpu_lu.cpp
     elementwise.cpp
+    floating_point.cpp
     host_backend.cpp
     integer_gemm.cpp
     lapack_panel.cpp
@@ -13,7 +14,7 @@ getrf_add_layer(host
     peer_check.cpp
     threads.cpp
     vector_kernels.cpp
-  LIBRARIES getrf_lapacke OpenMP::OpenMP_CXX
+  LIBRARIES getrf_lapacke OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS}
 )
 if(GETRF_SANITIZE MATCHES address)
   # With every check, these unrolled loops take minutes to compile. Their loads and stores are still checked.

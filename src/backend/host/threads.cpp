@@ -11,6 +11,7 @@
 #include <mutex>
 #include <thread>
 
+#include "backend/host/floating_point.hpp"
 #include "backend/tuning.hpp"
 
 namespace getrf::host {
@@ -96,13 +97,16 @@ int thread_count(std::int64_t useful) {
 }
 
 void run_on_team(int wanted, const std::function<void(int, int)>& work) {
+  // The program's own regions run on these threads too, and must find its traps there.
+  const InCallersEnvironment for_new_threads;
+  const auto work_without_traps = [&](int thread, int threads) {
+    const WithoutTraps scope;
+    if (thread < threads) work(thread, threads);
+  };
   const int team = start_team(wanted);
-  if (team == 1) return work(0, 1);
+  if (team == 1) return work_without_traps(0, 1);
 #pragma omp parallel num_threads(team)
-  {
-    const int threads = std::min(wanted, omp_get_num_threads());
-    if (omp_get_thread_num() < threads) work(omp_get_thread_num(), threads);
-  }
+  work_without_traps(omp_get_thread_num(), std::min(wanted, omp_get_num_threads()));
 }
 
 }  // namespace getrf::host
