@@ -4,6 +4,7 @@
 // arrays only take the results that LAPACK leaves there.
 #include <cmath>
 
+#include "backend/host/floating_point.hpp"
 #include "backend/view.hpp"
 #include "lapack/routine.hpp"
 
@@ -26,9 +27,11 @@ bool settles_workspace(Int n, Int lda, T* work, Int lwork, Int& result) {
 /// LAPACK's own Xlatdf, under Xtgsyl, asks gecon for the infinity norm at orders up to 8. It then takes work[n..2n) for
 /// a vector that inv(L U)^H makes large, so this stores that matrix's largest column there.
 template <class T>
-void store_null_vector(char norm, Int n, const T* a, int64_t lda, T* work) {
+void store_null_vector(host::AlignedCopies& aligned, char norm, Int n, const T* a, int64_t lda, T* work) {
   constexpr Int largest_order = 8;
   if (norm != 'I' || n > largest_order || work == nullptr) return;
+  work = aligned.of(work, 2 * n);
+  const host::WithoutTraps scope;
   const auto adjoint = [&](Int i, Int j) {
     if constexpr (is_complex<T>) return std::conj(a[j + i * lda]);
     return a[j + i * lda];
@@ -51,82 +54,118 @@ void store_null_vector(char norm, Int n, const T* a, int64_t lda, T* work) {
   }
 }
 
+/// As in LAPACK 3.12, an anorm that is NaN or infinite gives -5 with no call of xerbla.
+template <class R>
+bool gecon_blames_argument(Int result, R anorm) {
+  return result != -5 || std::isless(anorm, R{0});
+}
+
+bool is_letter(const char* argument, char upper_case) { return (*argument & ~0x20) == upper_case; }
+
+/// How many scale factors of one side, R or C, gesvx reads or writes. The caller need not have any others.
+Int scale_count(const char* fact, const char* equed, char side, Int n) {
+  const bool are_given = is_letter(fact, 'F') && equed != nullptr && (is_letter(equed, side) || is_letter(equed, 'B'));
+  return are_given || is_letter(fact, 'E') ? n : 0;
+}
+
 constexpr Int one = 1;
 
 }  // namespace
 }  // namespace getrf::lapack
 
-using getrf::lapack::one;
-using getrf::lapack::Outcome;
-using getrf::lapack::Routine;
-using getrf::lapack::run;
-using getrf::lapack::spoil_output;
+using getrf::host::AlignedCopies;
+using namespace getrf::lapack;
 
 #define EXPORTED extern "C" [[gnu::visibility("default")]] void
 #define ROUTINE(name, upper_case, output) \
   Routine { upper_case, #name, output, __builtin_return_address(0) }
-#define COMPUTE(function, ...) getrf::lapack::compute(function, SHARED_VERSION(function), __VA_ARGS__)
-#define CALL(function, ...) [=] { return COMPUTE(function, __VA_ARGS__); }
+#define COMPUTE(function, ...) compute(function, SHARED_VERSION(function), __VA_ARGS__, aligned.of(info))
+#define CALL(function, ...) [=](AlignedCopies& aligned) { return COMPUTE(function, __VA_ARGS__); }
+// Stands for two arguments.
+#define MATRIX(a, m, n, lda) aligned.of(a, *(m), *(n), *(lda)), *(lda)
 
 // NOLINTBEGIN(bugprone-macro-parentheses): T and R are types
 #define DEFINE_ROUTINES(x, X, T, R)                                                                                    \
   EXPORTED x##getrf_(const Int* m, const Int* n, T* a, const Int* lda, Int* ipiv, Int* info) {                         \
-    run(ROUTINE(x##getrf, #X "GETRF", 3), info, CALL(getrf_##x##getrf, *m, *n, a, *lda, ipiv, info),                   \
+    run(ROUTINE(x##getrf, #X "GETRF", 3), info,                                                                        \
+        CALL(getrf_##x##getrf, *m, *n, MATRIX(a, m, n, lda), aligned.of(ipiv, std::min(*m, *n))),                      \
         [=](bool match) { spoil_output(match, m, n, a, lda, ipiv); });                                                 \
   }                                                                                                                    \
   EXPORTED x##getrs_(const char* trans, const Int* n, const Int* nrhs, const T* a, const Int* lda, const Int* ipiv,    \
                      T* b, const Int* ldb, Int* info) {                                                                \
     run(ROUTINE(x##getrs, #X "GETRS", 7), info,                                                                        \
-        CALL(getrf_##x##getrs, *trans, *n, *nrhs, a, *lda, ipiv, b, *ldb, info),                                       \
+        CALL(getrf_##x##getrs, *trans, *n, *nrhs, MATRIX(a, n, n, lda), aligned.of(ipiv, *n),                          \
+             MATRIX(b, n, nrhs, ldb)),                                                                                 \
         [=](bool match) { spoil_output(match, n, nrhs, b, ldb); });                                                    \
   }                                                                                                                    \
   EXPORTED x##gesv_(const Int* n, const Int* nrhs, T* a, const Int* lda, Int* ipiv, T* b, const Int* ldb, Int* info) { \
-    run(ROUTINE(x##gesv, #X "GESV ", 3), info, CALL(getrf_##x##gesv, *n, *nrhs, a, *lda, ipiv, b, *ldb, info),         \
+    run(ROUTINE(x##gesv, #X "GESV ", 3), info,                                                                         \
+        CALL(getrf_##x##gesv, *n, *nrhs, MATRIX(a, n, n, lda), aligned.of(ipiv, *n), MATRIX(b, n, nrhs, ldb)),         \
         [=](bool match) {                                                                                              \
           spoil_output(match, n, n, a, lda, ipiv);                                                                     \
           spoil_output(match, n, nrhs, b, ldb);                                                                        \
         });                                                                                                            \
   }                                                                                                                    \
   EXPORTED x##getri_(const Int* n, T* a, const Int* lda, const Int* ipiv, T* work, const Int* lwork, Int* info) {      \
-    const auto call = [=] {                                                                                            \
-      if (Int result = 0; getrf::lapack::settles_workspace(*n, *lda, work, *lwork, result))                            \
-        return Outcome{result, ""};                                                                                    \
-      return COMPUTE(getrf_##x##getri, *n, a, *lda, ipiv, info);                                                       \
+    const auto call = [=](AlignedCopies& aligned) {                                                                    \
+      if (Int result = 0; settles_workspace(*n, *lda, aligned.of(work), *lwork, result)) return Outcome{result, ""};   \
+      return COMPUTE(getrf_##x##getri, *n, MATRIX(a, n, n, lda), aligned.of(ipiv, *n));                                \
     };                                                                                                                 \
     run(ROUTINE(x##getri, #X "GETRI", 2), info, call, [=](bool match) {                                                \
-      if (getrf::lapack::read_size(lwork, match) != -1) spoil_output(match, n, n, a, lda);                             \
+      if (read_size(lwork, match) != -1) spoil_output(match, n, n, a, lda);                                            \
     });                                                                                                                \
   }                                                                                                                    \
   EXPORTED x##gecon_(const char* norm, const Int* n, const T* a, const Int* lda, const R* anorm, R* rcond, T* work,    \
                      void*, Int* info) {                                                                               \
-    Routine routine = ROUTINE(x##gecon, #X "GECON", 6);                                                                \
-    routine.blames_arguments = !std::isnan(*anorm);                                                                    \
-    run(routine, info, CALL(getrf_##x##gecon, *norm, *n, a, *lda, *anorm, rcond, info),                                \
-        [=](bool match) { spoil_output(match, &one, &one, rcond, &one); });                                            \
-    if (*info == 0) getrf::lapack::store_null_vector(*norm, *n, a, *lda, work);                                        \
+    const auto call = [=](AlignedCopies& aligned) {                                                                    \
+      const T* const factors = aligned.of(a, *n, *n, *lda);                                                            \
+      const R norm_of_a = getrf::host::load_unaligned(anorm);                                                          \
+      Outcome outcome = COMPUTE(getrf_##x##gecon, *norm, *n, factors, *lda, norm_of_a, aligned.of(rcond));             \
+      outcome.blames_argument = gecon_blames_argument(outcome.result, norm_of_a);                                      \
+      if (outcome.result == 0) store_null_vector(aligned, *norm, *n, factors, *lda, work);                             \
+      return outcome;                                                                                                  \
+    };                                                                                                                 \
+    run(ROUTINE(x##gecon, #X "GECON", 6), info, call, [=](bool match) { spoil_arrays(match, &one, rcond); });          \
   }                                                                                                                    \
   EXPORTED x##geequ_(const Int* m, const Int* n, const T* a, const Int* lda, R* r, R* c, R* rowcnd, R* colcnd,         \
                      R* amax, Int* info) {                                                                             \
     run(ROUTINE(x##geequ, #X "GEEQU", 5), info,                                                                        \
-        CALL(getrf_private_##x##geequ, *m, *n, a, *lda, r, c, rowcnd, colcnd, amax, info),                             \
-        [=](bool match) { spoil_output(match, m, &one, r, m); });                                                      \
+        CALL(getrf_private_##x##geequ, *m, *n, MATRIX(a, m, n, lda), aligned.of(r, *m), aligned.of(c, *n),             \
+             aligned.of(rowcnd), aligned.of(colcnd), aligned.of(amax)),                                                \
+        [=](bool match) {                                                                                              \
+          spoil_arrays(match, m, r);                                                                                   \
+          spoil_arrays(match, n, c);                                                                                   \
+          spoil_arrays(match, &one, rowcnd, colcnd, amax);                                                             \
+        });                                                                                                            \
   }                                                                                                                    \
   EXPORTED x##gerfs_(const char* trans, const Int* n, const Int* nrhs, const T* a, const Int* lda, const T* af,        \
                      const Int* ldaf, const Int* ipiv, const T* b, const Int* ldb, T* solution, const Int* ldx,        \
                      R* ferr, R* berr, T*, void*, Int* info) {                                                         \
     run(ROUTINE(x##gerfs, #X "GERFS", 11), info,                                                                       \
-        CALL(getrf_private_##x##gerfs, *trans, *n, *nrhs, a, *lda, af, *ldaf, ipiv, b, *ldb, solution, *ldx, ferr,     \
-             berr, info),                                                                                              \
-        [=](bool match) { spoil_output(match, n, nrhs, solution, ldx); });                                             \
+        CALL(getrf_private_##x##gerfs, *trans, *n, *nrhs, MATRIX(a, n, n, lda), MATRIX(af, n, n, ldaf),                \
+             aligned.of(ipiv, *n), MATRIX(b, n, nrhs, ldb), MATRIX(solution, n, nrhs, ldx), aligned.of(ferr, *nrhs),   \
+             aligned.of(berr, *nrhs)),                                                                                 \
+        [=](bool match) {                                                                                              \
+          spoil_output(match, n, nrhs, solution, ldx);                                                                 \
+          spoil_arrays(match, nrhs, ferr, berr);                                                                       \
+        });                                                                                                            \
   }                                                                                                                    \
   EXPORTED x##gesvx_(const char* fact, const char* trans, const Int* n, const Int* nrhs, T* a, const Int* lda, T* af,  \
                      const Int* ldaf, Int* ipiv, char* equed, R* r, R* c, T* b, const Int* ldb, T* solution,           \
                      const Int* ldx, R* rcond, R* ferr, R* berr, void* work, void* other_work, Int* info) {            \
     auto* const growth = static_cast<R*>(std::is_same_v<T, R> ? work : other_work);                                    \
     run(ROUTINE(x##gesvx, #X "GESVX", 15), info,                                                                       \
-        CALL(getrf_private_##x##gesvx, *fact, *trans, *n, *nrhs, a, *lda, af, *ldaf, ipiv, equed, r, c, b, *ldb,       \
-             solution, *ldx, rcond, ferr, berr, growth, info),                                                         \
-        [=](bool match) { spoil_output(match, n, nrhs, solution, ldx); });                                             \
+        CALL(getrf_private_##x##gesvx, *fact, *trans, *n, *nrhs, MATRIX(a, n, n, lda), MATRIX(af, n, n, ldaf),         \
+             aligned.of(ipiv, *n), equed, aligned.of(r, scale_count(fact, equed, 'R', *n)),                            \
+             aligned.of(c, scale_count(fact, equed, 'C', *n)), MATRIX(b, n, nrhs, ldb),                                \
+             MATRIX(solution, n, nrhs, ldx), aligned.of(rcond), aligned.of(ferr, *nrhs), aligned.of(berr, *nrhs),      \
+             aligned.of(growth)),                                                                                      \
+        [=](bool match) {                                                                                              \
+          if (!is_letter(fact, 'F')) spoil_output(match, n, n, af, ldaf, ipiv);                                        \
+          spoil_output(match, n, nrhs, solution, ldx);                                                                 \
+          spoil_arrays(match, nrhs, ferr, berr);                                                                       \
+          spoil_arrays(match, &one, rcond, growth);                                                                    \
+        });                                                                                                            \
   }
 
 // `...` is the work arrays.
@@ -134,8 +173,12 @@ using getrf::lapack::spoil_output;
   EXPORTED name##_(const Int* n, const Int* nrhs, T* a, const Int* lda, Int* ipiv, const T* b, const Int* ldb, \
                    T* solution, const Int* ldx, __VA_ARGS__, Int* iter, Int* info) {                           \
     run(ROUTINE(name, upper_case, 8), info,                                                                    \
-        CALL(getrf_##name, *n, *nrhs, a, *lda, ipiv, b, *ldb, solution, *ldx, iter, info),                     \
-        [=](bool match) { spoil_output(match, n, nrhs, solution, ldx); });                                     \
+        CALL(getrf_##name, *n, *nrhs, MATRIX(a, n, n, lda), aligned.of(ipiv, *n), MATRIX(b, n, nrhs, ldb),     \
+             MATRIX(solution, n, nrhs, ldx), aligned.of(iter)),                                                \
+        [=](bool match) {                                                                                      \
+          spoil_output(match, n, n, a, lda, ipiv);                                                             \
+          spoil_output(match, n, nrhs, solution, ldx);                                                         \
+        });                                                                                                    \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 

@@ -10,8 +10,11 @@
 #include <cstring>
 #include <exception>
 #include <limits>
+#include <new>
 
 #include "api/for_lapack.hpp"
+#include "backend/host/aligned_copies.hpp"
+#include "lapack/failure.hpp"
 #include "lapack/program.hpp"
 #include "runtime/handle.hpp"
 
@@ -30,7 +33,6 @@ struct Routine {
   const char* name_in_log;
   Int output_position;  ///< xerbla must blame an argument, also for a failure that is no argument's fault
   const void* caller;
-  bool blames_arguments = true;  ///< false where LAPACK returns a negative info without calling xerbla
 };
 
 /// From a little-endian address, both integer widths read the same position.
@@ -40,24 +42,27 @@ inline void call_xerbla(const Routine& routine, int64_t position) {
 }
 
 /// xerbla has no room for a cause, so a line on stderr gives it.
-inline void explain(const Routine& routine, const char* cause) {
+template <class CallersInt>
+void report_failure(const Routine& routine, void* info, Int position, const char* cause) {
   static_cast<void>(std::fprintf(stderr, "getrf: %s failed: %s\n", routine.name, cause));
+  const bool raised = raise_in_python(routine.caller, routine.name, cause);
+  if (info != nullptr) host::store_unaligned(static_cast<CallersInt*>(info), raised ? 0 : -position);
+  if (!raised) call_xerbla(routine, position);
 }
 
 inline void refuse_other_integers(const Routine& routine, void* info) {
-  explain(routine, sizeof(Int) == 8
-                       ? "this program's BLAS has 32-bit integers; use libgetrf_lapack, not libgetrf_lapack64"
-                       : "this program's BLAS has 64-bit integers; use libgetrf_lapack64, not libgetrf_lapack");
-  const int32_t result = -1;  // other than 0 at both widths
-  std::memcpy(info, &result, sizeof result);
-  call_xerbla(routine, 1);
+  const char* const cause = sizeof(Int) == 8
+                                ? "this program's BLAS has 32-bit integers; use libgetrf_lapack, not libgetrf_lapack64"
+                                : "this program's BLAS has 64-bit integers; use libgetrf_lapack64, not libgetrf_lapack";
+  report_failure<int32_t>(routine, info, 1, cause);  // only the low half is sure to be there
 }
 
 inline bool is_failure(Int result) { return result <= GETRF_ERROR_SETTING; }
 
 struct Outcome {
   Int result;
-  const char* cause;  ///< of a failure
+  const char* cause;            ///< of a failure
+  bool blames_argument = true;  ///< false where LAPACK returns a negative info without calling xerbla
 };
 
 /// Whether the failure comes before any work, from something that the user can mend.
@@ -127,6 +132,18 @@ inline void log_as(const char* name) {
   if (auto* const shared = SHARED_VERSION(getrf_private_log_as)) shared(name);
 }
 
+template <class Call>
+Outcome call_on_aligned_arrays(Call call) {
+  try {
+    host::AlignedCopies aligned;
+    const Outcome outcome = call(aligned);
+    aligned.store();
+    return outcome;
+  } catch (const std::bad_alloc&) {
+    return {GETRF_ERROR_HOST_MEMORY, "there is no memory for a copy of an array that is not aligned"};
+  }
+}
+
 /// `call` runs libgetrf's routine, which numbers its arguments as LAPACK does. `spoil` follows every failure.
 template <class Call, class Spoil>
 void run(const Routine& routine, Int* info, Call call, Spoil spoil) {
@@ -138,17 +155,16 @@ void run(const Routine& routine, Int* info, Call call, Spoil spoil) {
   int cancellation = 0;
   pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
   log_as(routine.name_in_log);
-  auto [result, cause] = call();
+  const auto [result, cause, blames_argument] = call_on_aligned_arrays(call);
   log_as(nullptr);
   pthread_setcancelstate(cancellation, &cancellation);
   clear_loader_error();
   if (is_failure(result)) {
     spoil(true);
-    explain(routine, cause);
-    result = -routine.output_position;
+    return report_failure<Int>(routine, info, routine.output_position, cause);
   }
-  if (info != nullptr) *info = result;
-  if (result < 0 && routine.blames_arguments) call_xerbla(routine, -result);
+  if (info != nullptr) host::store_unaligned(info, result);
+  if (result < 0 && blames_argument) call_xerbla(routine, -result);
 }
 
 /// Of an integer of the other width, only the low half is sure to be there.
@@ -159,7 +175,6 @@ inline Int read_size(const Int* size, bool match) {
   return low;
 }
 
-/// Some xerbla return, and many callers test only info > 0. They then compute NaNs rather than plausible numbers.
 /// A call can fail before its arguments have been checked, so they may describe no matrix.
 template <class T>
 void spoil_output(bool match, const Int* rows, const Int* columns, T* a, const Int* leading, Int* ipiv = nullptr) {
@@ -167,9 +182,16 @@ void spoil_output(bool match, const Int* rows, const Int* columns, T* a, const I
   const Int n = read_size(columns, match);
   const int64_t lda = read_size(leading, match);
   if (a == nullptr || m <= 0 || lda < m) return;
-  for (int64_t j = 0; j < n; ++j) std::fill_n(a + j * lda, m, T(std::numeric_limits<float>::quiet_NaN()));
+  fill_with_nan(View<T>{a, m, n, lda});
   if (ipiv == nullptr || !match) return;
-  for (Int i = 0; i < std::min(m, n); ++i) ipiv[i] = i + 1;
+  for (Int i = 0; i < std::min(m, n); ++i) host::store_unaligned(ipiv + i, i + 1);
+}
+
+/// For arrays of one length.
+template <class... R>
+void spoil_arrays(bool match, const Int* length, R*... arrays) {
+  const Int one = 1;
+  (spoil_output(match, length, &one, arrays, length), ...);
 }
 
 }  // namespace getrf::lapack

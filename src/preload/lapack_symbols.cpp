@@ -40,6 +40,7 @@ int call(Entry& entry, const void* caller, Integer info, Describe describe, Argu
   if (original == nullptr) return *static_cast<int32_t*>(info) = -1;
   const auto request_with = [&](int bytes) {
     Request request{.symbol = entry.symbol.name(),
+                    .caller = caller,
                     .routine = entry.routine,
                     .precision = entry.precision,
                     .integer_bytes = bytes,

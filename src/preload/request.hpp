@@ -13,6 +13,7 @@ enum class Routine { getrf, getrs, gesv, getri, gecon };
 
 struct Request {
   const char* symbol = "";
+  const void* caller = nullptr;  ///< the return address of a LAPACK routine
   Library library = Library::lapack;
   Routine routine = Routine::getrf;
   int precision = 0;      ///< 0 to 3 for s, d, c and z

@@ -3,12 +3,13 @@
 #include <getrf/getrf.h>
 
 #include <atomic>
-#include <limits>
 #include <tuple>
 #include <utility>
 #include <vector>
 
+#include "backend/host/aligned_copies.hpp"
 #include "kernels/batched/batch.hpp"
+#include "lapack/failure.hpp"
 #include "preload/serve.hpp"
 #include "runtime/log.hpp"
 
@@ -44,28 +45,21 @@ bool is_in_parallel_region() {
   return in_parallel != nullptr && in_parallel() != 0;
 }
 
-/// Many callers test only info > 0. They then compute NaNs rather than plausible numbers.
 template <class T>
-void fill_with_nan(void* matrix, int64_t m, int64_t n, int64_t ld) {
-  for (int64_t j = 0; j < n; ++j) {
-    std::fill_n(static_cast<T*>(matrix) + j * ld, m, T(std::numeric_limits<float>::quiet_NaN()));
-  }
-}
-
-template <class T>
-getrf_int_t compute(const Request& r, getrf_int_t* ipiv) {
+getrf_int_t compute(const Request& r, T* a, getrf_int_t* ipiv, T* b) {
   const auto [m, n, nrhs, lda, ldb] = std::tuple<int, int, int, int, int>(r.m, r.n, r.nrhs, r.lda, r.ldb);
-  T* const a = static_cast<T*>(r.a);
-  T* const b = static_cast<T*>(r.b);
   getrf_int_t info = 0;
   if (r.routine == Routine::getrf) return ROUTINE_FOR(T, getrf)(m, n, a, lda, ipiv, &info);
   if (r.routine == Routine::gesv) return ROUTINE_FOR(T, gesv)(n, nrhs, a, lda, ipiv, b, ldb, &info);
   if (r.routine == Routine::getrs) return ROUTINE_FOR(T, getrs)(r.option, n, nrhs, a, lda, ipiv, b, ldb, &info);
   if (r.routine == Routine::gecon) {
-    const Real<T> anorm = *static_cast<const Real<T>*>(r.anorm);
-    return ROUTINE_FOR(T, gecon)(r.option, n, a, lda, anorm, static_cast<Real<T>*>(r.rcond), &info);
+    const Real<T> anorm = host::load_unaligned(static_cast<const Real<T>*>(r.anorm));
+    Real<T> rcond = 0;
+    const getrf_int_t status = ROUTINE_FOR(T, gecon)(r.option, n, a, lda, anorm, &rcond, &info);
+    if (status >= 0) host::store_unaligned(static_cast<Real<T>*>(r.rcond), rcond);
+    return status;
   }
-  *static_cast<T*>(r.work) = T(n);  // the best size of the workspace
+  host::store_unaligned(static_cast<T*>(r.work), T(n));  // the best size of the workspace
   return ROUTINE_FOR(T, getri)(n, a, lda, ipiv, &info);
 }
 
@@ -78,13 +72,19 @@ Result run_on_host(const Request& r) {
     ipiv[i] = static_cast<getrf_int_t>(std::clamp<int64_t>(callers_ipiv[i], 0, r.n + 1));
   }
 
-  const getrf_int_t status = compute<T>(r, ipiv.data());
+  const View<T> a{static_cast<T*>(r.a), r.m, r.n, r.lda};
+  const View<T> b{static_cast<T*>(r.b), r.n, r.nrhs, r.ldb};
+  host::AlignedCopies aligned;
+  const getrf_int_t status =
+      compute(r, aligned.of(a.data, a.m, a.n, a.ld), ipiv.data(), aligned.of(b.data, b.m, b.n, b.ld));
   const bool spoiled = status == GETRF_ERROR_INCOMPLETE && r.routine != Routine::gecon;
   if (status < 0 && !spoiled) return {.status = status};
-  if (spoiled && r.routine != Routine::getrs) fill_with_nan<T>(r.a, r.m, r.n, r.lda);
-  if (spoiled) fill_with_nan<T>(r.b, r.n, r.nrhs, r.ldb);
+  aligned.store();
+  if (spoiled && r.routine != Routine::getrs) lapack::fill_with_nan(a);
+  if (spoiled) lapack::fill_with_nan(b);
   for (int64_t i = 0; i < std::ssize(ipiv) && factors; ++i) callers_ipiv.set(i, spoiled ? i + 1 : ipiv[i]);
-  kernels::Integers{r.info, r.integer_bytes}.set(0, status);
+  const bool raised = spoiled && lapack::raise_in_python(r.caller, r.symbol, getrf_last_error());
+  kernels::Integers{r.info, r.integer_bytes}.set(0, raised ? 0 : status);
   return {.status = status, .spoiled = spoiled};
 }
 

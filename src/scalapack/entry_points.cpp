@@ -2,10 +2,9 @@
 #include <getrf/runtime.h>
 #include <getrf/scalapack.h>
 
-#include <algorithm>
 #include <cstdio>
-#include <limits>
 
+#include "lapack/failure.hpp"
 #include "scalapack/routine.hpp"
 
 namespace getrf::scalapack {
@@ -19,19 +18,10 @@ Int c_entry(const char* routine, const Arguments& arguments, Int* info) {
 }
 
 template <class T>
-void fill_with_nan(const Submatrix<T>& a) {
-  const View<T> local = a.local();
-  for (int64_t j = 0; j < local.n && local.m > 0; ++j) {
-    std::fill_n(&local(0, j), local.m, T(std::numeric_limits<Real<T>>::quiet_NaN()));
-  }
-}
-
-/// pxerbla returns, so a caller who tests only info > 0 goes on, and then computes NaNs rather than plausible numbers.
-template <class T>
 void spoil(const Arguments& arguments) {
-  if (arguments.nrhs > 0) fill_with_nan(arguments.right_hand_sides<T>());
+  if (arguments.nrhs > 0) lapack::fill_with_nan(arguments.right_hand_sides<T>().local());
   if (!arguments.factors()) return;
-  fill_with_nan(arguments.matrix<T>());
+  lapack::fill_with_nan(arguments.matrix<T>().local());
   store_pivots(arguments.matrix<T>(), arguments.ipiv, [](int64_t i) { return i; });
 }
 

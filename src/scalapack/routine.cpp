@@ -4,6 +4,7 @@
 #include <limits>
 #include <optional>
 
+#include "backend/host/aligned_copies.hpp"
 #include "backend/tuning.hpp"
 #include "mpi/redistribute.hpp"
 #include "mpi/transport.hpp"
@@ -100,6 +101,13 @@ void run_on_a_row(Attempt& attempt, const ranks::Transport& transport, const Arg
   if (b_on_row) b_on_row->copy_back();
 }
 
+/// This process's part of the whole matrix, up to the end of `a`.
+template <class T>
+T* aligned_part(host::AlignedCopies& aligned, const Submatrix<T>& a) {
+  const int64_t rows = a.row_axis().count_before(a.rows.end);
+  return aligned.of(a.data, rows, a.column_axis().count_before(a.columns.end), a.descriptor.ld);
+}
+
 template <class T>
 int64_t check_and_run(const Arguments& arguments, const ranks::Task& task, int64_t& redistributed) {
   arguments.check();
@@ -107,13 +115,17 @@ int64_t check_and_run(const Arguments& arguments, const ranks::Task& task, int64
   MpiTransport transport(Cblacs2sys_handle(system_context_of(arguments.descriptor().context)));
   int64_t info = 0;
   std::vector<int64_t> pivots;
+  host::AlignedCopies aligned;
   const auto work = [&](Attempt& attempt) {
-    if (!task.factors) gather_pivots<T>(attempt, transport, arguments);
+    Arguments operands = arguments;
+    operands.a = aligned_part(aligned, arguments.matrix<T>());
+    if (task.nrhs > 0) operands.b = aligned_part(aligned, arguments.right_hand_sides<T>());
+    if (!task.factors) gather_pivots<T>(attempt, transport, operands);
     if (!task.factors && attempt.small) {
       attempt.note_cpu_path();
-      return solve_with_pblas<T>(arguments, attempt.pivots);
+      return solve_with_pblas<T>(operands, attempt.pivots);
     }
-    run_on_a_row<T>(attempt, transport, arguments, task.limits, redistributed);
+    run_on_a_row<T>(attempt, transport, operands, task.limits, redistributed);
     info = attempt.info;
     pivots = std::move(attempt.pivots);
   };
@@ -124,6 +136,7 @@ int64_t check_and_run(const Arguments& arguments, const ranks::Task& task, int64
     throw;
   }
   transport.close();
+  aligned.store();
   if (task.factors) store_pivots(arguments.matrix<T>(), arguments.ipiv, [&](int64_t i) { return pivots[i] - 1; });
   return info;
 }

@@ -14,6 +14,28 @@ getrf_add_door_test(lapack_linked_first COMMAND lapack_test solves ENVIRONMENT G
                     OUTPUT "dgesv .*dgetrf .*dgetrs .*passed")
 getrf_add_door_test(lapack_handle COMMAND lapack_test handle)
 
+add_executable(lapack_callers lapack_callers.cpp)
+target_link_libraries(lapack_callers PRIVATE getrf::lapack getrf::getrf getrf_blas OpenMP::OpenMP_CXX)
+target_compile_definitions(lapack_callers PRIVATE GETRF_SKIP_STATUS=${GETRF_SKIP_STATUS})
+target_compile_options(lapack_callers PRIVATE -O0)
+set(threads OMP_NUM_THREADS=2 OMP_WAIT_POLICY=passive)
+foreach(scenario traps misaligned)
+  getrf_add_door_test(lapack_${scenario} COMMAND lapack_callers ${scenario} ENVIRONMENT ${threads})
+  getrf_add_door_test(lapack_${scenario}_driver COMMAND lapack_callers ${scenario}
+                      ENVIRONMENT ${threads} GETRF_BACKEND=host GETRF_OFFLOAD_MIN=0 GETRF_NB=32)
+  getrf_add_door_test(lapack_${scenario}_gpu COMMAND with_gpu $<TARGET_FILE:lapack_callers> ${scenario}
+                      ENVIRONMENT ${threads} GETRF_OFFLOAD_MIN=0 GETRF_NB=32)
+  set_tests_properties(lapack_${scenario}_gpu PROPERTIES LABELS gpu)
+endforeach()
+list(GET GETRF_BLAS_LIBRARIES 0 blas)
+string(REGEX REPLACE "/lib(openblas(64)?)\\.so$" "/\\1-openmp" openmp_blas_folder ${blas})
+if(IS_DIRECTORY ${openmp_blas_folder})
+  getrf_add_door_test(lapack_traps_openmp_blas COMMAND lapack_callers traps
+                      ENVIRONMENT ${threads} LD_LIBRARY_PATH=${openmp_blas_folder})
+else()
+  getrf_skip_door_test(lapack_traps_openmp_blas)
+endif()
+
 # getrf_expect_one_warning(<name> <regex for the cause> <setting>...)
 function(getrf_expect_one_warning name cause)
   getrf_add_door_test(${name} COMMAND lapack_test solves ENVIRONMENT ${ARGN}
@@ -61,7 +83,10 @@ if(NOT GETRF_ILP64)
     getrf_add_door_test(lapack_numpy COMMAND ${GETRF_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/numpy_solve.py
                         PRELOAD ${drop_in} ENVIRONMENT GETRF_LOG=1 GETRF_OFFLOAD_MIN=0
                         OUTPUT "dgesv [^\n]*path=offload.*zgesv [^\n]*path=offload.*dgetrf .*passed")
+    getrf_add_door_test(lapack_numpy_failure COMMAND ${GETRF_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/numpy_failure.py
+                        PRELOAD ${drop_in} ENVIRONMENT GETRF_TRACE=/dev/full GETRF_OFFLOAD_MIN=0 OUTPUT "passed\n$")
   else()
     getrf_skip_door_test(lapack_numpy)
+    getrf_skip_door_test(lapack_numpy_failure)
   endif()
 endif()

@@ -1,6 +1,9 @@
 // pXgetrs and pXgesv on every kind of grid, layout and back end. For four ranks.
 #include <getrf/getrf.h>
 
+#include <cfenv>
+#include <cstring>
+
 #include "testing/mpi/fixture.hpp"
 
 namespace getrf::testers {
@@ -103,6 +106,44 @@ TEST_F(Solves, ASingularMatrixLeavesBAlone) {
     EXPECT_TRUE(system.b.untouched());
     EXPECT_FALSE(system.a.untouched());
   }
+}
+
+TEST_F(Solves, TakeDoublesOnAFourByteBoundary) {
+  const auto shifted = [](const std::vector<std::complex<double>>& storage) {
+    std::vector<char> bytes(4 + storage.size() * sizeof storage[0]);
+    std::memcpy(&bytes[4], storage.data(), bytes.size() - 4);
+    return bytes;
+  };
+  for (const auto& [p, least] : {std::pair(1, 0), {2, 0}, {1, 100}}) {
+    settings.offload_min = least;
+    const ProcessGrid grid(p, 4 / p);
+    System<std::complex<double>> system(grid, 33, 5, {3, 7, p - 1, 1, 2, 3, 4});
+    std::vector<char> a = shifted(system.a.original);
+    for (const Routine routine : {Routine::gesv, Routine::getrs}) {
+      std::vector<char> b = shifted(system.b.original);
+      scalapack::Arguments arguments = system.arguments(routine);
+      arguments.a = &a[4];
+      arguments.b = &b[4];
+      EXPECT_EQ(scalapack::run_routine<std::complex<double>>("test", arguments, scalapack::OnGpuFailure::report), 0);
+      std::memcpy(static_cast<void*>(system.a.a.storage.data()), &a[4], a.size() - 4);
+      std::memcpy(static_cast<void*>(system.b.a.storage.data()), &b[4], b.size() - 4);
+      system.a.expect_factors(0);
+      system.expect_solution();
+    }
+  }
+}
+
+TEST_F(Solves, DoNotTrap) {
+  const ProcessGrid grid(2, 2);
+  System<double> system(grid, 33, 5, {.nb = 4});
+  std::ranges::fill(system.a.a.storage, std::numeric_limits<double>::infinity());
+  constexpr int traps = FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW;
+  std::feclearexcept(FE_ALL_EXCEPT);
+  if (feenableexcept(traps) == -1) GTEST_SKIP() << "this CPU has no traps";
+  const Int info = grid_gesv(system.a.a, system.b.a);
+  EXPECT_EQ(fedisableexcept(traps), traps);
+  EXPECT_EQ(std::fetestexcept(traps), 0);
+  EXPECT_EQ(info, 0);
 }
 
 TEST_F(Solves, GesvSendsAToTheCardsAndBackOnce) {

@@ -115,6 +115,20 @@ def both_widths(narrow: str, wide: str) -> None:
         gesv_of_width(ctypes.CDLL(wide), "int64")
 
 
+def trapping_and_misaligned(file: str) -> None:
+    module, libm, traps = ctypes.CDLL(file), ctypes.CDLL("libm.so.6"), 0b1101  # overflow, division by zero, invalid
+    a, b = random("d", 40, 40), random("d", 40)
+    factors, x = (np.zeros(8 * size + 4, "uint8")[4:].view("d") for size in (a.size, b.size))
+    n, one, pivots, info = (np.full(size, value, "int32") for size, value in [(1, 40), (1, 1), (40, 0), (1, 9)])
+    for matrix in (np.full_like(a, np.inf), a):
+        factors[:], x[:] = matrix.T.ravel(), b
+        libm.feclearexcept(traps)
+        libm.feenableexcept(traps)
+        call(module, "dgesv_", n, one, factors, n, pivots, x, n, info)
+        assert libm.fedisableexcept(traps) == traps and libm.fetestexcept(traps) == 0 and info == 0
+    assert_solves(a, x, b)
+
+
 def statuses(routine: str, *modules: str) -> None:
     """Loads the modules, globally those that start with +, and prints which library answers each."""
     loaded = [ctypes.CDLL(m.lstrip("+"), ctypes.RTLD_GLOBAL if m[0] == "+" else ctypes.RTLD_LOCAL) for m in modules]

@@ -2,6 +2,7 @@
 
 import ctypes.util
 import os
+import platform
 import subprocess
 import sys
 from collections.abc import Callable
@@ -9,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from run.launch import in_four_precisions, program, routines_on, run
+from run.launch import FOLDER, in_four_precisions, program, routines_on, run
 
 Build = Callable[[str, str, int | None], str]
 CALLED = in_four_precisions("?getrf", "?getrs", "?gesv", "?getri", "?gecon")
@@ -62,6 +63,24 @@ def test_wrong_setup_warns_once(settings: dict[str, str], cause: str) -> None:
 def test_failure_before_any_work_is_forwarded() -> None:
     log = program("solve", "300", GETRF_LOG="1", GETRF_OFFLOAD_MIN="0", GETRF_MAX_DEVICE_MEMORY="1K").stderr
     assert routines_on("original", log) == {"dgesv"} and "bytes" in log
+
+
+def test_failure_after_writing_raises(python: str, tmp_path: Path) -> None:
+    failing = tmp_path / "libfailing.so"
+    subprocess.run(["cc", "-shared", "-fPIC", FOLDER / "failing_lapack.c", "-o", failing], check=True)
+    settings = {"GETRF_OFFLOAD_MIN": "0", "GETRF_BACKEND": "host", "GETRF_PANEL": "lapack", "LD_PRELOAD": str(failing)}
+    result = run(python, "-E", FOLDER.parents[2] / "testing" / "doors" / "numpy_failure.py", **settings)
+    assert result.stdout == "passed\n" and "getrf2 refused" in result.stderr, result.stderr
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the program names x86's traps")
+def test_a_trapping_program_with_misaligned_arrays_is_served(module_over: Build) -> None:
+    soname = ctypes.util.find_library("openblas")
+    if not soname:
+        pytest.skip("the system lacks OpenBLAS")
+    module = module_over("LAPACK", soname, None)
+    log = program("trapping_and_misaligned", module, GETRF_LOG="1", GETRF_OFFLOAD_MIN="0").stderr
+    assert log.count("path=offload") == 2
 
 
 def test_gecon_keeps_the_workspace_that_lapack_reads() -> None:

@@ -1,0 +1,188 @@
+// Every routine of the drop-in in every precision, called by a program that traps or whose arrays are misaligned.
+// Usage: lapack_callers traps|misaligned
+#include <getrf/getrf.h>
+#include <omp.h>
+
+#include <algorithm>
+#include <cfenv>
+#include <cmath>
+#include <complex>
+#include <cstring>
+#include <limits>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+#include "expect.h"
+
+using Int = getrf_int_t;
+using P = const void*;
+
+#define DECLARE(x)                                                   \
+  void x##getrf_(P, P, P, P, P, P);                                  \
+  void x##getrs_(P, P, P, P, P, P, P, P, P);                         \
+  void x##gesv_(P, P, P, P, P, P, P, P);                             \
+  void x##getri_(P, P, P, P, P, P, P);                               \
+  void x##gecon_(P, P, P, P, P, P, P, P, P);                         \
+  void x##geequ_(P, P, P, P, P, P, P, P, P, P);                      \
+  void x##gerfs_(P, P, P, P, P, P, P, P, P, P, P, P, P, P, P, P, P); \
+  void x##gesvx_(P, P, P, P, P, P, P, P, P, P, P, P, P, P, P, P, P, P, P, P, P, P);
+// NOLINTBEGIN(readability-named-parameter)
+extern "C" {
+DECLARE(s)
+DECLARE(d)
+DECLARE(c)
+DECLARE(z)
+void dsgesv_(P, P, P, P, P, P, P, P, P, P, P, P, P);
+void zcgesv_(P, P, P, P, P, P, P, P, P, P, P, P, P, P);
+}
+// NOLINTEND(readability-named-parameter)
+#define IN_PRECISION(name) std::get<precision>(std::tuple(&s##name, &d##name, &c##name, &z##name))
+
+namespace {
+
+/// An array that starts `offset` bytes past an aligned address.
+template <class T>
+class Array {
+ public:
+  Array(size_t count, size_t offset) : count_(count), offset_(offset), bytes_(count * sizeof(T) + offset) {
+    for (size_t i = 0; i < count; ++i) set(i, T(7));
+  }
+  void set(size_t i, T value) { std::memcpy(&bytes_[offset_ + i * sizeof(T)], &value, sizeof value); }
+  T operator[](size_t i) const {
+    T value;
+    std::memcpy(static_cast<void*>(&value), &bytes_[offset_ + i * sizeof(T)], sizeof value);
+    return value;
+  }
+  [[nodiscard]] size_t size() const { return count_; }
+  operator P() const { return &bytes_[offset_]; }
+
+ private:
+  size_t count_, offset_;
+  std::vector<char> bytes_;
+};
+
+enum class Kind { plain, singular, tiny_pivots, infinite };
+using Results = std::vector<std::complex<double>>;
+
+/// Returns all the arrays as each routine has left them. Its own arithmetic raises no exception but inexact.
+template <class T>
+Results call_every_routine(Int n, Kind kind, size_t offset = 0) {
+  using R = decltype(std::real(T()));
+  constexpr bool is_complex = !std::is_same_v<T, R>;
+  constexpr int precision = (is_complex ? 2 : 0) + (sizeof(R) == 8 ? 1 : 0);
+  const Int nrhs = n, ld = n + 1, lwork = 4 * n;
+  Array<T> a(ld * n, offset), af = a, b = a, x = a, work(lwork, offset);
+  Array<R> r(n, offset), c = r, ferr = r, berr = r, anorm(1, offset), rcond = anorm, rowcnd = anorm, colcnd = anorm;
+  Array<R> amax = anorm, rwork(2 * n, offset);
+  Array<Int> ipiv(n, offset), info(1, offset), iter = info;
+  const auto fill = [&] {
+    for (Int j = 0; j < n; ++j) {
+      for (Int i = 0; i < n; ++i) {
+        // The largest entries are on the antidiagonal, so that rows are exchanged.
+        const bool is_pivot = i + j == n - 1;
+        R entry = static_cast<R>(is_pivot ? 4 * n : (i + 2 * j) % 3 + 1);
+        if (kind == Kind::singular && j == 1) entry = 0;
+        if (kind == Kind::tiny_pivots) entry = is_pivot ? std::numeric_limits<R>::min() : static_cast<R>(i + j < n);
+        if (kind == Kind::infinite && i == n - 1) entry = std::numeric_limits<R>::infinity();
+        a.set(i + j * ld, entry);
+        b.set(i + j * ld, static_cast<R>(j == 0 ? 0 : (i + j) % 5));
+      }
+    }
+  };
+  Results results;
+  const auto call = [&](auto* routine, const auto&... arguments) {
+    routine(arguments..., info);
+    EXPECT(kind == Kind::plain ? info[0] == 0 : info[0] >= 0);
+    const auto keep = [&](const auto& array) {
+      for (size_t i = 0; i < array.size(); ++i) results.emplace_back(array[i]);
+    };
+    if (kind == Kind::plain) {
+      std::apply([&](const auto&... arrays) { (keep(arrays), ...); },
+                 std::tie(a, af, b, x, work, r, c, ferr, berr, rcond, rowcnd, colcnd, amax, rwork, ipiv));
+    }
+  };
+
+  fill();
+  call(IN_PRECISION(geequ_), &n, &n, a, &ld, r, c, rowcnd, colcnd, amax);
+  af = a, x = b;
+  call(IN_PRECISION(getrf_), &n, &n, af, &ld, ipiv);
+  call(IN_PRECISION(getrs_), "N", &n, &nrhs, af, &ld, ipiv, x, &ld);
+  call(IN_PRECISION(gerfs_), "N", &n, &nrhs, a, &ld, af, &ld, ipiv, b, &ld, x, &ld, ferr, berr, work, rwork);
+  call(IN_PRECISION(gecon_), "I", &n, af, &ld, anorm, rcond, work, rwork);
+  call(IN_PRECISION(getri_), &n, af, &ld, ipiv, work, &lwork);
+  char equed = 'N';
+  for (const char* fact : {"E", "F"}) {
+    call(IN_PRECISION(gesvx_), fact, "T", &n, &nrhs, a, &ld, af, &ld, ipiv, &equed, r, c, b, &ld, x, &ld, rcond, ferr,
+         berr, work, rwork);
+    if (kind == Kind::plain) equed = 'B';
+    if (kind != Kind::plain) break;
+  }
+  fill();
+  if constexpr (precision == 1) call(dsgesv_, &n, &nrhs, a, &ld, ipiv, b, &ld, x, &ld, work, work, iter);
+  if constexpr (precision == 3) call(zcgesv_, &n, &nrhs, a, &ld, ipiv, b, &ld, x, &ld, work, work, rwork, iter);
+  fill();
+  call(IN_PRECISION(gesv_), &n, &nrhs, a, &ld, ipiv, b, &ld);
+  return results;
+}
+
+void in_every_precision(auto work) {
+  work(float{});
+  work(double{});
+  work(std::complex<float>{});
+  work(std::complex<double>{});
+}
+
+void misaligned() {
+  in_every_precision([]<class T>(T) {
+    for (const Int n : {2, 37}) {
+      const Results aligned = call_every_routine<T>(n, Kind::plain);
+      const Results shifted = call_every_routine<T>(n, Kind::plain, alignof(T) / 2);
+      // A BLAS may choose its kernel by the address.
+      const auto are_close = [](auto x, auto y) { return std::abs(x - y) <= 1e-3 * std::max(1.0, std::abs(x)); };
+      EXPECT(std::ranges::equal(aligned, shifted, are_close));
+    }
+  });
+}
+
+constexpr int enabled = FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW;
+
+bool is_as_the_program_left_it() { return fegetexcept() == enabled && std::fetestexcept(enabled | FE_UNDERFLOW) == 0; }
+
+void traps() {
+  std::feclearexcept(FE_ALL_EXCEPT);
+  if (feenableexcept(enabled) == -1) std::exit(GETRF_SKIP_STATUS);
+  // OpenMP starts its threads in the first call that needs them, and later calls find them with the program's traps.
+  in_every_precision([]<class T>(T) {
+    for (const Kind kind : {Kind::plain, Kind::singular, Kind::tiny_pivots, Kind::infinite}) {
+      for (const Int n : {2, 90}) call_every_routine<T>(n, kind);
+#pragma omp parallel
+      EXPECT(is_as_the_program_left_it());
+    }
+  });
+
+  // A panel that is tall enough for the library's own threads.
+  const Int m = 20000, n = 32;
+  std::vector<double> tall(m * n, std::numeric_limits<double>::infinity());
+  std::vector<Int> ipiv(n);
+  Int info = 0;
+  EXPECT(getrf_dgetrf(m, n, tall.data(), m, ipiv.data(), &info) == 0 && std::isnan(tall.back()));
+#pragma omp parallel
+  EXPECT(is_as_the_program_left_it());
+
+  // Without traps, a Fortran program would report these flags when it stops. Its own stay raised.
+  fedisableexcept(enabled);
+  std::feraiseexcept(FE_UNDERFLOW);
+  call_every_routine<double>(2, Kind::singular);
+  call_every_routine<double>(2, Kind::infinite);
+  EXPECT(std::fetestexcept(enabled | FE_UNDERFLOW) == FE_UNDERFLOW);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const std::string_view scenario = argc == 2 ? argv[1] : "";
+  EXPECT(scenario == "traps" || scenario == "misaligned");
+  scenario == "traps" ? traps() : misaligned();
+  return EXIT_SUCCESS;
+}
