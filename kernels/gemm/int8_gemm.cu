@@ -5,6 +5,7 @@
 // draw their tiles from a counter, so that those which run together share operands in the L2 cache.
 #include <algorithm>
 
+#include "kernels/gemm/integer_guard.hpp"
 #include "kernels/gemm/integer_layout.cuh"
 #include "kernels/integer_kernels.hpp"
 
@@ -146,8 +147,7 @@ class Block {
   }
 
   __device__ const std::int8_t* first_box(const Planes& planes, int plane, int tile_index) const {
-    return planes.data + (in_.first_plane + plane) * planes.plane_bytes() +
-           int64_t{tile_index * tile + rank_ * box} * planes.depth;
+    return planes.data + plane * planes.plane_bytes() + int64_t{tile_index * tile + rank_ * box} * planes.depth;
   }
 
   __device__ void fetch_items() const {

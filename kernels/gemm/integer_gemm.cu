@@ -24,31 +24,43 @@ __global__ void cut_kernel(const int4* sums, unsigned* bytes, Modulus p, int shi
 
 int64_t round_up(int64_t size, int64_t multiple) { return ceil_div(size, multiple) * multiple; }
 
+template <class T>
+struct Format {
+  using R = decltype(std::real(T{}));
+  static constexpr int parts = sizeof(T) / sizeof(R);
+  static constexpr int planes = Moduli<R, parts>::planes;
+};
+
 /// Where things lie in the workspace, when C is taken in chunks of `rows` by `columns`.
+template <class T>
 struct Plan {
-  Plan(int64_t m, int64_t n, int64_t k, int planes, bool with_library, int64_t rows, int64_t columns)
+  Plan(int64_t m, int64_t n, int64_t k, bool with_library, int64_t rows, int64_t columns)
       : rows(rows), columns(columns) {
+    using F = Format<T>;
     const auto take = [&](int64_t size) { return std::exchange(bytes, bytes + round_up(size, 256)); };
+    const int64_t vector_bytes = F::planes * round_up(k, slice) + F::parts * make_sample(k, F::parts).depth;
     counters = take(2 * sizeof(int));
+    weights = take(2 * most_sampled * sizeof(double));
     balances = take(2 * k * sizeof(double));
     scales = take((m + n) * sizeof(Scale));
     verdicts = take(ceil_div(m, tile) * ceil_div(n, tile) * sizeof(Verdict));
-    a = take((planes + 1) * rows * round_up(k, slice));
-    b = take((planes + 1) * columns * round_up(k, slice));
-    sums = take(planes * rows * columns);
+    a = take(rows * vector_bytes);
+    b = take(columns * vector_bytes);
+    sums = take(F::planes * rows * columns);
     wide_sums = take(with_library ? rows * columns * sizeof(std::int32_t) : 0);
   }
 
   int64_t rows, columns;
   int64_t bytes = 0;
-  int64_t counters, balances, scales, verdicts, a, b, sums, wide_sums;
+  int64_t counters, weights, balances, scales, verdicts, a, b, sums, wide_sums;
 };
 
 /// B is converted once for each chunk of rows, so these are made as tall as they can be beside a fair width.
-Plan best_plan(int64_t m, int64_t n, int64_t k, int planes, const IntegerGemm& how) {
+template <class T>
+Plan<T> best_plan(int64_t m, int64_t n, int64_t k, const IntegerGemm& how) {
   constexpr int64_t most_entries = 1 << 27;  // of a chunk, so that its tiles and blocks count in 32 bits
   constexpr int64_t longest = 1 << 16;
-  const auto plan = [&](int64_t rows, int64_t columns) { return Plan(m, n, k, planes, !!how.library, rows, columns); };
+  const auto plan = [&](int64_t rows, int64_t columns) { return Plan<T>(m, n, k, !!how.library, rows, columns); };
   const auto fits = [&](int64_t rows, int64_t columns) {
     return plan(rows, columns).bytes <= std::ssize(how.workspace) && rows * columns <= most_entries &&
            std::max(rows, columns) <= longest;
@@ -64,13 +76,6 @@ Plan best_plan(int64_t m, int64_t n, int64_t k, int planes, const IntegerGemm& h
   while (columns < n && fits(rows, columns + tile)) columns += tile;
   return plan(rows, even(n, columns));
 }
-
-template <class T>
-struct Format {
-  using R = decltype(std::real(T{}));
-  static constexpr int parts = sizeof(T) / sizeof(R);
-  static constexpr int planes = Moduli<R, parts>::planes;
-};
 
 /// One product of a depth up to `deepest`. Nothing is launched after a failure.
 template <class T>
@@ -89,15 +94,28 @@ class Product {
         c_(c),
         k_(static_cast<int>(a.n)),
         rule_(make_rule<R, parts>(k_, how.guarded)),
-        plan_(best_plan(c.m, c.n, k_, planes, how)),
-        rows_{reinterpret_cast<const E*>(a.data), c.m, a.ld, true, at<double>(plan_.balances), at<Scale>(plan_.scales)},
-        columns_{reinterpret_cast<const E*>(b.data), c.n, b.ld, false, rows_.balance + k_, rows_.scales + c.m},
+        plan_(best_plan<T>(c.m, c.n, k_, how)),
+        rows_{reinterpret_cast<const E*>(a.data),
+              c.m,
+              a.ld,
+              true,
+              at<double>(plan_.weights),
+              at<double>(plan_.balances),
+              at<Scale>(plan_.scales)},
+        columns_{reinterpret_cast<const E*>(b.data),
+                 c.n,
+                 b.ld,
+                 false,
+                 rows_.weights + most_sampled,
+                 rows_.balance + k_,
+                 rows_.scales + c.m},
         verdicts_{at<Verdict>(plan_.verdicts), ceil_div(c.m, tile)},
         counters_(at<int>(plan_.counters)) {}
 
   /// With `first` above 0, that many columns are finished first, and the caller is told.
   cudaError_t run(int64_t first) {
     if (plan_.bytes > std::ssize(how_.workspace)) return cudaErrorInvalidValue;
+    enqueue((how_.by_column ? 1 : 2) * weight_blocks, warp_size, weight_kernel<R, parts>, rows_, columns_, k_);
     enqueue(ceil_div(k_, sums_per_block), summing_threads, balance_kernel<R, parts>, rows_, columns_, k_,
             how_.by_column, counters_);
     enqueue(ceil_div(c_.m, sums_per_block) + ceil_div(c_.n, sums_per_block), summing_threads, scale_kernel<R, parts>,
@@ -112,7 +130,7 @@ class Product {
  private:
   /// Residues that are in the workspace.
   struct Held {
-    Planes planes{};
+    Converted planes{};
     int64_t first = -1;  ///< vector
   };
 
@@ -151,12 +169,15 @@ class Product {
     status_ = launch(queue_, {blocks, threads, 0, Launch::independent, Start::early}, kernel, arguments...);
   }
 
-  Planes convert(const Vectors<R, parts>& some, int64_t offset) {
+  Converted convert(const Vectors<R, parts>& some, int64_t offset) {
     using C = Conversion<R, parts>;
-    const Planes to{at<std::int8_t>(offset), static_cast<int>(round_up(some.count, tile)),
-                    static_cast<int>(round_up(k_, slice)), !how_.library};
-    enqueue(to.plane_bytes() / (C::vectors * slice), C::threads, residues_kernel<R, parts>, some, k_, rule_.gain,
-            moduli<R, parts>, to);
+    const Planes residues{at<std::int8_t>(offset), static_cast<int>(round_up(some.count, tile)),
+                          static_cast<int>(round_up(k_, slice)), !how_.library};
+    const Converted to{
+        residues,
+        {residues.data + planes * residues.plane_bytes(), residues.vectors, rule_.sample.depth, residues.boxed}};
+    enqueue(residues.plane_bytes() / (C::vectors * slice), C::threads, residues_kernel<R, parts>, some, k_,
+            rule_.sample, rule_.gain, moduli<R, parts>, to);
     return to;
   }
 
@@ -164,7 +185,7 @@ class Product {
     if (!how_.library && status_ == cudaSuccess) status_ = int8_gemm(queue_, p, how_.block_depth);
     for (int i = 0; how_.library && i < p.planes && status_ == cudaSuccess; ++i) {
       const auto plane = [&](const Planes& x) {
-        return Matrix<const std::int8_t>{x.data + (p.first_plane + i) * x.plane_bytes(), x.depth, x.vectors, x.depth};
+        return Matrix<const std::int8_t>{x.data + i * x.plane_bytes(), x.depth, x.vectors, x.depth};
       };
       how_.library(plane(p.a), plane(p.b), at<std::int32_t>(plan_.wide_sums));
       status_ = launch(queue_, {p.sums.plane_bytes() / 4 / cut_threads, cut_threads}, cut_kernel,
@@ -175,18 +196,18 @@ class Product {
 
   /// The accepted entries of the chunk whose residues are held.
   void update(int64_t top, int64_t left, int64_t rows, int64_t columns) {
-    const Planes& a = held_a_.planes;
-    const Planes& b = held_b_.planes;
-    const Sums sums{at<std::int8_t>(plan_.sums), a.vectors, b.vectors};
+    const Converted& a = held_a_.planes;
+    const Converted& b = held_b_.planes;
+    const Sums sums{at<std::int8_t>(plan_.sums), a.residues.vectors, b.residues.vectors};
     const Chunk<R, parts> chunk{{reinterpret_cast<E*>(c_.data) + top + left * c_.ld, rows, columns, c_.ld},
                                 rows_.scales + top,
                                 columns_.scales + left,
                                 sums,
                                 {&verdicts_.at(top / tile, left / tile), verdicts_.ld}};
-    multiply({a, b, sums, planes, 1, {}, rule_.shift, {}, counters_});
+    multiply({a.magnitudes, b.magnitudes, sums, parts, {}, rule_.shift, {}, counters_});
     enqueue(sums.plane_bytes() / (tile * tile), guard_threads, guard_kernel<R, parts>, chunk, rule_, k_, how_.by_column,
             how_.tally, counters_);
-    PlaneProducts residues{a, b, sums, 0, planes, {}, 0, chunk.verdicts, counters_ + 1};
+    PlaneProducts residues{a.residues, b.residues, sums, planes, {}, 0, chunk.verdicts, counters_ + 1};
     for (int i = 0; i < planes; ++i) residues.modulus[i] = moduli<R, parts>.modulus[i / parts];
     multiply(residues);
     enqueue(sums.rows / tile * ceil_div(chunk.c.n, subtract_columns), subtract_threads, subtract_kernel<R, parts>,
@@ -200,7 +221,7 @@ class Product {
   Matrix<T> c_;
   int k_;
   Rule rule_;
-  Plan plan_;
+  Plan<T> plan_;
   Vectors<R, parts> rows_;
   Vectors<R, parts> columns_;
   Verdicts verdicts_;
@@ -216,8 +237,7 @@ class Product {
 template <class T>
 int64_t integer_gemm_workspace(int64_t m, int64_t n, int64_t k, int64_t side) {
   using namespace integer;
-  return Plan(m, n, std::min(k, deepest), Format<T>::planes, true, round_up(std::min(m, side), tile),
-              round_up(std::min(n, side), tile))
+  return Plan<T>(m, n, std::min(k, deepest), true, round_up(std::min(m, side), tile), round_up(std::min(n, side), tile))
       .bytes;
 }
 

@@ -6,10 +6,9 @@
 
 namespace getrf::kernels::integer {
 
-inline constexpr int slice = 128;  ///< of the inner index: the bytes of a vector that lie side by side
-inline constexpr int box = 128;    ///< vectors whose slices lie side by side, where the planes are boxed
+inline constexpr int box = 128;  ///< vectors whose slices lie side by side, where the planes are boxed
 
-/// The residues of some vectors, a plane for each modulus, and after them a plane of magnitudes.
+/// The residues of some vectors, or their sampled magnitudes.
 struct Planes {
   std::int8_t* data;
   int vectors;  ///< a multiple of `tile`
@@ -24,6 +23,12 @@ struct Planes {
     const int64_t first = int64_t{vector / box} * box * depth + h / slice * (box * slice);
     return first + vector % box * slice + (h % slice ^ vector % 8 * 16);
   }
+};
+
+/// Some vectors, as the integer products read them.
+struct Converted {
+  Planes residues;
+  Planes magnitudes;
 };
 
 /// A byte for each entry of a chunk of C, in planes by columns. The rows are in the order of `position`.
@@ -74,9 +79,9 @@ struct PlaneProducts {
   Planes a;
   Planes b;
   Sums sums;
-  int first_plane;  ///< of A and B; the sums start at their plane 0
   int planes;
-  Modulus modulus[30];  ///< for each plane of the sums. With 0 the byte is the guard's lower bound
+  Modulus
+      modulus[Moduli<double, 2>::planes];  ///< for each plane of the sums. With 0 the byte is the guard's lower bound
   int shift;
   Verdicts skipped;  ///< null for none
   int* next_item;    ///< starts at 0

@@ -7,7 +7,7 @@
 namespace getrf::kernels::integer {
 
 inline constexpr int limb_bits = 19;   ///< an operand is cut into limbs, so that its residue takes 32-bit arithmetic
-inline constexpr int digit_bits = 39;  ///< a result is summed in digits, so that every sum is exact in a double
+inline constexpr int digit_bits = 40;  ///< a result is summed in digits, so that every sum is exact in a double
 inline constexpr int reciprocal_bits = 37;
 
 struct Modulus {
@@ -15,14 +15,14 @@ struct Modulus {
   int reciprocal = 0;  ///< 2^reciprocal_bits / p
 };
 
-/// For entries of `Parts` reals of type R. The product P of the moduli has about twice the bits of R, and a few more.
+/// For entries of `Parts` reals of type R. The product P of the moduli has twice the bits of R, and 11 to 15 more.
 ///
 /// A complex entry has two residues for each modulus, of re + r im and of re - r im, where r^2 = -1. They multiply
 /// separately, so that a complex product costs two real ones.
 template <class R, int Parts>
 struct Moduli {
   static constexpr bool single = sizeof(R) == sizeof(float);
-  static constexpr int count = single ? 7 : Parts == 1 ? 14 : 15;
+  static constexpr int count = single ? 8 : Parts == 1 ? 15 : 16;
   static constexpr int planes = count * Parts;  ///< the residues of an entry
   static constexpr int limbs = single ? 2 : 3;
   static constexpr int digits = single ? 2 : 3;
@@ -34,8 +34,9 @@ struct Moduli {
   double inverse_product = 0;
 
   constexpr Moduli() {
-    constexpr std::array<int, 15> coprime{256, 255, 253, 251, 247, 241, 239, 233, 229, 227, 223, 217, 211, 199};
-    constexpr std::array<int, 15> with_root{241, 233, 229, 221, 205, 197, 193, 181, 173, 157, 149, 137, 113, 109, 101};
+    constexpr std::array<int, 16> coprime{256, 255, 253, 251, 247, 241, 239, 233, 229, 227, 223, 217, 211, 199, 197};
+    constexpr std::array<int, 16> with_root{241, 233, 229, 221, 205, 197, 193, 181,
+                                            173, 157, 149, 137, 113, 109, 101, 97};
     const auto& values = Parts == 1 ? coprime : with_root;
     Wide all = 1;
     for (int l = 0; l < count; ++l) all *= values[l];

@@ -1,6 +1,8 @@
 // The kernels that turn A and B into planes of residues.
 #pragma once
 
+#include "kernels/gemm/integer_balance.hpp"
+#include "kernels/gemm/integer_guard.hpp"
 #include "kernels/gemm/integer_layout.cuh"
 
 namespace getrf::kernels::integer {
@@ -12,6 +14,7 @@ struct Vectors {
   int64_t count;
   int64_t ld;
   bool are_rows;
+  double* weights;  ///< for each sampled vector
   double* balance;  ///< for each inner index
   Scale* scales;    ///< for each vector
 
@@ -20,82 +23,104 @@ struct Vectors {
     return data + (are_rows ? v : v * ld);
   }
   [[nodiscard]] Vectors part(int64_t first, int64_t size) const {
-    return {vector(first), size, ld, are_rows, balance, scales + first};
+    return {vector(first), size, ld, are_rows, weights, balance, scales + first};
   }
 };
 
 inline constexpr int sums_per_block = 16;
 inline constexpr int summing_threads = sums_per_block * partial_sums;
 
-/// The block's sums, in its first threads. `partial(sum, lane)` gives a partial sum. Adjacent threads take adjacent
-/// lanes if `along`, else adjacent sums.
-template <class Partial>
-__device__ double block_sums(bool along, Partial partial) {
-  __shared__ double partials[sums_per_block][partial_sums + 1];
-  const int t = static_cast<int>(threadIdx.x);
-  const int which = along ? t / partial_sums : t % sums_per_block;
-  const int lane = along ? t % partial_sums : t / sums_per_block;
-  partials[which][lane] = partial(which, lane);
-  __syncthreads();
-  double sum = 0;
-  for (int i = 0; i < partial_sums && t < sums_per_block; ++i) sum += partials[t][i];
-  __syncthreads();
-  return sum;
+/// A thread's place among the partial sums of its block. Adjacent threads take adjacent lanes if `along`, else adjacent
+/// sums.
+struct PartialSum {
+  __device__ explicit PartialSum(bool along)
+      : which(static_cast<int>(along ? threadIdx.x / partial_sums : threadIdx.x % sums_per_block)),
+        lane(static_cast<int>(along ? threadIdx.x % partial_sums : threadIdx.x / sums_per_block)) {}
+  int which;
+  int lane;
+};
+
+inline constexpr int weight_blocks = most_sampled / warp_size;  ///< for each operand
+
+/// A thread takes a sampled vector. The first blocks take A, and any others B.
+template <class R, int Parts>
+__global__ __launch_bounds__(warp_size) void weight_kernel(Vectors<R, Parts> a, Vectors<R, Parts> b, int k) {
+  await_previous_kernel();
+  const Vectors<R, Parts> x = blockIdx.x < weight_blocks ? a : b;
+  const int s = static_cast<int>(blockIdx.x % weight_blocks * warp_size + threadIdx.x);
+  if (s >= sampled_vectors(x.count)) return;
+  const auto exponents = [&](int64_t v) {
+    return Exponents([&](int h) { return x.vector(v)[h * x.inner_stride()]; }, k);
+  };
+  x.weights[s] = exponents(sampled_vector(s, x.count)).weight(exponents(0));
 }
 
 /// Also starts the counter of the first plane products.
 template <class R, int Parts>
 __global__ __launch_bounds__(summing_threads) void balance_kernel(Vectors<R, Parts> a, Vectors<R, Parts> b, int k,
                                                                   bool by_column, int* next_item) {
+  __shared__ double partials[2][sums_per_block][partial_sums + 1];
+  __shared__ double sizes[2][sums_per_block];
   await_previous_kernel();
   const int first = static_cast<int>(blockIdx.x) * sums_per_block;
-  const auto sample = [&](const Vectors<R, Parts>& x) {
-    return block_sums(x.are_rows, [&](int which, int lane) {
-      const int64_t offset = min(first + which, k - 1) * x.inner_stride();
-      double sum = 0;
+  const int t = static_cast<int>(threadIdx.x);
+  const auto sample = [&](const Vectors<R, Parts>& x, int side) {
+    const auto [which, lane] = PartialSum(x.are_rows);
+    const int64_t offset = min(first + which, k - 1) * x.inner_stride();
+    double sum = 0;
 #pragma unroll 8
-      for (int s = lane; s < sample_size(x.count); s += partial_sums) {
-        sum = add_magnitude(sum, x.vector(sample_index(s, x.count))[offset]);
-      }
-      return sum;
-    });
+    for (int s = lane; s < sampled_vectors(x.count); s += partial_sums) {
+      sum = add_magnitude(sum, x.vector(sampled_vector(s, x.count))[offset], x.weights[s]);
+    }
+    partials[side][which][lane] = sum;
+    if (lane == 0) sizes[side][which] = 0;
   };
-  const double a_sum = sample(a);
-  const double b_sum = by_column ? 0 : sample(b);
-  const int h = first + static_cast<int>(threadIdx.x);
-  if (threadIdx.x >= sums_per_block || h >= k) return;
-  a.balance[h] = by_column ? balance(a_sum, a.count) : balance(a_sum, a.count, b_sum, b.count);
+  sample(a, 0);
+  if (!by_column) sample(b, 1);
+  __syncthreads();
+  for (int side = 0; side < (by_column ? 1 : 2); ++side) {
+    const auto [which, lane] = PartialSum(true);
+    if (is_median(partials[side][which], lane)) sizes[side][which] = partials[side][which][lane];
+  }
+  __syncthreads();
+  const int h = first + t;
+  if (t >= sums_per_block || h >= k) return;
+  a.balance[h] = by_column ? balance(sizes[0][t]) : balance(sizes[0][t], sizes[1][t]);
   b.balance[h] = 1 / a.balance[h];
   if (h == 0) *next_item = 0;
 }
 
 /// The first blocks take A, and the others B.
 template <class R, int Parts>
-__global__ __launch_bounds__(summing_threads) void scale_kernel(Vectors<R, Parts> a, Vectors<R, Parts> b, int k,
-                                                                Rule rule) {
+__global__ __launch_bounds__(summing_threads, 2) void scale_kernel(Vectors<R, Parts> a, Vectors<R, Parts> b, int k,
+                                                                   Rule rule) {
   constexpr int in_flight = 8;
+  __shared__ Survey partials[sums_per_block][partial_sums + 1];
   await_previous_kernel();
   const int64_t a_blocks = ceil_div(a.count, sums_per_block);
   const Vectors<R, Parts> x = blockIdx.x < a_blocks ? a : b;
   const int64_t first = (blockIdx.x < a_blocks ? blockIdx.x : blockIdx.x - a_blocks) * sums_per_block;
-  const double squares = block_sums(!x.are_rows, [&](int which, int lane) {
-    const Entry<R, Parts>* const vector = x.vector(min(first + which, x.count - 1));
-    double sum = 0;
-    for (int start = lane; start < k; start += in_flight * partial_sums) {
-      Entry<R, Parts> entries[in_flight] = {};
-      double balances[in_flight] = {};
+  const auto [which, lane] = PartialSum(!x.are_rows);
+  const Entry<R, Parts>* const vector = x.vector(min(first + which, x.count - 1));
+  Survey sum{};
+  for (int start = lane; start < k; start += in_flight * partial_sums) {
+    Entry<R, Parts> entries[in_flight] = {};
+    double balances[in_flight] = {};
 #pragma unroll
-      for (int i = 0, h = start; i < in_flight; ++i, h += partial_sums) {
-        if (h < k) entries[i] = vector[h * x.inner_stride()];
-        if (h < k) balances[i] = x.balance[h];
-      }
-#pragma unroll
-      for (int i = 0; i < in_flight; ++i) sum = add_square(sum, entries[i], balances[i]);
+    for (int i = 0, h = start; i < in_flight; ++i, h += partial_sums) {
+      if (h < k) entries[i] = vector[h * x.inner_stride()];
+      if (h < k) balances[i] = x.balance[h];
     }
-    return sum;
-  });
+#pragma unroll
+    for (int i = 0; i < in_flight; ++i) sum.add(entries[i], balances[i]);
+  }
+  partials[which][lane] = sum;
+  __syncthreads();
   const int64_t v = first + threadIdx.x;
-  if (threadIdx.x < sums_per_block && v < x.count) x.scales[v] = make_scale(squares, rule);
+  if (threadIdx.x >= sums_per_block || v >= x.count) return;
+  Survey survey{};
+  for (int i = 0; i < partial_sums; ++i) survey += partials[threadIdx.x][i];
+  x.scales[v] = make_scale(survey, rule);
 }
 
 /// How a block of residues_kernel shares out one slice of its vectors.
@@ -114,9 +139,10 @@ struct Conversion {
 /// Fills the planes, with zeros beyond the operand. The order within a slice is free, as long as A and B share it.
 template <class R, int Parts>
 __global__ __launch_bounds__(Conversion<R, Parts>::threads,
-                             2) void residues_kernel(Vectors<R, Parts> x, int k, double gain,
-                                                     const __grid_constant__ Moduli<R, Parts> m, Planes planes) {
+                             2) void residues_kernel(Vectors<R, Parts> x, int k, Sample sample, double gain,
+                                                     const __grid_constant__ Moduli<R, Parts> m, Converted out) {
   using C = Conversion<R, Parts>;
+  const Planes& planes = out.residues;
   await_previous_kernel();
   // Adjacent blocks read adjacent memory.
   const int slices = planes.depth / slice;
@@ -132,13 +158,30 @@ __global__ __launch_bounds__(Conversion<R, Parts>::threads,
     if (v < x.count && h < k) entries[i] = x.vector(v)[h * x.inner_stride()];
   }
   const double factor = v < x.count ? x.scales[v].factor : 0;
+  const int place = !x.are_rows ? v : planes.boxed ? boxed_vector(position(v)) : position(v);
+  const auto store_magnitudes = [&](int at, Entry<R, Parts> entry, double balance) {
+    std::int8_t* const to = out.magnitudes.data + out.magnitudes.offset(place, at);
+#pragma unroll
+    for (int plane = 0; plane < Parts; ++plane) {
+      Entry<std::int8_t, Parts> bytes;
+#pragma unroll
+      for (int i = 0; i < Parts; ++i)
+        bytes.part[i] = magnitude(entry, i, plane == 1 && !x.are_rows, balance, factor, gain);
+      *reinterpret_cast<Entry<std::int8_t, Parts>*>(to + plane * out.magnitudes.plane_bytes()) = bytes;
+    }
+  };
+  double balances[C::entries];
   Rounded<R, Parts> rounded[C::entries];
 #pragma unroll
+  for (int i = 0, h = first + lane; i < C::entries; ++i, h += C::lanes) balances[i] = x.balance[min(h, k - 1)];
+#pragma unroll
   for (int i = 0, h = first + lane; i < C::entries; ++i, h += C::lanes) {
-    rounded[i] = {entries[i], x.balance[min(h, k - 1)], factor, gain};
+    if (i * C::lanes >= sample.run) break;
+    if (const int at = sample.position<Parts>(h); at >= 0) store_magnitudes(at, entries[i], balances[i]);
   }
+#pragma unroll
+  for (int i = 0; i < C::entries; ++i) rounded[i] = {entries[i], balances[i], factor};
 
-  const int place = !x.are_rows ? v : planes.boxed ? boxed_vector(position(v)) : position(v);
   std::int8_t* const to = planes.data + planes.offset(place, first + lane * C::entries);
   const auto store = [&](int plane, auto byte) {
     typename C::Bytes bytes;
@@ -148,7 +191,6 @@ __global__ __launch_bounds__(Conversion<R, Parts>::threads,
     }
     *reinterpret_cast<typename C::Bytes*>(to + plane * planes.plane_bytes()) = bytes;
   };
-  store(m.planes, [](const Rounded<R, Parts>& entry) { return entry.magnitude(); });
 #pragma unroll 1
   for (int l = 0; l < m.count; ++l) {
 #pragma unroll

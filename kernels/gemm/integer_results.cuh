@@ -1,6 +1,7 @@
 // The kernels that take the sums of an integer product to C.
 #pragma once
 
+#include "kernels/gemm/integer_guard.hpp"
 #include "kernels/gemm/integer_layout.cuh"
 
 namespace getrf::kernels::integer {
@@ -26,14 +27,16 @@ __device__ inline int signed_byte(unsigned word, int index) { return static_cast
 inline constexpr int tile_words = tile / word_rows;  ///< in a column of a tile
 inline constexpr int guard_threads = 1024;
 
-/// A block judges a tile, as a whole or by column, by the lower bounds in plane 0. Also starts the two counters of the
-/// next plane products.
+/// A block judges a tile, as a whole or by column, by the lower bounds in a plane for each part. Also starts the two
+/// counters of the next plane products.
 template <class R, int Parts>
 __global__ __launch_bounds__(guard_threads) void guard_kernel(Chunk<R, Parts> in, Rule rule, int k, bool by_column,
                                                               int64_t* tally, int* next_items) {
   constexpr int stride = guard_threads / tile_words;
   constexpr int in_flight = 8;
+  constexpr int rounds = tile / (in_flight * stride);
   __shared__ Scale scales[2][tile];
+  __shared__ int largest_needs[2];
   __shared__ bool failed_columns[tile];
   await_previous_kernel();
   const int t = static_cast<int>(threadIdx.x);
@@ -43,25 +46,40 @@ __global__ __launch_bounds__(guard_threads) void guard_kernel(Chunk<R, Parts> in
   const auto columns = static_cast<int>(min(in.c.n - left, int64_t{tile}));
   if (blockIdx.x == 0 && t < 2) next_items[t] = 0;
   if (t < tile) failed_columns[t] = false;
-  if (t < rows) scales[0][t] = in.row_scales[top + t];
-  if (t < columns) scales[1][t] = in.column_scales[left + t];
+  if (t < 2) largest_needs[t] = 0;
+  __syncthreads();
+  if (const int side = t / tile, v = t % tile; side < 2 && v < (side == 0 ? rows : columns)) {
+    scales[side][v] = side == 0 ? in.row_scales[top + v] : in.column_scales[left + v];
+    atomicMax(&largest_needs[side], scales[side][v].need);
+  }
   __syncthreads();
 
+  // Most bounds are enough for any entry of the tile, which four bytes show at once.
+  const int largest_need = largest_needs[0] + largest_needs[1];
+  const auto is_ample = [&](unsigned word) {
+    return largest_need <= largest_bound && __vcmpltu4(word, largest_need * 0x01010101U) == 0;
+  };
   const int first_position = t % tile_words * word_rows;
   bool settled = false;
-  for (int start = t / tile_words; start < tile && !settled; start += in_flight * stride) {
-    unsigned words[in_flight];
-#pragma unroll
-    for (int w = 0; w < in_flight; ++w) words[w] = in.word(0, top + first_position, left + start + w * stride);
 #pragma unroll 1
-    for (int r = 0; r < word_rows && !settled; ++r) {
+  for (int round = 0; round < Parts * rounds && !settled; ++round) {
+    const int part = round / rounds;
+    const int start = t / tile_words + round % rounds * in_flight * stride;
+    unsigned words[in_flight];
+    bool ample = true;
+#pragma unroll
+    for (int w = 0; w < in_flight; ++w) words[w] = in.word(part, top + first_position, left + start + w * stride);
+#pragma unroll
+    for (const unsigned word : words) ample = ample && is_ample(word);
+#pragma unroll 1
+    for (int r = 0; r < word_rows && !ample && !settled; ++r) {
       const int i = row_at(first_position + r);
       if (i >= rows) break;
       const Scale row = scales[0][i];
 #pragma unroll
       for (int w = 0, j = start; w < in_flight; ++w, j += stride) {
-        const int missing = j < columns ? shortfall(signed_byte(words[w], r), row, scales[1][j]) : 0;
-        if (missing > 0 && !makes_up(in.c.data[top + i + (left + j) * in.c.ld], missing, row, scales[1][j], rule)) {
+        const auto c = [&] { return in.c.data[top + i + (left + j) * in.c.ld].part[part]; };
+        if (j < columns && !accepts(part, static_cast<std::uint8_t>(words[w] >> 8 * r), row, scales[1][j], rule, c)) {
           failed_columns[j] = true;
           settled = !by_column;
         }

@@ -44,10 +44,10 @@ struct LookAhead {
 
 /// What Kernels::integer_gemm needs besides its operands.
 struct IntegerProduct {
-  std::span<std::byte> workspace;  ///< aligned to 256 bytes. Its size changes the speed, never the bits
-  bool guarded = true;             ///< only tests turn the guard off
-  bool portable = false;           ///< only tests ask for the kernels of a card other than Hopper
-  bool by_column = false;          ///< the other columns of B and C have no say in the bits of a column of C
+  std::span<std::byte> workspace{};  ///< aligned to 256 bytes. Its size changes the speed, never the bits
+  bool guarded = true;               ///< only tests turn the guard off
+  bool portable = false;             ///< only tests ask for the kernels of a card other than Hopper
+  bool by_column = false;            ///< the other columns of B and C have no say in the bits of a column of C
   LookAhead look_ahead{};
 };
 

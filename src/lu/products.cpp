@@ -29,7 +29,7 @@ double relative_cost(const tuning::Integer& table, const Options& options, Produ
   double columns = n;
   if (planned_bytes(options) > 0) {
     // A plane holds side^2 sums and 2 k side residues.
-    constexpr int planes = integer::Moduli<Real<T>, sizeof(T) / sizeof(Real<T>)>::planes + 1;
+    constexpr int planes = integer::Moduli<Real<T>, sizeof(T) / sizeof(Real<T>)>::planes;
     const double side = std::sqrt(k * k + share * static_cast<double>(planned_bytes(options)) / planes) - k;
     rows = std::min(rows, side);
     columns = std::min(columns, side);

@@ -4,13 +4,13 @@
 #include <array>
 #include <bitset>
 #include <cstring>
-#include <numeric>
 #include <utility>
 
 #include "backend/error.hpp"
 #include "backend/host/blas.hpp"
 #include "backend/host/ordered.hpp"
-#include "kernels/gemm/integer_arithmetic.hpp"
+#include "kernels/gemm/integer_balance.hpp"
+#include "kernels/gemm/integer_guard.hpp"
 
 namespace getrf::host {
 namespace {
@@ -29,19 +29,30 @@ class IntegerTiles {
 
   /// The rows of A or the columns of B.
   struct Vectors {
+    double* weights;
     double* balance;
     integer::Scale* scales;
-    Rounded* rounded;  ///< of one tile, a vector after another
-    double* plane;     ///< likewise
+    Rounded* rounded;         ///< of one tile, a vector after another
+    double* plane;            ///< likewise
+    std::int8_t* magnitudes;  ///< likewise, in each of their planes
   };
 
  public:
   /// Without a workspace it only counts the bytes.
-  IntegerTiles(int64_t m, int64_t n, int64_t k, std::byte* workspace) : k_(k), workspace_(workspace) {
+  IntegerTiles(int64_t m, int64_t n, int64_t k, std::byte* workspace)
+      : k_(k), guard_depth_(integer::make_sample(k, parts).depth), workspace_(workspace) {
     const int64_t rows = std::min<int64_t>(m, integer::tile);
     const int64_t columns = std::min<int64_t>(n, integer::tile);
-    rows_ = {take<double>(k), take<integer::Scale>(m), take<Rounded>(rows * k), take<double>(rows * k)};
-    columns_ = {take<double>(k), take<integer::Scale>(n), take<Rounded>(columns * k), take<double>(columns * k)};
+    const auto take_vectors = [&](int64_t all, int64_t in_tile) {
+      return Vectors{take<double>(integer::most_sampled),
+                     take<double>(k),
+                     take<integer::Scale>(all),
+                     take<Rounded>(in_tile * k),
+                     take<double>(in_tile * std::max(k, guard_depth_)),
+                     take<std::int8_t>(parts * in_tile * guard_depth_)};
+    };
+    rows_ = take_vectors(m, rows);
+    columns_ = take_vectors(n, columns);
     sums_ = take<double>(rows * columns);
     residues_ = take<std::int8_t>(rows * columns * moduli.planes);
   }
@@ -52,10 +63,12 @@ class IntegerTiles {
     rule_ = integer::make_rule<R, parts>(k_, how.guarded);
     const auto in_row = [&](int64_t i, int64_t h) { return entry(a(i, h)); };
     const auto in_column = [&](int64_t j, int64_t h) { return entry(b(h, j)); };
+    find_weights(rows_, in_row, c.m);
+    find_weights(columns_, in_column, c.n);
     for (int64_t h = 0; h < k_; ++h) {
-      const double a_sum = sample(in_row, c.m, h);
-      rows_.balance[h] =
-          how.by_column ? integer::balance(a_sum, c.m) : integer::balance(a_sum, c.m, sample(in_column, c.n, h), c.n);
+      const double a_size = sampled_size(rows_, in_row, c.m, h);
+      rows_.balance[h] = how.by_column ? integer::balance(a_size)
+                                       : integer::balance(a_size, sampled_size(columns_, in_column, c.n, h));
       columns_.balance[h] = 1 / rows_.balance[h];
     }
     find_scales(rows_, in_row, c.m);
@@ -63,10 +76,10 @@ class IntegerTiles {
     int64_t multiplies = 0;
     for (int64_t left = 0; left < c.n; left += integer::tile) {
       const Range columns{left, std::min(c.n, left + integer::tile)};
-      round(columns_, in_column, columns);
+      convert(columns_, in_column, columns);
       for (int64_t top = 0; top < c.m; top += integer::tile) {
         const Range rows{top, std::min(c.m, top + integer::tile)};
-        round(rows_, in_row, rows);
+        convert(rows_, in_row, rows);
         const View<T> tile = c.block(rows, columns);
         const Columns refused = judge(tile, rows_.scales + top, columns_.scales + left);
         if (refused.any() && !how.by_column) {
@@ -97,56 +110,84 @@ class IntegerTiles {
     return copy;
   }
 
-  /// `add(sum, i)` over all i, in the order that the kernels keep.
-  template <class Add>
-  static double ordered_sum(int64_t count, Add add) {
-    double partial[integer::partial_sums] = {};
-    for (int64_t i = 0; i < count; ++i) partial[i % integer::partial_sums] = add(partial[i % integer::partial_sums], i);
-    return std::accumulate(std::begin(partial), std::end(partial), 0.0);
+  template <class At>
+  void find_weights(const Vectors& x, At at, int64_t vectors) const {
+    const auto exponents = [&](int64_t v) {
+      return integer::Exponents([&](int h) { return at(v, h); }, static_cast<int>(k_));
+    };
+    const integer::Exponents reference = exponents(0);
+    for (int s = 0; s < integer::sampled_vectors(vectors); ++s)
+      x.weights[s] = exponents(integer::sampled_vector(s, vectors)).weight(reference);
   }
 
   template <class At>
-  static double sample(At at, int64_t vectors, int64_t h) {
-    return ordered_sum(integer::sample_size(vectors), [&](double sum, int64_t s) {
-      return integer::add_magnitude(sum, at(integer::sample_index(static_cast<int>(s), vectors), h));
-    });
+  static double sampled_size(const Vectors& x, At at, int64_t vectors, int64_t h) {
+    std::array<double, integer::partial_sums> sums{};
+    for (int s = 0; s < integer::sampled_vectors(vectors); ++s) {
+      double& sum = sums[s % sums.size()];
+      sum = integer::add_magnitude(sum, at(integer::sampled_vector(s, vectors), h), x.weights[s]);
+    }
+    for (int lane = 0; lane < integer::partial_sums; ++lane) {
+      if (integer::is_median(sums.data(), lane)) return sums[lane];
+    }
+    return 0;
   }
 
   template <class At>
   void find_scales(const Vectors& x, At at, int64_t vectors) const {
     for (int64_t v = 0; v < vectors; ++v) {
-      const auto add = [&](double sum, int64_t h) { return integer::add_square(sum, at(v, h), x.balance[h]); };
-      x.scales[v] = integer::make_scale(ordered_sum(k_, add), rule_);
+      std::array<integer::Survey, integer::partial_sums> partials{};
+      for (int64_t h = 0; h < k_; ++h) partials[h % partials.size()].add(at(v, h), x.balance[h]);
+      integer::Survey survey{};
+      for (const integer::Survey& partial : partials) survey += partial;
+      x.scales[v] = integer::make_scale(survey, rule_);
     }
   }
 
   template <class At>
-  void round(const Vectors& x, At at, Range vectors) const {
-    Rounded* to = x.rounded;
-    for (int64_t v = vectors.begin; v < vectors.end; ++v) {
-      for (int64_t h = 0; h < k_; ++h) *to++ = {at(v, h), x.balance[h], x.scales[v].factor, rule_.gain};
+  void convert(const Vectors& x, At at, Range vectors) const {
+    std::fill_n(x.magnitudes, parts * vectors.size() * guard_depth_, 0);
+    for (int64_t v = 0; v < vectors.size(); ++v) {
+      const double factor = x.scales[vectors.begin + v].factor;
+      for (int h = 0; h < k_; ++h) {
+        const Entry value = at(vectors.begin + v, h);
+        x.rounded[v * k_ + h] = {value, x.balance[h], factor};
+        const int first = rule_.sample.template position<parts>(h);
+        for (int plane = 0; plane < parts && first >= 0; ++plane) {
+          const bool swapped = plane == 1 && &x == &columns_;
+          for (int byte = 0; byte < parts; ++byte) {
+            x.magnitudes[(plane * vectors.size() + v) * guard_depth_ + first + byte] =
+                static_cast<std::int8_t>(integer::magnitude(value, byte, swapped, x.balance[h], factor, rule_.gain));
+          }
+        }
+      }
     }
   }
 
-  /// Leaves in sums_ the product of the planes that `byte` makes of the entries.
+  /// Leaves in sums_ the product of two planes of this depth. `byte(x, its vectors in the tile, i)` gives their bytes.
   template <class Byte>
-  void multiply(int64_t m, int64_t n, Byte byte) const {
+  void multiply(int64_t m, int64_t n, int64_t depth, Byte byte) const {
     // The BLAS subtracts.
-    for (int64_t i = 0; i < m * k_; ++i) rows_.plane[i] = -byte(rows_.rounded[i]);
-    for (int64_t i = 0; i < n * k_; ++i) columns_.plane[i] = byte(columns_.rounded[i]);
+    for (int64_t i = 0; i < m * depth; ++i) rows_.plane[i] = -byte(rows_, m, i);
+    for (int64_t i = 0; i < n * depth; ++i) columns_.plane[i] = byte(columns_, n, i);
     std::memset(sums_, 0, m * n * sizeof(double));
-    blas::gemm<double>(Op::transpose, {rows_.plane, k_, m, k_}, {columns_.plane, k_, n, k_}, {sums_, m, n, m});
+    blas::gemm<double>(Op::transpose, {rows_.plane, depth, m, depth}, {columns_.plane, depth, n, depth},
+                       {sums_, m, n, m});
   }
 
   /// Returns those that the guard refuses.
   Columns judge(View<T> c, const integer::Scale* rows, const integer::Scale* columns) const {
-    multiply(c.m, c.n, [](const Rounded& x) { return x.magnitude(); });
     Columns refused;
-    for (int64_t j = 0; j < c.n; ++j) {
-      for (int64_t i = 0; i < c.m && !refused[j]; ++i) {
-        const int bound = integer::lower_bound(static_cast<int>(sums_[i + j * c.m]), rule_.shift);
-        const int missing = integer::shortfall(bound, rows[i], columns[j]);
-        refused[j] = missing > 0 && !integer::makes_up(entry(c(i, j)), missing, rows[i], columns[j], rule_);
+    for (int part = 0; part < parts; ++part) {
+      multiply(c.m, c.n, guard_depth_, [&](const Vectors& x, int64_t vectors, int64_t i) {
+        return x.magnitudes[part * vectors * guard_depth_ + i];
+      });
+      for (int64_t j = 0; j < c.n; ++j) {
+        for (int64_t i = 0; i < c.m && !refused[j]; ++i) {
+          const int bound = integer::lower_bound(static_cast<int>(sums_[i + j * c.m]), rule_.shift);
+          refused[j] =
+              !integer::accepts(part, bound, rows[i], columns[j], rule_, [&] { return entry(c(i, j)).part[part]; });
+        }
       }
     }
     return refused;
@@ -155,7 +196,9 @@ class IntegerTiles {
   void subtract(View<T> c, const integer::Scale* rows, const integer::Scale* columns, const Columns& refused) const {
     const int64_t size = c.m * c.n;
     for (int plane = 0; plane < moduli.planes; ++plane) {
-      multiply(c.m, c.n, [&](const Rounded& x) { return x.residue(moduli, plane / parts, plane % parts); });
+      multiply(c.m, c.n, k_, [&](const Vectors& x, int64_t /*vectors*/, int64_t i) {
+        return x.rounded[i].residue(moduli, plane / parts, plane % parts);
+      });
       const integer::Modulus p = moduli.modulus[plane / parts];
       for (int64_t i = 0; i < size; ++i) {
         residues_[plane * size + i] = static_cast<std::int8_t>(integer::reduce(static_cast<int>(sums_[i]), p));
@@ -171,6 +214,7 @@ class IntegerTiles {
   }
 
   int64_t k_;
+  int64_t guard_depth_;
   std::byte* workspace_;
   int64_t bytes_ = 0;
   integer::Rule rule_{};

@@ -51,8 +51,8 @@ TEST_P(IntegerFactors, AreAsAccurateAsNativeOnesInEveryEntry) {
     EXPECT_TRUE(is_as_accurate_as_native(kind)) << kind;
     EXPECT_GT(last_path().integer_share, 0.5) << kind;
   }
-  for (const char* kind :
-       {"multiquadric", "markov", "lognormal", "gaussnarrow", "chebyshev", "laplacian", "rand_ufl", "rand_ofl"}) {
+  for (const char* kind : {"multiquadric", "markov", "lognormal", "gaussnarrow", "chebyshev", "laplacian", "rand_ufl",
+                           "rand_ofl", "complexstep", "damped"}) {
     EXPECT_TRUE(is_as_accurate_as_native(kind)) << kind;
   }
 }

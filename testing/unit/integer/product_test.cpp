@@ -4,26 +4,15 @@
 #include <limits>
 
 #include "backend/host/integer_gemm.hpp"
-#include "testing/unit/kernels_fixture.hpp"
+#include "testing/unit/integer/fixture.hpp"
 
 namespace getrf::testing {
 namespace {
 
 constexpr int64_t tile = 256;
 
-template <class T>
-struct Operands {
-  PaddedMatrix<T> a, b, c;
-};
-
-class IntegerProducts : public KernelTest {
+class IntegerProducts : public IntegerProductTest {
  public:
-  template <class T>
-  Operands<T> operands(int64_t m, int64_t n, int64_t k) {
-    return {random_matrix<T>(random, m, k, any_padding(m)), random_matrix<T>(random, k, n, any_padding(k)),
-            random_matrix<T>(random, m, n, any_padding(m))};
-  }
-
   /// Checks C -= A B with the least and the most workspace, and with the kernels of either kind of card. The guard must
   /// refuse the tiles that hold the `refused` entries, and no others. Returns C.
   template <class T>
@@ -44,7 +33,7 @@ class IntegerProducts : public KernelTest {
     EXPECT_EQ(multiplies, accepted);
 
     for (int way = 0; way < (is_on(Machine::Kind::cuda) ? 4 : 1); ++way) {
-      PaddedMatrix<T> result = on_device(x, way % 2 == 0 ? 1 : 4 * tile, way / 2 == 1);
+      PaddedMatrix<T> result = multiply(x, {.portable = way / 2 == 1}, way % 2 == 0 ? 1 : 4 * tile);
       EXPECT_EQ(stream->take_integer_multiplies(), multiplies) << "way " << way;
       int64_t differences = 0;
       for (int64_t j = 0; j < c.n; ++j) {
@@ -62,37 +51,18 @@ class IntegerProducts : public KernelTest {
   }
 
  private:
-  template <class T>
-  PaddedMatrix<T> on_device(Operands<T>& x, int64_t side, bool portable) {
-    PaddedMatrix<T> result = x.c;
-    const OnDevice a(*this, x.a);
-    const OnDevice b(*this, x.b);
-    OnDevice c(*this, result);
-    Kernels<T>& kernels = stream->kernels<T>();
-    const Buffer memory =
-        context->device_buffer(kernels.integer_gemm_workspace(c.view().m, c.view().n, a.view().n, side));
-    kernels.integer_gemm(a.view(), b.view(), c.view(), {{memory.memory.get(), memory.size}, true, portable});
-    c.fetch();
-    return result;
-  }
-
-  /// Within 32 u (|A| |B| + |C|), or not finite if the exact result is not.
+  /// Within 32 u (|A| |B| + |C|) in each part, or not finite if the exact result is not.
   template <class T>
   static AssertionResult is_accurate(Operands<T>& x, PaddedMatrix<T>& result, int64_t i, int64_t j) {
-    using Long = std::complex<long double>;
     using Limits = std::numeric_limits<Real<T>>;
-    Long exact(x.c(i, j));
-    long double size = magnitude(x.c(i, j));
-    for (int64_t h = 0; h < x.a.view().n; ++h) {
-      exact -= Long(x.a(i, h)) * Long(x.b(h, j));
-      size += magnitude(x.a(i, h)) * static_cast<long double>(magnitude(x.b(h, j))) + Limits::min();
-    }
-    const bool finite = std::abs(exact) <= Limits::max();
-    if (finite ? std::abs(Long(result(i, j)) - exact) <= 16 * Limits::epsilon() * size
+    const ExactEntry exact(x, i, j);
+    const bool finite = std::abs(exact.value) <= Limits::max();
+    if (finite ? exact.is_near(result(i, j), 32, 16.0L * x.a.view().n * Limits::denorm_min())
                : !std::isfinite(magnitude(result(i, j)))) {
       return ::testing::AssertionSuccess();
     }
-    return ::testing::AssertionFailure() << "C(" << i << ", " << j << ") is " << result(i, j) << ", not " << exact;
+    return ::testing::AssertionFailure() << "C(" << i << ", " << j << ") is " << result(i, j) << ", not "
+                                         << exact.value;
   }
 };
 
@@ -163,7 +133,7 @@ TEST_P(IntegerProducts, SmallEntriesThatMatterSendTheirTileToANativeProduct) {
     Operands<T> x = operands<T>(300, 270, 64);
     // The large entries of this row meet the small ones of this column.
     for (int64_t h = 0; h < 64; ++h) (h % 2 == 0 ? x.a(299, h) : x.b(h, 3)) *= Real<T>(1e-12);
-    x.c(299, 3) = 100;
+    x.c(299, 3) = make_scalar<T>(100, 100);
     check(x);
     x.c(299, 3) = 0;
     check(x, {{299, 3}});
@@ -189,6 +159,35 @@ TEST_P(IntegerProducts, SmallOperandsAtTheEndsOfTheRange) {
 }
 
 GETRF_TEST_ON_EVERY_TARGET(IntegerProducts);
+
+using IntegerComplexProducts = IntegerProducts;
+
+/// Rounding wipes out these parts, yet leaves every entry within the bound on its modulus. No guard on that can see it.
+TEST_P(IntegerComplexProducts, SmallPartsSendTheirTileToANativeProduct) {
+  in_precision([&]<class T>(T) {
+    for (const T turn : {T(1), make_scalar<T>(0, 1)}) {
+      Operands<T> x = operands<T>(300, 270, 64);
+      const auto shrink = [](T& entry) { entry = make_scalar<T>(std::real(entry), std::imag(entry) * 1e-20); };
+      for (int64_t h = 0; h < 64; ++h) {
+        for (T* entry : {&x.a(299, h), &x.b(h, 3)}) shrink(*entry);
+        x.a(299, h) *= turn;
+      }
+      x.c(299, 3) = make_scalar<T>(1, 1);
+      check(x);
+      x.c(299, 3) = turn;
+      check(x, {{299, 3}});
+
+      const T unguarded = multiply(x, {.guarded = false})(299, 3);
+      stream->take_integer_multiplies();
+      const ExactEntry exact(x, 299, 3);
+      EXPECT_LE(std::abs(ExactEntry::Long(unguarded) - exact.value), 4 * precision().roundoff * std::abs(exact.size));
+      EXPECT_FALSE(exact.is_near(unguarded, 0.5 / precision().roundoff / 64 / 64));
+    }
+  });
+}
+
+RUN_ACROSS(precisions, IntegerComplexProducts, {host_machine, cuda_machine},
+           [](const Variant& v) { return v.precision->complex; });
 
 }  // namespace
 }  // namespace getrf::testing
