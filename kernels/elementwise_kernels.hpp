@@ -31,4 +31,7 @@ template <class T>
 cudaError_t measure_errors(const Queue& queue, Matrix<const T> x, Matrix<const T> r, Matrix<const RealOf<T>> w,
                            RealOf<T>* errors);
 
+template <class T>
+cudaError_t find_row_scales(const Queue& queue, Matrix<const T> u, RealOf<T>* scales);
+
 }  // namespace getrf::kernels

@@ -3,12 +3,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <limits>
+#include <type_traits>
 
-#ifdef __CUDACC__
-#define GETRF_HOST_DEVICE __host__ __device__
-#else
-#define GETRF_HOST_DEVICE
-#endif
+#include "kernels/common/host_device.hpp"
 
 namespace getrf::kernels {
 
@@ -43,6 +41,22 @@ struct Member {
   T* b = nullptr;  ///< getri's X too
   int64_t ldb = 0;
   Integers ipiv;  ///< from 1
+
+  /// Puts NaN in rows first, first + step, ... of B's columns begin..end-1.
+  GETRF_HOST_DEVICE void fill_with_nan(int begin, int end, int first, int step) const {
+    constexpr float nan = std::numeric_limits<float>::quiet_NaN();
+    GETRF_NO_UNROLL
+    for (int j = begin; j < end; ++j) {
+      GETRF_NO_UNROLL
+      for (int i = first; i < n; i += step) {
+        if constexpr (std::is_floating_point_v<T>) {
+          b[i + j * ldb] = nan;
+        } else {
+          b[i + j * ldb] = T{nan, nan};
+        }
+      }
+    }
+  }
 };
 
 struct Batch {
@@ -71,11 +85,11 @@ struct Batch {
   bool pivoting = true;
   bool transposed = false;
   bool conjugated = false;
-  bool inverts_singular = false;  ///< getri divides by a zero pivot too
+  bool inverts_singular = false;  ///< getri writes every X, as it does without infos
   bool reproducible = false;      ///< the count must not choose the kernels
   Size m, n, nrhs;
   Operand a, ipiv, b;
-  Integers info;  ///< getrs can do without its data
+  Integers info;  ///< getrs and getri can do without its data
   int64_t count = 0;
 
   [[nodiscard]] GETRF_HOST_DEVICE bool factors() const { return routine == Routine::getrf || routine == Routine::gesv; }
@@ -89,8 +103,11 @@ struct Batch {
 
   /// Whether a member with this info is solved or inverted.
   [[nodiscard]] GETRF_HOST_DEVICE bool goes_on(int64_t result) const {
-    return result == 0 || (result > 0 && inverts_singular);
+    return result == 0 || (result > 0 && shows_failures());
   }
+
+  /// Whether a member with this info gets NaN for its solution or inverse.
+  [[nodiscard]] GETRF_HOST_DEVICE bool gives_nan(int64_t result) const { return result < 0 && shows_failures(); }
 
   /// An index from `count` on gives an empty member.
   template <class T>
@@ -101,6 +118,11 @@ struct Batch {
   }
 
  private:
+  /// The caller learns of a failed member only from its result, so what was there before must not stay.
+  [[nodiscard]] GETRF_HOST_DEVICE bool shows_failures() const {
+    return info.data == nullptr || (inverts_singular && routine == Routine::getri);
+  }
+
   /// Reads a member's entries of the arrays, which the host cannot check, and keeps the first fault.
   struct Reader {
     int64_t index;

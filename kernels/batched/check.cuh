@@ -31,6 +31,7 @@ __device__ bool check_in_warp(const Batch& batch, int64_t index, const MemberOf<
   const int zero = static_cast<int>(~warp_max(earliest_zero) + 1);
   const int info = p.error != 0 ? p.error : bad_pivots ? -batch.ipiv.argument : zero;
   if (reports && this_lane() == 0) batch.report(index, info);
+  if (reports && batch.gives_nan(info)) p.fill_with_nan(0, p.nrhs, this_lane(), warp_size);
   return batch.goes_on(info);
 }
 
@@ -42,9 +43,8 @@ __device__ bool check_in_block(const Batch& batch, int64_t index, const MemberOf
   for (int i = threadIdx.x; i < p.n && p.nrhs > 0; i += blockDim.x) {
     faulty |= has_bad_pivot<T>(p, i) | stops_inverse<T>(batch, p, i);
   }
-  reports = reports && threadIdx.x == 0;
-  if (__syncthreads_or(faulty)) return check_in_warp<T>(batch, index, p, reports);
-  if (reports) batch.report(index, 0);
+  if (__syncthreads_or(faulty)) return check_in_warp<T>(batch, index, p, reports && threadIdx.x < warp_size);
+  if (reports && threadIdx.x == 0) batch.report(index, 0);
   return true;
 }
 

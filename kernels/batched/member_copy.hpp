@@ -33,7 +33,10 @@ struct MemberCopy {
     if (column == 0) copy_integers(batch, p, first, step);
     if (back) {
       const bool to_a = of_a && batch.factors();
-      const bool to_b = of_a ? batch.routine == Batch::Routine::getri && batch.goes_on(info[0]) : info[0] == 0;
+      const bool of_b = !of_a || batch.routine == Batch::Routine::getri;
+      const bool to_b = of_b && batch.goes_on(info[0]);
+      if (rows > 0 && of_b && batch.gives_nan(info[0]))
+        p.fill_with_nan(static_cast<int>(j), static_cast<int>(j) + 1, first, step);
       if (rows > 0 && (to_a || to_b)) copy_rows(own, to_a ? p.a + j * p.lda : p.b + j * p.ldb, rows, first, step);
       return;
     }

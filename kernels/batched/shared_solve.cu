@@ -1,6 +1,7 @@
 // Solves for columns that stay in a block's shared memory from the first sweep to the last, while the factors pass by.
 #include "kernels/batched/block_row.cuh"
 #include "kernels/batched/check.cuh"
+#include "kernels/batched/rescale.cuh"
 
 namespace getrf::kernels {
 namespace {
@@ -33,7 +34,7 @@ class SharedColumns {
         x_(top_.columns()),
         warp_(this_warp()) {}
 
-  __device__ void solve() const {
+  __device__ void solve(int64_t index) const {
     find_sources();
     inverting_ ? load_identity() : load();
     Operator<T> a(p_, batch_.transposed);
@@ -48,6 +49,8 @@ class SharedColumns {
       reverse_rows();
     }
     store();
+    if (inverting_)
+      rescale_in_block<T>(batch_, index, p_, first_, columns_, sources_, [&](int j) { return x_[p_.n - 1 + j * ld_]; });
   }
 
  private:
@@ -131,7 +134,7 @@ __global__ __launch_bounds__(most_member_threads, 1) void solve_shared(const __g
   const int first = task.part * chunk;
   const int columns = min(chunk, p.nrhs - first);
   if (!check_in_block<T>(batch, task.member, p, task.part == 0) || columns <= 0) return;
-  SharedColumns<T>(batch, p, first, columns).solve();
+  SharedColumns<T>(batch, p, first, columns).solve(task.member);
 }
 
 /// A multiple of 8.

@@ -1,5 +1,5 @@
 // Members of up to 32 rows and columns. Each lies in the registers of G lanes, a row to a lane, and is read once.
-#include "kernels/batched/lanes.cuh"
+#include "kernels/batched/rescale.cuh"
 #include "kernels/panel/pivot_search.cuh"
 
 namespace getrf::kernels {
@@ -78,15 +78,16 @@ __device__ Eliminated<T> eliminate(T (&row)[G], const Batch& batch, int m, int s
 }
 
 /// Solves for columns begin..end-1 of B. Lane t holds row t of op(L U), and row t of P B is row `source` of B.
-template <class T, int G>
-__device__ void solve_columns(const T (&row)[G], T on_diagonal, int source, bool transposed, const Batch& batch,
+/// Returns whether the lane's row of X is finite.
+template <bool inverting, class T, int G>
+__device__ bool solve_columns(const T (&row)[G], T on_diagonal, int source, bool transposed, const Batch& batch,
                               const MemberOf<T>& p, int begin, int end) {
   const int t = threadIdx.x % G;
   const int bound = static_cast<int>(batch.n.value);
   const Diagonal<T> diagonal(on_diagonal);
-  const bool inverting = batch.routine == Batch::Routine::getri;
   const Stored<T>* const from = p.b + (transposed ? t : source);
   Stored<T>* const to = p.b + (transposed ? source : t);
+  bool finite = true;
 #pragma unroll 1
   for (int c = begin; __any_sync(all_lanes, c < end); ++c) {
     const bool present = c < end && t < p.n;
@@ -94,8 +95,10 @@ __device__ void solve_columns(const T (&row)[G], T on_diagonal, int source, bool
     x = substitute_in_lanes<Sweep::down>(row, diagonal, !transposed, p.n, bound, x);
     x = substitute_in_lanes<Sweep::up>(row, diagonal, transposed, p.n, bound, x);
     __syncwarp();
-    if (present) to[c * p.ldb] = conjugate_if(batch.conjugated, x);
+    if (present) to[c * p.ldb] = conjugate_if(!inverting && batch.conjugated, x);
+    if (present) finite &= is_finite(x);
   }
+  return finite;
 }
 
 template <class T, int G>
@@ -123,10 +126,11 @@ __global__ __launch_bounds__(small_threads, small_blocks<T, G>) void factor_smal
   if (!solves) return;
 #pragma unroll
   for (int c = 0; c < G; ++c) row[c] = from_lane(row[c], result.source, G);
-  solve_columns(row, result.diagonal, result.source, false, batch, p, 0, info == 0 ? p.nrhs : 0);
+  solve_columns<false>(row, result.diagonal, result.source, false, batch, p, 0, info == 0 ? p.nrhs : 0);
 }
 
-template <class T, int G>
+/// The inverse has its own kernel, so that a solve gives no registers to the check of its range.
+template <class T, int G, bool inverting>
 __global__ __launch_bounds__(small_threads, small_blocks<T, G>) void solve_small(const __grid_constant__ Batch batch,
                                                                                  int64_t first_block, int parts) {
   const Task task((first_block + blockIdx.x) * (small_threads / G) + threadIdx.x / G, parts);
@@ -134,7 +138,8 @@ __global__ __launch_bounds__(small_threads, small_blocks<T, G>) void solve_small
   const int t = threadIdx.x % G;
   const bool present = t < p.n && p.nrhs > 0;
   const int64_t pivot = present ? p.ipiv[t] - 1 : t;
-  const Operator<T> a(p, batch.transposed);
+  const bool transposed = !inverting && batch.transposed;
+  const Operator<T> a(p, transposed);
   T row[G];
 #pragma unroll
   for (int c = 0; c < G; ++c) row[c] = load_if<T>(present && c < p.n, a.at(t, c));
@@ -153,8 +158,14 @@ __global__ __launch_bounds__(small_threads, small_blocks<T, G>) void solve_small
     source = after_exchange(source, s, from_lane(static_cast<int>(pivot), s, G));
   }
   const int begin = task.part * small_member_columns;
-  solve_columns(row, diagonal, source, batch.transposed, batch, p, begin,
-                batch.goes_on(info) ? min(p.nrhs, begin + small_member_columns) : 0);
+  const int end = min(p.nrhs, begin + small_member_columns);
+  if (batch.gives_nan(info)) p.fill_with_nan(begin, end, t, G);
+  const bool finite =
+      solve_columns<inverting>(row, diagonal, source, transposed, batch, p, begin, batch.goes_on(info) ? end : 0);
+  if (!inverting) return;
+  const bool suspect = group_ballot<G>(!finite || !has_safe_reciprocal(diagonal)) != 0;
+  __syncwarp();
+  if (suspect && info == 0) rescale_columns<T, 1>(batch, task.member, t, G, G);
 }
 
 /// Calls launch with the least G that holds a member.
@@ -182,7 +193,10 @@ cudaError_t solve_small_members(const Queue& queue, const Batch& batch) {
   const int parts = small_member_parts(batch);
   return with_group_size<largest_small_member>(batch, [&](auto group) {
     const Grid grid{ceil_div(batch.count * parts, small_threads / group), small_threads};
-    return launch_batch(queue, grid, solve_small<Element<T>, decltype(group)::value>, batch, parts);
+    constexpr int G = decltype(group)::value;
+    const bool inverting = batch.routine == Batch::Routine::getri;
+    return launch_batch(queue, grid, inverting ? solve_small<Element<T>, G, true> : solve_small<Element<T>, G, false>,
+                        batch, parts);
   });
 }
 

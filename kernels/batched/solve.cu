@@ -2,7 +2,7 @@
 // block takes many. The inverse is the solve for the identity.
 #include "kernels/batched/block_row.cuh"
 #include "kernels/batched/check.cuh"
-#include "kernels/batched/lanes.cuh"
+#include "kernels/batched/rescale.cuh"
 
 namespace getrf::kernels {
 namespace {
@@ -137,6 +137,9 @@ __global__ __launch_bounds__(most_member_threads, 1) void solve_chunk(const __gr
   for (int pass = 0; pass < 2; ++pass) sweep_columns<T>(batch, p, pass == 0, b, columns);
   if (batch.transposed) exchange_rows<T, together>(p, true, b, columns, this_warp(), block_warps());
   if (batch.conjugated) assign<T>(p, b, columns, conjugate);
+  if (batch.routine == Batch::Routine::getri) {
+    rescale_in_block<T>(batch, task.member, p, first, columns, nullptr, [&](int j) { return T(b[j * p.ldb]); });
+  }
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 // Members of up to two rows and columns, each in the registers of one thread. Larger ones would store too many partial
 // sectors that way.
-#include "kernels/batched/lanes.cuh"
+#include "kernels/batched/rescale.cuh"
 #include "kernels/panel/pivot_search.cuh"
 
 namespace getrf::kernels {
@@ -66,19 +66,25 @@ struct TinyMatrix {
     return x;
   }
 
-  /// For columns begin..end-1 of B.
-  __device__ void solve(const Batch& batch, const MemberOf<T>& p, bool exchanged, int begin, int end) const {
+  /// For columns begin..end-1 of B. Returns whether the first row is finite.
+  template <bool inverting>
+  __device__ bool solve(const Batch& batch, const MemberOf<T>& p, bool exchanged, int begin, int end) const {
+    const bool transposed = !inverting && batch.transposed;
+    const bool conjugated = !inverting && batch.conjugated;
     const auto conjugate = [&](Pair<T> x) {
-      return Pair<T>{conjugate_if(batch.conjugated, x.top), conjugate_if(batch.conjugated, x.bottom)};
+      return Pair<T>{conjugate_if(conjugated, x.top), conjugate_if(conjugated, x.bottom)};
     };
+    bool finite = true;
 #pragma unroll 1
     for (int c = begin; c < end; ++c) {
       Stored<T>* const b = p.b + c * p.ldb;
       Pair<T> x{one_if<T>(c == 0), one_if<T>(c == 1)};
-      if (batch.routine != Batch::Routine::getri) x = conjugate({b[0], load_if<T>(p.n > 1, b + 1)});
-      x = substitute(x.exchanged_if(exchanged && !batch.transposed), p.n, batch.transposed);
-      conjugate(x.exchanged_if(exchanged && batch.transposed)).store(b, p.n);
+      if (!inverting) x = conjugate({b[0], load_if<T>(p.n > 1, b + 1)});
+      x = substitute(x.exchanged_if(exchanged && !transposed), p.n, transposed);
+      conjugate(x.exchanged_if(exchanged && transposed)).store(b, p.n);
+      finite &= is_finite(x.top);
     }
+    return finite;
   }
 };
 
@@ -100,10 +106,10 @@ __global__ __launch_bounds__(tiny_threads) void factor_tiny(const __grid_constan
   }
   const int info = p.error != 0 ? p.error : lu.first_zero_pivot(steps);
   batch.info.set(index, info);
-  if (solves && info == 0) lu.solve(batch, p, exchanged, 0, p.nrhs);
+  if (solves && info == 0) lu.template solve<false>(batch, p, exchanged, 0, p.nrhs);
 }
 
-template <class T>
+template <class T, bool inverting>
 __global__ __launch_bounds__(tiny_threads) void solve_tiny(const __grid_constant__ Batch batch, int64_t first_block,
                                                            int parts) {
   const Task task((first_block + blockIdx.x) * tiny_threads + threadIdx.x, parts);
@@ -123,7 +129,16 @@ __global__ __launch_bounds__(tiny_threads) void solve_tiny(const __grid_constant
   const int info = p.error != 0 ? p.error : bad_pivots ? -batch.ipiv.argument : zero;
   if (task.part == 0 && batch.routine != Batch::Routine::gesv) batch.report(task.member, info);
   const int begin = task.part * small_member_columns;
-  if (batch.goes_on(info)) lu.solve(batch, p, exchanged, begin, min(p.nrhs, begin + small_member_columns));
+  const int end = min(p.nrhs, begin + small_member_columns);
+  if (!batch.goes_on(info)) {
+    if (batch.gives_nan(info)) p.fill_with_nan(begin, end, 0, 1);
+    return;
+  }
+  const bool finite = lu.template solve<inverting>(batch, p, exchanged, begin, end);
+  if (!inverting || n < 2) return;
+  if (!finite || !has_safe_reciprocal(lu.left.top) || !has_safe_reciprocal(lu.right.bottom)) {
+    rescale_columns<T, 1>(batch, task.member, 0, 2, 1);
+  }
 }
 
 }  // namespace
@@ -138,7 +153,9 @@ template <class T>
 cudaError_t solve_tiny_members(const Queue& queue, const Batch& batch) {
   const int parts = small_member_parts(batch);
   const Grid grid{ceil_div(batch.count * parts, tiny_threads), tiny_threads};
-  return launch_batch(queue, grid, solve_tiny<Element<T>>, batch, parts);
+  const bool inverting = batch.routine == Batch::Routine::getri;
+  return launch_batch(queue, grid, inverting ? solve_tiny<Element<T>, true> : solve_tiny<Element<T>, false>, batch,
+                      parts);
 }
 
 #define INSTANTIATE(T)                                                           \

@@ -67,6 +67,9 @@ class Elementwise {
 
   /// W may be empty.
   virtual void measure_errors(Input<T> x, Input<T> r, Input<R> w, ColumnErrors<R>* errors) = 0;
+
+  /// For each row of the upper triangle of the square U, the power of two of kernels::RowScale.
+  virtual void find_row_scales(Input<T> u, R* scales) = 0;
 };
 
 }  // namespace getrf

@@ -42,6 +42,10 @@ class ShuffledElementwise final : public Elementwise<T> {
                  [=] { host::elementwise<T>().measure_errors(x, r, w, errors); });
   }
 
+  void find_row_scales(Input<T> u, R* scales) override {
+    lane_.launch({lane_.aligned(u), array(scales, u.m)}, [=] { host::elementwise<T>().find_row_scales(u, scales); });
+  }
+
  private:
   template <class Element>
   static Input<std::byte> array(const Element* data, int64_t count) {

@@ -51,6 +51,11 @@ class CudaElementwise final : public Elementwise<T> {
     });
   }
 
+  void find_row_scales(Input<T> u, R* scales) override {
+    if (u.empty()) return;
+    state_.run("finding scale factors", [&] { return kernels::find_row_scales<T>(state_.queue(), matrix(u), scales); });
+  }
+
  private:
   template <class From, class To>
   void convert(Scales<T> scales, View<const From> from, View<To> to) {

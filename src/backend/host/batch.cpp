@@ -12,6 +12,7 @@
 #include "backend/host/trsm.hpp"
 #include "backend/tuning.hpp"
 #include "kernels/batched/member_copy.hpp"
+#include "kernels/common/inverse_scales.hpp"
 
 namespace getrf::host {
 namespace {
@@ -116,6 +117,29 @@ void solve_member(const Batch& batch, kernels::Integers ipiv, View<T> a, View<T>
   if (batch.transposed) exchange_rows(ipiv, true, b);
 }
 
+template <class T>
+void invert_member(const Batch& batch, kernels::Integers ipiv, View<T> a, View<T> x) {
+  using R = Real<T>;
+  kernels::PivotRange<R> pivots;
+  for (int64_t i = 0; i < a.n; ++i) pivots.take(magnitude(a(i, i)));
+  const auto solve = [&](Range columns, R diagonal) {
+    for (int64_t j = columns.begin; j < columns.end; ++j) {
+      for (int64_t i = 0; i < a.n; ++i) x(i, j) = i == j ? diagonal : 0;
+    }
+    solve_member(batch, ipiv, a, x.columns(columns));
+  };
+  const kernels::ColumnScale<R> first(pivots);
+  solve({0, a.n}, first.value());
+  for (int64_t j = 0; j < a.n; ++j) {
+    const std::span column(&x(0, j), a.n);
+    const auto is_finite = [](T entry) { return std::isfinite(magnitude(entry)); };
+    kernels::ColumnScale<R> scale = first;
+    while (!std::ranges::all_of(column, is_finite) && scale.lower()) solve({j, j + 1}, scale.value());
+    if (scale.value() == 1) continue;
+    for (T& entry : column) entry /= scale.value();
+  }
+}
+
 /// Returns the member's info.
 template <class T>
 int64_t run_member(const Batch& batch, const Member<T>& p) {
@@ -130,19 +154,19 @@ int64_t run_member(const Batch& batch, const Member<T>& p) {
   }
   if (b.empty()) return 0;
   for (int64_t i = 0; i < p.n; ++i) {
-    if (p.ipiv[i] < 1 || p.ipiv[i] > p.n) return -batch.ipiv.argument;
+    if (p.ipiv[i] >= 1 && p.ipiv[i] <= p.n) continue;
+    if (batch.gives_nan(-batch.ipiv.argument)) p.fill_with_nan(0, p.nrhs, 0, 1);
+    return -batch.ipiv.argument;
+  }
+  if (batch.routine != getri) {
+    solve_member(batch, p.ipiv, a, b);
+    return 0;
   }
   int64_t info = 0;
-  if (batch.routine == getri) {
-    for (int64_t i = p.n; i > 0; --i) {
-      if (a(i - 1, i - 1) == T(0)) info = i;
-    }
-    if (!batch.goes_on(info)) return info;
-    for (int64_t j = 0; j < p.n; ++j) {
-      for (int64_t i = 0; i < p.n; ++i) b(i, j) = T(i == j ? 1 : 0);
-    }
+  for (int64_t i = p.n; i > 0; --i) {
+    if (a(i - 1, i - 1) == T(0)) info = i;
   }
-  solve_member(batch, p.ipiv, a, b);
+  if (batch.goes_on(info)) invert_member(batch, p.ipiv, a, b);
   return info;
 }
 

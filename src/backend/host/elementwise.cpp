@@ -5,6 +5,7 @@
 
 #include "backend/host/threads.hpp"
 #include "backend/tuning.hpp"
+#include "kernels/common/inverse_scales.hpp"
 
 namespace getrf::host {
 namespace {
@@ -30,12 +31,15 @@ T plain_product(T a, T b, bool conjugate_a) {
   }
 }
 
+int threads_for(int64_t entries) {
+  return thread_count(entries >= tuning::cpu_copy_shared_bytes ? tuning::cpu_copy_threads : 1);
+}
+
 /// Calls visit(rows, j) for all of an m x n matrix. Each thread has rows of its own, or else columns.
 template <class Visit>
 void for_each_column(int64_t m, int64_t n, bool own_rows, const Visit& visit) {
   if (m <= 0 || n <= 0) return;
-  const int wanted = thread_count(m * n >= tuning::cpu_copy_shared_bytes ? tuning::cpu_copy_threads : 1);
-  run_on_threads(wanted, [&](int thread, int threads) {
+  run_on_threads(threads_for(m * n), [&](int thread, int threads) {
     const auto share = [&](int64_t count) { return Range{count * thread / threads, count * (thread + 1) / threads}; };
     const Range columns = own_rows ? Range{0, n} : share(n);
     for (int64_t j = columns.begin; j < columns.end; ++j) visit(own_rows ? share(m) : Range{0, m}, j);
@@ -151,6 +155,21 @@ class HostElementwise final : public Elementwise<T> {
         if (!w.empty()) found.componentwise = max_or_nan(found.componentwise, size / (w(i, j) + underflow));
       }
       errors[j] = found;
+    });
+  }
+
+  void find_row_scales(Input<T> u, R* scales) override {
+    constexpr int64_t height = 128;
+    run_on_threads(threads_for(u.m * u.n), [&](int thread, int threads) {
+      for (int64_t top = thread * height; top < u.m; top += threads * height) {
+        const int64_t end = std::min(u.m, top + height);
+        std::array<kernels::RowScale<R>, height> rows{};
+        for (int64_t j = top; j < u.n; ++j) {
+          const R pivot = sum_of_parts(u(j, j));
+          for (int64_t i = top; i < std::min(end, j + 1); ++i) rows[i - top].take(sum_of_parts(u(i, j)), pivot);
+        }
+        for (int64_t i = top; i < end; ++i) scales[i] = rows[i - top].factor(sum_of_parts(u(i, i)));
+      }
     });
   }
 };

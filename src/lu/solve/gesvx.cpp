@@ -1,6 +1,8 @@
 // With S = diag(r) A diag(c), the solution of A X = B is diag(c) inv(S) diag(r) B. A transpose exchanges r and c.
 #include "lu/solve/gesvx.hpp"
 
+#include "kernels/common/inverse_scales.hpp"
+#include "lu/host_vector.hpp"
 #include "lu/products.hpp"
 #include "lu/solve/getri.hpp"
 #include "lu/solve/getrs.hpp"
@@ -21,6 +23,31 @@ std::vector<Real<T>> scale_right_sides(DeviceGroup& group, Workspace& workspace,
   scale(group, workspace, rows, s, b);
   for (Real<T>& factor : s) factor = 1 / factor;
   return s;
+}
+
+/// X = these columns of the inverse, by solves that only read the factors.
+template <class T>
+void solve_for_identity(DeviceGroup& group, Workspace& workspace, const Factors<T>& factors,
+                        kernels::ColumnScale<Real<T>> first, Range columns, View<T> x, const Options& options) {
+  Stream& stream = *group[0].update;
+  const auto whole = DistributedMatrix<T>::whole(x);
+  std::vector scales(x.n, first);
+  for (bool again = true; again;) {
+    std::vector<T> diagonal(x.n);
+    std::ranges::transform(scales, diagonal.begin(), [](const auto& scale) { return scale.value(); });
+    if (!workspace.counting) {
+      stream.set_zero(x.bytes());
+      upload(stream, diagonal, View<T>{&x(columns.begin, 0), 1, x.n, x.ld + 1});
+    }
+    solve(group, workspace, Op::none, factors, x, options);
+    const std::vector<Real<T>> sizes = reduce(group, workspace, {}, whole).maxima;
+    again = false;
+    for (size_t j = 0; j < sizes.size(); ++j) again = (!std::isfinite(sizes[j]) && scales[j].lower()) || again;
+  }
+  std::vector<Real<T>> undo(x.n);
+  std::ranges::transform(scales, undo.begin(), [](const auto& scale) { return 1 / scale.value(); });
+  if (std::ranges::count(undo, 1) == x.n) undo.clear();
+  scale(group, workspace, {}, undo, whole);
 }
 
 }  // namespace
@@ -77,7 +104,6 @@ Solved solve_system(DeviceGroup& group, Workspace& workspace, const System<T>& s
 template <class T>
 void invert_system(DeviceGroup& group, Workspace& workspace, const System<T>& system, const Operand<T>& x,
                    const Options& options) {
-  Stream& stream = *group[0].update;
   // getri saves a third of the arithmetic, but needs all of X on one device, and gives other bits.
   if (!options.reproducible && group.size() == 1 && is_usable_in_place(group.properties(), x)) {
     Factors<T> copy = system.factors;
@@ -86,15 +112,22 @@ void invert_system(DeviceGroup& group, Workspace& workspace, const System<T>& sy
     invert(group, workspace, copy, options);
     return scale(group, workspace, system.scaling.columns, system.scaling.rows, copy.lu);
   }
-  const auto load_identity = [&](Range columns, const DistributedMatrix<T>& b) {
-    if (workspace.counting) return;
-    stream.set_zero(b.parts.front().bytes());
-    stream.kernels<T>().set_identity(b.parts.front().rows(columns));
-  };
-  System<T> unrefined = system;
-  unrefined.a = {};
-  solve_system<T>(group, workspace, unrefined, {Op::none, {0, x.n()}, load_identity, storer(group, workspace, x)},
-                  options);
+  kernels::PivotRange<Real<T>> pivots;
+  if (!workspace.counting) {
+    for (const T pivot : fetch_diagonal(group, system.factors.lu)) pivots.take(std::abs(pivot));
+  }
+  const int64_t n = x.n();
+  const int64_t width = solve_batch_width(n * int64_t{sizeof(T)}, n, options);
+  for (int64_t j = 0; j < n; j += width) {
+    const Range batch{j, std::min(n, j + width)};
+    const Scratch scratch(workspace);
+    const View<T> columns = workspace.device[0].take_matrix<T>(n, batch.size());
+    solve_for_identity(group, workspace, system.factors, kernels::ColumnScale(pivots), batch, columns, options);
+    std::vector<Real<T>> scales = system.scaling.rows;
+    if (!scales.empty()) scales = std::vector(scales.begin() + batch.begin, scales.begin() + batch.end);
+    scale(group, workspace, system.scaling.columns, scales, DistributedMatrix<T>::whole(columns));
+    store(group, workspace, DistributedMatrix<T>::whole(columns), x.columns(batch));
+  }
 }
 
 template <class T>

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "backend/elementwise.hpp"
 #include "lu/products.hpp"
 #include "lu/results.hpp"
 
@@ -24,23 +25,29 @@ void invert_lower(Stream& stream, const Products<T>& products, View<T> a, View<T
   }
 }
 
-/// Solves U X = inv(L) P by block rows from the bottom; a row of X replaces the one row of U that only it needs.
-/// `work` is a block row.
+/// Solves S U X = S inv(L) P by block rows from the bottom; a row of X replaces the one row of U that only it needs.
+/// The powers of two in S keep the products in range. `work` is a block row.
 template <class T>
-void solve_upper(Stream& stream, const Products<T>& products, View<T> a, const int64_t* order, View<T> work,
-                 View<T> permuted_work) {
+void solve_upper(Stream& stream, const Products<T>& products, View<T> a, const int64_t* order, Real<T>* scales,
+                 View<T> work, View<T> permuted_work) {
   Kernels<T>& kernels = stream.kernels<T>();
+  Elementwise<T>& elementwise = kernels.elementwise();
+  elementwise.find_row_scales(a, scales);
   const int64_t nb = work.m;
   for (int64_t k = (a.n - 1) / nb * nb; k >= 0; k -= nb) {
     const Range own{k, std::min(a.n, k + nb)};
     const Range later{own.end, a.n};
     const View<T> row = work.top(own.size());
     const View<T> x = permuted_work.top(own.size());
-    // X(k, :) = inv(L)(k, :) P
-    stream.copy(a.block(own, {0, k}), row.columns({0, k}));
+    const auto scale = [&](View<T> from, View<T> to) { elementwise.scale({.rows = scales + k}, from, to); };
+    // X(k, :) = S(k) inv(L)(k, :) P
+    scale(a.block(own, {0, k}), row.columns({0, k}));
     kernels.set_identity(row.columns({k, a.n}));
     products.trsm(stream, Triangle::unit_lower, Op::none, a.block(own, own), row.columns(own));
+    scale(row.columns(own), row.columns(own));
     kernels.permute(Move::scatter_columns, order, row, x);
+    // U(k, :) = S(k) U(k, :)
+    scale(a.block(own, {k, a.n}), a.block(own, {k, a.n}));
     // X(k, :) = inv(U(k, k)) (X(k, :) - U(k, later) X(later, :))
     products.gemm(stream, Op::none, a.block(own, later), a.rows(later), x);
     products.trsm(stream, Triangle::upper, Op::none, a.block(own, own), x);
@@ -63,6 +70,7 @@ int64_t invert(DeviceGroup& group, Workspace& workspace, const Factors<T>& facto
   arena.rewind(start);
   const View<T> row = arena.take_matrix<T>(nb, a.n);
   const View<T> permuted_row = arena.take_matrix<T>(nb, a.n);
+  auto* const scales = arena.take<Real<T>>(a.n);
   const int64_t* const order = row_order(group, workspace, factors);
   const Products<T> products(group, workspace, options, {a.n, a.n, a.n}, Multiplying::update);
 
@@ -71,7 +79,7 @@ int64_t invert(DeviceGroup& group, Workspace& workspace, const Factors<T>& facto
   const int64_t info = waits ? fetch_results(group, workspace, factors.on_device) : 0;
   if (workspace.counting || info != 0) return info;
   group.stage("invert L", stream, [&] { invert_lower(stream, products, a, column); });
-  group.stage("solve with U", stream, [&] { solve_upper(stream, products, a, order, row, permuted_row); });
+  group.stage("solve with U", stream, [&] { solve_upper(stream, products, a, order, scales, row, permuted_row); });
   return 0;
 }
 
