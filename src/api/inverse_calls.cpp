@@ -33,12 +33,14 @@ Int gecon(const char* name, Memory memory, char norm, Int n, const T* A, Int lda
     if (memory == Memory::host && runtime::offloads_estimate<T>(call.settings(), n)) call.offload();
     const lu::Operand<T> a = call.matrix(memory, "dA", A, n, n, lda);
     // As in LAPACK, a caller who ignores info is not left with an old estimate.
-    if (std::isnan(anorm) && rcond != nullptr && !is_device_memory(rcond)) *rcond = anorm;
-    call.check(anorm >= 0, "anorm", "is negative or NaN");
+    const bool is_negative = std::isless(anorm, 0);
+    const bool has_no_estimate = n > 0 && !is_negative && !std::isfinite(anorm);
+    if (has_no_estimate && rcond != nullptr && !is_device_memory(rcond)) *rcond = std::isnan(anorm) ? anorm : 0;
+    call.check(!is_negative && !has_no_estimate, "anorm", "is negative, infinite or NaN");
     call.host_array("rcond", rcond, 1);
     call.info(info);
     double estimate = n == 0 ? 1 : 0;
-    if (n > 0 && anorm > 0 && std::isfinite(anorm)) estimate = runtime::estimate_condition(call, kind, a, anorm);
+    if (n > 0 && anorm > 0) estimate = runtime::estimate_condition(call, kind, a, anorm);
     *rcond = static_cast<Real<T>>(estimate);
     return std::isnan(estimate) ? 1 : 0;
   });

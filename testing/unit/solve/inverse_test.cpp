@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "testing/support/fixture.hpp"
+#include "testing/support/scaled_matrix.hpp"
 
 namespace getrf::testing {
 namespace {
@@ -34,6 +35,32 @@ TEST_P(Inverse, SolvesForTheIdentity) {
   }
   invert({});
   EXPECT_EQ(info, 0);
+}
+
+TEST_P(Inverse, StaysInRangeHoweverRowsOrColumnsAreScaled) {
+  for (const auto& [n, nb] : {std::pair<Int, Int>{2, 0}, {21, 8}, {is_on(Machine::Kind::cuda) ? 600 : 21, 0}}) {
+    set_nb(nb);
+    for (const ScaledMatrix& a : widely_scaled_matrices(precision(), n))
+      EXPECT_TRUE(a.has_inverse(precision(), invert(factor_on_cpu(a.matrix()))));
+  }
+}
+
+// Neither the tiny entry nor the distance to the small pivot may keep the heavy row from being scaled.
+TEST_P(Inverse, StaysInRangeForSparseRows) {
+  const double huge = precision().single ? 0x1p100 : 0x1p850;
+  EXPECT_EQ(invert(without_exchanges(from_rows({{huge, huge, 0}, {0, 1, 1}, {0, 0, 1 / huge}}))),
+            from_rows({{1 / huge, -1, huge}, {0, 1, -huge}, {0, 0, huge}}));
+  EXPECT_EQ(invert(without_exchanges(from_rows({{huge, 1 / huge, huge}, {0, 1, 0}, {0, 0, 1 / huge}}))),
+            from_rows({{1 / huge, 0, -huge}, {0, 1, 0}, {0, 0, huge}}));
+}
+
+// No scale is extreme here: the entries of the inverse grow from row to row.
+TEST_P(Inverse, StaysInRangeWhereTheInverseGrows) {
+  const Int n = precision().single ? 14 : 104;
+  Matrix u{n, n};
+  for (Int i = 0; i < n; ++i) u(i, i) = 0x1p20;
+  for (Int i = 1; i < n; ++i) u(i - 1, i) = -0x1p30;
+  EXPECT_EQ(invert(without_exchanges(u))(0, n - 1), std::ldexp(1, 10 * static_cast<int>(n - 1) - 20));
 }
 
 TEST_P(Inverse, LeavesBadFactorsAlone) {
@@ -102,8 +129,15 @@ TEST_P(Inverse, EstimatesAtTheEdges) {
   Matrix lu = factor_on_cpu(random(70, 70)).lu;
   EXPECT_EQ(rcond('1', {}, 0), 1);
   EXPECT_EQ(rcond('1', lu, 0), 0);
-  EXPECT_EQ(rcond('i', lu, std::numeric_limits<double>::infinity()), 0);
-  for (const auto& [norm, a_norm, complaint] : {std::tuple{'F', 1.0, -1}, {'1', -1.0, -5}, {'1', nan, -5}}) {
+  const double infinity = std::numeric_limits<double>::infinity();
+  EXPECT_EQ(rcond('i', lu, infinity), 0);
+  EXPECT_EQ(info, -5);
+  for (const double a_norm : {infinity, nan}) {
+    EXPECT_EQ(rcond('1', {}, a_norm), 1);
+    EXPECT_EQ(info, 0);
+  }
+  for (const auto& [norm, a_norm, complaint] :
+       {std::tuple{'F', 1.0, -1}, {'1', -1.0, -5}, {'1', -infinity, -5}, {'1', nan, -5}}) {
     EXPECT_TRUE(std::isnan(a_norm) ? std::isnan(rcond(norm, lu, a_norm)) : rcond(norm, lu, a_norm) == -1);
     EXPECT_EQ(info, complaint);
   }
