@@ -89,8 +89,7 @@ getrf_int_t getrf_zgesv_gpu(getrf_int_t n, getrf_int_t nrhs, getrf_complex_doubl
     GETRF_SYMBOL(getrf_zgesv_gpu);
 
 /* Replaces the factors in dA, from getrf_Xgetrf_gpu, by the inverse of the n x n matrix that was factored. ipiv may be
- * host or device memory. If info is +i, U(i,i) is zero and dA is unchanged. Rows of hugely different scales can make
- * an intermediate result overflow, with info 0. */
+ * host or device memory. If info is +i, U(i,i) is zero and dA is unchanged. */
 getrf_int_t getrf_sgetri_gpu(getrf_int_t n, float* dA, getrf_int_t ldda, const getrf_int_t* ipiv, getrf_int_t* info)
     GETRF_SYMBOL(getrf_sgetri_gpu);
 getrf_int_t getrf_dgetri_gpu(getrf_int_t n, double* dA, getrf_int_t ldda, const getrf_int_t* ipiv, getrf_int_t* info)
@@ -113,7 +112,8 @@ getrf_int_t getrf_zgetri(getrf_int_t n, getrf_complex_double* A, getrf_int_t lda
 /* Estimates the reciprocal of A's condition number, 1 / (|A| |inv(A)|), from its factors in dA, as LAPACK's Xgecon.
  *
  *   norm   '1' or 'O' for the 1-norm, 'I' for the infinity norm, in upper or lower case
- *   anorm  that norm of A before it was factored; one that is negative or NaN is an argument error
+ *   anorm  that norm of A before it was factored; a negative, infinite or NaN one is an argument error,
+ *          but the last two only if n > 0
  *   rcond  host memory; gets the estimate. That is 1 if n is 0; 0 if anorm is 0 or infinite, if U is singular or if
  *          the inverse overflows; and NaN if anorm is NaN or the factors hold a NaN. With large pivot growth it
  *          can be far too low
@@ -138,8 +138,8 @@ getrf_int_t getrf_zgecon(char norm, getrf_int_t n, const getrf_complex_double* A
                          double* rcond, getrf_int_t* info) GETRF_SYMBOL(getrf_zgecon);
 
 /* Solves A X = B as LAPACK's dsgesv and zcgesv do, all in host memory: it factors A in single precision, and refines X
- * until its normwise backward error is that of double precision. Where that cannot work, it factors A in double
- * precision as getrf_Xgesv does.
+ * until its backward error, normwise and in each row, is that of double precision. Where that cannot work, it factors
+ * A in double precision as getrf_Xgesv does.
  *
  *   A     n x n. It is unchanged if iter is 0 or more, and else holds the factors
  *   ipiv  gets the pivots of the factorization that was used

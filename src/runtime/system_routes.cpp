@@ -30,6 +30,7 @@ int solve_in_single(lu::DeviceGroup& group, lu::Workspace& workspace, const lu::
   // These are op(A)'s rows. Refinement reads that norm under either name.
   system.norms.one = system.norms.infinity = lu::largest_of(rows.sums);
   system.norms.largest = lu::largest_of(rows.maxima);
+  system.norms.row_sums = rows.sums;
   const auto rounded = lu::take_distributed<Single<T>>(workspace, a.n, {});
   if (const lu::Fallback why = lu::factor_in_single(group, workspace, system, rounded, options);
       why != lu::Fallback::none) {
@@ -119,7 +120,7 @@ MixedResult solve_mixed(Frame& frame, const lu::Operand<T>& a, lu::Ipiv ipiv, co
   const Work work = [&](lu::DeviceGroup& group, lu::Workspace& workspace) -> int64_t {
     const lu::DistributedMatrix<T> matrix = lu::loaded(group, workspace, a);
     lu::RightHandSides<T> sides{op, {0, b.n()}, lu::loader(group, workspace, b), lu::storer(group, workspace, x)};
-    sides.kind = lu::BackwardError::normwise;
+    sides.kind = lu::BackwardError::combined;
     iter = tries_single ? solve_in_single(group, workspace, matrix, ipiv, sides, options)
                         : static_cast<int>(lu::Fallback::no_room);
     if (iter >= 0) return 0;

@@ -88,7 +88,7 @@ Solved solve_system(DeviceGroup& group, Workspace& workspace, const System<T>& s
       solved.steps = std::max(solved.steps, problem.steps);
       if (sides.backward_errors != nullptr) std::ranges::copy(problem.errors, sides.backward_errors + batch.begin);
       if (sides.forward_errors != nullptr)
-        bound_errors(group, workspace, system, problem, sides.forward_errors + batch.begin, options);
+        bound_errors(group, workspace, system, problem, undo, sides.forward_errors + batch.begin, options);
     } else {
       x = workspace.device[0].take_matrix<T>(n, batch.size());
       load_b(x);

@@ -1,5 +1,6 @@
-// Flexible GMRES, with the factors as the right preconditioner: A Z = V H, where Z = inv(L U) V. A solve in single
-// precision is no linear map to double accuracy, so Z is kept rather than made again.
+// Flexible GMRES, with the factors as the right preconditioner: A Z = W V H, where Z = inv(L U) W V and the
+// diagonal W holds the sizes of the rows. A solve in single precision is no linear map to double accuracy, so Z is kept
+// rather than made again.
 #include "lu/solve/gmres.hpp"
 
 #include "lu/host_vector.hpp"
@@ -85,29 +86,53 @@ std::vector<T> orthonormalize(DeviceGroup& group, Workspace& workspace, const Pr
   return h;
 }
 
+/// Stores w over its largest entry in the first column, and the reciprocals in the second.
+template <class R>
+void store_row_sizes(Stream& stream, View<R> w, View<R> to) {
+  constexpr R least = std::numeric_limits<float>::min();  // a smaller row is lost in single precision
+  std::vector<R> sizes = download(stream, w);
+  const double largest = largest_of(sizes);
+  sizes.resize(2 * w.m);
+  for (int64_t i = 0; i < w.m; ++i) {
+    sizes[i] = std::fmax(sizes[i] / largest, least);
+    sizes[w.m + i] = 1 / sizes[i];
+  }
+  upload(stream, sizes, to);
+}
+
 }  // namespace
 
 template <class T>
 GmresResult gmres(DeviceGroup& group, Workspace& workspace, Op op, const System<T>& system, View<T> r, Real<T> size,
-                  View<T> x, GmresGoal goal, const Options& options) {
+                  View<Real<T>> w, View<T> x, GmresGoal goal, const Options& options) {
   const Scratch scratch(workspace);
   const View<T> v = workspace.device[0].take_matrix<T>(r.m, goal.most_steps + 1);
   const View<T> z = workspace.device[0].take_matrix<T>(r.m, goal.most_steps);
+  const View<T> weighted = workspace.device[0].take_matrix<T>(r.m, 1);
+  const View<Real<T>> row_sizes = workspace.device[0].take_matrix<Real<T>>(r.m, 2);
   T* const work = workspace.device[0].take<T>(v.n);
   const Products<T> products(group, workspace, options, {}, Multiplying::update);
   const auto column = [](View<T> a, int64_t j) { return a.columns({j, j + 1}); };
-  // z(k) = inv(L U) v(k), and v(k+1) = -A z(k)
+  Stream& stream = *group[0].update;
+  const auto scale_rows = [&](bool by_inverse, View<T> from, View<T> to) {
+    if (!workspace.counting)
+      stream.kernels<T>().elementwise().scale({.rows = &row_sizes(0, by_inverse ? 1 : 0)}, from, to);
+  };
+  // z(k) = inv(L U) W v(k), and v(k+1) = -inv(W) A z(k)
   const auto extend = [&](int64_t k) {
-    add_correction(group, workspace, op, system, column(v, k), {1}, column(z, k), options);
+    scale_rows(false, column(v, k), weighted);
+    add_correction(group, workspace, op, system, weighted, {1}, column(z, k), options);
     subtract_product(group, workspace, op, system.a, column(z, k), column(v, k + 1), {}, options);
+    scale_rows(true, column(v, k + 1), column(v, k + 1));
   };
   const Real<T> unit = power_of_two_reciprocal(size);
-  Stream& stream = *group[0].update;
   if (!workspace.counting) {
     for (const View<T> basis : {v, z}) stream.set_zero(basis.bytes());
     stream.copy(r, column(v, 0));
+    store_row_sizes(stream, w, row_sizes);
   }
   scale(group, workspace, {}, {unit}, DistributedMatrix<T>::whole(column(v, 0)));
+  scale_rows(true, column(v, 0), column(v, 0));
   if (workspace.counting) {
     extend(0);
     return {};
@@ -133,9 +158,9 @@ GmresResult gmres(DeviceGroup& group, Workspace& workspace, Op op, const System<
   return {steps, shrunk.back() <= goal.required};
 }
 
-#define INSTANTIATE(T)                                                                                             \
-  template GmresResult gmres(DeviceGroup&, Workspace&, Op, const System<T>&, View<T>, Real<T>, View<T>, GmresGoal, \
-                             const Options&);
+#define INSTANTIATE(T)                                                                                                 \
+  template GmresResult gmres(DeviceGroup&, Workspace&, Op, const System<T>&, View<T>, Real<T>, View<Real<T>>, View<T>, \
+                             GmresGoal, const Options&);
 INSTANTIATE(double)
 INSTANTIATE(std::complex<double>)
 

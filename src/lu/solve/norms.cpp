@@ -46,7 +46,8 @@ Norms measure_norms(DeviceGroup& group, Workspace& workspace, const DistributedM
   return {largest_of(columns.sums),
           largest_of(rows.sums),
           largest_of(rows.maxima),
-          {columns.maxima.begin(), columns.maxima.end()}};
+          {columns.maxima.begin(), columns.maxima.end()},
+          {rows.sums.begin(), rows.sums.end()}};
 }
 
 template <class T>

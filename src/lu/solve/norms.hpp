@@ -36,6 +36,7 @@ struct Norms {
   double infinity = 0;
   double largest = 0;  ///< of the entries
   std::vector<double> column_maxima{};
+  std::vector<double> row_sums{};
 
   [[nodiscard]] double of(Norm norm) const { return norm == Norm::one ? one : infinity; }
 };

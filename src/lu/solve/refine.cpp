@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "lu/host_vector.hpp"
+#include "lu/products.hpp"
 #include "lu/solve/gmres.hpp"
 #include "lu/solve/residual.hpp"
 
@@ -30,8 +31,9 @@ class Refiner {
         options_(options),
         stream_(*group[0].update),
         on_device_(as_column(workspace.device[0].take<ColumnErrors<Real<T>>>(problem.b.n), problem.b.n)),
-        // LAPACK's test. Componentwise, rounding in the residual alone can fail it at the smallest orders.
-        tolerance_(roundoff<T> * std::max(std::sqrt(static_cast<double>(problem.b.m)), problem.w.empty() ? 1.0 : 4.0)),
+        normwise_tolerance_(roundoff<T> * std::sqrt(static_cast<double>(problem.b.m))),
+        // Rounding in the residual alone can exceed less than this.
+        tolerance_(std::max(normwise_tolerance_, 4 * roundoff<T>)),
         columns_(problem.b.n) {}
 
   bool run() {
@@ -58,6 +60,8 @@ class Refiner {
       int steps = 0;
       for (const int64_t j : stalled) steps += run_gmres(j, steps_left / static_cast<int>(stalled.size()));
       problem_.steps += std::max(steps, 1);
+      // Steps that converge fast change |A| |X| little.
+      needs_w_ = problem_.kind == BackwardError::componentwise || !stalled.empty();
     }
   }
 
@@ -67,6 +71,7 @@ class Refiner {
     Real<T> residual = 0;
     bool is_huge = false;  ///< x is so large that it would pass the test for any b of this size
     double rate = 0;       ///< the error over the one before
+    double excess = 1;     ///< the error over the one at which steps stop
     bool gmres_failed = false;
     bool done = false;
   };
@@ -76,6 +81,10 @@ class Refiner {
     reduce(group_, workspace_, {}, DistributedMatrix<T>::whole(problem_.b));
     add_correction(group_, workspace_, problem_.op, system_, problem_.r, {}, problem_.x, options_);
     subtract_product(group_, workspace_, problem_.op, system_.a, problem_.x, problem_.r, problem_.w, options_);
+    if (problem_.kind == BackwardError::combined) {
+      subtract_product(group_, workspace_, problem_.op, system_.a, problem_.x, problem_.r, {}, options_);
+      allow_for_negligible_entries();
+    }
     if (system_.is_single() && problem_.may_use_gmres) run_gmres(0, most_steps_in_single);
     return true;
   }
@@ -88,24 +97,50 @@ class Refiner {
     add_correction(group_, workspace_, problem_.op, system_, problem_.b, sizes, problem_.x, options_);
   }
 
+  [[nodiscard]] double norm() const { return system_.norms.of(problem_.op == Op::none ? Norm::infinity : Norm::one); }
+
+  /// W += |op(A)| E, where each entry of E is below the rounding of its column's largest in X. A solution may decay far
+  /// beyond the range of single precision.
+  void allow_for_negligible_entries() {
+    using R = Real<T>;
+    const Scratch scratch(workspace_);
+    const View<R> row_sums = workspace_.device[0].take_matrix<R>(problem_.w.m, 1);
+    const View<R> negated = workspace_.device[0].take_matrix<R>(1, problem_.w.n);
+    const Products<R> products(group_, workspace_, options_, {}, Multiplying::update);
+    if (workspace_.counting) return;
+    std::vector<R> entries;
+    for (const Column& column : columns_) entries.push_back(static_cast<R>(-roundoff<T> * column.right_side / norm()));
+    upload(stream_, entries, negated);
+    upload(stream_, std::vector<R>(system_.norms.row_sums.begin(), system_.norms.row_sums.end()), row_sums);
+    products.gemm(stream_, Op::none, row_sums, negated, problem_.w);
+  }
+
   /// R = B - op(A) X, and the errors
   void measure() {
     Elementwise<T>& kernels = stream_.kernels<T>().elementwise();
+    const bool combined = problem_.kind == BackwardError::combined;
+    const View<Real<T>> w = needs_w_ ? problem_.w : View<Real<T>>{};
     group_.stage("residual", stream_, [&] {
       stream_.copy(problem_.b, problem_.r);
-      kernels.magnitudes(1, problem_.b.columns({0, problem_.w.n}), problem_.w);
-      subtract_product(group_, workspace_, problem_.op, system_.a, problem_.x, problem_.r, problem_.w, options_);
+      if (needs_w_) kernels.magnitudes(1, problem_.b, w);
+      if (needs_w_ && combined) allow_for_negligible_entries();
+      subtract_product(group_, workspace_, problem_.op, system_.a, problem_.x, problem_.r, w, options_);
       kernels.measure_errors(problem_.x, problem_.r, problem_.w, on_device_.data);
     });
     const auto found = download(stream_, on_device_);
-    const double norm = system_.norms.of(problem_.op == Op::none ? Norm::infinity : Norm::one);
     for (size_t j = 0; j < found.size(); ++j) {
       const auto [solution, residual, componentwise] = found[j];
-      const double normwise = residual == 0 ? 0 : residual / solution / norm;
+      const double normwise = residual == 0 ? 0 : residual / solution / norm();
       // A quarter of that is below the componentwise error, unless W has overflowed or underflowed.
-      const double least = system_.is_single() ? normwise / 4 : 0;
-      const double error = problem_.w.empty() ? normwise : largest_of(std::array<double, 2>{componentwise, least});
-      columns_[j].is_huge = solution / columns_[j].right_side * norm * tolerance_ >= 1;
+      const double least = combined              ? normwise * (tolerance_ / normwise_tolerance_)
+                           : system_.is_single() ? normwise / 4
+                                                 : 0;
+      const double error = largest_of(std::array<double, 2>{componentwise, least});
+      // A factorization in T leaves more componentwise error than this, and a further step would only stir the
+      // rounding.
+      const double slack = std::clamp(std::sqrt(static_cast<double>(problem_.b.m)) / 2, 1.0, 8.0);
+      columns_[j].excess = (combined ? std::max(normwise, componentwise / slack) : error) / roundoff<T>;
+      columns_[j].is_huge = solution / columns_[j].right_side * norm() * tolerance_ >= 1;
       columns_[j].residual = residual;
       columns_[j].rate = error / std::exchange(problem_.errors[j], error);
     }
@@ -114,7 +149,7 @@ class Refiner {
   [[nodiscard]] Next choose(const Column& column, double error, int steps_left) const {
     if (system_.is_single() && column.is_huge) return Next::give_up;
     if (!system_.is_single() || error <= tolerance_) {
-      return error > roundoff<T> && column.rate <= 0.5 && steps_left > 0 ? Next::step : Next::stop;
+      return column.excess > 1 && column.rate <= 0.5 && steps_left > 0 ? Next::step : Next::stop;
     }
     if (!std::isfinite(error) || steps_left <= 0 || column.gmres_failed) return Next::give_up;
     const bool steps_suffice = steps_to_shrink(tolerance_ / error, column.rate) <= steps_left;
@@ -128,7 +163,8 @@ class Refiner {
       const double error = workspace_.counting ? 1 : problem_.errors[j];
       const GmresResult result =
           gmres(group_, workspace_, problem_.op, system_, problem_.r.columns({j, j + 1}), columns_[j].residual,
-                problem_.x.columns({j, j + 1}), {roundoff<T> / 2 / error, tolerance_ / error, steps}, options_);
+                problem_.w.columns({j, j + 1}), problem_.x.columns({j, j + 1}),
+                {0.5 / columns_[j].excess, tolerance_ / error, steps}, options_);
       columns_[j].gmres_failed = !result.reached;
       return result.steps;
     }
@@ -142,8 +178,10 @@ class Refiner {
   const Options& options_;
   Stream& stream_;
   View<ColumnErrors<Real<T>>> on_device_;
+  double normwise_tolerance_;  ///< of LAPACK's test
   double tolerance_;
   std::vector<Column> columns_;
+  bool needs_w_ = true;
 };
 
 }  // namespace
@@ -158,7 +196,7 @@ bool refine(DeviceGroup& group, Workspace& workspace, const System<T>& system, R
 template <class T>
 bool approximates_inverse(DeviceGroup& group, Workspace& workspace, const System<T>& system, const Options& options) {
   const Scratch scratch(workspace);
-  Refinement<T> trial(workspace.device[0], Op::none, system.a.n, 1, BackwardError::normwise);
+  Refinement<T> trial(workspace.device[0], Op::none, system.a.n, 1, BackwardError::combined);
   trial.may_use_gmres = false;
   if (!workspace.counting) {
     // An irregular vector has a part in every direction. A caller's own may miss those in which the factors are wrong.

@@ -6,8 +6,10 @@ namespace getrf::lu {
 
 /// The backward error that refinement brings down.
 enum class BackwardError {
-  normwise,      ///< |r| / (|A| |x|) in the infinity norm, as in LAPACK's dsgesv
-  componentwise  ///< the largest |r| / (|A| |x| + |b|), as in Xgerfs
+  componentwise,  ///< the largest |r| / (|A| |x| + |b|), as in Xgerfs
+  /// For factors in single precision. The larger of dsgesv's normwise error, which is blind to small rows and columns,
+  /// and a componentwise one that keeps the denominators of an earlier x, and lets negligible entries of x be.
+  combined
 };
 
 /// Columns of op(A) X = B for a system's scaled matrix, on the first device.
@@ -15,12 +17,14 @@ template <class T>
 struct Refinement {
   Refinement(Arena& arena, Op op, int64_t n, int64_t columns, BackwardError kind)
       : op(op),
+        kind(kind),
         b(arena.take_matrix<T>(n, columns)),
         x(arena.take_matrix<T>(n, columns)),
         r(arena.take_matrix<T>(n, columns)),
-        w(arena.take_matrix<Real<T>>(n, kind == BackwardError::componentwise ? columns : 0)) {}
+        w(arena.take_matrix<Real<T>>(n, columns)) {}
 
   Op op;
+  BackwardError kind;
   View<T> b;
   View<T> x;
   bool has_guess = false;  ///< in X
@@ -28,7 +32,7 @@ struct Refinement {
 
   // The results besides X.
   View<T> r;        ///< B - op(A) X
-  View<Real<T>> w;  ///< |op(A)| |X| + |B|; empty if the error is normwise
+  View<Real<T>> w;  ///< |op(A)| |X| + |B|, or the combined error's denominators
   std::vector<double> errors;
   int steps = 0;  ///< solves after the first
 };
@@ -39,10 +43,11 @@ template <class T>
 bool refine(DeviceGroup& group, Workspace& workspace, const System<T>& system, Refinement<T>& problem,
             const Options& options);
 
-/// For each column that was refined componentwise, Xgerfs's bound of max |x - exact x| / max |x|, where x is unscaled.
+/// For each column that was refined componentwise, Xgerfs's bound of max |x - exact x| / max |x|, where x is unscaled:
+/// by the system's scaling, and by the column's entry of `column_scales` unless that is empty.
 template <class T>
 void bound_errors(DeviceGroup& group, Workspace& workspace, const System<T>& system, const Refinement<T>& problem,
-                  double* bounds, const Options& options);
+                  const std::vector<Real<T>>& column_scales, double* bounds, const Options& options);
 
 /// Whether factors in single precision are so near A's that estimates of the inverse can rest on them.
 template <class T>

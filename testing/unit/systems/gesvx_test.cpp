@@ -42,6 +42,24 @@ TEST_P(Gesvx, WarnsOfANan) {
   EXPECT_EQ(gesvx('N', 'N'), 3);
 }
 
+TEST_P(Gesvx, BoundsTheErrorOfASolutionThatUnderflows) {
+  // x is 4/3 of the least subnormal number, which leaves an error of a third; or it is far below that.
+  for (const auto& [right_side, error] : {std::pair(0x1p-72, 0.33), {0x1p-200, 1e300}}) {
+    for (const char fact : {'N', 'E'}) {
+      a = from_rows({{3 * 0x1p1000}});
+      b = from_rows({{right_side}});
+      ASSERT_EQ(gesvx(fact, 'N'), 0);
+      EXPECT_GE(ferr, error) << fact;
+    }
+    a = from_rows({{3 * 0x1p1000}});
+    b = from_rows({{right_side}});
+    ASSERT_EQ(getrf_private_zgerfs('N', 1, 1, &a(0, 0), 1, &a(0, 0), 1, ipiv.data(), &b(0, 0), 1, &x(0, 0), 1, &ferr,
+                                   &berr, &info),
+              0);
+    EXPECT_GE(ferr, error);
+  }
+}
+
 TEST_P(Gesvx, LeavesTheScaledOperandsOnEveryRoute) {
   constexpr Int n = 120;
   const Matrix original = with_graded_rows(transposed(with_graded_rows(random(n, n), 1)), 2);

@@ -1,4 +1,5 @@
 // dsgesv and zcgesv, on the host and on a device.
+#include "testing/support/scaled_matrix.hpp"
 #include "testing/unit/systems/systems.hpp"
 
 namespace getrf::testing {
@@ -10,6 +11,7 @@ class Mixed : public Systems {
   Matrix mixed(const Matrix& a, const Matrix& b, Place place = Place::device, const Storage& storage = {}) {
     const StoredMatrix sa = store(a, place, storage);
     const StoredMatrix sb = store(b, place, storage);
+    const Matrix b_before = sb.fetch();
     const StoredMatrix sx = store(filled(b.m, b.n, not_a_number), place, storage);
     std::vector<Int> ipiv(a.n);
     const auto call = [&](auto routine) {
@@ -22,7 +24,7 @@ class Mixed : public Systems {
     }
     route = last_path().route;
     after = {sa.fetch(), ipiv, info};
-    EXPECT_TRUE(same_bits(without_exchanges(sb.fetch()), without_exchanges(b)));
+    EXPECT_TRUE(same_bits(without_exchanges(sb.fetch()), without_exchanges(b_before)));
     if (iter >= 0) {
       EXPECT_EQ(after.lu, a);
     }
@@ -118,6 +120,42 @@ TEST_P(Mixed, EveryConditionNumberEndsInDoubleAccuracy) {
     EXPECT_EQ(iter, -31);
     EXPECT_TRUE(is_lu(precision(), a, after));
   }
+}
+
+// In single precision the rows are nearly parallel, and the light one adds nothing to a norm of the residual.
+TEST_P(Mixed, ALightRowCounts) {
+  const Matrix a = from_rows({{6, 9}, {6e-12, 9.00000003e-12}});
+  for (const Place place : {Place::host, Place::device})
+    EXPECT_TRUE(
+        matches<Scalar>(mixed(a, product('N', a, filled(2, 1, 1)), place).view(), filled(2, 1, 1).view(), 3e-7));
+}
+
+TEST_P(Mixed, IsAsAccurateHoweverRowsOrColumnsAreScaled) {
+  constexpr Int n = 20;
+  const std::vector<int> none(n);
+  std::vector<int> graded;
+  for (int i = 0; i < n; ++i) graded.push_back(-40 * (7 * i % 20) / 19);
+  for (const auto& [condition, nrhs] : {std::pair<double, Int>{1e2, 1}, {1e4, 6}, {1e7, 2}, {1e8, 1}, {1e10, 1}}) {
+    const Matrix plain = with_singular_values(precision(), geometric(n, condition));
+    const Matrix exact = random(n, nrhs, 2);
+    const std::vector<int> each(nrhs);
+    for (const auto& [rows, columns] : {std::pair(graded, none), {none, graded}, {graded, graded}}) {
+      const Matrix x = mixed(scaled(plain, rows, columns), scaled(product('N', plain, exact), rows, each));
+      EXPECT_TRUE(matches<Scalar>(scaled(x, columns, each).view(), exact.view(), 20 * condition * precision().roundoff))
+          << condition;
+      EXPECT_TRUE(condition > 1e7 || iter > 0) << condition;
+    }
+  }
+}
+
+TEST_P(Mixed, ASolutionThatDecaysPastSinglePrecisionNeedsNoFallback) {
+  constexpr Int n = 40;
+  Matrix a = identity(n);
+  for (Int i = 1; i < n; ++i) a(i, i - 1) = a(i - 1, i) = 0.003;
+  Matrix b{n, 1};
+  b(0, 0) = 1;
+  expect_double_accuracy(a, mixed(a, b), b);
+  EXPECT_TRUE(iter >= 1 && iter <= 4) << iter;
 }
 
 TEST_P(Mixed, AHostMatrixWithoutRoomForTheCopyIsSolvedInDouble) {

@@ -1,4 +1,5 @@
 // Whether the answers are as good as they say: equilibration, refinement, the condition number and the error bounds.
+#include "testing/support/scaled_matrix.hpp"
 #include "testing/unit/systems/systems.hpp"
 
 namespace getrf::testing {
@@ -33,6 +34,41 @@ TEST_P(Quality, EquilibrationKeepsTheInverseFromOverflowing) {
   ASSERT_EQ(create(from_rows({{huge, huge}, {0, 1 / huge}}), GETRF_EQUILIBRATE), 0);
   for (const Place place : {Place::host, Place::device})
     EXPECT_EQ(inverse(2, {place}), from_rows({{1 / huge, -huge}, {0, huge}}));
+}
+
+// A host matrix and several devices take solves with the identity, in place of getri.
+TEST_P(Quality, TheInverseStaysInRangeHoweverRowsOrColumnsAreScaled) {
+  set_nb(4);
+  for (const ScaledMatrix& a : widely_scaled_matrices(precision(), 10)) {
+    for (const auto& [place, ngpu] : {std::pair<Place, Int>{Place::device, 1}, {Place::host, 1}, {Place::device, 2}}) {
+      ASSERT_EQ(create(a.matrix(), 0, {}, ngpu), 0);
+      EXPECT_TRUE(a.has_inverse(precision(), inverse(10, {place}))) << ngpu;
+    }
+  }
+}
+
+TEST_P(Quality, TheBoundCoversTheErrorOfASolutionThatUnderflows) {
+  const int least = precision().single ? -149 : -1074;
+  const int lift = precision().single ? 110 : 990;
+  const Matrix plain = from_rows({{3, 1}, {1, 4}});
+  const std::array exact{2.0 / 11, 5.0 / 11};  // for b = (1, 2)
+  for (const Int options : std::vector<int>{GETRF_REFINE, GETRF_REFINE | GETRF_EQUILIBRATE, GETRF_LOWER_PRECISION}) {
+    for (const auto& [first_row, second_row] : {std::pair(lift, lift), {lift, lift - 30}, {60, 30}}) {
+      ASSERT_EQ(create(scaled(plain, {first_row, second_row}, {0, 0}), options), 0);
+      for (const int bits : {-10, 0, 2, 4, 12, 70}) {
+        const int exponent = least + bits;
+        const Matrix x = solve(scaled(from_rows({{1}, {2}}), {first_row, second_row}, {exponent}), 'N', {}, true);
+        const auto entry = [&](Int i) { return std::ldexp(x(i, 0).real(), -exponent); };
+        const double error =
+            std::max(std::abs(entry(0) - exact[0]), std::abs(entry(1) - exact[1])) / std::max(entry(0), entry(1));
+        EXPECT_GE(ferr[0], error) << options << ", rows " << second_row << ", bits " << bits;
+        if (bits < 12) continue;
+        EXPECT_LT(ferr[0], std::ldexp(32, -bits) + 100 * precision().roundoff) << options << ", bits " << bits;
+      }
+      solve(filled(2, 1, 0), 'N', {}, true);
+      EXPECT_EQ(ferr[0], 0);
+    }
+  }
 }
 
 // Row scaling alone would make the second column subnormal, and the smaller b zero.
