@@ -12,6 +12,7 @@ getrf_add_door_test(lapack_bad_arguments COMMAND lapack_test bad_arguments)
 getrf_add_door_test(lapack_failures COMMAND lapack_test failures)
 getrf_add_door_test(lapack_linked_first COMMAND lapack_test solves ENVIRONMENT GETRF_LOG=1
                     OUTPUT "dgesv .*dgetrf .*dgetrs .*passed")
+getrf_add_door_test(lapack_gecon_norms COMMAND lapack_test gecon_norms)
 getrf_add_door_test(lapack_handle COMMAND lapack_test handle)
 
 add_executable(lapack_callers lapack_callers.cpp)

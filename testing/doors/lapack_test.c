@@ -12,6 +12,8 @@ void dgetrf_(const Int* m, const Int* n, double* a, const Int* lda, Int* ipiv, I
 void dgetrs_(const char* trans, const Int* n, const Int* nrhs, const double* a, const Int* lda, const Int* ipiv,
              double* b, const Int* ldb, Int* info);
 void dgesv_(const Int* n, const Int* nrhs, double* a, const Int* lda, Int* ipiv, double* b, const Int* ldb, Int* info);
+void dgecon_(const char* norm, const Int* n, const double* a, const Int* lda, const double* anorm, double* rcond,
+             double* work, Int* iwork, Int* info);
 
 static char complaint[32];
 
@@ -91,6 +93,23 @@ static void bad_arguments(void) {
   EXPECT(is_refused(&s, 7, "DGESV  7"));
 }
 
+static int gecon_gives(const char* norm, Int n, double anorm, Int info, double rcond, const char* expected) {
+  double found = 7, work[8];
+  Int iwork[2], result = 99;
+  complaint[0] = '\0';
+  dgecon_(norm, &n, given.a, &two, &anorm, &found, work, iwork, &result);
+  return result == info && strcmp(complaint, expected) == 0 &&
+         (*expected != '\0' || (isnan(rcond) ? isnan(found) : found == rcond));
+}
+
+static void gecon_norms(void) {
+  EXPECT(gecon_gives("1", 2, INFINITY, -5, 0, ""));
+  EXPECT(gecon_gives("1", 2, NAN, -5, NAN, ""));
+  EXPECT(gecon_gives("1", 0, INFINITY, 0, 1, ""));
+  EXPECT(gecon_gives("1", 2, -INFINITY, -5, 0, "DGECON 5"));
+  EXPECT(gecon_gives("X", 2, NAN, -1, 0, "DGECON 1"));
+}
+
 static void failures(void) {
   const Int with_intact_matrix[] = {GETRF_ERROR_NO_DEVICE,   GETRF_ERROR_DRIVER,        GETRF_ERROR_ARCHITECTURE,
                                     GETRF_ERROR_HOST_MEMORY, GETRF_ERROR_DEVICE_MEMORY, GETRF_ERROR_DEVICE,
@@ -133,9 +152,10 @@ int main(int argc, char** argv) {
   const struct {
     const char* name;
     void (*run)(void);
-  } scenarios[] = {{"solves", solves},     {"bad_arguments", bad_arguments},
-                   {"failures", failures}, {"solved_or_spoiled", solved_or_spoiled},
-                   {"handle", handle},     {"wrong_blas", wrong_blas}};
+  } scenarios[] = {{"solves", solves},          {"bad_arguments", bad_arguments},
+                   {"failures", failures},      {"solved_or_spoiled", solved_or_spoiled},
+                   {"handle", handle},          {"wrong_blas", wrong_blas},
+                   {"gecon_norms", gecon_norms}};
   for (size_t i = 0; argc == 2 && i < sizeof scenarios / sizeof *scenarios; ++i) {
     if (strcmp(argv[1], scenarios[i].name) != 0) continue;
     scenarios[i].run();
