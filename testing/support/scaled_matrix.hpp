@@ -55,9 +55,9 @@ inline std::vector<ScaledMatrix> widely_scaled_matrices(const Precision& precisi
     }
     // With the first row last, every step exchanges rows.
     Matrix a = product('N', l, u);
-    for (Int j = 0; j < n; ++j) std::ranges::rotate(a.column(j), a.column(j).begin() + 1);
+    for (Int j = 0; j < n; ++j) std::rotate(&a(0, j), &a(1, j), &a(0, j) + n);
     all.push_back({a, std::vector<int>(n), exponents, order + " columns"});
-    std::ranges::rotate(exponents, exponents.begin() + 1);
+    std::rotate(exponents.begin(), exponents.begin() + 1, exponents.end());
     all.push_back({a, exponents, std::vector<int>(n), order + " rows"});
   }
   return all;

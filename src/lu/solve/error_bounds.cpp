@@ -14,7 +14,7 @@ namespace {
 /// The power of two that raises a size below 1 to about that.
 template <class R>
 R raising_factor(R size) {
-  return size > 0 && size < 1 ? power_of_two_reciprocal(size) : 1;
+  return size > 0 ? std::max<R>(1, power_of_two_reciprocal(size)) : 1;
 }
 
 /// f, with each column times its factor.
