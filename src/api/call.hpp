@@ -3,6 +3,7 @@
 #include <string_view>
 #include <vector>
 
+#include "backend/host/aligned_copies.hpp"
 #include "lu/factors.hpp"
 #include "lu/solve/norms.hpp"
 #include "runtime/frame.hpp"
@@ -69,8 +70,12 @@ class Call : public runtime::Frame {
   // The algorithms take views that are not const, whether or not they write to them.
   template <class T>
   auto host_matrix(std::string_view name, T* data, int64_t m, int64_t n, int64_t ld) {
-    host_matrix({name, m, n, ld, Element::of<T>()}, data);
-    return View<std::remove_const_t<T>>{const_cast<std::remove_const_t<T>*>(data), m, n, ld};
+    // A Fortran COMMON block may leave doubles on a 4-byte boundary.
+    host_matrix({name, m, n, ld, {sizeof(T), alignof(float)}}, data);
+    // The copy would be made before the stream's earlier work on pinned memory has ended.
+    require(!streams_reach_operands || m == 0 || n == 0 || reinterpret_cast<uintptr_t>(data) % alignof(T) == 0,
+            position_ - 1, name, "is not aligned for its type, and an operand is pinned or managed");
+    return View<std::remove_const_t<T>>{const_cast<std::remove_const_t<T>*>(aligned.of(data, m, n, ld)), m, n, ld};
   }
   template <class T>
   auto device_matrix(std::string_view name, T* data, int64_t m, int64_t n, int64_t ld) {
@@ -124,6 +129,8 @@ class Call : public runtime::Frame {
 
   /// Of the argument that was taken last.
   [[nodiscard]] int position() const { return position_; }
+
+  host::AlignedCopies aligned;  ///< of host matrices, to be stored once the work has succeeded
 
  private:
   void check_pointer(std::string_view name, const void* data, int64_t alignment) const;

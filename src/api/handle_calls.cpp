@@ -131,6 +131,10 @@ getrf_int_t getrf_set_stream(getrf_handle_t handle, void* stream) {
 getrf_int_t getrf_set_progress(getrf_handle_t handle, getrf_progress_t callback, void* user_data) {
   return change_handle(handle, [&](Settings& settings) {
     settings.progress = nullptr;
-    if (callback != nullptr) settings.progress = [=](double fraction) { callback(fraction, user_data); };
+    if (callback == nullptr) return;
+    settings.progress = [=](double fraction) {
+      const getrf::host::InCallersEnvironment environment;
+      callback(fraction, user_data);
+    };
   });
 }

@@ -9,7 +9,10 @@ template <class Body>
 getrf_int_t checked(const getrf_handle* handle, Body body) {
   return guard([&] {
     Call call(handle != nullptr ? *handle : runtime::active_handle());
-    return guard([&] { return body(call); }, [&](const std::exception& failure) { return call.report(failure); });
+    const getrf_int_t result =
+        guard([&] { return body(call); }, [&](const std::exception& failure) { return call.report(failure); });
+    if (result >= 0) call.aligned.store();
+    return result;
   });
 }
 

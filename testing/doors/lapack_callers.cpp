@@ -143,6 +143,15 @@ void misaligned() {
       EXPECT(std::ranges::equal(aligned, shifted, are_close));
     }
   });
+
+  // The C API, and with it the Fortran module and MAGMA's calls, takes such matrices too.
+  Array<double> a(4, 4), b(2, 4);
+  for (const size_t i : {0, 1, 2, 3}) a.set(i, static_cast<double>(i + 1));
+  b.set(0, 9), b.set(1, 14);
+  const auto address = [](P array) { return static_cast<double*>(const_cast<void*>(array)); };
+  Int ipiv[2], info = 0;
+  EXPECT(getrf_dgesv(2, 1, address(a), 2, ipiv, address(b), 2, &info) == 0);
+  EXPECT(a[0] == 2 && a[1] == 0.5 && a[2] == 4 && a[3] == 1 && b[0] == 3 && b[1] == 2);
 }
 
 constexpr int enabled = FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW;
@@ -166,7 +175,16 @@ void traps() {
   std::vector<double> tall(m * n, std::numeric_limits<double>::infinity());
   std::vector<Int> ipiv(n);
   Int info = 0;
+  const auto check_and_count = [](double /*fraction*/, void* count) {
+    EXPECT(is_as_the_program_left_it());
+    ++*static_cast<int*>(count);
+  };
+  getrf_handle_t handle = nullptr;
+  int reports = 0;
+  EXPECT(getrf_create(&handle) == 0 && getrf_set_progress(handle, check_and_count, &reports) == 0 &&
+         getrf_use(handle) == 0);
   EXPECT(getrf_dgetrf(m, n, tall.data(), m, ipiv.data(), &info) == 0 && std::isnan(tall.back()));
+  EXPECT(reports > 0 && getrf_destroy(handle) == 0);
 #pragma omp parallel
   EXPECT(is_as_the_program_left_it());
 
