@@ -46,20 +46,19 @@ DeviceProperties start_card(int ordinal, CUcontext context) {
 }
 
 /// Opens a card to a context. Unless it is kept it is closed again, or a faulty link would spoil the program's own
-/// copies too.
+/// copies too. Whatever keeps it from opening, copies can still go through the host.
 class PeerAccess {
  public:
   PeerAccess(const Context& context, int ordinal, int peer) : context_(context), peer_(peer) {
     int possible = 0;
-    check(cudaDeviceCanAccessPeer(&possible, ordinal, peer), "asking for peer access");
-    if (possible == 0) return;
+    const cudaError_t asked = cudaDeviceCanAccessPeer(&possible, ordinal, peer);
+    discard(asked);
+    if (asked != cudaSuccess || possible == 0) return;
     const ContextScope scope(context.handle());
     const cudaError_t status = cudaDeviceEnablePeerAccess(peer, 0);
     discard(status);
-    if (status == cudaErrorTooManyPeers) return;
-    if (status != cudaErrorPeerAccessAlreadyEnabled) check(status, "enabling peer access");
-    open_ = true;
     closes_ = status == cudaSuccess;
+    open_ = closes_ || status == cudaErrorPeerAccessAlreadyEnabled;
   }
   PeerAccess(const PeerAccess&) = delete;
   PeerAccess& operator=(const PeerAccess&) = delete;
