@@ -1,7 +1,10 @@
 #include "backend/cuda/cuda_kernels.hpp"
 
 #include <array>
+#include <atomic>
+#include <cstdlib>
 #include <functional>
+#include <string_view>
 #include <vector>
 
 #include "backend/error.hpp"
@@ -23,10 +26,22 @@ cublasOperation_t operation(Op op) {
 template <class T>
 constexpr cudaDataType data_type = std::array{CUDA_R_32F, CUDA_R_64F, CUDA_C_32F, CUDA_C_64F}[tuning::precision<T>];
 
-/// With NVIDIA_TF32_OVERRIDE=1, every other setting of cuBLAS rounds single precision to 11 bits.
+bool environment_asks_for_emulation() {
+  const char* const value = std::getenv("CUBLAS_EMULATE_DOUBLE_PRECISION");
+  return value != nullptr && std::string_view(value) != "0";
+}
+
+// A program may change the variable after cuBLAS has read it, so once is enough.
+std::atomic<bool> cublas_may_emulate = environment_asks_for_emulation();
+
+/// Only a pedantic compute type keeps the environment from making cuBLAS round to TF32 or emulate; the math mode does
+/// not. It costs nothing in single precision, but a third more time in double on an H100.
 template <class T>
-constexpr cublasComputeType_t compute_type =
-    std::is_same_v<Real<T>, float> ? CUBLAS_COMPUTE_32F_PEDANTIC : CUBLAS_COMPUTE_64F;
+cublasComputeType_t compute_type() {
+  if (std::is_same_v<Real<T>, float>) return CUBLAS_COMPUTE_32F_PEDANTIC;
+  if (!cublas_may_emulate && environment_asks_for_emulation()) cublas_may_emulate = true;
+  return cublas_may_emulate ? CUBLAS_COMPUTE_64F_PEDANTIC : CUBLAS_COMPUTE_64F;
+}
 
 }  // namespace
 
@@ -43,7 +58,7 @@ void CudaKernels<T>::gemm(Op op, Input<T> a, Input<T> b, View<T> c) {
   alignas(sizeof(T)) const T one = 1;
   state_.run("a matrix product", [&] {
     return cublasGemmEx_64(state_.blas(), operation(op), CUBLAS_OP_N, c.m, c.n, b.m, &minus_one, a.data, data_type<T>,
-                           a.ld, b.data, data_type<T>, b.ld, &one, c.data, data_type<T>, c.ld, compute_type<T>,
+                           a.ld, b.data, data_type<T>, b.ld, &one, c.data, data_type<T>, c.ld, compute_type<T>(),
                            CUBLAS_GEMM_DEFAULT);
   });
 }

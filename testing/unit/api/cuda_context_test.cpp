@@ -1,4 +1,5 @@
 // Programs that reset, destroy and limit CUDA's contexts, or change cuBLAS through the environment.
+#include <algorithm>
 #include <chrono>
 #include <thread>
 
@@ -179,6 +180,30 @@ TEST_F(CudaContexts, TheEnvironmentDoesNotLowerThePrecision) {
       Int info = 1;
       must_succeed(CALL_IN(precision, getrf_nopiv_gpu, n, n, lu.data(), n, &info));
       EXPECT_EQ(lu.fetch()(n - 1, n - 1), 0.5 - 0x1p-21) << letter;
+    }
+  });
+}
+
+TEST_F(CudaContexts, TheEnvironmentDoesNotMakeCublasEmulate) {
+  const std::vector<std::string> environment{
+      "CUBLAS_EMULATE_DOUBLE_PRECISION=1", "CUBLAS_EMULATE_SINGLE_PRECISION=1", "CUBLAS_EMULATION_STRATEGY=eager",
+      "CUBLAS_FIXEDPOINT_EMULATION_MANTISSA_BIT_COUNT=15", "NVIDIA_TF32_OVERRIDE=1"};
+  in_fresh_process(environment, [] {
+    constexpr Int n = 1024;
+    Context context(cuda_machine);
+    const auto stream = context.backend().device(0).make_stream(Priority::normal);
+    for (const Precision& precision : precisions()) {
+      // 0 - I' B is exact in floating point, and needs all the bits of B. Only cuBLAS takes a transposed operand.
+      const Matrix b = random_matrix(precision, n, n, 1);
+      const StoredMatrix left(context, precision, identity(n), Place::device);
+      const StoredMatrix right(context, precision, b, Place::device);
+      const StoredMatrix product(context, precision, Matrix{n, n}, Place::device);
+      precision.visit([&]<class T>(T) {
+        const auto view = [](const StoredMatrix& a) { return View<T>{a.data(), a.m, a.n, a.ld}; };
+        stream->kernels<T>().gemm(Op::transpose, view(left), view(right), view(product));
+      });
+      stream->synchronize();
+      EXPECT_TRUE(std::ranges::equal(product.fetch().elements, b.elements, {}, std::negate())) << precision.letter;
     }
   });
 }
