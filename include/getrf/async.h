@@ -10,8 +10,8 @@ extern "C" {
 
 /* The _async calls put their work on the handle's stream (getrf_set_stream) and return at once. They neither wait for
  * the device nor allocate on it, and can be captured in a CUDA graph. The operands and the workspace must stay valid
- * until the work has run. The stream belongs to the device that owns dA. Panels are always factored on the GPU, and
- * there is no trace and no progress report.
+ * until the work has run. The stream belongs to the device that owns the operands, which may be any for managed memory.
+ * Panels are always factored on the GPU, and there is no trace and no progress report.
  *
  * Each returns 0 once its work is enqueued, -i for bad argument i, or a getrf_status. Only a call that returns 0 writes
  * d_info, in stream order.

@@ -40,7 +40,8 @@ getrf_int_t getrf_zgetrf_m(getrf_int_t ngpu, getrf_int_t m, getrf_int_t n, getrf
                            getrf_int_t* ipiv, getrf_int_t* info) GETRF_SYMBOL(getrf_zgetrf_m);
 
 /* As getrf_Xgetrf for a matrix in device memory, on the device that owns dA. ipiv may be host or device memory; info
- * is host memory. Panels are factored where GETRF_PANEL says. */
+ * is host memory. If the operands are managed memory, the call works on the device of the handle's stream, by default
+ * the current one. Panels are factored where GETRF_PANEL says. */
 getrf_int_t getrf_sgetrf_gpu(getrf_int_t m, getrf_int_t n, float* dA, getrf_int_t ldda, getrf_int_t* ipiv,
                              getrf_int_t* info) GETRF_SYMBOL(getrf_sgetrf_gpu);
 getrf_int_t getrf_dgetrf_gpu(getrf_int_t m, getrf_int_t n, double* dA, getrf_int_t ldda, getrf_int_t* ipiv,

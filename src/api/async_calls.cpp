@@ -42,6 +42,9 @@ View<T> described(Call& call, std::string_view name, const T* data, Int m, Int n
 /// Checks the last three arguments and enqueues `work`, or only the clearing of info if that is null.
 void check_rest_and_enqueue(getrf_handle& handle, Call& call, const runtime::Work& work, void* d_work, size_t bytes,
                             Int* d_info) {
+  // The size depends on the device, which these two may still decide.
+  if (work) call.place_by(d_work);
+  if (work) call.place_by(d_info);
   const int64_t needed = work ? runtime::async_bytes(group_for(handle, call), work) : 0;
   call.device_array("d_work", static_cast<std::byte*>(d_work), needed);
   call.check(bytes >= static_cast<size_t>(needed), "bytes", "is less than the workspace query gives");

@@ -53,7 +53,7 @@ std::vector<View<std::byte>> Call::distributed_matrix(const MatrixArgument& matr
     for (int i = 0; i < layout.owners && layout.count_before(i, matrix.n) > 0; ++i) {
       const std::string name = std::string(matrix.name) + '[' + std::to_string(i) + ']';
       check_pointer(name, pointers[i], matrix.element.alignment);
-      check_on_device(name, pointers[i], placement.devices[i]);
+      check_on_device(name, placement.backend->locate(pointers[i]), placement.devices[i]);
     }
   }
   leading_dimension(matrix);
@@ -73,6 +73,7 @@ lu::Ipiv Call::pivots(const getrf_int_t* ipiv, int64_t count) {
   check_pointer("ipiv", ipiv, alignof(getrf_int_t));
   const Location location = placement.backend->locate(ipiv);
   if (location.kind != MemoryKind::device) return pivots;
+  place_by(ipiv);
   const auto holder = std::ranges::find(placement.devices, location.device);
   require(holder != placement.devices.end(), position_, "ipiv", "lies on a device that takes no part in the call");
   pivots.device = static_cast<int>(holder - placement.devices.begin());
@@ -97,11 +98,11 @@ void Call::check_on_host(std::string_view name, const void* data, int64_t alignm
   if (kind == MemoryKind::pinned || kind == MemoryKind::managed) streams_reach_operands = true;
 }
 
-void Call::check_on_device(std::string_view name, const void* data, int physical, bool may_be_pinned) const {
-  const Location location = placement.backend->locate(data);
+void Call::check_on_device(std::string_view name, Location location, int physical, bool may_be_pinned) {
   if (location.kind == MemoryKind::pageable || (location.kind == MemoryKind::pinned && !may_be_pinned)) {
     require(placement.backend->device(physical).properties().reads_pageable, position_, name,
             "is host memory, but must be device memory");
+    placement_is_open_ = false;  // another device may not read it
   } else if (location.kind == MemoryKind::device && location.device != physical) {
     throw BadArgument(position_, name,
                       "lies on device " + std::to_string(location.device) + ", not " + std::to_string(physical));
@@ -110,14 +111,20 @@ void Call::check_on_device(std::string_view name, const void* data, int physical
 
 void Call::check_and_place(std::string_view name, const void* data, int64_t alignment, bool may_be_pinned) {
   check_pointer(name, data, alignment);
-  if (placement.backend == nullptr) {
-    const runtime::Devices devices(settings(), Memory::device);
-    const Location location = devices.backend().locate(data);
-    const bool owned = location.kind == MemoryKind::device || location.kind == MemoryKind::managed;
-    placement = {&devices.backend(), {owned ? location.device : devices.home()}};
-    if (owned) return;
-  }
-  check_on_device(name, data, placement.devices.front(), may_be_pinned);
+  const Location location = place_by(data);
+  check_on_device(name, location, placement.devices.front(), may_be_pinned);
+}
+
+Location Call::place_by(const void* data) {
+  const bool is_placed = placement.backend != nullptr;
+  Backend& backend = is_placed ? *placement.backend : runtime::Devices(settings(), Memory::device).backend();
+  const Location location = backend.locate(data);
+  if (is_placed && !placement_is_open_) return location;
+  const bool owner_decides = location.kind == MemoryKind::device && !handle().stream_fixes_device;
+  if (owner_decides || !is_placed)
+    placement = {&backend, {owner_decides ? location.device : backend.device_of_stream(handle().stream)}};
+  placement_is_open_ = !owner_decides && !handle().stream_fixes_device;
+  return location;
 }
 
 void Call::leading_dimension(const MatrixArgument& matrix) {

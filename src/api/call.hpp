@@ -59,7 +59,7 @@ class Call : public runtime::Frame {
   lu::Norm norm(char letter);
 
   void host_matrix(const MatrixArgument& matrix, const void* data);
-  /// The first one places the call on the device that owns it; later ones must lie on the call's first device.
+  /// It must lie on the call's first device, after place_by.
   void device_matrix(const MatrixArgument& matrix, const void* data);
   /// Alone, for matrices whose addresses the host cannot see.
   void leading_dimension(const MatrixArgument& matrix);
@@ -127,6 +127,10 @@ class Call : public runtime::Frame {
   /// Starts the devices for a call on host operands. It comes before their checks, which need CUDA to know its memory.
   void offload(int ngpu = 0) { placement = runtime::place_host_call(settings(), ngpu); }
 
+  /// Places the call on one device, unless that is settled. The first operand that a device owns settles it. Until
+  /// then, as with managed memory, the handle's stream decides.
+  Location place_by(const void* data);
+
   /// Of the argument that was taken last.
   [[nodiscard]] int position() const { return position_; }
 
@@ -135,10 +139,11 @@ class Call : public runtime::Frame {
  private:
   void check_pointer(std::string_view name, const void* data, int64_t alignment) const;
   void check_on_host(std::string_view name, const void* data, int64_t alignment);
-  void check_on_device(std::string_view name, const void* data, int physical, bool may_be_pinned = false) const;
+  void check_on_device(std::string_view name, Location location, int physical, bool may_be_pinned = false);
   void check_and_place(std::string_view name, const void* data, int64_t alignment, bool may_be_pinned = false);
 
   int position_ = 0;
+  bool placement_is_open_ = false;  ///< a later operand may still move the call
 };
 
 inline bool are_in_range(const getrf_int_t* ipiv, int64_t n) {

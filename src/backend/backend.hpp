@@ -144,7 +144,7 @@ enum class MemoryKind {
 
 struct Location {
   MemoryKind kind = MemoryKind::pageable;
-  int device = 0;  ///< the physical device, for device and managed memory
+  int device = 0;  ///< the physical device, for device memory. Managed memory has no owner
 };
 
 /// The physical devices of one kind. A back end and its devices serve any number of threads at once.
@@ -153,6 +153,8 @@ class Backend {
   virtual ~Backend() = default;
   [[nodiscard]] virtual int device_count() const = 0;
   [[nodiscard]] virtual int current_device() const = 0;
+  /// A default stream is the current device's.
+  [[nodiscard]] virtual int device_of_stream(void* /*callers_stream*/) const { return current_device(); }
   /// As the calling thread sees it: each context that the program makes on a card is another Device. All live forever.
   [[nodiscard]] virtual Device& device(int physical) = 0;
   [[nodiscard]] virtual Location locate(const void* memory) const = 0;

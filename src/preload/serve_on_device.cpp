@@ -68,6 +68,7 @@ Result serve_on_device(getrf_handle& handle, const Request& request) {
   }
 
   handle.stream = request.stream;
+  handle.stream_fixes_device = true;
   const getrf_int_t status = with_element_type(request, [&]<class T>(T*) {
     return api::enqueue_batch<T>("", &handle, as_batch(request), static_cast<int*>(request.info), request.count);
   });

@@ -75,6 +75,8 @@ class Frame {
   Placement placement;  ///< without a back end until the call is placed
 
  protected:
+  [[nodiscard]] const getrf_handle& handle() const { return handle_; }
+
   bool has_device_output = false;
   bool streams_reach_operands = false;  ///< a host operand is pinned or managed, so earlier work may still be using it
 

@@ -9,6 +9,8 @@
 struct getrf_handle {
   getrf::runtime::Settings settings;
   void* stream = nullptr;
+  /// As in MAGMA, cuBLAS and cuSOLVER, even a default stream names the device, and the operands must lie there.
+  bool stream_fixes_device = false;
   /// For the asynchronous calls, one for each device. Their work outlasts the call, so the cache cannot serve them.
   std::vector<std::shared_ptr<getrf::lu::DeviceGroup>> groups{};
 };

@@ -46,6 +46,19 @@ class CudaBackend final : public Backend {
     return ordinal;
   }
 
+  [[nodiscard]] int device_of_stream(void* callers_stream) const override {
+    if (devices_.size() == 1) return 0;
+    auto* const stream = static_cast<cudaStream_t>(callers_stream);
+    if (stream == nullptr || stream == cudaStreamLegacy || stream == cudaStreamPerThread) return current_device();
+    CUcontext context = nullptr;
+    const CUresult status = GETRF_CALL_DRIVER(cuStreamGetCtx, stream, &context);
+    // Some drivers do not tell for a green context's stream, which serves only while that context is current.
+    if (status == CUDA_ERROR_NOT_SUPPORTED) return current_device();
+    check(status, "asking for a stream's context");
+    const ContextScope scope(context);
+    return current_device();
+  }
+
   [[nodiscard]] Device& device(int physical) override {
     Slot& slot = devices_.at(physical);
     const ContextName context = ContextName::of_card(physical);
