@@ -41,7 +41,7 @@ struct BatchArguments {
   BatchMatrices b{};
   bool pivots_in_a_row = false;   ///< as cuBLAS stores them
   bool inverts_singular = false;  ///< as in Batch
-  bool has_info = true;           ///< getrs can do without
+  bool has_info = true;           ///< getrs and getri can do without
 };
 
 /// Checks the arguments and enqueues the batch. Returns the call's result.

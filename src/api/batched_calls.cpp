@@ -126,6 +126,17 @@ using Routine = getrf::Batch::Routine;
                              .b = pointers("dX_array", dX_array, lddx)},                                               \
                             d_info, count);                                                                            \
   }                                                                                                                    \
+  Int getrf_private_##P##getri_batched(getrf_handle_t handle, Int n, const T* const* dA_array, Int ldda,               \
+                                       const Int* const* d_ipiv_array, T* const* dX_array, Int lddx, int64_t count) {  \
+    return enqueue_batch<T>("getrf_" #P "getri_batched", handle,                                                       \
+                            {.routine = Routine::getri,                                                                \
+                             .n = {n},                                                                                 \
+                             .a = pointers("dA_array", dA_array, ldda),                                                \
+                             .ipiv = d_ipiv_array,                                                                     \
+                             .b = pointers("dX_array", dX_array, lddx),                                                \
+                             .has_info = false},                                                                       \
+                            nullptr, count);                                                                           \
+  }                                                                                                                    \
   Int getrf_##P##getrf_vbatched(getrf_handle_t handle, Int max_m, Int max_n, const Int* d_m, const Int* d_n,           \
                                 T* const* dA_array, const Int* d_ldda, Int* const* d_ipiv_array, Int* d_info,          \
                                 int64_t count) {                                                                       \

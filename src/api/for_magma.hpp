@@ -5,8 +5,11 @@
 
 extern "C" {
 
-/// As getrf_create, with the settings of the handle that the thread uses.
-getrf_int_t getrf_private_create_for_thread(getrf_handle_t* handle) GETRF_SYMBOL(getrf_private_create_for_thread);
+/// As getrf_create, with the settings of the handle that the thread uses. Its calls work on the device of its stream.
+getrf_int_t getrf_private_create_for_queue(getrf_handle_t* handle) GETRF_SYMBOL(getrf_private_create_for_queue);
+
+/// Sends the thread's host matrices to the current device (1), to the first `count` logical ones, or as usual (0).
+void getrf_private_set_host_devices(getrf_int_t count) GETRF_SYMBOL(getrf_private_set_host_devices);
 
 /// As getrf_dsgesv_gpu and getrf_zcgesv_gpu, for op(A) X = B. The pivots and any factors are those of A itself.
 getrf_int_t getrf_private_dsgesv_gpu(char trans, getrf_int_t n, getrf_int_t nrhs, double* dA, getrf_int_t ldda,
@@ -18,17 +21,21 @@ getrf_int_t getrf_private_zcgesv_gpu(char trans, getrf_int_t n, getrf_int_t nrhs
                                      getrf_int_t lddb, getrf_complex_double* dX, getrf_int_t lddx, getrf_int_t* iter,
                                      getrf_int_t* info) GETRF_SYMBOL(getrf_private_zcgesv_gpu);
 
-/// As getrf_Xgetrs_batched, without infos.
+/// As getrf_Xgetrs_batched and getrf_Xgetri_batched, without infos.
 // NOLINTBEGIN(bugprone-macro-parentheses): T is a type
-#define GETRF_DECLARE_GETRS(X, T)                                                                                     \
+#define GETRF_DECLARE_BATCHES(X, T)                                                                                   \
   getrf_int_t getrf_private_##X##getrs_batched(                                                                       \
       getrf_handle_t handle, char trans, getrf_int_t n, getrf_int_t nrhs, const T* const* dA_array, getrf_int_t ldda, \
       const getrf_int_t* const* d_ipiv_array, T* const* dB_array, getrf_int_t lddb, int64_t count)                    \
-      GETRF_SYMBOL(getrf_private_##X##getrs_batched);
+      GETRF_SYMBOL(getrf_private_##X##getrs_batched);                                                                 \
+  getrf_int_t getrf_private_##X##getri_batched(getrf_handle_t handle, getrf_int_t n, const T* const* dA_array,        \
+                                               getrf_int_t ldda, const getrf_int_t* const* d_ipiv_array,              \
+                                               T* const* dX_array, getrf_int_t lddx, int64_t count)                   \
+      GETRF_SYMBOL(getrf_private_##X##getri_batched);
 // NOLINTEND(bugprone-macro-parentheses)
-GETRF_DECLARE_GETRS(s, float)
-GETRF_DECLARE_GETRS(d, double)
-GETRF_DECLARE_GETRS(c, getrf_complex_float)
-GETRF_DECLARE_GETRS(z, getrf_complex_double)
-#undef GETRF_DECLARE_GETRS
+GETRF_DECLARE_BATCHES(s, float)
+GETRF_DECLARE_BATCHES(d, double)
+GETRF_DECLARE_BATCHES(c, getrf_complex_float)
+GETRF_DECLARE_BATCHES(z, getrf_complex_double)
+#undef GETRF_DECLARE_BATCHES
 }

@@ -39,9 +39,13 @@ getrf_int_t getrf_create(getrf_handle_t* handle) {
   });
 }
 
-getrf_int_t getrf_private_create_for_thread(getrf_handle_t* handle) {
-  return guard([&] { *handle = new getrf_handle{getrf::runtime::active_handle().settings}; });
+getrf_int_t getrf_private_create_for_queue(getrf_handle_t* handle) {
+  return guard([&] {
+    *handle = new getrf_handle{.settings = getrf::runtime::active_handle().settings, .stream_fixes_device = true};
+  });
 }
+
+void getrf_private_set_host_devices(getrf_int_t count) { getrf::runtime::magma_host_devices = static_cast<int>(count); }
 
 getrf_int_t getrf_destroy(getrf_handle_t handle) {
   if (thread_handle == handle) thread_handle = nullptr;

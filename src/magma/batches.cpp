@@ -1,4 +1,4 @@
-// MAGMA's batches. They only enqueue, on the queue's stream.
+// MAGMA's batches, on the queue's device and stream.
 #include <memory>
 #include <new>
 
@@ -12,18 +12,24 @@ using Int = magma_int_t;
 
 namespace {
 
+/// MAGMA's batches wait for the queue, and its programs count on that, except where one small kernel does all the work.
+constexpr Int largest_without_waiting = 32;
+
 /// Calls a routine of libgetrf, unless a copy or the like has failed. Its handle shifts the other arguments by one.
 template <class Routine, class... Arguments>
-Int enqueue(Routine routine, magma_queue_t queue, Arguments... arguments) {
+Int run(const char* call, Routine routine, magma_queue_t queue, bool waits, Arguments... arguments) {
+  const OnQueueDevice device(call, queue);
   if (take_failure() != MAGMA_SUCCESS) return MAGMA_ERR;
   getrf_handle_t handle = nullptr;
-  if (const Int result = getrf_private_create_for_thread(&handle); result != 0) return translate(result);
+  if (const Int result = getrf_private_create_for_queue(&handle); result != 0) return translate(result);
   Int result = getrf_set_stream(handle, magma_queue_get_cuda_stream(queue));
   if (result == 0) result = routine(handle, ours(arguments)...);
   if (result == -1) result = GETRF_ERROR_SETTING;  // the queue is another device's
   result = translate(result < 0 && result > GETRF_ERROR_SETTING ? result + 1 : result);
   getrf_destroy(handle);
-  return result;
+  if (result != 0) return result;
+  if (waits && !device.is_captured()) device.synchronize();
+  return take_failure();
 }
 
 template <class T>
@@ -48,24 +54,27 @@ DEFINE_SET_POINTER(i, Int)
 #define DEFINE_BATCHES(X, T)                                                                                          \
   Int magma_##X##getrf_batched(Int m, Int n, T* const* dA_array, Int ldda, Int* const* dipiv_array, Int* dinfo_array, \
                                Int count, magma_queue_t queue) {                                                      \
-    return enqueue(getrf_##X##getrf_batched, queue, m, n, dA_array, ldda, dipiv_array, dinfo_array, count);           \
+    const bool waits = m != n || n > largest_without_waiting;                                                         \
+    return run(__func__, getrf_##X##getrf_batched, queue, waits, m, n, dA_array, ldda, dipiv_array, dinfo_array,      \
+               count);                                                                                                \
   }                                                                                                                   \
   Int magma_##X##getrs_batched(magma_trans_t trans, Int n, Int nrhs, T* const* dA_array, Int ldda,                    \
                                Int* const* dipiv_array, T* const* dB_array, Int lddb, Int count,                      \
                                magma_queue_t queue) {                                                                 \
     if (count < 0 || queue == nullptr) return count < 0 ? -9 : -10;                                                   \
-    return enqueue(getrf_private_##X##getrs_batched, queue, trans, n, nrhs, dA_array, ldda, dipiv_array, dB_array,    \
-                   lddb, count);                                                                                      \
+    return run(__func__, getrf_private_##X##getrs_batched, queue, true, trans, n, nrhs, dA_array, ldda, dipiv_array,  \
+               dB_array, lddb, count);                                                                                \
   }                                                                                                                   \
   Int magma_##X##gesv_batched(Int n, Int nrhs, T* const* dA_array, Int ldda, Int* const* dipiv_array,                 \
                               T* const* dB_array, Int lddb, Int* dinfo_array, Int count, magma_queue_t queue) {       \
-    return enqueue(getrf_##X##gesv_batched, queue, n, nrhs, dA_array, ldda, dipiv_array, dB_array, lddb, dinfo_array, \
-                   count);                                                                                            \
+    const bool waits = nrhs > 1 || n > largest_without_waiting;                                                       \
+    return run(__func__, getrf_##X##gesv_batched, queue, waits, n, nrhs, dA_array, ldda, dipiv_array, dB_array, lddb, \
+               dinfo_array, count);                                                                                   \
   }                                                                                                                   \
   Int magma_##X##getri_outofplace_batched(Int n, T* const* dA_array, Int ldda, Int* const* dipiv_array,               \
-                                          T* const* dX_array, Int lddx, Int* dinfo_array, Int count,                  \
+                                          T* const* dX_array, Int lddx, Int* /*dinfo_array*/, Int count,              \
                                           magma_queue_t queue) {                                                      \
-    return enqueue(getrf_##X##getri_batched, queue, n, dA_array, ldda, dipiv_array, dX_array, lddx, dinfo_array,      \
-                   count);                                                                                            \
+    return run(__func__, getrf_private_##X##getri_batched, queue, true, n, dA_array, ldda, dipiv_array, dX_array,     \
+               lddx, count);                                                                                          \
   }
 GETRF_MAGMA_PRECISIONS(DEFINE_BATCHES)

@@ -2,7 +2,9 @@
 #include <getrf/getrf.h>
 
 #include <algorithm>
+#include <optional>
 
+#include "queue.hpp"
 #include "status.hpp"
 
 using namespace getrf::magma;
@@ -10,10 +12,9 @@ using Int = magma_int_t;
 
 namespace {
 
-/// libgetrf waits for the default stream by itself.
 void wait_for(const magma_queue_t queues[], Int count) {
   for (Int i = 0; queues != nullptr && i < std::min<Int>(count, MagmaMaxGPUs); ++i) {
-    if (magma_queue_get_cuda_stream(queues[i]) != nullptr) magma_queue_sync(queues[i]);
+    if (queues[i] != nullptr) magma_queue_sync(queues[i]);
   }
 }
 
@@ -21,7 +22,8 @@ using Copy = decltype(getrf_set_matrix);
 
 void copy_matrix(const char* call, Copy copy, Int m, Int n, Int element_size, const void* from, Int ld_from, void* to,
                  Int ld_to, magma_queue_t queue) {
-  wait_for(&queue, 1);
+  std::optional<OnQueueDevice> device;
+  if (queue != nullptr) device.emplace(call, queue).synchronize();
   if (m != 0 && n != 0) check(call, copy(m, n, element_size, from, ld_from, to, ld_to));
 }
 

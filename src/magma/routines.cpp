@@ -28,6 +28,15 @@ Int call(Routine routine, Int* info, Arguments... arguments) {
   return store(translate(routine(ours(arguments)..., &unused)), info);
 }
 
+/// The same for a host matrix, which goes to the current device if `ngpu` is 1.
+template <class Routine, class... Arguments>
+Int call_on_host(Int ngpu, Routine routine, Int* info, Arguments... arguments) {
+  getrf_private_set_host_devices(ngpu);
+  const Int result = call(routine, info, arguments...);
+  getrf_private_set_host_devices(0);
+  return result;
+}
+
 /// Renumbers a bad argument that comes after one which only libgetrf's routine has.
 Int without_argument(Int position, Int result, Int* info) {
   return store(result < -position && result > MAGMA_ERR ? result + 1 : result, info);
@@ -93,21 +102,25 @@ Int gesv_mixed(Gesv gesv, magma_trans_t trans, Int n, Int nrhs, T* dA, Int ldda,
   Int magma_##name(Int m, Int n, T* A, Int lda, Int* ipiv, Int* info) { \
     return call(getrf_##name, info, m, n, A, lda, ipiv);                \
   }
-#define DEFINE_WITHOUT_PIVOTING(name, T) \
-  Int magma_##name(Int m, Int n, T* A, Int lda, Int* info) { return call(getrf_##name, info, m, n, A, lda); }
-#define DEFINE_SOLVER(name, T)                                                            \
-  Int magma_##name(Int n, Int nrhs, T* A, Int lda, Int* ipiv, T* B, Int ldb, Int* info) { \
-    return call(getrf_##name, info, n, nrhs, A, lda, ipiv, B, ldb);                       \
-  }
 
 #define DEFINE_ROUTINES(X, T)                                                                                   \
-  DEFINE_FACTORIZATION(X##getrf, T)                                                                             \
   DEFINE_FACTORIZATION(X##getrf_gpu, T)                                                                         \
   DEFINE_FACTORIZATION(X##getrf_native, T)                                                                      \
-  DEFINE_WITHOUT_PIVOTING(X##getrf_nopiv, T)                                                                    \
-  DEFINE_WITHOUT_PIVOTING(X##getrf_nopiv_gpu, T)                                                                \
-  DEFINE_SOLVER(X##gesv, T)                                                                                     \
-  DEFINE_SOLVER(X##gesv_gpu, T)                                                                                 \
+  Int magma_##X##getrf(Int m, Int n, T* A, Int lda, Int* ipiv, Int* info) {                                     \
+    return call_on_host(magma_num_gpus(), getrf_##X##getrf, info, m, n, A, lda, ipiv);                          \
+  }                                                                                                             \
+  Int magma_##X##getrf_nopiv(Int m, Int n, T* A, Int lda, Int* info) {                                          \
+    return call_on_host(1, getrf_##X##getrf_nopiv, info, m, n, A, lda);                                         \
+  }                                                                                                             \
+  Int magma_##X##getrf_nopiv_gpu(Int m, Int n, T* dA, Int ldda, Int* info) {                                    \
+    return call(getrf_##X##getrf_nopiv_gpu, info, m, n, dA, ldda);                                              \
+  }                                                                                                             \
+  Int magma_##X##gesv(Int n, Int nrhs, T* A, Int lda, Int* ipiv, T* B, Int ldb, Int* info) {                    \
+    return call_on_host(magma_num_gpus(), getrf_##X##gesv, info, n, nrhs, A, lda, ipiv, B, ldb);                \
+  }                                                                                                             \
+  Int magma_##X##gesv_gpu(Int n, Int nrhs, T* dA, Int ldda, Int* ipiv, T* dB, Int lddb, Int* info) {            \
+    return call(getrf_##X##gesv_gpu, info, n, nrhs, dA, ldda, ipiv, dB, lddb);                                  \
+  }                                                                                                             \
   Int magma_get_##X##getrf_nb(Int m, Int n) { return getrf_get_##X##getrf_nb(m, n); }                           \
   Int magma_get_##X##getrf_native_nb(Int m, Int n) { return getrf_get_##X##getrf_nb(m, n); }                    \
   Int magma_get_##X##getri_nb(Int /*n*/) { return 1; }                                                          \

@@ -39,13 +39,10 @@ magma_device_t current_device() {
   return chosen_device;
 }
 
-void synchronize(const magma_queue& queue) {
-  const char* const call = "magma_queue_sync";
-  int before = 0;
-  if (!on_cuda() || !check_cuda(call, cudaGetDevice(&before))) return;
-  if (!check_cuda(call, cudaSetDevice(static_cast<int>(getrf_get_physical_device(queue.device))))) return;
-  check_cuda(call, cudaStreamSynchronize(queue.stream));
-  check_cuda(call, cudaSetDevice(before));
+bool free_with_cuda(void* pointer, bool pinned) {
+  if ((pinned ? cudaFreeHost(pointer) : cudaFree(pointer)) == cudaSuccess) return true;
+  static_cast<void>(cudaGetLastError());  // or the program's next check would find it
+  return false;
 }
 
 void synchronize_device() {
@@ -55,7 +52,7 @@ void synchronize_device() {
 void synchronize_device() {}
 void set_cuda_device(int /*physical*/) {}
 magma_device_t current_device() { return chosen_device; }
-void synchronize(const magma_queue& /*queue*/) {}
+bool free_with_cuda(void* /*pointer*/, bool /*pinned*/) { return false; }
 #endif
 
 /// Programs take a null pointer for a failure, so they get memory even for 0 bytes.
@@ -66,9 +63,45 @@ magma_int_t allocation_result(getrf_int_t result, magma_int_t no_memory) {
   return result < 0 && result > GETRF_ERROR_SETTING ? no_memory : translate(result);
 }
 
-magma_int_t freeing_result(getrf_int_t result) { return result == -1 ? MAGMA_ERR_INVALID_PTR : translate(result); }
+/// MAGMA's allocators are CUDA's, so its programs mix the two.
+magma_int_t free_memory(void* pointer, bool pinned) {
+  const getrf_int_t result = pinned ? getrf_free_pinned(pointer) : getrf_free_device(pointer);
+  if (result != -1) return translate(result);
+  return free_with_cuda(pointer, pinned) ? MAGMA_SUCCESS : MAGMA_ERR_INVALID_PTR;
+}
 
 }  // namespace
+
+#ifdef GETRF_WITH_CUDA
+OnQueueDevice::OnQueueDevice(const char* call, magma_queue_t queue)
+    : call_(call), stream_(magma_queue_get_cuda_stream(queue)) {
+  int current = 0;
+  if (!on_cuda() || !check_cuda(call, cudaGetDevice(&current))) return;
+  const getrf_int_t wanted = getrf_get_physical_device(magma_queue_get_device(queue));
+  // To set the same device would still replace a context of the program's own.
+  on_cuda_ = check(call, wanted) && (wanted == current || check_cuda(call, cudaSetDevice(static_cast<int>(wanted))));
+  if (on_cuda_ && wanted != current) device_before_ = current;
+}
+
+OnQueueDevice::~OnQueueDevice() {
+  if (device_before_ >= 0) check_cuda(call_, cudaSetDevice(device_before_));
+}
+
+void OnQueueDevice::synchronize() const {
+  if (on_cuda_) check_cuda(call_, cudaStreamSynchronize(stream_));
+}
+
+bool OnQueueDevice::is_captured() const {
+  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+  return on_cuda_ && check_cuda(call_, cudaStreamIsCapturing(stream_, &status)) &&
+         status != cudaStreamCaptureStatusNone;
+}
+#else
+OnQueueDevice::OnQueueDevice(const char* call, magma_queue_t /*queue*/) : call_(call), stream_(nullptr) {}
+OnQueueDevice::~OnQueueDevice() = default;
+void OnQueueDevice::synchronize() const {}
+bool OnQueueDevice::is_captured() const { return false; }
+#endif
 
 magma_int_t magma_init(void) { return translate(std::min<getrf_int_t>(getrf_get_device_count(), 0)); }
 
@@ -137,9 +170,7 @@ void magma_queue_create(magma_device_t device, magma_queue_t* queue) {
 
 void magma_queue_destroy(magma_queue_t queue) { delete queue; }
 
-void magma_queue_sync(magma_queue_t queue) {
-  synchronize({magma_queue_get_device(queue), magma_queue_get_cuda_stream(queue)});
-}
+void magma_queue_sync(magma_queue_t queue) { OnQueueDevice(__func__, queue).synchronize(); }
 
 magma_int_t magma_queue_get_device(magma_queue_t queue) { return queue != nullptr ? queue->device : current_device(); }
 
@@ -160,9 +191,9 @@ magma_int_t magma_malloc_cpu(void** pointer, size_t bytes) {
   return failed ? MAGMA_ERR_HOST_ALLOC : MAGMA_SUCCESS;
 }
 
-magma_int_t magma_free(magma_ptr pointer) { return freeing_result(getrf_free_device(pointer)); }
+magma_int_t magma_free(magma_ptr pointer) { return free_memory(pointer, false); }
 
-magma_int_t magma_free_pinned(void* pointer) { return freeing_result(getrf_free_pinned(pointer)); }
+magma_int_t magma_free_pinned(void* pointer) { return free_memory(pointer, true); }
 
 magma_int_t magma_free_cpu(void* pointer) {
   std::free(pointer);

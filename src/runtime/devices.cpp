@@ -65,7 +65,11 @@ int Devices::physical(int logical) const {
   return listed_.empty() ? logical : listed_[logical];
 }
 
-int Devices::home() const { return listed_.empty() ? backend_->current_device() : physical(0); }
+int Devices::home() const {
+  if (!listed_.empty() && magma_host_devices == 0) return physical(0);
+  const int current = backend_->current_device();
+  return listed_.empty() || std::ranges::count(listed_, current) > 0 ? current : physical(0);
+}
 
 Placement Devices::first(int ngpu) const {
   Placement placement{backend_, {}};
@@ -75,6 +79,7 @@ Placement Devices::first(int ngpu) const {
 
 Placement place_host_call(const Settings& settings, int ngpu) {
   const Devices devices(settings, Memory::host);
+  if (ngpu == 0 && magma_host_devices > 1) ngpu = magma_host_devices;
   try {
     Placement placement = ngpu > 0 ? devices.first(ngpu) : Placement{&devices.backend(), {devices.home()}};
     static_cast<void>(placement.start());

@@ -18,6 +18,10 @@ struct Placement {
   [[nodiscard]] std::vector<Device*> start() const;
 };
 
+/// Where MAGMA's routines put a host matrix, while this thread is in one: 1 for the current device, if it is a logical
+/// one, or more for that many of the first. Otherwise 0.
+inline thread_local int magma_host_devices = 0;
+
 /// The back end that the settings choose, and its logical devices.
 class Devices {
  public:

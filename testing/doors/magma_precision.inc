@@ -120,7 +120,16 @@ static void LOCAL(in_batches)(const T* A, const T* b, T* LU, T* x, magma_queue_t
   MAGMA(getvector)(n, dA + stride + n * n, 1, x, 1, queue);
   EXPECT(LOCAL(solves)(MagmaConjTrans, A, x, b));
 
+  /* The inverse gives no infos, so nothing finite may stand for that of the zero matrix. */
+  const magma_int_t marks[2] = {77, 77};
+  magma_isetvector(2, marks, 1, dinfo, 1, queue);
+  MAGMA(setmatrix)(n, n, A, n, dX, n, queue);
   EXPECT(MAGMA(getri_outofplace_batched)(n, As, n, ipivs, Xs, n, dinfo, 2, queue) == 0);
+  magma_igetvector(2, dinfo, 1, infos, 1, queue);
+  MAGMA(getvector)(n, dX, 1, x, 1, queue);
+  EXPECT(infos[0] == 77 && infos[1] == 77 && !isfinite(*(R*)x));
+  MAGMA(setmatrix)(n, n, A, n, dX + n * n, n, queue);
+  EXPECT(MAGMA(getri_outofplace_batched)(n, As, n, ipivs, Xs, n, NULL, 2, queue) == 0);
   MAGMA(getvector)(n, dX + n * n, 1, x, 1, queue); /* the inverse's first column */
   LU[0] = MAKE(1, 0);
   EXPECT(LOCAL(solves)(MagmaNoTrans, A, x, LU));

@@ -3,6 +3,7 @@
 #include <float.h>
 #include <magma_lapack.h>
 #include <magma_v2.h>
+#include <math.h>
 #include <string.h>
 
 #include "expect.h"

@@ -155,7 +155,8 @@ GETRF_MAGMA_MIXED_SOLVER(zcgesv_gpu, magmaDoubleComplex, magmaFloatComplex)
 GETRF_MAGMA_PRECISIONS(GETRF_MAGMA_SET_POINTER)
 GETRF_MAGMA_SET_POINTER(i, magma_int_t)
 
-/* Batches only enqueue, on the queue's stream. All their arrays are device memory. */
+/* Batches work on the queue's device, where all their arrays lie, and wait for the queue. Up to order 32, getrf of
+ * square members and gesv with one right-hand side only enqueue. The inverse never touches its dinfo_array. */
 #define GETRF_MAGMA_BATCHES(X, T)                                                                                     \
   GETRF_MAGMA_CALL(magma_int_t, X##getrf_batched, magma_int_t m, magma_int_t n, T* const* dA_array, magma_int_t ldda, \
                    magma_int_t* const* dipiv_array, magma_int_t* dinfo_array, magma_int_t count, magma_queue_t queue) \

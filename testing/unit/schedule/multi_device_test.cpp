@@ -1,5 +1,6 @@
 // What several devices cost the host, and which way their panels take.
 #include "problem.hpp"
+#include "runtime/devices.hpp"
 
 namespace getrf::testing {
 namespace {
@@ -51,6 +52,30 @@ TEST(SeveralDevices, SharePanelsWiderThanABlockColumnIfTheyHaveTheMemory) {
   EXPECT_FALSE(same_bits(shared, expected));
   wide.cap = wide.bytes() / 4;
   EXPECT_TRUE(same_bits(factor(wide, 1), expected));
+}
+
+TEST(SeveralDevices, SolveMagmasHostSystemsInAndOutOfCore) {
+  const Precision& precision = precision_named('d');
+  constexpr Int n = 150;
+  const Matrix a = random_matrix(precision, n, n, 1);
+  const Matrix b = random_matrix(precision, n, 70, 2);
+  for (const int64_t cap : {0, 40'000}) {
+    for (const bool peer_access : {false, true}) {
+      Context context(shuffled_machine, 1, {.peer_access = peer_access});
+      context.settings().nb = 8;
+      context.settings().max_device_memory = cap;
+      const StoredMatrix lu(context, precision, a, Place::host);
+      const StoredMatrix x(context, precision, b, Place::host);
+      std::vector<Int> ipiv(n);
+      Int info = 0;
+      runtime::magma_host_devices = 3;
+      EXPECT_EQ(getrf_dgesv(n, b.n, lu.data(), n, ipiv.data(), x.data(), n, &info), 0) << getrf_last_error();
+      runtime::magma_host_devices = 0;
+      EXPECT_EQ(last_path().device_count, 3);
+      EXPECT_EQ(last_path().route, cap > 0 ? Route::out_of_core : Route::offload);
+      EXPECT_TRUE(solves(precision, 'N', a, x.fetch(), b));
+    }
+  }
 }
 
 TEST(SeveralDevices, MayOutnumberTheBlockColumns) {
