@@ -24,7 +24,6 @@ StreamState::StreamState(const Context& context, const DeviceProperties& propert
       has_int8_gemm_(properties.has_int8_gemm),
       tally_(reinterpret_cast<int64_t*>(queue_.scratch + kernels::leaf_scratch_bytes)) {
   run("loading the kernels", [&] { return kernels::probe_device(queue_); });
-  run("clearing memory", [&] { return cudaMemsetAsync(tally_, 0, sizeof(int64_t), stream); });
 }
 
 int64_t StreamState::scratch_bytes() {
@@ -44,6 +43,7 @@ bool StreamState::is_captured() const {
 }
 
 int64_t* StreamState::use_tally() {
+  if (!tally_used_) run("clearing memory", [&] { return cudaMemsetAsync(tally_, 0, sizeof *tally_, queue_.stream); });
   tally_used_ = true;
   return tally_;
 }
@@ -52,7 +52,6 @@ int64_t StreamState::take_tally() {
   int64_t count = 0;
   if (!std::exchange(tally_used_, false)) return count;
   run("a copy", [&] { return cudaMemcpyAsync(&count, tally_, sizeof count, cudaMemcpyDeviceToHost, queue_.stream); });
-  run("clearing memory", [&] { return cudaMemsetAsync(tally_, 0, sizeof count, queue_.stream); });
   run("waiting for the device", [&] { return cudaStreamSynchronize(queue_.stream); });
   return count;
 }

@@ -1,6 +1,7 @@
 #include "backend/host/peer_check.hpp"
 
 #include <algorithm>
+#include <exception>
 #include <random>
 #include <vector>
 
@@ -20,7 +21,7 @@ struct Side {
   Side& operator=(const Side&) = delete;
   ~Side() {
     try {
-      stream->synchronize();
+      if (std::uncaught_exceptions() > 0) stream->synchronize();
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the first failure is on its way to the caller
     }
     try {
