@@ -12,7 +12,7 @@ struct TriangleForm {
   bool conjugated;
 };
 
-/// The order up to which one call of trsm is faster than halving the triangle around a matrix product.
+/// The order up to which one call of trsm is better than halving the triangle around a matrix product.
 template <class T>
 int64_t largest_trsm(const Queue& queue, int64_t columns);
 

@@ -58,6 +58,19 @@ __device__ Complex<R> plus(Complex<R> a, Complex<R> b) {
   return {a.re + b.re, a.im + b.im};
 }
 
+/// Adds `part` to `total`, and leaves in it what the addition lost, as in Kahan's summation.
+template <class R>
+__device__ void carry(R& total, R& part) {
+  const R sum = total + part;
+  part = isfinite(sum) ? total - sum + part : 0;
+  total = sum;
+}
+template <class R>
+__device__ void carry(Complex<R>& total, Complex<R>& part) {
+  carry(total.re, part.re);
+  carry(total.im, part.im);
+}
+
 template <class T, int Count>
 struct Shared {
   T diagonal[tile<T>][tile<T> + 1];  ///< by columns; only what lies below the diagonal
@@ -114,8 +127,10 @@ class TileRow {
     for (int k = 0; k < share; ++k) {
       const T entry = conjugate_if(s_.conjugated, entries[k]);
 #pragma unroll
-      for (int c = 0; c < Count; ++c) sums_[c] = minus_product(sums_[c], entry, solved[c][column(k)]);
+      for (int c = 0; c < Count; ++c) tile_sums_[c] = minus_product(tile_sums_[c], entry, solved[c][column(k)]);
     }
+#pragma unroll
+    for (int c = 0; c < Count; ++c) carry(sums_[c], tile_sums_[c]);
   }
 
   /// Solves with the diagonal tile and stores the result. Ends with a barrier.
@@ -197,7 +212,9 @@ class TileRow {
   int warp_ = this_warp();
   bool must_divide_;
   T x_[W / warp_size];
+  // One running sum over a long row would make a solution several times less accurate than its factors.
   T sums_[Count] = {};
+  T tile_sums_[Count] = {};
 };
 
 /// A group of more than one block needs a cooperative launch, and counts its solved tiles in `progress`.
@@ -257,9 +274,11 @@ System<T> as_lower(TriangleForm form, Matrix<const T> a, Matrix<T> b) {
 template <class T>
 int64_t largest_trsm(const Queue& queue, int64_t columns) {
   using E = Element<T>;
-  const int64_t groups = ceil_div(columns, group_columns<E>);
-  if (groups == 1) return std::numeric_limits<int64_t>::max();
+  // For so few columns a product saves little time, and its running sums would cost more accuracy than the factors do.
+  constexpr int64_t few_columns = 16;
+  if (columns <= few_columns) return std::numeric_limits<int64_t>::max();
   // Every group reads the whole triangle, so it is kept to what gives each block one row of tiles.
+  const int64_t groups = ceil_div(columns, group_columns<E>);
   return tile<E> * std::max(queue.tuning.trsm_fewest_tiles, blocks_per_multiprocessor * queue.multiprocessors / groups);
 }
 

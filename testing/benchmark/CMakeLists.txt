@@ -2,17 +2,24 @@ if(NOT GETRF_CUDA)
   return()
 endif()
 
-add_executable(getrf_benchmark cases.cpp device_matrix.cu main.cpp measure.cpp partitions.cpp report.cpp)
-target_link_libraries(getrf_benchmark PRIVATE getrf_internal getrf_cusolver_peer CUDA::cublas CLI11::CLI11)
+add_library(getrf_benchmark_matrix STATIC device_matrix.cu)
+target_link_libraries(getrf_benchmark_matrix PUBLIC getrf_testing)
+
+add_executable(getrf_benchmark cases.cpp main.cpp measure.cpp partitions.cpp report.cpp)
+target_link_libraries(getrf_benchmark PRIVATE getrf_internal getrf_benchmark_matrix getrf_cusolver_peer CUDA::cublas
+                                              CLI11::CLI11)
 getrf_compile_as_one(getrf_benchmark)
 # All of its time is spent in the libraries.
 target_compile_options(getrf_benchmark PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O1>)
 
-add_executable(getrf_benchmark_batched batches.cpp device_matrix.cu)
-target_link_libraries(getrf_benchmark_batched PRIVATE getrf_internal getrf_testing CUDA::cublas CUDA::cudart_static
-                                                      CLI11::CLI11)
+add_executable(getrf_benchmark_batched batches.cpp)
+target_link_libraries(getrf_benchmark_batched PRIVATE getrf_internal getrf_benchmark_matrix CUDA::cublas CLI11::CLI11)
 target_compile_options(getrf_benchmark_batched PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O1>)
 
-add_executable(getrf_benchmark_solvers solvers.cpp device_matrix.cu solver_matrix.cu)
-target_link_libraries(getrf_benchmark_solvers PRIVATE getrf getrf_cusolver_peer CUDA::cudart_static CLI11::CLI11)
+add_executable(getrf_benchmark_solvers solvers.cpp solver_matrix.cu)
+target_link_libraries(getrf_benchmark_solvers PRIVATE getrf getrf_benchmark_matrix getrf_cusolver_peer CLI11::CLI11)
 target_compile_options(getrf_benchmark_solvers PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
+
+add_executable(getrf_benchmark_errors solution_errors.cpp)
+target_link_libraries(getrf_benchmark_errors PRIVATE getrf getrf_benchmark_matrix getrf_cusolver_peer CUDA::cublas)
+target_compile_options(getrf_benchmark_errors PRIVATE -O0)

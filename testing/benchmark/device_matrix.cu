@@ -27,11 +27,12 @@ __device__ Real<T>* column_of(const DeviceMatrix<T>& a, int64_t j) {
 
 /// One block for each column.
 template <class T>
-__global__ void fill_kernel(const __grid_constant__ DeviceMatrix<T> a) {
+__global__ void fill_kernel(const __grid_constant__ DeviceMatrix<T> a, bool integers) {
   const RandomColumn random(Seed::matrix, blockIdx.x);
   Real<T>* column = column_of(a, blockIdx.x);
   for (int64_t k = threadIdx.x; k < a.m * reals<T>; k += block_size) {
-    column[k] = static_cast<Real<T>>(random.uniform(k / reals<T>, static_cast<int>(k % reals<T>)));
+    const double uniform = random.uniform(k / reals<T>, static_cast<int>(k % reals<T>));
+    column[k] = static_cast<Real<T>>(integers ? floor(9 * uniform) - 4 : uniform);
   }
 }
 
@@ -64,13 +65,23 @@ __global__ void multiply_kernel(Operand operand, const __grid_constant__ DeviceM
   y[i] = {re.total, im.total};
 }
 
+template <class T>
+void fill(const DeviceMatrix<T>& a, bool integers) {
+  fill_kernel<<<static_cast<unsigned>(a.n), block_size>>>(a, integers);
+  testers::require_cuda(cudaGetLastError(), "fill_kernel");
+  testers::wait_for_device();
+}
+
 }  // namespace
 
 template <class T>
 void fill_random(const DeviceMatrix<T>& a) {
-  fill_kernel<<<static_cast<unsigned>(a.n), block_size>>>(a);
-  testers::require_cuda(cudaGetLastError(), "fill_kernel");
-  testers::wait_for_device();
+  fill(a, false);
+}
+
+template <class T>
+void fill_integers(const DeviceMatrix<T>& a) {
+  fill(a, true);
 }
 
 template <class T>
@@ -88,8 +99,9 @@ Vector multiply(Operand operand, const DeviceMatrix<T>& a, const Vector& x) {
   return y;
 }
 
-#define GETRF_INSTANTIATE(T)                         \
-  template void fill_random(const DeviceMatrix<T>&); \
+#define GETRF_INSTANTIATE(T)                           \
+  template void fill_random(const DeviceMatrix<T>&);   \
+  template void fill_integers(const DeviceMatrix<T>&); \
   template Vector multiply(Operand, const DeviceMatrix<T>&, const Vector&);
 GETRF_INSTANTIATE(float)
 GETRF_INSTANTIATE(double)

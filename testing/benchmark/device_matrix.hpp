@@ -24,6 +24,10 @@ struct DeviceMatrix {
 template <class T>
 void fill_random(const DeviceMatrix<T>& a);
 
+/// Writes random integers from -4 to 4, whose products are exact, and waits for the end.
+template <class T>
+void fill_integers(const DeviceMatrix<T>& a);
+
 /// Serves real matrices too, with imaginary parts of zero.
 using Vector = std::vector<std::complex<double>>;
 

@@ -1,7 +1,5 @@
 #include "testing/benchmark/measure.hpp"
 
-#include <cublas_v2.h>
-
 #include <algorithm>
 #include <chrono>
 #include <limits>
@@ -13,6 +11,7 @@
 #include "lu/results.hpp"
 #include "lu/solve/getrs.hpp"
 #include "runtime/routes.hpp"
+#include "testing/benchmark/cublas.hpp"
 #include "testing/benchmark/device_matrix.hpp"
 #include "testing/benchmark/partitions.hpp"
 #include "testing/testers/cuda_support.hpp"
@@ -251,10 +250,6 @@ Measurement measure(Measurement (*run)(const Case&, const Budget&, bool), const 
   return run(c, budget, long_run);
 }
 
-void require_cublas(cublasStatus_t status, const std::string& call) {
-  if (status != CUBLAS_STATUS_SUCCESS) throw std::runtime_error(call + ": " + cublasGetStatusString(status));
-}
-
 /// The best of a few trailing updates C -= A B.
 template <class T>
 double gemm_rate() {
@@ -263,19 +258,9 @@ double gemm_rate() {
   const Operands<T> operands({.m = n + k, .n = n + k, .lda = n + k}, 1, n + k);
   operands.refill();
   const Matrix<T> all = operands.on_device();
-  cublasHandle_t created = nullptr;
-  require_cublas(cublasCreate(&created), "cublasCreate");
-  const std::shared_ptr<cublasContext> handle(created, cublasDestroy);
-  alignas(16) const T minus_one = -1;
-  alignas(16) const T one = 1;
-  constexpr auto type = testers::cuda_type<T>;
-  constexpr auto arithmetic = std::is_same_v<testers::Real<T>, double> ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F;
+  const Cublas cublas;
   const auto update = [&] {
-    require_cublas(
-        cublasGemmEx(created, CUBLAS_OP_N, CUBLAS_OP_N, n, n, k, &minus_one, &all(k, 0), type, n + k, &all(0, k), type,
-                     n + k, &one, &all(k, k), type, n + k, arithmetic, CUBLAS_GEMM_DEFAULT),
-        "cublasGemmEx");
-    testers::wait_for_device();
+    cublas.gemm<T>(false, -1, {&all(k, 0), n, k, all.ld}, {&all(0, k), k, n, all.ld}, 1, {&all(k, k), n, n, all.ld});
   };
   const double seconds = std::min({seconds_of(update), seconds_of(update), seconds_of(update)});
   return (testers::is_complex<T> ? 8.0 : 2.0) * n * n * k / seconds;

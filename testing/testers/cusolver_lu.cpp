@@ -52,10 +52,11 @@ void CusolverLu<T>::factor_from_host(Matrix<T> host) {
 }
 
 template <class T>
-void CusolverLu<T>::solve(Matrix<T> b) {
-  require_cusolver(cusolverDnXgetrs(handle_.get(), parameters_.get(), CUBLAS_OP_N, a_.n, b.n, cuda_type<T>, a_.data,
-                                    a_.ld, pivots_.get(), cuda_type<T>, b.data, b.ld, info_.get()),
-                   "cusolverDnXgetrs");
+void CusolverLu<T>::solve(Matrix<T> b, bool transposed) {
+  require_cusolver(
+      cusolverDnXgetrs(handle_.get(), parameters_.get(), transposed ? CUBLAS_OP_T : CUBLAS_OP_N, a_.n, b.n,
+                       cuda_type<T>, a_.data, a_.ld, pivots_.get(), cuda_type<T>, b.data, b.ld, info_.get()),
+      "cusolverDnXgetrs");
   wait_for_device();
 }
 

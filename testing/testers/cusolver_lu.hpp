@@ -22,7 +22,7 @@ class CusolverLu {
   /// Copies a host matrix of the same shape to the device matrix, factors it there and copies it back.
   void factor_from_host(Matrix<T> host);
   /// Solves with the factors, for a device matrix of right-hand sides, and waits for the end.
-  void solve(Matrix<T> b);
+  void solve(Matrix<T> b, bool transposed = false);
   /// Those of the latest factorization with pivoting, counting from 1.
   [[nodiscard]] std::vector<int64_t> pivots() const;
 
