@@ -45,10 +45,11 @@ Run getrs_mgpu(const Problem& p) {
   };
 }
 
+template <Int options>
 Run factors_object(const Problem& p) {
   return [p, a = on_device(p, p.n), b = on_device(p, p.nrhs)] {
     getrf_factors_t factors = nullptr;
-    Int result = CALL(factors_create, ngpu_of(p), GETRF_COLUMN_MAJOR, p.n, a, p.n, 0, &factors);
+    Int result = CALL(factors_create, ngpu_of(p), GETRF_COLUMN_MAJOR, p.n, a, p.n, options, &factors);
     if (result == 0) result = CALL(factors_solve, factors, GETRF_COLUMN_MAJOR, 'N', p.nrhs, b, p.n, nullptr, nullptr);
     return getrf_factors_destroy(factors) + result;
   };
@@ -81,6 +82,13 @@ Run gesv_gpu(const Problem& p) {
 Run getri_gpu(const Problem& p) {
   return [p, a = on_device(p, p.n), ipiv = no_exchanges(p), info = Int{}]() mutable {
     return CALL(getri_gpu, p.n, a, p.n, ipiv.data(), &info);
+  };
+}
+
+Run gecon_gpu(const Problem& p) {
+  return [p, a = on_device(p, p.n), info = Int{}]() mutable {
+    double rcond = 0;  // or the float at its start
+    return CALL(gecon_gpu, '1', p.n, a, p.n, 1, Address{&rcond}, &info);
   };
 }
 
@@ -128,12 +136,15 @@ const std::vector<LibraryCall>& library_calls() {
   static const std::vector<LibraryCall> calls{{"getrf_mgpu", several_cards, getrf_mgpu},
                                               {"getrs_mgpu", several_cards, getrs_mgpu<'N'>},
                                               {"getrs_mgpu_transposed", several_cards, getrs_mgpu<'T'>},
-                                              {"factors_object", several_cards, factors_object},
+                                              {"factors_object", several_cards, factors_object<0>},
+                                              {"refined_factors", several_cards, factors_object<GETRF_REFINE>},
+                                              {"lower_precision", several_cards, factors_object<GETRF_LOWER_PRECISION>},
                                               {"getrf_m", host_matrix, getrf_m, true},
                                               {"getrf_m_pinned", host_matrix, getrf_m_pinned, true},
                                               {"gesv", host_matrix, gesv},
                                               {"gesv_gpu", one_card, gesv_gpu},
                                               {"getri_gpu", one_card, getri_gpu},
+                                              {"gecon_gpu", one_card, gecon_gpu},
                                               {"getrf_async", enqueued, getrf_async},
                                               {"getrs_async", enqueued, getrs_async},
                                               {"gesv_strided", enqueued, gesv_strided},

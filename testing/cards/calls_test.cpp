@@ -112,6 +112,15 @@ TEST_F(Calls, UnequalCardsEachKeepTheirOwnLimits) {
   }
 }
 
+TEST_F(Calls, PanelsOnTheCpuWithATrace) {
+  settings().panel = lu::PanelPlace::cpu;
+  settings().trace = "/dev/null";
+  for (const bool peers : {true, false}) {
+    settings().peer_copies = peers;
+    expect_all_to_succeed({.n = 200, .cards = {rtx_4090, h100}});
+  }
+}
+
 TEST_F(Calls, HostMatricesOutOfCore) {
   settings().max_device_memory = 2 << 20;
   for (const bool peers : {true, false}) {

@@ -12,7 +12,9 @@ struct Scenario {
   lu::Math math = lu::Math::automatic;
   lu::BatchPath batch_path = lu::BatchPath::faster;
 
-  friend std::ostream& operator<<(std::ostream& out, const Scenario& scenario) { return out << scenario.call; }
+  friend std::ostream& operator<<(std::ostream& out, const Scenario& scenario) {
+    return out << scenario.call << (scenario.starts_cards ? "_first" : "");
+  }
 };
 
 class FailingCalls : public Cards, public ::testing::WithParamInterface<Scenario> {
@@ -40,6 +42,8 @@ class FailingCalls : public Cards, public ::testing::WithParamInterface<Scenario
       EXPECT_EQ(current_card(), a100);
       EXPECT_EQ(cudaGetLastError(), cudaSuccess);
       EXPECT_THAT(faulty.broken_rules, ElementsAre());
+      // A start is slow, and is over once a kernel has been launched.
+      if (GetParam().starts_cards && result != 0 && !working_cards().empty()) break;
       if (is_needed_to_clean_up(faulty.failed_call)) continue;
       EXPECT_TRUE(call_.kind == LibraryCall::Kind::enqueued || is_idle());
       forget();
@@ -100,6 +104,7 @@ TEST_P(FailingCalls, ForGood) { fail_in_turn(cudaErrorLaunchFailure, true); }
 INSTANTIATE_TEST_SUITE_P(
     In, FailingCalls,
     ::testing::Values(Scenario{.call = "getrf_mgpu", .cards = {h100, t4}, .starts_cards = true},
+                      Scenario{.call = "getrf_mgpu", .cards = {h100, t4}},
                       Scenario{.call = "getrs_mgpu", .cards = {h100, t4}, .peer_copies = false},
                       Scenario{.call = "getrf_m", .cards = {t4, h100}},
                       Scenario{.call = "gesv_gpu", .cards = {t4}, .math = lu::Math::integer},
