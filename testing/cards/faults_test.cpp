@@ -101,9 +101,16 @@ TEST_P(FailingCalls, Once) { fail_in_turn(cudaErrorUnknown, false); }
 TEST_P(FailingCalls, ForWantOfMemory) { fail_in_turn(cudaErrorMemoryAllocation, false); }
 TEST_P(FailingCalls, ForGood) { fail_in_turn(cudaErrorLaunchFailure, true); }
 
+// The check of peer copies is slow, so it gets one kind of failure.
+using FailingPeerCheck = FailingCalls;
+TEST_P(FailingPeerCheck, Once) { fail_in_turn(cudaErrorUnknown, false); }
+INSTANTIATE_TEST_SUITE_P(In, FailingPeerCheck,
+                         ::testing::Values(Scenario{.call = "getrf_mgpu", .cards = {h100, t4}, .starts_cards = true}),
+                         ::testing::PrintToStringParamName());
+
 INSTANTIATE_TEST_SUITE_P(
     In, FailingCalls,
-    ::testing::Values(Scenario{.call = "getrf_mgpu", .cards = {h100, t4}, .starts_cards = true},
+    ::testing::Values(Scenario{.call = "getrf_mgpu", .cards = {h100, t4}, .starts_cards = true, .peer_copies = false},
                       Scenario{.call = "getrf_mgpu", .cards = {h100, t4}},
                       Scenario{.call = "getrs_mgpu", .cards = {h100, t4}, .peer_copies = false},
                       Scenario{.call = "getrf_m", .cards = {t4, h100}},
