@@ -188,7 +188,7 @@ class Block {
 #define GETRF_16(i) GETRF_4(i), GETRF_4(i + 4), GETRF_4(i + 8), GETRF_4(i + 12)
 #define GETRF_64(i) GETRF_16(i), GETRF_16(i + 16), GETRF_16(i + 32), GETRF_16(i + 48)
     asm volatile(
-        "{ .reg .pred p; setp.ne.b32 p, %130, 0; wgmma.mma_async.sync.aligned.m64n256k32.s32.s8.s8 { "
+        "{ .reg .pred p; setp.ne.b32 p, %130, 0; wgmma.mma_async.sync.aligned.m64n256k32.s32.u8.u8 { "
         "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18, %19, %20, %21, %22, "
         "%23, %24, %25, %26, %27, %28, %29, %30, %31, %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, "
         "%44, %45, %46, %47, %48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63, %64, "
@@ -234,9 +234,9 @@ class Block {
       for (int& sum : sums) asm volatile("" : "+r"(sum)::"memory");
       release(previous);
       const Item where = decode(item);
-      const Modulus p = in_.modulus[where.plane];
-      if (p.negated != 0) {
-        store(sums, where, warp, [p](int sum) { return reduce(sum, p); });
+      const Modulus modulus = in_.modulus[where.plane];
+      if (modulus.p != 0) {
+        store(sums, where, warp, [modulus](int sum) { return reduce(sum, modulus); });
       } else {
         store(sums, where, warp, [this](int sum) { return lower_bound(sum, in_.shift); });
       }

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cmath>
+#include <type_traits>
 
 #include "kernels/gemm/integer_moduli.hpp"
 
@@ -41,46 +42,72 @@ struct alignas(Parts * sizeof(R)) Entry {
   R part[Parts];
 };
 
-/// The residue of x between -p / 2 and p / 2, for |x| < 2^29.
-GETRF_PORTABLE int reduce(int x, Modulus p) {
-  const auto high = static_cast<int>((int64_t{x} * p.reciprocal + (int64_t{1} << (reciprocal_bits - 1))) >> 32);
-  return x + p.negated * (high >> (reciprocal_bits - 32));
+/// `sum` plus the products of the bytes of two words.
+template <class Byte>
+GETRF_PORTABLE int add_byte_products(unsigned x, unsigned y, int sum) {
+#ifdef __CUDA_ARCH__
+  using Word = std::conditional_t<std::is_signed_v<Byte>, int, unsigned>;
+  return __dp4a(static_cast<Word>(x), static_cast<Word>(y), static_cast<Word>(sum));
+#else
+  for (int i = 0; i < 32; i += 8) sum += static_cast<Byte>(x >> i) * static_cast<Byte>(y >> i);
+  return sum;
+#endif
 }
 
-/// A factor of 0 marks a vector that takes no part, and may not be finite.
-GETRF_PORTABLE double scaled(double x, double balance, double factor) { return factor == 0 ? 0 : x * balance * factor; }
+/// x mod p, for 0 <= x < 2^22.
+GETRF_PORTABLE int reduce_small(int x, Modulus m) {
+#ifdef __CUDA_ARCH__
+  // Its bits are those of a subnormal float, and floats multiply several times faster than integers.
+  int remainder;
+  asm("{ .reg .f32 q; mul.rz.f32 q, %1, %2; fma.rn.f32 %0, q, %3, %1; }"
+      : "=r"(remainder)
+      : "r"(x), "f"(m.inverse), "f"(static_cast<float>(-m.p)));
+  return remainder;
+#else
+  return x % m.p;
+#endif
+}
 
-/// An entry of A or B, balanced, scaled and rounded.
+/// x mod p, for x >= 0.
+GETRF_PORTABLE int reduce(int x, Modulus m) {
+  return reduce_small(add_byte_products<std::uint8_t>(x, m.byte_weights, 0), m);
+}
+
+/// An entry of A or B, balanced, scaled and rounded. One that is not finite gives nonsense, which the guard refuses.
 template <class R, int Parts>
 class Rounded {
   using M = Moduli<R, Parts>;
 
  public:
+  /// The largest magnitude of a part that the words hold.
+  static constexpr double largest = M::single ? 0x1.fp30 : 0x1.fp62;
+
   Rounded() = default;
   GETRF_PORTABLE Rounded(Entry<R, Parts> x, double balance, double factor) {
+    constexpr std::uint64_t top_bits = 0x8080808080808080;
     GETRF_UNROLL
     for (int part = 0; part < Parts; ++part) {
-      const int64_t whole = std::llrint(scaled(x.part[part], balance, factor));
+      const std::uint64_t bytes = (std::llrint(x.part[part] * balance * factor) + top_bits) ^ top_bits;
       GETRF_UNROLL
-      for (int limb = 0; limb < M::limbs; ++limb) {
-        const auto bits = static_cast<int>(whole >> limb * limb_bits);
-        limbs_[part][limb] = limb + 1 < M::limbs ? bits & ((1 << limb_bits) - 1) : bits;
-      }
+      for (int word = 0; word < M::words; ++word) words_[part][word] = static_cast<unsigned>(bytes >> 32 * word);
     }
   }
 
-  /// The residue in plane l * Parts + which.
-  [[nodiscard]] GETRF_PORTABLE int residue(const M& m, int l, int which) const {
-    int sum[2] = {limbs_[0][0], 0};
+  /// The residue in plane l * Parts + which, after `offset` is added.
+  [[nodiscard]] GETRF_PORTABLE int residue(const M& m, int l, int which, int offset = 0) const {
+    // The multiple of p keeps the sum positive.
+    int sum[2] = {(m.modulus[l].p << 13) + offset, 0};
     GETRF_UNROLL
-    for (int i = 1; i < Parts * M::limbs; ++i) {
-      sum[i / M::limbs] += limbs_[i / M::limbs][i % M::limbs] * m.limb_weight[l][i / M::limbs][i % M::limbs];
+    for (int i = 0; i < Parts * M::words; ++i) {
+      const int part = i / M::words;
+      sum[part] =
+          add_byte_products<std::int8_t>(words_[part][i % M::words], m.byte_weights[l][part][i % M::words], sum[part]);
     }
-    return reduce(which == 0 ? sum[0] + sum[1] : sum[0] - sum[1], m.modulus[l]);
+    return reduce_small(which == 0 ? sum[0] + sum[1] : sum[0] - sum[1], m.modulus[l]);
   }
 
  private:
-  int limbs_[Parts][M::limbs];
+  unsigned words_[Parts][M::words];  ///< digits in base 256, from -128 to 127
 };
 
 /// c minus the product whose residues are `residue(plane)`, by the Chinese remainder theorem.

@@ -15,9 +15,12 @@ namespace {
 constexpr int cut_threads = 256;
 
 /// Does to a library's sums what our own kernel does to its registers.
-__global__ void cut_kernel(const int4* sums, unsigned* bytes, Modulus p, int shift) {
+__global__ void cut_kernel(const int4* sums, unsigned* bytes, Modulus modulus, int shift) {
   const int64_t i = blockIdx.x * int64_t{cut_threads} + threadIdx.x;
-  const auto cut = [&](int sum) { return p.negated != 0 ? reduce(sum, p) : lower_bound(sum, shift); };
+  // The multiple of p makes a sum of signed residues positive.
+  const auto cut = [&](int sum) {
+    return modulus.p != 0 ? reduce(sum + (modulus.p << 21), modulus) : lower_bound(sum, shift);
+  };
   const int4 four = sums[i];
   bytes[i] = pack(cut(four.x), cut(four.y), cut(four.z), cut(four.w));
 }
@@ -176,8 +179,9 @@ class Product {
     const Converted to{
         residues,
         {residues.data + planes * residues.plane_bytes(), residues.vectors, rule_.sample.depth, residues.boxed}};
-    enqueue(residues.plane_bytes() / (C::vectors * slice), C::threads, residues_kernel<R, parts>, some, k_,
-            rule_.sample, rule_.gain, moduli<R, parts>, to);
+    enqueue(residues.plane_bytes() / (C::vectors * slice), C::threads,
+            residues.boxed ? residues_kernel<R, parts, true> : residues_kernel<R, parts, false>, some, k_, rule_.sample,
+            rule_.gain, moduli<R, parts>, to);
     return to;
   }
 

@@ -96,7 +96,7 @@ Rule make_rule(int64_t k, bool guarded) {
   // What two norms need at most, which leaves the rest of the byte to vectors with coarse bits.
   constexpr double usual_need = (largest_bound + 1) / 8.0;
   const double root_k = std::sqrt(static_cast<double>(k));
-  const double norm = std::sqrt(0.499 / moduli<R, Parts>.inverse_product);
+  const double norm = std::min(std::sqrt(0.499 / moduli<R, Parts>.inverse_product), Rounded<R, Parts>::largest);
   // S has only to reach a small fraction of the norms' product, so it is better to clip large entries than to lose
   // small ones. An entry of average size becomes 40 to 80.
   const double gain = 80 * root_k / norm;
@@ -139,8 +139,7 @@ GETRF_PORTABLE Scale make_scale(const Survey& survey, const Rule& rule) {
 template <class R, int Parts>
 GETRF_PORTABLE int magnitude(Entry<R, Parts> x, int byte, bool swapped, double balance, double factor, double gain) {
   const R part = (byte == 1) == swapped ? x.part[0] : x.part[Parts - 1];
-  const auto unbounded = static_cast<int>(std::fabs(scaled(part, balance, factor)) * gain);
-  return unbounded < largest_magnitude ? unbounded : largest_magnitude;
+  return static_cast<int>(std::fmin(std::fabs(part * balance * factor) * gain, double{largest_magnitude}));
 }
 
 /// Turns a sum of products of magnitudes into a byte.

@@ -13,7 +13,8 @@ struct Planes {
   std::int8_t* data;
   int vectors;  ///< a multiple of `tile`
   int depth;    ///< a multiple of `slice`
-  /// Whether a plane is a sequence of boxes, each just as wgmma reads it from shared memory. Else it is a matrix.
+  /// Whether a plane is a sequence of boxes, each just as wgmma reads it from shared memory. Their bytes are unsigned,
+  /// which takes less power. Else it is a matrix of signed bytes, as cuBLAS needs.
   bool boxed;
 
   [[nodiscard]] __host__ __device__ int64_t plane_bytes() const { return int64_t{vectors} * depth; }
@@ -80,8 +81,8 @@ struct PlaneProducts {
   Planes b;
   Sums sums;
   int planes;
-  Modulus
-      modulus[Moduli<double, 2>::planes];  ///< for each plane of the sums. With 0 the byte is the guard's lower bound
+  Modulus modulus[Moduli<double, 2>::planes];  ///< for each plane of the sums. With p = 0 the byte is the guard's lower
+                                               ///< bound
   int shift;
   Verdicts skipped;  ///< null for none
   int* next_item;    ///< starts at 0

@@ -6,13 +6,12 @@
 
 namespace getrf::kernels::integer {
 
-inline constexpr int limb_bits = 19;   ///< an operand is cut into limbs, so that its residue takes 32-bit arithmetic
 inline constexpr int digit_bits = 40;  ///< a result is summed in digits, so that every sum is exact in a double
-inline constexpr int reciprocal_bits = 37;
 
 struct Modulus {
-  int negated = 0;     ///< -p
-  int reciprocal = 0;  ///< 2^reciprocal_bits / p
+  int p = 0;
+  float inverse = 0;          ///< a little above 1 / p
+  unsigned byte_weights = 0;  ///< byte i is the residue of 256^i
 };
 
 /// For entries of `Parts` reals of type R. The product P of the moduli has twice the bits of R, and 11 to 15 more.
@@ -24,13 +23,13 @@ struct Moduli {
   static constexpr bool single = sizeof(R) == sizeof(float);
   static constexpr int count = single ? 8 : Parts == 1 ? 15 : 16;
   static constexpr int planes = count * Parts;  ///< the residues of an entry
-  static constexpr int limbs = single ? 2 : 3;
+  static constexpr int words = single ? 1 : 2;  ///< of 32 bits, in a part of a rounded entry
   static constexpr int digits = single ? 2 : 3;
 
   Modulus modulus[count]{};
-  int limb_weight[count][Parts][limbs]{};  ///< the residue of a limb's unit, times r in the imaginary part
-  double basis[count][Parts][digits]{};    ///< what a residue of 1 adds to each part of a result
-  double product[digits]{};                ///< P
+  unsigned byte_weights[count][Parts][words]{};  ///< as a Modulus has, but signed, and times r in the imaginary part
+  double basis[count][Parts][digits]{};          ///< what a residue of 1 adds to each part of a result
+  double product[digits]{};                      ///< P
   double inverse_product = 0;
 
   constexpr Moduli() {
@@ -44,14 +43,13 @@ struct Moduli {
     inverse_product = 1 / static_cast<double>(all);
     for (int l = 0; l < count; ++l) {
       const int p = values[l];
-      modulus[l] = {-p, static_cast<int>(((std::int64_t{1} << reciprocal_bits) + p / 2) / p)};
+      modulus[l] = {p, static_cast<float>((1 + 0x1p-23) / p), powers_of_256(1, p, 0)};
       int root = 1;
       while (Parts == 2 && (root * root + 1) % p != 0) ++root;
       for (int part = 0; part < Parts; ++part) {
         const int unit = part == 0 ? 1 : root;
-        for (int limb = 0; limb < limbs; ++limb) {
-          limb_weight[l][part][limb] = static_cast<int>(((Wide(unit) << limb * limb_bits) + p / 2) % p) - p / 2;
-        }
+        for (int word = 0; word < words; ++word)
+          byte_weights[l][part][word] = powers_of_256(Wide(unit) << 32 * word, p, p / 2);
         // The sum of a complex entry's two residues is 2 re, and their difference is 2 r im.
         Wide multiple = all / p;
         while (multiple % p * Parts * unit % p != 1) multiple += all / p;
@@ -62,6 +60,13 @@ struct Moduli {
 
  private:
   __extension__ typedef unsigned __int128 Wide;
+
+  /// Byte i is the residue of 256^i x, from -below on.
+  static constexpr unsigned powers_of_256(Wide x, int p, int below) {
+    unsigned bytes = 0;
+    for (int i = 0; i < 4; ++i) bytes |= (static_cast<unsigned>(((x << 8 * i) + below) % p - below) & 0xFF) << 8 * i;
+    return bytes;
+  }
 
   static constexpr void split(Wide x, double (&to)[digits]) {
     constexpr Wide mask = (Wide{1} << digit_bits) - 1;

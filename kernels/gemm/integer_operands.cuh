@@ -127,8 +127,8 @@ __global__ __launch_bounds__(summing_threads, 2) void scale_kernel(Vectors<R, Pa
 template <class R, int Parts>
 struct Conversion {
   static constexpr int threads = 256;
-  static constexpr int entries = sizeof(Entry<R, Parts>) > 8 ? 8 : 16;  ///< of a thread
-  static constexpr int lanes = slice / entries;                         ///< of a vector
+  static constexpr int entries = 16 / Parts;     ///< of a thread
+  static constexpr int lanes = slice / entries;  ///< of a vector
   static constexpr int vectors = threads / lanes;
 
   struct alignas(entries) Bytes {
@@ -136,10 +136,24 @@ struct Conversion {
   };
 };
 
-/// Fills the planes, with zeros beyond the operand. The order within a slice is free, as long as A and B share it.
+/// Stores the magnitudes of an entry at this byte of a vector, in each of their planes.
 template <class R, int Parts>
+__device__ void store_magnitudes(const Planes& planes, int vector, int byte, bool of_b, Entry<R, Parts> entry,
+                                 double balance, double factor, double gain) {
+  using Bytes = Entry<std::int8_t, Parts>;
+#pragma unroll
+  for (int plane = 0; plane < Parts; ++plane) {
+    Bytes bytes;
+#pragma unroll
+    for (int i = 0; i < Parts; ++i) bytes.part[i] = magnitude(entry, i, of_b && plane == 1, balance, factor, gain);
+    *reinterpret_cast<Bytes*>(planes.data + plane * planes.plane_bytes() + planes.offset(vector, byte)) = bytes;
+  }
+}
+
+/// Fills the planes, with zeros beyond the operand. The order within a slice is free, as long as A and B share it.
+template <class R, int Parts, bool Boxed>
 __global__ __launch_bounds__(Conversion<R, Parts>::threads,
-                             2) void residues_kernel(Vectors<R, Parts> x, int k, Sample sample, double gain,
+                             3) void residues_kernel(Vectors<R, Parts> x, int k, Sample sample, double gain,
                                                      const __grid_constant__ Moduli<R, Parts> m, Converted out) {
   using C = Conversion<R, Parts>;
   const Planes& planes = out.residues;
@@ -152,50 +166,39 @@ __global__ __launch_bounds__(Conversion<R, Parts>::threads,
   const int v = (x.are_rows ? block % groups : block / slices) * C::vectors + static_cast<int>(threadIdx.x) / C::lanes;
   const int lane = static_cast<int>(threadIdx.x) % C::lanes;
 
-  Entry<R, Parts> entries[C::entries] = {};
+  // Of the thread's entry i, which has the inner index first + lane + i * C::lanes.
+  const int present = v < x.count ? ceil_div(k - first - lane, C::lanes) : 0;
+  const Entry<R, Parts>* const source = x.vector(v) + (first + lane) * x.inner_stride();
+  const int64_t stride = C::lanes * x.inner_stride();
+  const auto entry = [&](int i) { return i < present ? source[i * stride] : Entry<R, Parts>{}; };
+  const auto balance = [&](int i) { return i < present ? x.balance[first + lane + i * C::lanes] : 0; };
+
+  Entry<R, Parts> entries[C::entries];
 #pragma unroll
-  for (int i = 0, h = first + lane; i < C::entries; ++i, h += C::lanes) {
-    if (v < x.count && h < k) entries[i] = x.vector(v)[h * x.inner_stride()];
-  }
+  for (int i = 0; i < C::entries; ++i) entries[i] = entry(i);
   const double factor = v < x.count ? x.scales[v].factor : 0;
-  const int place = !x.are_rows ? v : planes.boxed ? boxed_vector(position(v)) : position(v);
-  const auto store_magnitudes = [&](int at, Entry<R, Parts> entry, double balance) {
-    std::int8_t* const to = out.magnitudes.data + out.magnitudes.offset(place, at);
-#pragma unroll
-    for (int plane = 0; plane < Parts; ++plane) {
-      Entry<std::int8_t, Parts> bytes;
-#pragma unroll
-      for (int i = 0; i < Parts; ++i)
-        bytes.part[i] = magnitude(entry, i, plane == 1 && !x.are_rows, balance, factor, gain);
-      *reinterpret_cast<Entry<std::int8_t, Parts>*>(to + plane * out.magnitudes.plane_bytes()) = bytes;
-    }
-  };
-  double balances[C::entries];
   Rounded<R, Parts> rounded[C::entries];
 #pragma unroll
-  for (int i = 0, h = first + lane; i < C::entries; ++i, h += C::lanes) balances[i] = x.balance[min(h, k - 1)];
-#pragma unroll
-  for (int i = 0, h = first + lane; i < C::entries; ++i, h += C::lanes) {
-    if (i * C::lanes >= sample.run) break;
-    if (const int at = sample.position<Parts>(h); at >= 0) store_magnitudes(at, entries[i], balances[i]);
+  for (int i = 0; i < C::entries; ++i) rounded[i] = {entries[i], balance(i), factor};
+
+  const int place = !x.are_rows ? v : Boxed ? boxed_vector(position(v)) : position(v);
+#pragma unroll 2
+  for (int i = 0; i * C::lanes < sample.run; ++i) {
+    const int byte = sample.position<Parts>(first + lane + i * C::lanes);
+    if (byte >= 0) store_magnitudes(out.magnitudes, place, byte, !x.are_rows, entry(i), balance(i), factor, gain);
   }
-#pragma unroll
-  for (int i = 0; i < C::entries; ++i) rounded[i] = {entries[i], balances[i], factor};
 
   std::int8_t* const to = planes.data + planes.offset(place, first + lane * C::entries);
-  const auto store = [&](int plane, auto byte) {
-    typename C::Bytes bytes;
-#pragma unroll
-    for (int i = 0; i < C::entries; i += 4) {
-      bytes.word[i / 4] = pack(byte(rounded[i]), byte(rounded[i + 1]), byte(rounded[i + 2]), byte(rounded[i + 3]));
-    }
-    *reinterpret_cast<typename C::Bytes*>(to + plane * planes.plane_bytes()) = bytes;
-  };
 #pragma unroll 1
   for (int l = 0; l < m.count; ++l) {
+    const int offset = Boxed ? 0 : m.modulus[l].p / 2;
 #pragma unroll
     for (int which = 0; which < Parts; ++which) {
-      store(l * Parts + which, [&](const Rounded<R, Parts>& entry) { return entry.residue(m, l, which); });
+      const auto byte = [&](int i) { return rounded[i].residue(m, l, which, offset) - offset; };
+      typename C::Bytes bytes;
+#pragma unroll
+      for (int i = 0; i < C::entries; i += 4) bytes.word[i / 4] = pack(byte(i), byte(i + 1), byte(i + 2), byte(i + 3));
+      *reinterpret_cast<typename C::Bytes*>(to + (l * Parts + which) * planes.plane_bytes()) = bytes;
     }
   }
 }

@@ -22,7 +22,7 @@ struct Chunk {
   }
 };
 
-__device__ inline int signed_byte(unsigned word, int index) { return static_cast<std::int8_t>(word >> 8 * index); }
+__device__ inline int byte_of(unsigned word, int index) { return static_cast<std::uint8_t>(word >> 8 * index); }
 
 inline constexpr int tile_words = tile / word_rows;  ///< in a column of a tile
 inline constexpr int guard_threads = 1024;
@@ -79,7 +79,7 @@ __global__ __launch_bounds__(guard_threads) void guard_kernel(Chunk<R, Parts> in
 #pragma unroll
       for (int w = 0, j = start; w < in_flight; ++w, j += stride) {
         const auto c = [&] { return in.c.data[top + i + (left + j) * in.c.ld].part[part]; };
-        if (j < columns && !accepts(part, static_cast<std::uint8_t>(words[w] >> 8 * r), row, scales[1][j], rule, c)) {
+        if (j < columns && !accepts(part, byte_of(words[w], r), row, scales[1][j], rule, c)) {
           failed_columns[j] = true;
           settled = !by_column;
         }
@@ -126,7 +126,7 @@ __global__ __launch_bounds__(subtract_threads, 2) void subtract_kernel(Chunk<R, 
 #pragma unroll
   for (int r = 0; r < word_rows; ++r) {
     const auto result = subtract(
-        entries[r], m, [&](int plane) { return signed_byte(words[plane], r); }, units[r]);
+        entries[r], m, [&](int plane) { return byte_of(words[plane], r); }, units[r]);
     if (const int i = row_at(first_position + r); i < in.c.m) column[i] = result;
   }
 }

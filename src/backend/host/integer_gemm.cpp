@@ -54,7 +54,7 @@ class IntegerTiles {
     rows_ = take_vectors(m, rows);
     columns_ = take_vectors(n, columns);
     sums_ = take<double>(rows * columns);
-    residues_ = take<std::int8_t>(rows * columns * moduli.planes);
+    residues_ = take<std::uint8_t>(rows * columns * moduli.planes);
   }
 
   [[nodiscard]] int64_t bytes() const { return bytes_; }
@@ -199,9 +199,9 @@ class IntegerTiles {
       multiply(c.m, c.n, k_, [&](const Vectors& x, int64_t /*vectors*/, int64_t i) {
         return x.rounded[i].residue(moduli, plane / parts, plane % parts);
       });
-      const integer::Modulus p = moduli.modulus[plane / parts];
+      const int p = moduli.modulus[plane / parts].p;
       for (int64_t i = 0; i < size; ++i) {
-        residues_[plane * size + i] = static_cast<std::int8_t>(integer::reduce(static_cast<int>(sums_[i]), p));
+        residues_[plane * size + i] = static_cast<std::uint8_t>(static_cast<int>(sums_[i]) % p);
       }
     }
     for (int64_t j = 0; j < c.n; ++j) {
@@ -221,7 +221,7 @@ class IntegerTiles {
   Vectors rows_{};
   Vectors columns_{};
   double* sums_ = nullptr;
-  std::int8_t* residues_ = nullptr;
+  std::uint8_t* residues_ = nullptr;
 };
 
 }  // namespace
