@@ -113,10 +113,10 @@ Int create(const char* name, Int ngpu, Int layout, Int n, const T* A, Int lda, I
     const int count = call.ngpu(ngpu, on_device ? Memory::device : Memory::host);
     Matrices<T> matrices(call, layout);
     call.size("n", n);
-    if (on_device) {
-      const runtime::Devices devices(call.settings(), Memory::device);
-      call.placement = count > 1 ? devices.first(count)
-                                 : runtime::Placement{&devices.backend(), {devices.backend().locate(A).device}};
+    if (on_device && count > 1) {
+      call.placement = runtime::Devices(call.settings(), Memory::device).first(count);
+    } else if (on_device) {
+      call.place_by(A);
     } else if (runtime::offloads<T>(call.settings(), n, n)) {
       call.offload(count > 1 ? count : 0);
     }

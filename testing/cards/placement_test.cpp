@@ -9,7 +9,7 @@ class ManagedMemory : public Cards {
   /// For each call that takes device operands on one card.
   void expect_work_on(int card) {
     for (const LibraryCall& call : library_calls()) {
-      if (call.spreads || call.kind == LibraryCall::Kind::host_matrix) continue;
+      if (call.name.find("_mgpu") != std::string_view::npos || call.kind == LibraryCall::Kind::host_matrix) continue;
       ASSERT_EQ(getrf_release(), 0);
       const auto run = call.prepare({.handle = handle, .n = 100, .cards = {h100}, .allocate = managed_memory});
       EXPECT_EQ(run(), 0) << call.name << ": " << getrf_last_error();

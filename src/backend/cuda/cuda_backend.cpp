@@ -77,7 +77,7 @@ class CudaBackend final : public Backend {
     check(GETRF_CALL_DRIVER(cuPointerGetAttributes, names.size(), names.data(), values.data(),
                             reinterpret_cast<CUdeviceptr>(memory)),
           "asking where a pointer points");
-    if (managed != 0) return {MemoryKind::managed, ordinal};
+    if (managed != 0) return {MemoryKind::managed};
     if (type == CU_MEMORYTYPE_DEVICE) return {MemoryKind::device, ordinal};
     return {type == CU_MEMORYTYPE_HOST ? MemoryKind::pinned : MemoryKind::pageable};
   }
