@@ -11,6 +11,7 @@ getrf_add_layer(kernels
     panel/leaf.cu
     panel/tall_leaf.cu
     elementwise/convert.cu
+    elementwise/inverse_scales.cu
     elementwise/permute.cu
     elementwise/pivots.cu
     elementwise/reduce.cu

@@ -2,6 +2,7 @@
 
 #include <complex>
 
+#include "kernels/common/inverse_scales.hpp"
 #include "kernels/kernels.hpp"
 
 // The launchers behind backend/elementwise.hpp, which says what they do, under the rules of kernels.hpp.
@@ -32,6 +33,6 @@ cudaError_t measure_errors(const Queue& queue, Matrix<const T> x, Matrix<const T
                            RealOf<T>* errors);
 
 template <class T>
-cudaError_t find_row_scales(const Queue& queue, Matrix<const T> u, RealOf<T>* scales);
+cudaError_t find_inverse_scales(const Queue& queue, Matrix<const T> u, T* probe, InverseScales<RealOf<T>> scales);
 
 }  // namespace getrf::kernels

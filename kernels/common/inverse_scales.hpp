@@ -1,8 +1,8 @@
 // The powers of two that keep an inverse's substitution in range. This file needs no CUDA header.
 //
-// With the rows of A scaled by d, the products U(i,j) X(j,k) are near d(i) / d(k). They can leave the range although A
-// and X are far inside it. An inverse that overwrites the factors scales the rows of U. One that only reads them scales
-// the columns of the identity, and can try again.
+// With the rows of A scaled by d, the products U(i,j) X(j,k) and the entries of inv(L) are near d(i) / d(k). They can
+// leave the range although A and X are far inside it. An inverse that overwrites the factors scales the rows of U and
+// the columns of inv(L) beforehand. One that only reads them scales the columns of the identity, and can try again.
 #pragma once
 
 #include <cmath>
@@ -15,51 +15,63 @@
 
 namespace getrf::kernels {
 
-/// Finds the factor for a row of U, from the magnitudes of its entries. It starts as zeros.
+/// For an inverse in place, the factors of each row of U and each column of inv(L). All arguments are magnitudes.
+///
+/// A row whose pivot is near 1 has products about as large as X. But if the columns of A are scaled widely, such a row
+/// would lose its small entries, and has no need. Only the pivots' spread shows that either may be so. A probe, which
+/// is a solve with U as it is, then tells the two apart.
 template <class R>
-struct RowScale {
-  // Maxima of biased exponents, over the entries that are not zero. The least ones are counted down from `top`.
-  int largest_entry;
-  int least_entry;
-  int least_pivot;
-  int largest_ratio;  ///< of an entry to its pivot, plus `top`
+struct InverseScales {
+  R* rows;
+  R* columns;
+  R* column_reciprocals;
 
-  /// `pivot` is the one in the entry's column.
-  GETRF_HOST_DEVICE void take(R entry, R pivot) {
-    const int e = exponent(entry);
-    const int p = exponent(pivot);
-    if (entry != 0) merge({e, top - e, top - p, top + e - p});
-  }
-
-  GETRF_HOST_DEVICE void merge(RowScale other) {
-    largest_entry = larger(largest_entry, other.largest_entry);
-    least_entry = larger(least_entry, other.least_entry);
-    least_pivot = larger(least_pivot, other.least_pivot);
-    largest_ratio = larger(largest_ratio, other.largest_ratio);
-  }
-
-  /// It brings the row's own pivot below 1 and near it, so that the products are about as large as X. Scaled columns
-  /// can cut that short: no entry is raised past 1, and none that counts is lowered to where it would lose digits.
-  [[nodiscard]] GETRF_HOST_DEVICE R factor(R own_pivot) const {
-    constexpr int half = top / 2 - 1;
-    // A smaller entry, over its pivot, is less than the largest such ratio.
-    const int least_that_counts = larger(top - least_entry, largest_ratio - least_pivot);
-    const int lowest = larger(-half, smaller(0, Limits::digits - least_that_counts));
-    const int highest = larger(0, half - largest_entry);
-    return std::ldexp(R(1), larger(lowest, smaller(highest, half - exponent(own_pivot))));
-  }
-
- private:
-  using Limits = std::numeric_limits<R>;
-  static constexpr int top = 2 * Limits::max_exponent - 1;
-
+  /// With its bias, so from 0 up.
   GETRF_HOST_DEVICE static int exponent(R size) {
     std::conditional_t<sizeof(R) == 4, std::uint32_t, std::uint64_t> bits = 0;
     std::memcpy(&bits, &size, sizeof bits);
     return static_cast<int>(bits >> (Limits::digits - 1)) & top;
   }
-  GETRF_HOST_DEVICE static int larger(int a, int b) { return a > b ? a : b; }
-  GETRF_HOST_DEVICE static int smaller(int a, int b) { return a < b ? a : b; }
+
+  /// From the exponents of the least pivot and the largest.
+  GETRF_HOST_DEVICE static bool needs_probe(int least, int largest) { return largest - least > safe; }
+
+  /// Of the probe's right-hand side: irregular, so that nothing cancels, and small, so that its solution is finite if X
+  /// is.
+  GETRF_HOST_DEVICE static R probe_entry(std::int64_t i) {
+    const std::uint32_t hash = static_cast<std::uint32_t>(i + 1) * 2654435761U;
+    return (1 + static_cast<R>(hash) * R(0x1p-32)) * R(0x1p-12);
+  }
+
+  /// What the probe adds to a row's sum. Terms that cancel in it may leave their rounding errors in X.
+  static constexpr R noise = 8 * std::numeric_limits<R>::epsilon();
+
+  /// Without a probe.
+  GETRF_HOST_DEVICE void set(std::int64_t i, R pivot) const { store(i, clamp(half - exponent(pivot), -half, 0), 0); }
+
+  /// `sum` adds up the row's terms in the probe, and `least` the exponent of the least pivot.
+  GETRF_HOST_DEVICE void set(std::int64_t i, R pivot, R largest_in_row, R sum, int least) const {
+    const bool may_overflow = exponent(sum) > top - 2 * Limits::digits;
+    const int highest = clamp(half - exponent(largest_in_row), 0, half);
+    // The column falls as far as the pivots do.
+    store(i, clamp(half - exponent(pivot), may_overflow ? -half : 0, highest),
+          clamp(exponent(pivot) - least - safe, 0, safe));
+  }
+
+ private:
+  using Limits = std::numeric_limits<R>;
+  static constexpr int top = 2 * Limits::max_exponent - 1;  ///< the exponent of Inf and NaN
+  static constexpr int half = top / 2 - 1;                  ///< that of 1/2
+  /// So far from 1, a number has room for all its digits and as much growth.
+  static constexpr int safe = half - Limits::digits;
+
+  GETRF_HOST_DEVICE static int clamp(int x, int low, int high) { return x < low ? low : x > high ? high : x; }
+
+  GETRF_HOST_DEVICE void store(std::int64_t i, int row, int column) const {
+    rows[i] = std::ldexp(R(1), row);
+    columns[i] = std::ldexp(R(1), column);
+    column_reciprocals[i] = std::ldexp(R(1), -column);
+  }
 };
 
 /// Of the magnitudes on U's diagonal.

@@ -4,7 +4,6 @@
 // One block owns each line, so the order of its sum is fixed.
 #include <limits>
 
-#include "kernels/common/inverse_scales.hpp"
 #include "kernels/common/scalar.cuh"
 #include "kernels/elementwise_kernels.hpp"
 
@@ -138,21 +137,6 @@ struct Errors {
   }
 };
 
-template <class T>
-struct RowScales {
-  using R = Magnitude<T>;
-  using State = RowScale<R>;
-  Matrix<const T> u;
-  R* scales;
-
-  __device__ R pivot(int64_t j) const { return magnitude(u.data[j + j * u.ld]); }
-  __device__ void take(State& state, T entry, int64_t i, int64_t j) const {
-    state.take(j >= i ? magnitude(entry) : 0, pivot(j));
-  }
-  __device__ void merge(State& state, State other) const { state.merge(other); }
-  __device__ void store(int64_t line, State state) const { scales[line] = state.factor(pivot(line)); }
-};
-
 }  // namespace
 
 template <class T>
@@ -179,13 +163,7 @@ cudaError_t measure_errors(const Queue& queue, Matrix<const T> x, Matrix<const T
   return reduce_lines<false>(queue, on_device(r), Errors<Element<T>>{on_device(x), w, underflow, errors});
 }
 
-template <class T>
-cudaError_t find_row_scales(const Queue& queue, Matrix<const T> u, RealOf<T>* scales) {
-  return reduce_lines<true>(queue, on_device(u), RowScales<Element<T>>{on_device(u), scales});
-}
-
 #define INSTANTIATE(T)                                                                                          \
-  template cudaError_t find_row_scales(const Queue&, Matrix<const T>, RealOf<T>*);                              \
   template cudaError_t reduce(const Queue&, bool, bool, int64_t, const RealOf<T>*, Matrix<const T>, RealOf<T>*, \
                               RealOf<T>*);                                                                      \
   template cudaError_t residual(const Queue&, bool, bool, Matrix<const T>, const T*, T*, RealOf<T>*);           \

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "backend/kernels.hpp"
+#include "kernels/common/inverse_scales.hpp"
 
 // The passes over a matrix that equilibration, norms and refinement need. |x| is abs(re) + abs(im) unless stated.
 namespace getrf {
@@ -68,8 +69,8 @@ class Elementwise {
   /// W may be empty.
   virtual void measure_errors(Input<T> x, Input<T> r, Input<R> w, ColumnErrors<R>* errors) = 0;
 
-  /// For each row of the upper triangle of the square U, the power of two of kernels::RowScale.
-  virtual void find_row_scales(Input<T> u, R* scales) = 0;
+  /// From the upper triangle of the square U. `probe` is room for a column.
+  virtual void find_inverse_scales(Input<T> u, T* probe, kernels::InverseScales<R> scales) = 0;
 };
 
 }  // namespace getrf

@@ -42,8 +42,10 @@ class ShuffledElementwise final : public Elementwise<T> {
                  [=] { host::elementwise<T>().measure_errors(x, r, w, errors); });
   }
 
-  void find_row_scales(Input<T> u, R* scales) override {
-    lane_.launch({lane_.aligned(u), array(scales, u.m)}, [=] { host::elementwise<T>().find_row_scales(u, scales); });
+  void find_inverse_scales(Input<T> u, T* probe, kernels::InverseScales<R> scales) override {
+    lane_.launch({lane_.aligned(u), array(probe, u.m), array(scales.rows, u.m), array(scales.columns, u.m),
+                  array(scales.column_reciprocals, u.m)},
+                 [=] { host::elementwise<T>().find_inverse_scales(u, probe, scales); });
   }
 
  private:

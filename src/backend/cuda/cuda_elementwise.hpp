@@ -51,9 +51,10 @@ class CudaElementwise final : public Elementwise<T> {
     });
   }
 
-  void find_row_scales(Input<T> u, R* scales) override {
+  void find_inverse_scales(Input<T> u, T* probe, kernels::InverseScales<R> scales) override {
     if (u.empty()) return;
-    state_.run("finding scale factors", [&] { return kernels::find_row_scales<T>(state_.queue(), matrix(u), scales); });
+    state_.run("finding scale factors",
+               [&] { return kernels::find_inverse_scales<T>(state_.queue(), matrix(u), probe, scales); });
   }
 
  private:

@@ -5,7 +5,6 @@
 
 #include "backend/host/threads.hpp"
 #include "backend/tuning.hpp"
-#include "kernels/common/inverse_scales.hpp"
 
 namespace getrf::host {
 namespace {
@@ -31,15 +30,12 @@ T plain_product(T a, T b, bool conjugate_a) {
   }
 }
 
-int threads_for(int64_t entries) {
-  return thread_count(entries >= tuning::cpu_copy_shared_bytes ? tuning::cpu_copy_threads : 1);
-}
-
 /// Calls visit(rows, j) for all of an m x n matrix. Each thread has rows of its own, or else columns.
 template <class Visit>
 void for_each_column(int64_t m, int64_t n, bool own_rows, const Visit& visit) {
   if (m <= 0 || n <= 0) return;
-  run_on_threads(threads_for(m * n), [&](int thread, int threads) {
+  const int wanted = thread_count(m * n >= tuning::cpu_copy_shared_bytes ? tuning::cpu_copy_threads : 1);
+  run_on_threads(wanted, [&](int thread, int threads) {
     const auto share = [&](int64_t count) { return Range{count * thread / threads, count * (thread + 1) / threads}; };
     const Range columns = own_rows ? Range{0, n} : share(n);
     for (int64_t j = columns.begin; j < columns.end; ++j) visit(own_rows ? share(m) : Range{0, m}, j);
@@ -158,19 +154,34 @@ class HostElementwise final : public Elementwise<T> {
     });
   }
 
-  void find_row_scales(Input<T> u, R* scales) override {
-    constexpr int64_t height = 128;
-    run_on_threads(threads_for(u.m * u.n), [&](int thread, int threads) {
-      for (int64_t top = thread * height; top < u.m; top += threads * height) {
-        const int64_t end = std::min(u.m, top + height);
-        std::array<kernels::RowScale<R>, height> rows{};
-        for (int64_t j = top; j < u.n; ++j) {
-          const R pivot = sum_of_parts(u(j, j));
-          for (int64_t i = top; i < std::min(end, j + 1); ++i) rows[i - top].take(sum_of_parts(u(i, j)), pivot);
-        }
-        for (int64_t i = top; i < end; ++i) scales[i] = rows[i - top].factor(sum_of_parts(u(i, i)));
+  void find_inverse_scales(Input<T> u, T* probe, kernels::InverseScales<R> scales) override {
+    int least = std::numeric_limits<int>::max();
+    int largest = 0;
+    for (int64_t i = 0; i < u.n; ++i) {
+      const R pivot = sum_of_parts(u(i, i));
+      least = std::min(least, kernels::InverseScales<R>::exponent(pivot));
+      largest = std::max(largest, kernels::InverseScales<R>::exponent(pivot));
+      scales.set(i, pivot);
+    }
+    if (!kernels::InverseScales<R>::needs_probe(least, largest)) return;
+
+    // A row keeps these in its scales until they are set.
+    R* const row_maxima = scales.rows;
+    R* const sums = scales.columns;
+    for (int64_t i = 0; i < u.n; ++i) {
+      probe[i] = sums[i] = kernels::InverseScales<R>::probe_entry(i);
+      row_maxima[i] = sum_of_parts(u(i, i));
+    }
+    for (int64_t k = u.n - 1; k >= 0; --k) {
+      const T solved = (probe[k] + kernels::InverseScales<R>::noise * sums[k]) / u(k, k);
+      scales.set(k, sum_of_parts(u(k, k)), row_maxima[k], sums[k], least);
+      for (int64_t i = 0; i < k; ++i) {
+        if (u(i, k) == T(0)) continue;
+        row_maxima[i] = std::max(row_maxima[i], sum_of_parts(u(i, k)));
+        sums[i] += sum_of_parts(u(i, k)) * sum_of_parts(solved);
+        probe[i] -= plain_product(u(i, k), solved, false);
       }
-    });
+    }
   }
 };
 

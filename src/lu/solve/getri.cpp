@@ -11,43 +11,55 @@
 namespace getrf::lu {
 namespace {
 
-/// Replaces L by inv(L) below the diagonal blocks, which keep their own factors. `work` is a block column.
+/// The powers of two that keep the work in range: S for the rows, and C for the columns.
 template <class T>
-void invert_lower(Stream& stream, const Products<T>& products, View<T> a, View<T> work) {
+using InverseScales = kernels::InverseScales<Real<T>>;
+
+/// X = inv(L) X C, where X holds the identity, and L and C start at row and column `first`.
+template <class T>
+void solve_for_scales(Stream& stream, const Products<T>& products, View<T> l, InverseScales<T> scales, int64_t first,
+                      View<T> x) {
+  const View<T> square = x.top(x.n);
+  stream.kernels<T>().elementwise().scale({.columns = scales.columns + first}, square, square);
+  products.trsm(stream, Triangle::unit_lower, Op::none, l, x);
+}
+
+/// Replaces L by inv(L) C below the diagonal blocks, which keep their own factors. `work` is a block column.
+template <class T>
+void invert_lower(Stream& stream, const Products<T>& products, View<T> a, InverseScales<T> scales, View<T> work) {
   Kernels<T>& kernels = stream.kernels<T>();
   const int64_t nb = work.n;
   for (int64_t k = 0; k + nb < a.n; k += nb) {
     const Range trailing{k, a.n};
     const View<T> column = work.top(trailing.size());
     kernels.set_identity(column);
-    products.trsm(stream, Triangle::unit_lower, Op::none, a.block(trailing, trailing), column);
+    solve_for_scales(stream, products, a.block(trailing, trailing), scales, k, column);
     stream.copy(column.below(nb), a.block({k + nb, a.n}, {k, k + nb}));
   }
 }
 
 /// Solves S U X = S inv(L) P by block rows from the bottom; a row of X replaces the one row of U that only it needs.
-/// The powers of two in S keep the products in range. `work` is a block row.
+/// `work` is a block row.
 template <class T>
-void solve_upper(Stream& stream, const Products<T>& products, View<T> a, const int64_t* order, Real<T>* scales,
+void solve_upper(Stream& stream, const Products<T>& products, View<T> a, const int64_t* order, InverseScales<T> scales,
                  View<T> work, View<T> permuted_work) {
   Kernels<T>& kernels = stream.kernels<T>();
   Elementwise<T>& elementwise = kernels.elementwise();
-  elementwise.find_row_scales(a, scales);
   const int64_t nb = work.m;
   for (int64_t k = (a.n - 1) / nb * nb; k >= 0; k -= nb) {
     const Range own{k, std::min(a.n, k + nb)};
     const Range later{own.end, a.n};
     const View<T> row = work.top(own.size());
     const View<T> x = permuted_work.top(own.size());
-    const auto scale = [&](View<T> from, View<T> to) { elementwise.scale({.rows = scales + k}, from, to); };
+    const View<T> u = a.block(own, {k, a.n});
     // X(k, :) = S(k) inv(L)(k, :) P
-    scale(a.block(own, {0, k}), row.columns({0, k}));
+    elementwise.scale({scales.rows + k, scales.column_reciprocals}, a.block(own, {0, k}), row.columns({0, k}));
     kernels.set_identity(row.columns({k, a.n}));
-    products.trsm(stream, Triangle::unit_lower, Op::none, a.block(own, own), row.columns(own));
-    scale(row.columns(own), row.columns(own));
+    solve_for_scales(stream, products, a.block(own, own), scales, k, row.columns(own));
+    elementwise.scale({scales.rows + k, scales.column_reciprocals + k}, row.columns(own), row.columns(own));
     kernels.permute(Move::scatter_columns, order, row, x);
     // U(k, :) = S(k) U(k, :)
-    scale(a.block(own, {k, a.n}), a.block(own, {k, a.n}));
+    elementwise.scale({.rows = scales.rows + k}, u, u);
     // X(k, :) = inv(U(k, k)) (X(k, :) - U(k, later) X(later, :))
     products.gemm(stream, Op::none, a.block(own, later), a.rows(later), x);
     products.trsm(stream, Triangle::upper, Op::none, a.block(own, own), x);
@@ -70,7 +82,7 @@ int64_t invert(DeviceGroup& group, Workspace& workspace, const Factors<T>& facto
   arena.rewind(start);
   const View<T> row = arena.take_matrix<T>(nb, a.n);
   const View<T> permuted_row = arena.take_matrix<T>(nb, a.n);
-  auto* const scales = arena.take<Real<T>>(a.n);
+  const InverseScales<T> scales{arena.take<Real<T>>(a.n), arena.take<Real<T>>(a.n), arena.take<Real<T>>(a.n)};
   const int64_t* const order = row_order(group, workspace, factors);
   const Products<T> products(group, workspace, options, {a.n, a.n, a.n}, Multiplying::update);
 
@@ -78,7 +90,8 @@ int64_t invert(DeviceGroup& group, Workspace& workspace, const Factors<T>& facto
   if (!workspace.counting) stream.kernels<T>().find_zero_pivot(a, 0, factors.on_device.front().info);
   const int64_t info = waits ? fetch_results(group, workspace, factors.on_device) : 0;
   if (workspace.counting || info != 0) return info;
-  group.stage("invert L", stream, [&] { invert_lower(stream, products, a, column); });
+  stream.kernels<T>().elementwise().find_inverse_scales(a, column.data, scales);
+  group.stage("invert L", stream, [&] { invert_lower(stream, products, a, scales, column); });
   group.stage("solve with U", stream, [&] { solve_upper(stream, products, a, order, scales, row, permuted_row); });
   return 0;
 }

@@ -52,6 +52,27 @@ TEST_P(Inverse, StaysInRangeForSparseRows) {
             from_rows({{1 / huge, -1, huge}, {0, 1, -huge}, {0, 0, huge}}));
   EXPECT_EQ(invert(without_exchanges(from_rows({{huge, 1 / huge, huge}, {0, 1, 0}, {0, 0, 1 / huge}}))),
             from_rows({{1 / huge, 0, -huge}, {0, 1, 0}, {0, 0, huge}}));
+  // Here the tiny entry is as large as its column's pivot, as if that column were scaled.
+  const Matrix x = invert(without_exchanges(from_rows({{huge, huge, 1 / huge}, {0, 1, 1}, {0, 0, 1 / huge}})));
+  EXPECT_EQ(x, from_rows({{1 / huge, -1, huge}, {0, 1, -huge}, {0, 0, huge}}));
+}
+
+// The first row's products overflow, although their sum is zero.
+TEST_P(Inverse, StaysInRangeWhereProductsCancel) {
+  const double huge = precision().single ? 0x1p66 : 0x1p514;
+  const double large = 0x1p45;
+  const Matrix x = invert(without_exchanges(from_rows({{huge, huge, huge}, {0, large, large}, {0, 0, 1 / huge}})));
+  EXPECT_EQ(x, from_rows({{1 / huge, -1 / large, 0}, {0, 1 / large, -huge}, {0, 0, huge}}));
+}
+
+// Each multiplier is in range, but inv(L) holds their product.
+TEST_P(Inverse, StaysInRangeForAChainOfSmallMultipliers) {
+  const double huge = precision().single ? 0x1p90 : 0x1p850;
+  for (const Int nb : {1, 3}) {
+    set_nb(nb);
+    EXPECT_EQ(invert(without_exchanges(from_rows({{huge, 0, 0}, {1 / huge, 1, 0}, {0, 1 / huge, 1 / huge}}))),
+              from_rows({{1 / huge, 0, 0}, {-1 / huge, 1, 0}, {1 / huge, -1, huge}}));
+  }
 }
 
 // No scale is extreme here: the entries of the inverse grow from row to row.
