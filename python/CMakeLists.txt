@@ -28,8 +28,8 @@ find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module ${SK
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_core STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS
-                    src/copy.cpp src/device.cpp src/factors.cpp src/handles.cpp src/host.cpp src/module.cpp
-                    src/small.cpp src/xla.cpp)
+                    src/copy.cpp src/device.cpp src/factors.cpp src/gil.cpp src/handles.cpp src/host.cpp
+                    src/module.cpp src/small.cpp src/xla.cpp)
 target_include_directories(_core PRIVATE ../include)
 target_compile_options(_core PRIVATE -Wall -Wextra $<$<BOOL:${GETRF_WERROR}>:-Werror>)
 target_link_libraries(_core PRIVATE getrf_standalone Threads::Threads ${CMAKE_DL_LIBS})

@@ -6,6 +6,7 @@
 
 #include <chrono>
 
+#include "gil.hpp"
 #include "handles.hpp"
 #include "stack.hpp"
 
@@ -68,14 +69,22 @@ Int* integers(const Array& array, int64_t count) {
   return static_cast<Int*>(const_cast<void*>(array.data()));
 }
 
+/// function(arguments...), for a function that may let go of the GIL.
+template <class... Objects>
+nb::object call(nb::handle function, const Objects&... arguments) {
+  PyObject* const result = call_python(PyObject_CallFunctionObjArgs, function.ptr(), arguments.ptr()..., nullptr);
+  if (result == nullptr) throw nb::python_error();
+  return nb::steal(result);
+}
+
 /// For work that runs without the GIL: now and then runs Python's signal handlers, and `callback` unless it is None.
 inline Progress watch(nb::handle callback) {
   using Clock = std::chrono::steady_clock;
   return [callback, last = Clock::now()](double fraction) mutable {
     if (callback.is_none() && Clock::now() - last < std::chrono::milliseconds(50)) return;
-    const nb::gil_scoped_acquire gil;
+    const WithGil gil;
     if (PyErr_CheckSignals() != 0) throw nb::python_error();
-    if (!callback.is_none()) callback(fraction);
+    if (!callback.is_none()) call(callback, nb::float_(fraction));
     last = Clock::now();
   };
 }

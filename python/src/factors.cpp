@@ -116,7 +116,7 @@ class Factors {
   /// Runs work(T{}, handle), which gives a result of the library's, without the GIL.
   template <class Work>
   Int call(Stream stream, const Work& work) {
-    const nb::gil_scoped_release no_gil;
+    const WithoutGil no_gil;
     BlockingHandle handle(stream ? GETRF_BACKEND_CUDA : GETRF_BACKEND_AUTO,
                           reinterpret_cast<void*>(stream.value_or(0)));
     return handle.finish(with_type(precision_, [&](auto element) { return work(element, handle); }));
@@ -143,7 +143,7 @@ void bind_factors(nb::module_& module) {
       .def("schur", &Factors::schur, "b"_a, "c"_a, "d"_a, stream)
       .def("get", &Factors::get, "lu"_a, "ipiv"_a, "scales"_a, stream)
       .def("slogdet", &Factors::slogdet, stream)
-      .def("in_lower_precision", &Factors::in_lower_precision, nb::call_guard<nb::gil_scoped_release>())
+      .def("in_lower_precision", &Factors::in_lower_precision, nb::call_guard<WithoutGil>())
       .def("rcond", &Factors::rcond, "norm"_a, stream)
       .def("pivot_growth", &Factors::pivot_growth, stream);
 }

@@ -21,8 +21,8 @@ using namespace nb::literals;
 /// `queue` is (stream, allocate). The arrays that it allocates stay in `kept`.
 device::Queue device_queue(nb::handle queue, std::vector<Output>& kept) {
   const auto allocate = [queue, &kept](size_t bytes, bool optional) -> void* {
-    const nb::gil_scoped_acquire gil;
-    const nb::object memory = queue[1](bytes, optional);
+    const WithGil gil;
+    const nb::object memory = call(queue[1], nb::int_(bytes), nb::bool_(optional));
     return memory.is_none() ? nullptr : kept.emplace_back(nb::cast<Output>(memory)).data();
   };
   return {reinterpret_cast<void*>(nb::cast<uintptr_t>(queue[0])), allocate};
@@ -41,7 +41,7 @@ void factor(const Output& a, const Output& ipiv, const Output& info, const std::
   if (b) expect_system(matrices, x);
   std::vector<Output> kept;
   const device::Queue on_device = queue.is_none() ? device::Queue{} : device_queue(queue, kept);
-  const nb::gil_scoped_release no_gil;
+  const WithoutGil no_gil;
   if (!queue.is_none()) {
     return device::solve(on_device, matrices, pivots, results, x, callback.is_none() ? nullptr : watch(callback));
   }
@@ -57,7 +57,7 @@ void substitute(char trans, const Input& lu, const Input& ipiv, const Output& b,
   expect_system(factors, x);
   std::vector<Output> kept;
   const device::Queue on_device = queue.is_none() ? device::Queue{} : device_queue(queue, kept);
-  const nb::gil_scoped_release no_gil;
+  const WithoutGil no_gil;
   if (queue.is_none()) return host::substitute(trans, factors, pivots, x, watch(Py_None));
   device::substitute(on_device, trans, factors, pivots, x);
 }
@@ -66,7 +66,7 @@ void pack_array(const Input& from, const Output& to) {
   const Strided source = strided(from);
   const Packed target = packed(to);
   expect(source.precision == target.precision && from.size() == to.size());
-  const nb::gil_scoped_release no_gil;
+  const WithoutGil no_gil;
   pack(source, 0, target);
 }
 
@@ -74,7 +74,7 @@ std::optional<std::pair<int64_t, Int>> solve(const Input& a, const std::optional
                                              nb::handle progress) {
   const Strided matrices = strided(a), solutions = strided(x), sides = b ? strided(*b) : Strided{};
   expect(solutions.precision == matrices.precision && (!b || sides.precision == matrices.precision));
-  const nb::gil_scoped_release no_gil;
+  const WithoutGil no_gil;
   const auto singular = host::solve(matrices, b ? &sides : nullptr, solutions, watch(progress));
   return singular ? std::optional(std::pair(singular->member, singular->info)) : std::nullopt;
 }
@@ -82,7 +82,7 @@ std::optional<std::pair<int64_t, Int>> solve(const Input& a, const std::optional
 void determinants(const Input& a, const Output& values, const std::optional<Output>& logarithms, nb::handle progress) {
   const Strided matrices = strided(a);
   expect(values.dtype() == a.dtype() && std::cmp_equal(values.size(), matrices.count()));
-  const nb::gil_scoped_release no_gil;
+  const WithoutGil no_gil;
   host::determinants(matrices, values.data(), logarithms ? logarithms->data() : nullptr, watch(progress));
 }
 
@@ -106,11 +106,12 @@ void translate(const std::exception_ptr& thrown, void* /*unused*/) {
 void bind(nb::module_& module) {
   nb::set_leak_warnings(false);  // a program may well keep an LU until it exits
   nb::register_exception_translator(translate);
+  wait_for_calls_at_exit();
   module.attr("version") = getrf_version();
-  module.def("load_cublas", load_cublas, nb::call_guard<nb::gil_scoped_release>());
+  module.def("load_cublas", load_cublas, nb::call_guard<WithoutGil>());
   module.def("is_reproducible", is_reproducible);
   module.def(
-      "release", [] { check(getrf_release()); }, nb::call_guard<nb::gil_scoped_release>());
+      "release", [] { check(getrf_release()); }, nb::call_guard<WithoutGil>());
   module.def("factor", factor, "a"_a, "ipiv"_a, "info"_a, "b"_a.none(), "queue"_a.none(), "progress"_a.none());
   module.def("substitute", substitute, "trans"_a, "lu"_a, "ipiv"_a, "b"_a, "queue"_a.none());
   module.def("pack", pack_array);

@@ -45,7 +45,7 @@ struct Small {
 
   Strided in(Precision wanted) {
     if (precision_of(array) != wanted) {
-      object = object.attr("astype")(numpy_type(wanted));
+      object = call(object.attr("astype"), numpy_type(wanted));
       array = nb::cast<Input>(object, false);
     }
     return strided(array);
@@ -65,10 +65,10 @@ nb::object solve(nb::handle a, nb::handle b) {
   if (left.n != right.m) return nb::none();
   nb::object x, columns;
   if (left.batch_shape.empty() || std::ranges::equal(left.batch_shape, right.batch_shape)) {
-    columns = x = sides.object.attr("copy")();
+    columns = x = call(sides.object.attr("copy"));
   } else if (sides.array.ndim() == 1) {  // one vector for the whole stack
     x = empty(a.attr("shape")[nb::slice(-1)], precision);
-    x[nb::ellipsis()] = sides.object;
+    call(x.attr("__setitem__"), nb::ellipsis(), sides.object);
     columns = x[nb::make_tuple(nb::ellipsis(), nb::none())];
   } else {
     return nb::none();

@@ -105,6 +105,65 @@ def test_ctrl_c_needs_no_progress_report():
     )
 
 
+@pytest.mark.parametrize(
+    "call",
+    [
+        "getrf.solve(large, large)",
+        "getrf.det(endless)",
+        "getrf.inv(small)",
+        "lu.inv()",
+        "with getrf.progress(lambda fraction: time.sleep(0.001)): getrf.det(large)",
+        pytest.param("getrf.LU(on_device).solve(on_device)", marks=pytest.mark.gpu),
+        pytest.param("getrf.solve(on_device, on_device)", marks=pytest.mark.gpu),
+    ],
+)
+def test_python_ends_while_daemon_threads_call(call):
+    if "on_device" in call:
+        pytest.importorskip("cupy")
+    source = f"""
+        import getrf, numpy as np, os, threading, time
+        small, large, endless = np.eye(60), np.eye(1200), np.broadcast_to(np.eye(200), (10**7, 200, 200))
+        lu, started = getrf.LU(large), threading.Event()
+        if {"on_device" in call}:
+            import cupy
+            on_device = cupy.asarray(large)
+            getrf.solve(on_device, on_device)
+
+        def work():
+            while True:
+                started.set()
+                {call}
+
+        class Last:
+            def __del__(self, sleep=time.sleep, write=os.write):
+                sleep(0.2)  # so that the other threads ask for the GIL while Python ends
+                write(1, b"ended")
+
+        for _ in range(2):
+            threading.Thread(target=work, daemon=True).start()
+        started.wait()
+        time.sleep(0.02)
+        os.last = Last()
+    """
+    done = python_output(source)
+    assert (done.stdout, done.stderr) == ("ended", "")
+
+
+def test_a_child_does_not_wait_at_its_end_for_its_parents_threads():
+    python_output(
+        """
+        import getrf, numpy as np, os, signal, sys, threading, time
+        endless = np.broadcast_to(np.eye(4), (10**8, 4, 4))
+        threading.Thread(target=lambda: getrf.det(endless), daemon=True).start()
+        time.sleep(0.05)
+        if os.fork() == 0:
+            signal.alarm(60)
+            sys.exit()
+        assert os.wait()[1] == 0
+        """
+    )
+
+
 def test_a_framework_may_be_blocked(monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
     assert getrf.solve([[2.0]], [1.0]) == 0.5
