@@ -30,8 +30,14 @@ def as_plain_array(x: Any, name: str) -> Array:
 
 
 def wrap(x: Array, original: Any) -> Array:
-    """Keeps a subclass, such as numpy.matrix, as numpy.linalg does."""
-    return original.__array_wrap__(x) if isinstance(original, np.ndarray) and type(original) is not np.ndarray else x
+    """Keeps a subclass, such as numpy.matrix, as numpy.linalg does.
+
+    A class with its own __array_function__ has its own rules, as for units, so it gets a plain array.
+    """
+    kind = type(original)
+    is_subclass = kind is not np.ndarray and isinstance(original, np.ndarray)
+    is_kept = is_subclass and kind.__array_function__ is np.ndarray.__array_function__
+    return original.__array_wrap__(x) if is_kept else x
 
 
 @functools.cache

@@ -77,6 +77,17 @@ def test_other_containers():
     assert type(getrf.inv(np.matrix([[2.0]]))) is np.matrix
 
 
+def test_a_class_with_its_own_rules_gets_a_plain_array():
+    class Metres(np.ndarray):
+        def __array_function__(self, *call):
+            return NotImplemented
+
+    a = np.array([[2.0]]).view(Metres)
+    for x in getrf.inv(a), getrf.solve(a, a), getrf.solve([[4]], a), getrf.lu_factor(a)[0], getrf.LU(a).solve(a):
+        assert type(x) is np.ndarray
+    assert getrf.inv(a) == 0.5
+
+
 def test_overwriting_happens_only_where_asked_and_possible():
     a, b = np.asfortranarray(regular(5, 5)), random(5)
     expected = np.linalg.solve(a, b)
