@@ -5,7 +5,8 @@ from typing import Any
 import cupy
 
 from . import _core, _numpy
-from ._common import Array, check_info, determinant, load_cublas, share_factors, sign_and_logarithm
+from ._common import Array, check_info, load_cublas, share_factors
+from ._determinants import determinant, sign_and_logarithm
 from ._progress import listener
 
 xp: Any = cupy

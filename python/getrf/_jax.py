@@ -10,7 +10,16 @@ from jax import lax
 from jax.custom_batching import custom_vmap
 
 from . import _core, _numpy
-from ._common import Array, check_info, determinant, load_cublas, pivot_lift, share_factors, sign_and_logarithm
+from ._common import Array, check_info, load_cublas, share_factors
+from ._determinants import (
+    CLOSED_FORM_ORDER,
+    closed_form_cofactors,
+    cofactors_at_any_rank,
+    cofactors_from_inverse,
+    cofactors_from_svd,
+    determinant,
+    sign_and_logarithm,
+)
 
 xp: Any = jnp
 
@@ -40,13 +49,19 @@ def is_at_hand(x: Array) -> bool:
     return not isinstance(x, jax.core.Tracer) and all(device.platform == "cpu" for device in x.devices())
 
 
+def _varying_alike(*operands: Array) -> list[Array]:
+    """Under shard_map, makes each vary over the mesh axes of all. zeros_like keeps them, and XLA drops the sums."""
+    return [x + sum(jnp.zeros_like(other, x.dtype, shape=()) for other in operands) for x in operands]
+
+
 # The custom calls take and give matrices transposed, and overwrite the operand whose buffer the result shares.
+# Each result is described by an array like an operand, so that under shard_map it varies over the same axes.
 
 
 def _factor(a: Array) -> tuple[Array, Array, Array]:
     *batch, m, n = a.shape
     shapes = [((*batch, n, m), a.dtype), ((*batch, min(m, n)), jnp.int32), (batch, jnp.int32)]
-    results = [jax.ShapeDtypeStruct(shape, dtype) for shape, dtype in shapes]
+    results = [jnp.zeros_like(a, dtype, shape=shape) for shape, dtype in shapes]
     call = jax.ffi.ffi_call("getrf_factor", results, vmap_method="expand_dims", input_output_aliases={0: 0})
     lu, ipiv, info = call(lax.stop_gradient(a).mT)
     return lu.mT, ipiv, info
@@ -56,8 +71,7 @@ def _substitution(trans: str) -> Callable[[Array, Array, Array], Array]:
     @custom_vmap
     def substitute(lu: Array, ipiv: Array, b: Array) -> Array:
         lu, ipiv = share_factors(jnp, lu, ipiv, b.shape[:-2])
-        result = jax.ShapeDtypeStruct(b.mT.shape, b.dtype)
-        return jax.ffi.ffi_call(f"getrf_substitute_{trans}", result, input_output_aliases={2: 0})(lu.mT, ipiv, b.mT).mT
+        return jax.ffi.ffi_call(f"getrf_substitute_{trans}", b.mT, input_output_aliases={2: 0})(lu.mT, ipiv, b.mT).mT
 
     @substitute.def_vmap
     def substitute_each(size: int, mapped: list[bool], *operands: Array) -> tuple[Array, bool]:
@@ -75,7 +89,7 @@ _substitute = {trans: _substitution(trans) for trans in "NT"}
 
 def _linear_solve(a: Array, lu: Array, ipiv: Array, b: Array, trans: str = "N") -> Array:
     """inv(op(A)) B, differentiable in A and B, from A's factors."""
-    lu = lax.stop_gradient(lu)
+    a, lu, ipiv, b = _varying_alike(a, lax.stop_gradient(lu), ipiv, b)
     return lax.custom_linear_solve(
         lambda x: _matmul(a if trans == "N" else a.mT, x),
         b,
@@ -101,6 +115,33 @@ def solve(a: Array, b: Array | None, check: bool) -> Array:
     return x
 
 
+@custom_vmap
+def _any(x: Array) -> Array:
+    """Over vmap's axes too, since a branch on a mapped condition would run both ways."""
+    return x.any()
+
+
+_any.def_vmap(lambda size, mapped, x: (_any(x), False))
+
+
+@jax.custom_jvp
+def _cofactors(a: Array, lu: Array, ipiv: Array) -> Array:
+    def mended() -> Array:
+        with jax.default_matmul_precision("highest"):
+            at_any_rank = cofactors_at_any_rank(jnp, lu, ipiv, lambda factors: _inverse(a, factors, ipiv))
+        return jnp.where(failed[..., None, None], at_any_rank, cofactors)
+
+    cofactors, failed = cofactors_from_inverse(jnp, lu, ipiv, _inverse(a, lu, ipiv))
+    return lax.cond(_any(failed), mended, lambda: cofactors)
+
+
+@_cofactors.defjvp
+def _cofactors_tangent(primals: Any, tangents: Any) -> tuple[Array, Array]:
+    with jax.default_matmul_precision("highest"):
+        _, tangent = jax.jvp(lambda a: cofactors_from_svd(jnp, a, lax.stop_gradient(a)), primals[:1], tangents[:1])
+    return _cofactors(*primals), tangent
+
+
 @jax.custom_jvp
 def _det(a: Array, lu: Array, ipiv: Array) -> Array:
     return determinant(jnp, lu, ipiv)
@@ -108,10 +149,9 @@ def _det(a: Array, lu: Array, ipiv: Array) -> Array:
 
 @_det.defjvp
 def _det_tangent(primals: Any, tangents: Any) -> tuple[Array, Array]:
-    a, lu, ipiv = primals
-    lifted = lu + pivot_lift(jnp, lu)[..., None] * jnp.eye(a.shape[-1], dtype=a.dtype)
-    adjugate = _det(a, lifted, ipiv)[..., None, None] * _inverse(a, lifted, ipiv)
-    return _det(a, lu, ipiv), (adjugate.mT * tangents[0]).sum((-2, -1))
+    a = primals[0]
+    cofactors = closed_form_cofactors(jnp, a) if a.shape[-1] <= CLOSED_FORM_ORDER else _cofactors(*primals)
+    return _det(*primals), (cofactors * tangents[0]).sum((-2, -1))
 
 
 @jax.jit
@@ -146,23 +186,25 @@ def _unpack(lu: Array, ipiv: Array) -> tuple[Array, Array, Array]:
     return lax.linalg.lu_pivots_to_permutation(ipiv - 1, m)[..., None], lower, upper
 
 
-_differentiable_factor = jax.custom_jvp(_factor)
+@jax.custom_jvp
+def _factors_of(a: Array, lu: Array, ipiv: Array) -> Array:
+    return lu
 
 
-@_differentiable_factor.defjvp
-def _factor_tangent(primals: Any, tangents: Any) -> Any:
-    lu, ipiv, info = _differentiable_factor(*primals)
+@_factors_of.defjvp
+def _factors_tangent(primals: Any, tangents: Any) -> tuple[Array, Array]:
+    lu, ipiv = _factors_of(*primals), primals[2]
     order, lower, upper = _unpack(lu, ipiv)
     # With F = inv(L) P dA inv(U): dL = L tril(F, -1), and dU = triu(F) U.
     inner = lax.linalg.triangular_solve(lower, jnp.take_along_axis(tangents[0], order, -2), left_side=True, lower=True)
     inner = lax.linalg.triangular_solve(upper, inner, left_side=False, lower=False)
-    tangent = _matmul(lower, jnp.tril(inner, -1)) + _matmul(jnp.triu(inner), upper)
-    return (lu, ipiv, info), (tangent, *(_numpy.xp.zeros(x.shape, jax.dtypes.float0) for x in (ipiv, info)))
+    return lu, _matmul(lower, jnp.tril(inner, -1)) + _matmul(jnp.triu(inner), upper)
 
 
 @functools.partial(jax.jit, static_argnums=1)
 def lu_factor(a: Array, overwrite: bool) -> Any:
-    return _differentiable_factor(a)
+    lu, ipiv, info = _factor(a)
+    return _factors_of(a, lu, ipiv), ipiv, info
 
 
 @functools.partial(jax.jit, static_argnums=(3, 4))

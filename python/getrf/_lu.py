@@ -2,13 +2,13 @@
 
 import math
 import operator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from . import _core
 from ._common import Array, load_cublas, may_offload, singular_error
-from ._linalg import SlogdetResult, trans_letter
+from ._linalg import SlogdetResult, lu_solve, trans_letter
 from ._operands import as_arrays, as_columns, in_one_precision, on_device_of, prepare
 from ._progress import listener
 
@@ -65,9 +65,11 @@ class LU:
         if not 1 <= operator.index(ngpu) <= 16:
             raise ValueError(f"ngpu must be between 1 and 16, not {ngpu}")
         self._framework = framework
+        self._order: int = matrix.shape[0]
         self._refines = refine or lower_precision
         self._template = framework.row_major_copy(matrix[:0])  # of the results' kind, device and type
-        self._tracked = matrix if getattr(matrix, "requires_grad", False) and framework.xp.is_grad_enabled() else None
+        self._torch = cast(Any, framework if framework.xp.__name__ == "torch" else None)
+        self._tracked = self._torch.tracked(matrix) if self._torch else None
         stream = framework.stream(self._template)
         if stream is not None or may_offload(matrix):
             load_cublas()
@@ -76,7 +78,7 @@ class LU:
         by_columns = True
         if overwrite_a and framework.is_row_major(matrix.T, writable=True):
             stored = matrix.T
-            if framework.xp.__name__ == "torch":  # a backward pass that needs a's values must notice their loss
+            if self._torch:  # a backward pass that needs a's values must notice their loss
                 framework.xp.autograd.graph.increment_version(matrix)
         elif stream is None and framework.is_row_major(matrix, writable=False):
             stored, by_columns = matrix, False
@@ -93,7 +95,7 @@ class LU:
 
     @property
     def shape(self) -> tuple[int, int]:
-        return (self._template.shape[1],) * 2
+        return self._order, self._order
 
     @property
     def dtype(self) -> Any:
@@ -108,7 +110,7 @@ class LU:
         """Solves a @ x = b.
 
         b and trans are as for lu_solve, but b is first rounded to a's precision. With PyTorch, x is differentiable in
-        a and b.
+        a and b, in both modes.
         """
         letter, sides = trans_letter(trans), self._array(b, "b")
         if self._needs_two_parts(sides):
@@ -116,10 +118,10 @@ class LU:
                 return self.solve(sides.real, trans) + 1j * self.solve(sides.imag, trans)
         sides = self._framework.astype(sides, self._numpy_type().name)
         columns = self._as_one_matrix(sides)
-        if self._tracked is not None or getattr(columns, "requires_grad", False):
-            from ._torch import solve_with
-
-            x = solve_with(self._solve, self._tracked, columns, letter)
+        if self._torch and self._torch.is_tracing() and not self._refines and self._tracked is None:
+            x = self._solve_with_constants(columns, letter)
+        elif self._is_differentiated(columns):
+            x = self._torch.solve_with(self._solve, self._tracked, columns, letter)
         else:
             x = self._solve(columns, letter)
         return self._shaped_like(x, sides)
@@ -137,7 +139,7 @@ class LU:
             raise TypeError(
                 "b counts as double, but a is single, and the bounds would not cover b's rounding; convert one"
             )
-        self._refuse_gradients("solve_with_bounds", sides)
+        self._refuse_derivatives("solve_with_bounds", sides)
         columns = self._as_one_matrix(sides)
         errors = np.zeros((2, columns.shape[1]))
         x = self._shaped_like(self._solve(columns, letter, errors), sides)
@@ -145,11 +147,10 @@ class LU:
         return BoundedSolution(x, *(self._from_host(part.reshape(shape)) for part in errors))
 
     def inv(self) -> Array:
-        """The inverse, which is not refined."""
-        self._refuse_gradients("inv")
-        x = self._new_matrix()
-        self._check(self._factors.invert(self._framework.export(x), self._stream()))
-        return x
+        """The inverse, which is refined only where it has a derivative."""
+        if self._is_differentiated():
+            return self.solve(self._framework.xp.eye(self.shape[0], dtype=self.dtype, device=self._template.device))
+        return self._inverse()
 
     def slogdet(self) -> SlogdetResult:
         """The sign of the determinant, and the logarithm of its magnitude."""
@@ -157,19 +158,25 @@ class LU:
         sign, logarithm = self._factors.slogdet(self._stream())
         dtype = self._numpy_type()
         parts = dtype.type(sign if dtype.kind == "c" else sign.real), np.finfo(dtype).dtype.type(logarithm)
-        return SlogdetResult(*(self._from_host(part) for part in parts))
+        result = SlogdetResult(*(self._from_host(part) for part in parts))
+        if self._is_differentiated():
+            return SlogdetResult(*self._torch.slogdet_with_tangent(*result, self._tracked, self._inverse()))
+        return result
 
     def det(self) -> Array:
         """The determinant. As in NumPy it comes from the logarithm, and so loses some digits."""
         self._refuse_gradients("det")
         sign, logarithm = self._factors.slogdet(self._stream())
         dtype = self._numpy_type()
-        return self._from_host(dtype.type((sign if dtype.kind == "c" else sign.real) * np.exp(logarithm)))
+        # In two steps, since a complex sign times infinity is NaN.
+        first, rest = min(logarithm, 700), np.clip(logarithm - 700, 0, 700)
+        value = self._from_host(dtype.type((sign if dtype.kind == "c" else sign.real) * np.exp(first) * np.exp(rest)))
+        return self._torch.det_with_tangent(value, self._tracked) if self._is_differentiated() else value
 
     def schur(self, b: Any, c: Any, d: Any) -> Array:
         """The Schur complement d - c @ inv(a) @ b, for b of shape (n, k), c of shape (m, n) and d of shape (m, k)."""
         blocks = {name: self._operand(x, name) for name, x in {"b": b, "c": c, "d": d}.items()}
-        self._refuse_gradients("schur", *blocks.values())
+        self._refuse_derivatives("schur", *blocks.values())
         shapes = [tuple(x.shape) for x in blocks.values()]
         if len(shapes[2]) != 2 or shapes[:2] != [(self.shape[0], shapes[2][1]), (shapes[2][0], self.shape[0])]:
             raise ValueError(f"b, c and d have shapes {shapes}, which are not (n, k), (m, n) and (m, k)")
@@ -191,11 +198,21 @@ class LU:
 
     def factors(self) -> ScaledFactors:
         """A copy of the factors. The scales are all 1 unless a was equilibrated."""
-        self._refuse_gradients("factors")
-        lu, ipiv = self._new_matrix(), np.empty(self.shape[0], np.int32)
+        self._refuse_derivatives("factors")
+        lu = self._new_matrix()
+        return ScaledFactors(lu, *self._copy_factors(self._framework.export(lu)))
+
+    def _copy_factors(self, lu: Any) -> list[Array]:
+        """Fills lu, and gives the rest of ScaledFactors."""
+        ipiv = np.empty(self.shape[0], np.int32)
         scales = np.empty((2, self.shape[0]), np.finfo(self._numpy_type()).dtype)
-        self._factors.get(self._framework.export(lu), ipiv, scales, self._stream())
-        return ScaledFactors(lu, *(self._from_host(part) for part in (ipiv - 1, *scales)))
+        self._factors.get(lu, ipiv, scales, self._stream())
+        return [self._from_host(part) for part in (ipiv - 1, *scales)]
+
+    def _inverse(self) -> Array:
+        x = self._new_matrix()
+        self._check(self._factors.invert(self._framework.export(x), self._stream()))
+        return x
 
     def _stream(self) -> int | None:
         return self._framework.stream(self._template)
@@ -243,10 +260,27 @@ class LU:
         self._check(self._factors.solve(trans, self._framework.export(x), errors, self._stream()))
         return x
 
-    def _refuse_gradients(self, method: str, *operands: Array) -> None:
-        tracked = any(getattr(x, "requires_grad", False) for x in (self._tracked, *operands))
-        if tracked and self._framework.xp.is_grad_enabled():
-            raise NotImplementedError(f"LU.{method} has no gradient; call it under torch.no_grad()")
+    def _solve_with_constants(self, b: Array, trans: str) -> Array:
+        """For a trace, which gets a copy of the factors."""
+        lu = np.empty(self.shape, self._numpy_type())
+        piv, rows, columns = self._copy_factors(lu)
+        for zero in np.flatnonzero(lu.diagonal() == 0):
+            self._check(zero + 1)
+        before, after = (rows, columns) if trans == "N" else (columns, rows)
+        return after[:, None] * lu_solve((lu, piv), before[:, None] * b, trans)
+
+    def _is_differentiated(self, *operands: Array) -> bool:
+        """Whether PyTorch follows a or an operand, in either mode."""
+        followed = (x for x in (self._tracked, *operands) if x is not None)
+        return self._torch is not None and any(map(self._torch.is_differentiated, followed))
+
+    def _refuse_gradients(self, method: str) -> None:
+        if self._tracked is not None and self._tracked.requires_grad and self._framework.xp.is_grad_enabled():
+            raise NotImplementedError(f"LU.{method} has no gradient; call getrf.{method}, or use torch.no_grad()")
+
+    def _refuse_derivatives(self, method: str, *operands: Array) -> None:
+        if self._is_differentiated(*operands):
+            raise NotImplementedError(f"LU.{method} has no derivative; detach its tensors, or use torch.no_grad()")
 
     @staticmethod
     def _check(info: int) -> None:

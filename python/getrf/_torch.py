@@ -5,12 +5,22 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.autograd.forward_ad import unpack_dual
+from torch.autograd.forward_ad import make_dual, unpack_dual
 from torch.utils.dlpack import to_dlpack
 
 from . import _numpy
-from ._common import Array, determinant, pivot_lift, sign_and_logarithm
-from ._torch_ops import factor, solve_and_check, substitute
+from ._common import Array
+from ._determinants import CLOSED_FORM_ORDER, closed_form_cofactors, cofactors_from_svd, determinant, sign_and_logarithm
+from ._torch_ops import (
+    cofactors,
+    computed_from,
+    factor,
+    for_products,
+    has_tangent,
+    solve_and_check,
+    substitute,
+)
+from ._torch_ops import is_tracing as is_tracing
 
 xp: Any = torch
 
@@ -34,7 +44,7 @@ def astype(x: Array, dtype: str) -> Array:
 
 
 def is_at_hand(x: Array) -> bool:
-    return bool(x.is_cpu and not torch.compiler.is_compiling() and torch.func.debug_unwrap(x) is x)
+    return bool(x.is_cpu and not torch.compiler.is_compiling() and not is_tracing() and torch.func.debug_unwrap(x) is x)
 
 
 class _Function(torch.autograd.Function):
@@ -46,7 +56,7 @@ def _matrix_gradient(x: Tensor, b_gradient: Tensor, trans: str, shape: torch.Siz
     left, right = (b_gradient, x) if trans == "N" else (x, b_gradient)
     if len(shape) == 2 and x.ndim > 2:  # without a matrix for each member of the stack
         left, right = left.movedim(-2, 0).flatten(1), right.movedim(-2, 0).flatten(1)
-    return (-left @ right.mH).sum_to_size(shape)
+    return (-for_products(left) @ for_products(right).mH).sum_to_size(shape).to(x.dtype)
 
 
 class _Solve(_Function):
@@ -56,7 +66,7 @@ class _Solve(_Function):
     def forward(
         a: Tensor | None, lu: Tensor, ipiv: Tensor, b: Tensor | None, trans: str, info: Tensor | None
     ) -> Tensor:
-        return substitute(lu, ipiv, b, trans, info)
+        return computed_from(substitute(lu, ipiv, b, trans, info), a, lu, b)
 
     @staticmethod
     def setup_context(ctx: Any, inputs: Any, output: Tensor) -> None:
@@ -71,16 +81,37 @@ class _Solve(_Function):
         of_a = _matrix_gradient(x, of_b, ctx.trans, lu.shape) if wants_a or wants_lu else None
         of_lu = None
         if wants_lu:  # A = P L U
-            permutation, lower, upper = torch.lu_unpack(lu, ipiv)
-            of_product = permutation.mT @ of_a
+            permutation, lower, upper = torch.lu_unpack(for_products(lu), ipiv)
+            of_product = permutation.mT @ for_products(of_a)
             of_lu = (of_product @ upper.mH).tril(-1) + (lower.mH @ of_product).triu()
+            of_lu = of_lu.to(lu.dtype)
         return of_a if wants_a else None, of_lu, None, of_b if wants_b else None, None, None
+
+
+class _Cofactors(_Function):
+    @staticmethod
+    def forward(a: Tensor, lu: Tensor, ipiv: Tensor) -> Any:
+        return computed_from(cofactors(lu, ipiv), a)
+
+    @staticmethod
+    def setup_context(ctx: Any, inputs: Any, output: Tensor) -> None:
+        ctx.save_for_backward(inputs[0])
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> Any:
+        wide = torch.promote_types(gradient.dtype, torch.float64)  # beyond TF32, and the tolerance of CUDA's SVD
+        _, pull_back = torch.func.vjp(lambda a: cofactors_from_svd(torch, a, a.detach()), ctx.saved_tensors[0].to(wide))
+        return pull_back(gradient.to(wide))[0].to(gradient.dtype), None, None
+
+
+def _cofactors(a: Tensor, lu: Tensor, ipiv: Tensor) -> Any:
+    return closed_form_cofactors(torch, a) if a.shape[-1] <= CLOSED_FORM_ORDER else _Cofactors.apply(a, lu, ipiv)
 
 
 class _Det(_Function):
     @staticmethod
     def forward(a: Tensor, lu: Tensor, ipiv: Tensor) -> Tensor:
-        return determinant(torch, lu, ipiv)
+        return computed_from(determinant(torch, lu, ipiv), a)
 
     @staticmethod
     def setup_context(ctx: Any, inputs: Any, output: Tensor) -> None:
@@ -88,16 +119,14 @@ class _Det(_Function):
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> Any:
-        a, lu, ipiv = ctx.saved_tensors
-        lu = lu + torch.diag_embed(pivot_lift(torch, lu))
-        scale = gradient * _Det.apply(a, lu, ipiv).conj()
-        return scale[..., None, None] * _Solve.apply(a, lu, ipiv, None, "C", None), None, None
+        return gradient[..., None, None] * _cofactors(*ctx.saved_tensors).conj(), None, None
 
 
 class _Slogdet(_Function):
     @staticmethod
     def forward(a: Tensor, lu: Tensor, ipiv: Tensor) -> tuple[Tensor, Tensor]:
-        return sign_and_logarithm(torch, lu, ipiv)
+        sign, logarithm = sign_and_logarithm(torch, lu, ipiv)
+        return computed_from(sign, a), computed_from(logarithm, a)
 
     @staticmethod
     def setup_context(ctx: Any, inputs: Any, output: tuple[Tensor, Tensor]) -> None:
@@ -113,7 +142,8 @@ class _Slogdet(_Function):
 class _Factor(_Function):
     @staticmethod
     def forward(a: Tensor) -> Any:
-        return factor(a)
+        lu, ipiv, info = factor(a)
+        return computed_from(lu, a), ipiv, info
 
     @staticmethod
     def setup_context(ctx: Any, inputs: Any, output: Any) -> None:
@@ -121,8 +151,9 @@ class _Factor(_Function):
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor, *unused: Tensor) -> Tensor:
-        permutation, lower, upper = torch.lu_unpack(*ctx.saved_tensors)
-        k = lower.shape[-1]
+        lu, ipiv = ctx.saved_tensors
+        permutation, lower, upper = torch.lu_unpack(for_products(lu), ipiv)
+        gradient, k = for_products(gradient), lower.shape[-1]
 
         def over_lower(x: Tensor) -> Tensor:
             return torch.linalg.solve_triangular(lower[..., :k, :].mH, x, upper=True)
@@ -136,19 +167,22 @@ class _Factor(_Function):
         of_upper = (gradient[..., :k, :k] - lower[..., k:, :].mH @ below).triu()
         inner = (lower[..., :k, :].mH @ of_lower).tril(-1) + (of_upper @ upper[..., :k].mH).triu()
         square = over_upper(over_lower(inner))
-        return permutation @ (torch.cat([square, right], -1) if k < upper.shape[-1] else torch.cat([square, below], -2))
+        whole = torch.cat([square, right], -1) if k < upper.shape[-1] else torch.cat([square, below], -2)
+        return (permutation @ whole).to(lu.dtype)
+
+
+def is_differentiated(x: Tensor) -> bool:
+    return (x.requires_grad and torch.is_grad_enabled()) or has_tangent(x)
 
 
 def _is_plain(x: Tensor) -> bool:
     """Whether neither autograd nor a transform follows x."""
-    if torch.compiler.is_compiling() or (x.requires_grad and torch.is_grad_enabled()):
-        return False
-    return torch.func.debug_unwrap(x) is x and unpack_dual(x).tangent is None
+    return not torch.compiler.is_compiling() and torch.func.debug_unwrap(x) is x and not is_differentiated(x)
 
 
 def solve(a: Array, b: Array | None, check: bool) -> Array:
     if check and b is not None and _is_plain(a) and _is_plain(b) and a.shape[:-2] == b.shape[:-2]:
-        return solve_and_check(a, b)
+        return computed_from(solve_and_check(a, b), a, b)
     lu, ipiv, info = factor(a.detach())
     return _Solve.apply(a, lu, ipiv, b, "N", info if check else None)
 
@@ -178,8 +212,16 @@ class _SolveWith(torch.autograd.Function):
     def forward(ctx: Any, solver: Callable[[Tensor, str], Tensor], a: Tensor | None, b: Tensor, trans: str) -> Tensor:
         x = solver(b, trans)
         ctx.save_for_backward(x)
+        ctx.save_for_forward(x)
         ctx.solver, ctx.a, ctx.trans = solver, a, trans
         return x
+
+    @staticmethod
+    def jvp(ctx: Any, _: None, of_a: Tensor | None, of_b: Tensor, *unused: None) -> Any:
+        if of_a is not None:
+            product = for_products(of_a if ctx.trans == "N" else of_a.mH) @ for_products(ctx.saved_tensors[0])
+            of_b = of_b - product.to(of_b.dtype)
+        return _SolveWith.apply(ctx.solver, ctx.a, of_b, ctx.trans)
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> Any:
@@ -188,10 +230,33 @@ class _SolveWith(torch.autograd.Function):
         return None, of_a, of_b, None
 
 
+def _refuse_tracing() -> None:
+    if is_tracing():
+        raise TypeError("a trace cannot hold this use of LU; it can hold lu_factor and lu_solve")
+
+
 def solve_with(solver: Callable[[Tensor, str], Tensor], a: Tensor | None, b: Tensor, trans: str) -> Array:
+    _refuse_tracing()
     if trans == "T":
         return _SolveWith.apply(solver, a, b.conj(), "C").conj().resolve_conj()
     return _SolveWith.apply(solver, a, b, trans)
+
+
+def tracked(a: Tensor) -> Tensor | None:
+    """What an LU keeps of its matrix for derivatives. A tangent needs a copy, since the matrix may change later."""
+    if has_tangent(a):
+        return a.clone()
+    return a if is_differentiated(a) else None
+
+
+def det_with_tangent(value: Tensor, a: Tensor) -> Array:
+    primal, tangent = unpack_dual(a)
+    return make_dual(value, (_cofactors(primal, *factor(primal)[:2]) * tangent).sum())
+
+
+def slogdet_with_tangent(sign: Tensor, logarithm: Tensor, a: Tensor, inverse: Tensor) -> tuple[Array, Array]:
+    trace = (inverse.mT * unpack_dual(a).tangent).sum()
+    return make_dual(sign, sign * (trace - trace.real)), make_dual(logarithm, trace.real)
 
 
 def is_row_major(x: Array, writable: bool) -> bool:
@@ -206,6 +271,7 @@ def refuse_transforms(x: Array) -> None:
 
 def row_major_copy(x: Array) -> Array:
     refuse_transforms(x)
+    _refuse_tracing()
     return x.new_empty(x.shape).copy_(x.detach())
 
 

@@ -1,16 +1,20 @@
-"""The operators getrf::factor, substitute and solve, which torch.compile and vmap see. They have no derivatives.
+"""The operators getrf::factor, substitute and so on, which compilers, tracers and vmap see. They have no derivatives.
 
 On a GPU they run on the current stream, with memory from PyTorch's allocator.
 """
 
+import functools
 from typing import Any
 
 import torch
 from torch import Tensor
+from torch.autograd import forward_ad
+from torch.fx.experimental.proxy_tensor import get_proxy_mode
 from torch.utils.dlpack import to_dlpack
 
 from . import _core
 from ._common import check_info, load_cublas, may_offload, share_factors
+from ._determinants import cofactors_at_any_rank, cofactors_from_inverse
 from ._progress import listener
 
 _library = torch.library.Library("getrf", "DEF")
@@ -19,6 +23,52 @@ _library.define("factor(Tensor a) -> (Tensor, Tensor, Tensor)")
 _library.define("substitute(Tensor lu, Tensor ipiv, Tensor? b, str trans, Tensor? info) -> Tensor")
 # Both, with the check, for stacks of one shape. It reads a batch only once.
 _library.define("solve(Tensor a, Tensor b) -> Tensor")
+_library.define("cofactors(Tensor lu, Tensor ipiv) -> Tensor")
+# A copy of x that refuses derivatives with respect to the operands.
+_library.define("traced(Tensor x, Tensor[] operands) -> Tensor")
+
+
+def is_tracing() -> bool:
+    """Whether a tracer records PyTorch's operators. It misses all other work, where torch.compile breaks its graph."""
+    return not torch.compiler.is_dynamo_compiling() and (torch.jit.is_tracing() or get_proxy_mode() is not None)
+
+
+def _may_hide_tangents() -> bool:
+    """torch.compile does not know which tensors have tangents."""
+    return bool(torch.compiler.is_dynamo_compiling() and forward_ad._current_level >= 0)
+
+
+def has_tangent(x: Tensor) -> bool:
+    if _may_hide_tangents():
+        return bool(torch.compiler.disable(has_tangent)(x))
+    return forward_ad.unpack_dual(x).tangent is not None
+
+
+def computed_from(x: Tensor, *operands: Tensor | None) -> Any:
+    """A trace keeps the operators but not our derivatives, so it must refuse those, or it would give zeros."""
+    if is_tracing() or _may_hide_tangents():
+        return traced(x, [operand for operand in operands if operand is not None])
+    return x
+
+
+def _may_round_products(is_cuda: bool) -> bool:
+    """Whether the program lets PyTorch multiply single-precision matrices in TF32 or a half precision."""
+    if torch.is_autocast_enabled("cuda" if is_cuda else "cpu"):
+        return True
+    try:
+        return bool(torch.get_float32_matmul_precision() != "highest")
+    except RuntimeError:  # it was set for one back end
+        return True
+
+
+# As torch.compiler.assume_constant_result does, without the seconds that it takes to import the compiler.
+_may_round_products._dynamo_marked_constant = True  # type: ignore[attr-defined]
+
+
+def for_products(x: Tensor) -> Tensor:
+    """In double, if PyTorch's products would lose some of its digits. Its switches are not ours to change."""
+    is_single = x.dtype in (torch.float32, torch.complex64)
+    return x.to(torch.promote_types(x.dtype, torch.float64)) if is_single and _may_round_products(x.is_cuda) else x
 
 
 def _queue(x: Tensor) -> "_core.Queue":
@@ -96,6 +146,32 @@ def _substitute(lu: Tensor, ipiv: Tensor, b: Tensor | None, trans: str, info: Te
     return x
 
 
+def _cofactors(lu: Tensor, ipiv: Tensor) -> Tensor:
+    def at_any_rank(members: Any) -> Any:
+        invert = functools.partial(_substitute, ipiv=ipiv[members], b=None, trans="N", info=None)
+        return cofactors_at_any_rank(torch, for_products(lu[members]), ipiv[members], invert).to(lu.dtype)
+
+    result, failed = cofactors_from_inverse(torch, lu, ipiv, _substitute(lu, ipiv, None, "N", None))
+    if _is_capturing(lu):  # a graph cannot branch
+        result = torch.where(failed[..., None, None], at_any_rank(...), result)
+    elif failed.any():
+        result[failed] = at_any_rank(failed)
+    return result.contiguous()
+
+
+class _Traced(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, *operands: Tensor) -> Any:
+        with torch._C._AutoDispatchBelowAutograd():
+            return traced(x, operands)
+
+    @staticmethod
+    def backward(ctx: Any, *unused: Tensor) -> Any:
+        raise NotImplementedError("a trace of getrf's calls lacks this derivative; trace the derivative itself")
+
+    jvp = backward
+
+
 def _factor_each(mapped: Any, axes: tuple[int], a: Tensor) -> tuple[Any, int]:
     return factor(a.movedim(axes[0], 0)), 0
 
@@ -123,16 +199,28 @@ def _substitute_each(
     return substitute(lu, ipiv, b, trans, info), 0
 
 
+def _cofactors_each(mapped: Any, axes: tuple[int, ...], *operands: Tensor) -> tuple[Tensor, int]:
+    return cofactors(*(x.movedim(axis, 0) for x, axis in zip(operands, axes, strict=True))), 0
+
+
 for _key in "CPU", "CUDA":
     _library.impl("factor", _factor, _key)
     _library.impl("substitute", _substitute, _key)
     _library.impl("solve", _solve, _key)
+    _library.impl("cofactors", _cofactors, _key)
+_library.impl("traced", lambda x, operands: x.clone(), "CompositeExplicitAutograd")
+_library.impl("traced", lambda x, operands: _Traced.apply(x, *operands), "Autograd")
 torch.library.register_fake("getrf::factor", lambda a: (_packed_like(a), *_pivots_and_info(a)), lib=_library)
 torch.library.register_fake("getrf::solve", lambda a, b: _packed_like(b), lib=_library)
 torch.library.register_fake("getrf::substitute", _substitute_output, lib=_library)
+torch.library.register_fake("getrf::cofactors", lambda lu, ipiv: lu.new_empty(lu.shape), lib=_library)
+torch.library.register_vmap("getrf::traced", lambda mapped, axes, *inputs: (traced(*inputs), axes[0]), lib=_library)
+torch.library.register_vmap("getrf::cofactors", _cofactors_each, lib=_library)
 torch.library.register_vmap("getrf::factor", _factor_each, lib=_library)
 torch.library.register_vmap("getrf::substitute", _substitute_each, lib=_library)
 
 factor = torch.ops.getrf.factor.default
 substitute = torch.ops.getrf.substitute.default
 solve_and_check = torch.ops.getrf.solve.default
+cofactors = torch.ops.getrf.cofactors.default
+traced: Any = torch.ops.getrf.traced.default

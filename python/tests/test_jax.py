@@ -18,7 +18,7 @@ def through_factors(trans):
 CASES = {
     "solve": (getrf.solve, (2, 1, 3, 3), (2, 3, 2)),
     "inv": (getrf.inv, (3, 3)),
-    "det": (getrf.det, (2, 3, 3)),
+    "det": (getrf.det, (2, 4, 4)),
     "slogdet": (getrf.slogdet, (2, 3, 3)),
     "lu_factor, tall": (lambda a: getrf.lu_factor(a)[0], (4, 2)),
     "lu_factor, wide": (lambda a: getrf.lu_factor(a)[0], (2, 2, 3)),
@@ -90,6 +90,56 @@ def test_several_devices(kind):
         assert getrf.solve(second, [1] * 6).device == getrf.LU(second).inv().device == devices[1]
     """
     python_output(source, JAX_NUM_CPU_DEVICES="2")
+
+
+def test_shard_map(kind):
+    if kind.device != "cpu":
+        pytest.skip("only the CPU can be split into devices")
+    source = """
+        import getrf, jax, numpy as np
+        from jax.sharding import PartitionSpec as P
+        mesh = jax.sharding.Mesh(jax.devices("cpu"), "x")
+
+        def check(function, a, b, specs):
+            def loss(w, a, b):
+                return (w * function(a, b)).sum()
+
+            def total(*operands):
+                return jax.lax.psum(loss(*operands), "x")
+
+            sharded = jax.shard_map(total, mesh=mesh, in_specs=(P(), *specs), out_specs=P())
+            results = [jax.jit(jax.value_and_grad(f, (0, 1, 2)))(1.0, a, b) for f in (sharded, loss)]
+            jax.tree.map(lambda x, y: np.testing.assert_allclose(x, y, atol=1e-12), *results)
+            return results[0][1][0]
+
+        assert check(lambda a, b: getrf.det(a), np.array([np.eye(2), 3 * np.eye(2)]), 0.0, (P("x"), P())) == 10
+        a, b = np.random.default_rng(0).random((2, 2, 4, 4))
+        for function in [
+            lambda a, b: getrf.det(a),
+            lambda a, b: jax.vmap(jax.grad(getrf.det))(a),
+            lambda a, b: getrf.slogdet(a)[1],
+            lambda a, b: getrf.inv(a),
+            lambda a, b: getrf.lu_factor(a)[0],
+        ]:
+            check(function, a, b, (P("x"), P()))
+        for function in getrf.solve, lambda a, b: getrf.lu_solve(getrf.lu_factor(a), b, "T"):
+            check(function, a, b[0], (P("x"), P()))
+            check(function, a[0], b, (P(), P("x")))
+    """
+    python_output(source, JAX_NUM_CPU_DEVICES="2")
+
+
+def test_under_vmap_the_gradient_of_det_still_branches(kind):
+    a = kind.array([regular(4, 4), np.eye(4, k=1)])
+    gradient = jax.jit(jax.vmap(jax.grad(getrf.det)))
+    assert_close(kind.values(gradient(a))[1], -np.eye(4, k=-3))
+    assert "stablehlo.case" in gradient.lower(a).as_text()
+
+
+def test_a_real_det_needs_no_implicit_promotion(kind):
+    a = kind.array(np.eye(4, k=1, dtype="float32"))
+    with jax.numpy_dtype_promotion("strict"), jax.numpy_rank_promotion("raise"):
+        assert_close(kind.values(jax.grad(getrf.det)(a)), -np.eye(4, k=-3, dtype="float32"))
 
 
 def test_without_64_bit_types(kind):

@@ -1,5 +1,6 @@
 """The factors object."""
 
+import functools
 import gc
 from concurrent.futures import ThreadPoolExecutor
 
@@ -126,10 +127,76 @@ def test_autograd(kind):
     torch = kind.module
     inputs = [kind.array(x).requires_grad_() for x in (regular(3, 3, dtype="complex128"), random(2, 3, 1))]
     for trans in "NTC":
-        assert torch.autograd.gradcheck(lambda a, b, trans=trans: getrf.LU(a).solve(b, trans), inputs)
+        assert torch.autograd.gradcheck(
+            lambda a, b, trans=trans: getrf.LU(a).solve(b, trans), inputs, check_forward_ad=True
+        )
     assert torch.autograd.gradgradcheck(lambda a, b: getrf.LU(a).solve(b), inputs, fast_mode=True)
-    with pytest.raises(NotImplementedError, match="LU.inv has no gradient"):
-        getrf.LU(inputs[0]).inv()
+    assert torch.autograd.gradcheck(lambda a: getrf.LU(a).inv(), inputs[:1], check_forward_ad=True)
+    with pytest.raises(NotImplementedError, match="LU.det has no gradient"):
+        getrf.LU(inputs[0]).det()
+
+
+@pytest.mark.filterwarnings("ignore:Dynamo")  # about its graph breaks
+@pytest.mark.parametrize("kind", kinds("torch"))
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_tangents(kind, dtype):
+    torch, forward_ad = kind.module, kind.module.autograd.forward_ad
+    with forward_ad.dual_level():
+        a = forward_ad.make_dual(kind.array(regular(4, 4, dtype=dtype)).T, kind.array(random(4, 4, dtype=dtype)))
+        b = forward_ad.make_dual(*kind.array(random(2, 4, 2, dtype=dtype)))
+        constant, changed = a.detach(), a.clone()
+        lu = getrf.LU(changed, refine=True, overwrite_a=True)
+        for actual, expected in [
+            *((lu.solve(b, trans), torch.linalg.solve(x, b)) for trans, x in enumerate([a, a.T, a.mH])),
+            (lu.solve(b.detach()), torch.linalg.solve(a, b.detach())),
+            (getrf.LU(constant).solve(b), torch.linalg.solve(constant, b)),
+            (torch.compile(getrf.LU(constant).solve, backend="eager")(b), torch.linalg.solve(constant, b)),
+            (lu.inv(), a.inverse()),
+            (lu.det(), a.det()),
+            *zip(lu.slogdet(), a.slogdet(), strict=True),
+        ]:
+            for parts in zip(forward_ad.unpack_dual(actual), forward_ad.unpack_dual(expected), strict=True):
+                assert_close(*(kind.values(part.clone()) for part in parts))
+        for call in lu.factors, lambda: lu.solve_with_bounds(constant), lambda: getrf.LU(constant).schur(a, a, a):
+            with pytest.raises(NotImplementedError, match="has no derivative"):
+                call()
+        singular = forward_ad.make_dual(kind.array(np.eye(4, k=1)), kind.array(np.ones((4, 4))))
+        lu = getrf.LU(singular)
+        singular *= 2
+        assert forward_ad.unpack_dual(lu.det()).tangent.item() == pytest.approx(-1)
+
+
+def tracer(torch, name):
+    if name == "jit":
+        return lambda function, x: torch.jit.trace(lambda y: function(y), x, check_trace=False)
+    return lambda function, x: torch.fx.experimental.proxy_tensor.make_fx(lambda y: function(y))(x)
+
+
+@pytest.mark.filterwarnings("ignore")  # the tracer's, about constants
+@pytest.mark.parametrize("kind", kinds("torch"))
+@pytest.mark.parametrize("name", ["make_fx", "jit"])
+def test_tracing(kind, name):
+    trace, a, b = tracer(kind.module, name), kind.array([[1.0, 2], [4, 3]]), kind.array([1.0, 2])
+    assert_close(kind.values(trace(getrf.LU(a).solve, 0 * b)(b)), [0.2, 0.4])
+    scaled = regular(2, 2, dtype="complex128") * [[1e3, 1e9], [1e-6, 1]]
+    lu = getrf.LU(kind.array(scaled), equilibrate=True)
+    for trans in "NTC":
+        traced = trace(functools.partial(lu.solve, trans=trans), 0 * b)
+        np.testing.assert_allclose(kind.values(traced(b)), kind.values(lu.solve(b, trans)), rtol=1e-13)
+    with pytest.raises(getrf.LinAlgError, match="pivot 1 of a"):
+        trace(getrf.LU(0 * a).solve, b)
+    refining, tracked = getrf.LU(a, refine=True), getrf.LU(a.clone().requires_grad_())
+    for function in [
+        lambda x: getrf.LU(x).det(),
+        lambda x: lu.inv(),
+        lambda x: lu.factors().lu,
+        lambda x: lu.schur(x, x, x),
+        refining.solve,
+        refining.solve_with_bounds,
+        tracked.solve,
+    ]:
+        with pytest.raises(TypeError, match="a trace cannot hold"):
+            trace(function, a)
 
 
 @pytest.mark.parametrize("kind", kinds("torch"))
