@@ -7,7 +7,7 @@
 
 #define GETRF_VERSION_MAJOR 0
 #define GETRF_VERSION_MINOR 2
-#define GETRF_VERSION_PATCH 0
+#define GETRF_VERSION_PATCH 1
 
 /* GETRF_ILP64 selects libgetrf64, whose symbols end in _64, so a program and a library of different widths cannot
  * link. The CMake package and the pkg-config file of that build define it. */

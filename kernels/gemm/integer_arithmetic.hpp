@@ -8,18 +8,8 @@
 #include <cmath>
 #include <type_traits>
 
+#include "kernels/common/host_device.hpp"
 #include "kernels/gemm/integer_moduli.hpp"
-
-#ifdef __CUDACC__
-#define GETRF_PORTABLE __host__ __device__ __forceinline__
-#define GETRF_UNROLL _Pragma("unroll")
-#else
-#define GETRF_PORTABLE inline
-#endif
-#ifndef __CUDA_ARCH__
-#undef GETRF_UNROLL
-#define GETRF_UNROLL
-#endif
 
 namespace getrf::kernels::integer {
 
@@ -44,7 +34,7 @@ struct alignas(Parts * sizeof(R)) Entry {
 
 /// `sum` plus the products of the bytes of two words.
 template <class Byte>
-GETRF_PORTABLE int add_byte_products(unsigned x, unsigned y, int sum) {
+GETRF_HOST_DEVICE int add_byte_products(unsigned x, unsigned y, int sum) {
 #ifdef __CUDA_ARCH__
   using Word = std::conditional_t<std::is_signed_v<Byte>, int, unsigned>;
   return __dp4a(static_cast<Word>(x), static_cast<Word>(y), static_cast<Word>(sum));
@@ -55,7 +45,7 @@ GETRF_PORTABLE int add_byte_products(unsigned x, unsigned y, int sum) {
 }
 
 /// x mod p, for 0 <= x < 2^22.
-GETRF_PORTABLE int reduce_small(int x, Modulus m) {
+GETRF_HOST_DEVICE int reduce_small(int x, Modulus m) {
 #ifdef __CUDA_ARCH__
   // Its bits are those of a subnormal float, and floats multiply several times faster than integers.
   int remainder;
@@ -69,7 +59,7 @@ GETRF_PORTABLE int reduce_small(int x, Modulus m) {
 }
 
 /// x mod p, for x >= 0.
-GETRF_PORTABLE int reduce(int x, Modulus m) {
+GETRF_HOST_DEVICE int reduce(int x, Modulus m) {
   return reduce_small(add_byte_products<std::uint8_t>(x, m.byte_weights, 0), m);
 }
 
@@ -83,7 +73,7 @@ class Rounded {
   static constexpr double largest = M::single ? 0x1.fp30 : 0x1.fp62;
 
   Rounded() = default;
-  GETRF_PORTABLE Rounded(Entry<R, Parts> x, double balance, double factor) {
+  GETRF_HOST_DEVICE Rounded(Entry<R, Parts> x, double balance, double factor) {
     constexpr std::uint64_t top_bits = 0x8080808080808080;
     GETRF_UNROLL
     for (int part = 0; part < Parts; ++part) {
@@ -94,7 +84,7 @@ class Rounded {
   }
 
   /// The residue in plane l * Parts + which, after `offset` is added.
-  [[nodiscard]] GETRF_PORTABLE int residue(const M& m, int l, int which, int offset = 0) const {
+  [[nodiscard]] GETRF_HOST_DEVICE int residue(const M& m, int l, int which, int offset = 0) const {
     // The multiple of p keeps the sum positive.
     int sum[2] = {(m.modulus[l].p << 13) + offset, 0};
     GETRF_UNROLL
@@ -112,7 +102,7 @@ class Rounded {
 
 /// c minus the product whose residues are `residue(plane)`, by the Chinese remainder theorem.
 template <class R, int Parts, class Residue>
-GETRF_PORTABLE Entry<R, Parts> subtract(Entry<R, Parts> c, const Moduli<R, Parts>& m, Residue residue, double unit) {
+GETRF_HOST_DEVICE Entry<R, Parts> subtract(Entry<R, Parts> c, const Moduli<R, Parts>& m, Residue residue, double unit) {
   using M = Moduli<R, Parts>;
   double sum[Parts][M::digits] = {};
   GETRF_UNROLL

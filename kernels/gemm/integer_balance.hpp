@@ -13,12 +13,12 @@ namespace getrf::kernels::integer {
 
 inline constexpr int most_sampled = 512;
 
-GETRF_PORTABLE int sampled_vectors(int64_t vectors) {
+GETRF_HOST_DEVICE int sampled_vectors(int64_t vectors) {
   return vectors < most_sampled ? static_cast<int>(vectors) : most_sampled;
 }
 
 /// The sample is 16 evenly spaced runs.
-GETRF_PORTABLE int64_t sampled_vector(int s, int64_t vectors) {
+GETRF_HOST_DEVICE int64_t sampled_vector(int s, int64_t vectors) {
   return vectors <= most_sampled ? s : s / 32 * ((vectors - 32) / 15) + s % 32;
 }
 
@@ -31,7 +31,7 @@ class Exponents {
  public:
   /// `at(h)` is an entry of the vector, which has k.
   template <class At>
-  GETRF_PORTABLE Exponents(At at, int k) {
+  GETRF_HOST_DEVICE Exponents(At at, int k) {
     decltype(at(0)) entries[taken];
     GETRF_UNROLL
     for (int i = 0; i < taken; ++i) entries[i] = at(i * k / taken);
@@ -48,7 +48,7 @@ class Exponents {
 
   /// A power of two near the inverse of their geometric mean, or 0 if there are none. The rounding is relative to
   /// another vector's, so that a scaling of the inner index changes all weights by one factor.
-  [[nodiscard]] GETRF_PORTABLE double weight(const Exponents& reference) const {
+  [[nodiscard]] GETRF_HOST_DEVICE double weight(const Exponents& reference) const {
     if (count_ == 0) return 0;
     const int offset = reference.mean() - reference.last_ * taken;
     return std::ldexp(1.0, bias - ((mean() - offset) >> taken_bits));
@@ -56,7 +56,7 @@ class Exponents {
 
  private:
   /// In units of 1 / taken.
-  [[nodiscard]] GETRF_PORTABLE int mean() const { return count_ == 0 ? 0 : sum_ * taken / count_; }
+  [[nodiscard]] GETRF_HOST_DEVICE int mean() const { return count_ == 0 ? 0 : sum_ * taken / count_; }
 
   int sum_ = 0;
   int count_ = 0;
@@ -64,14 +64,14 @@ class Exponents {
 };
 
 template <class R, int Parts>
-GETRF_PORTABLE double add_magnitude(double sum, Entry<R, Parts> x, double weight) {
+GETRF_HOST_DEVICE double add_magnitude(double sum, Entry<R, Parts> x, double weight) {
   for (const double part : x.part) sum = std::fma(std::fabs(part), weight, sum);
   return sum;
 }
 
 /// Whether `sums[lane]` is the median of the partial sums above 0. That is the size of an inner index: unlike their
 /// total, it does not follow a few vectors whose weights were misjudged.
-GETRF_PORTABLE bool is_median(const double* sums, int lane) {
+GETRF_HOST_DEVICE bool is_median(const double* sums, int lane) {
   int positive = 0;
   int below = 0;
   for (int i = 0; i < partial_sums; ++i) {
@@ -82,13 +82,13 @@ GETRF_PORTABLE bool is_median(const double* sums, int lane) {
 }
 
 /// The factor for a column of A, given its size and that of the row of B. Either may be 0.
-GETRF_PORTABLE double balance(double a_size, double b_size) {
+GETRF_HOST_DEVICE double balance(double a_size, double b_size) {
   const double ratio = b_size / a_size;
   return ratio > 0x1p-1000 && ratio < 0x1p1000 ? std::ldexp(1.0, (std::ilogb(ratio) + 1) >> 1) : 1;
 }
 
 /// The same without a look at B. The columns of A come out alike, and B takes all that they differed by.
-GETRF_PORTABLE double balance(double a_size) {
+GETRF_HOST_DEVICE double balance(double a_size) {
   const double ratio = 1 / a_size;
   return ratio > 0x1p-500 && ratio < 0x1p500 ? std::ldexp(1.0, std::ilogb(ratio)) : 1;
 }

@@ -31,7 +31,7 @@ struct Survey {
   unsigned parts;    ///< a bit for each that is not zero throughout
 
   template <class R, int Parts>
-  GETRF_PORTABLE void add(Entry<R, Parts> x, double balance) {
+  GETRF_HOST_DEVICE void add(Entry<R, Parts> x, double balance) {
     GETRF_UNROLL
     for (int part = 0; part < Parts; ++part) {
       const double y = std::fabs(x.part[part] * balance);
@@ -43,7 +43,7 @@ struct Survey {
     }
   }
 
-  GETRF_PORTABLE void operator+=(const Survey& other) {
+  GETRF_HOST_DEVICE void operator+=(const Survey& other) {
     squares += other.squares;
     coarsest_bit = std::max(coarsest_bit, other.coarsest_bit);
     parts |= other.parts;
@@ -60,7 +60,7 @@ struct Sample {
 
   /// Of index h's first byte, or -1 if it has none.
   template <int Parts>
-  [[nodiscard]] GETRF_PORTABLE int position(int h) const {
+  [[nodiscard]] GETRF_HOST_DEVICE int position(int h) const {
     const int first = (h / slice * run + h % slice) * Parts;
     return h % slice < run && first < depth ? first : -1;
   }
@@ -122,7 +122,7 @@ struct Scale {
   unsigned parts;  ///< as in its survey, or `refused`
 };
 
-GETRF_PORTABLE Scale make_scale(const Survey& survey, const Rule& rule) {
+GETRF_HOST_DEVICE Scale make_scale(const Survey& survey, const Rule& rule) {
   constexpr double least_squares = 0x1p-800;  // those that underflow are lost in a sum of this size
   constexpr double most_squares = 0x1p800;    // with more, a product might overflow
   if (survey.parts == 0) return {0, 0, 0, 0};
@@ -137,19 +137,19 @@ GETRF_PORTABLE Scale make_scale(const Survey& survey, const Rule& rule) {
 
 /// The byte of a plane of magnitudes, rounded down.
 template <class R, int Parts>
-GETRF_PORTABLE int magnitude(Entry<R, Parts> x, int byte, bool swapped, double balance, double factor, double gain) {
+GETRF_HOST_DEVICE int magnitude(Entry<R, Parts> x, int byte, bool swapped, double balance, double factor, double gain) {
   const R part = (byte == 1) == swapped ? x.part[0] : x.part[Parts - 1];
   return static_cast<int>(std::fmin(std::fabs(part * balance * factor) * gain, double{largest_magnitude}));
 }
 
 /// Turns a sum of products of magnitudes into a byte.
-GETRF_PORTABLE int lower_bound(int sum, int shift) {
+GETRF_HOST_DEVICE int lower_bound(int sum, int shift) {
   return sum >> shift < largest_bound ? sum >> shift : largest_bound;
 }
 
 /// Whether the guard accepts one part of an entry of C, given that byte. `c()` is the part, and is seldom needed.
 template <class Part>
-GETRF_PORTABLE bool accepts(int part, int bound, const Scale& row, const Scale& column, const Rule& rule, Part c) {
+GETRF_HOST_DEVICE bool accepts(int part, int bound, const Scale& row, const Scale& column, const Rule& rule, Part c) {
   const int shortfall = row.need + column.need - bound;
   if (shortfall <= 0) return true;
   if (((row.parts | column.parts) & Scale::refused) != 0) return false;

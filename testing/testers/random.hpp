@@ -4,11 +4,7 @@
 #include <cstdint>
 #include <numbers>
 
-#ifdef __CUDACC__
-#define GETRF_HOST_DEVICE __host__ __device__
-#else
-#define GETRF_HOST_DEVICE
-#endif
+#include "kernels/common/host_device.hpp"
 
 namespace getrf::testers {
 
@@ -16,7 +12,7 @@ namespace getrf::testers {
 enum class Seed : uint8_t { matrix, right_side, probe, spectrum, left_basis, right_basis };
 
 /// Output number `counter` of SplitMix64.
-GETRF_HOST_DEVICE inline uint64_t mix(uint64_t key, int64_t counter) {
+GETRF_HOST_DEVICE uint64_t mix(uint64_t key, int64_t counter) {
   uint64_t bits = key + (static_cast<uint64_t>(counter) + 1) * 0x9e3779b97f4a7c15U;
   bits = (bits ^ (bits >> 30U)) * 0xbf58476d1ce4e5b9U;
   bits = (bits ^ (bits >> 27U)) * 0x94d049bb133111ebU;
