@@ -14,8 +14,8 @@ __device__ bool is_finite(T x) {
 
 /// For columns first, first + step, ... before `end`, or those that `order` lists there. One thread or a warp calls it.
 template <class T, int Lanes>
-__device__ __noinline__ void rescale_columns(const Batch& batch, int64_t index, int first, int end, int step,
-                                             const int* order = nullptr) {
+__device__ void rescale_columns(const Batch& batch, int64_t index, int first, int end, int step,
+                                const int* order = nullptr) {
   using R = Magnitude<T>;
   const MemberOf<T> p = member_of<T>(batch, index);  // which the caller need not keep in registers
   const int lane = threadIdx.x % Lanes;
@@ -59,15 +59,22 @@ __device__ __noinline__ void rescale_columns(const Batch& batch, int64_t index, 
   }
 }
 
+/// In this thread's share of the diagonal. Asked before the solve, it finds the pivots in the cache.
+template <class T>
+__device__ bool sees_unsafe_pivot(const MemberOf<T>& p) {
+  bool unsafe = false;
+#pragma unroll 1
+  for (int i = threadIdx.x; i < p.n; i += blockDim.x) unsafe |= !has_safe_reciprocal(T(p.a[i + i * p.lda]));
+  return unsafe;
+}
+
 /// After a block has stored its columns of an inverse, of which number j starts with top(j).
 template <class T, class Top>
-__device__ void rescale_in_block(const Batch& batch, int64_t index, const MemberOf<T>& p, int first, int columns,
+__device__ void rescale_in_block(const Batch& batch, int64_t index, bool unsafe_pivot, int first, int columns,
                                  const int* order, Top top) {
-  bool suspect = false;
+  bool suspect = unsafe_pivot;
 #pragma unroll 1
-  for (int i = threadIdx.x; i < p.n; i += blockDim.x) {
-    suspect |= !has_safe_reciprocal(T(p.a[i + i * p.lda])) || (i < columns && !is_finite(top(i)));
-  }
+  for (int j = threadIdx.x; j < columns; j += blockDim.x) suspect |= !is_finite(top(j));
   if (__syncthreads_or(suspect)) {
     rescale_columns<T, warp_size>(batch, index, first + this_warp(), first + columns, block_warps(), order);
   }

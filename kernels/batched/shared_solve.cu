@@ -19,13 +19,12 @@ constexpr size_t shared_bytes(int n, int columns) {
   return ceil_div(n, W) * W * sizeof(int) + BlockRow<T, W>::shared_bytes(columns, column_length<T>(n));
 }
 
-template <class T>
+template <class T, bool inverting>
 class SharedColumns {
  public:
   __device__ SharedColumns(const Batch& batch, const MemberOf<T>& p, int first, int columns)
       : batch_(batch),
         p_(p),
-        inverting_(batch.routine == Batch::Routine::getri),
         first_(first),
         columns_(columns),
         ld_(column_length<T>(p.n)),
@@ -35,32 +34,35 @@ class SharedColumns {
         warp_(this_warp()) {}
 
   __device__ void solve(int64_t index) const {
+    const bool unsafe_pivot = inverting && sees_unsafe_pivot<T>(p_);
     find_sources();
-    inverting_ ? load_identity() : load();
-    Operator<T> a(p_, batch_.transposed);
+    inverting ? load_identity() : load();
+    Operator<T> a(p_, transposed());
 #pragma unroll 1
     for (int pass = 0; pass < 2; ++pass) {
       // The identity's columns are zero above their diagonal, and stay so in the first sweep.
-      const int zeros = inverting_ && pass == 0 ? first_ : BlockRow<T, W>::no_zeros;
-      top_.sweep(a, max(0, zeros) / W * W, p_.n, columns_, (pass == 0) != batch_.transposed, zeros);
+      const int zeros = inverting && pass == 0 ? first_ : BlockRow<T, W>::no_zeros;
+      top_.sweep(a, max(0, zeros) / W * W, p_.n, columns_, (pass == 0) != transposed(), zeros);
       if (pass == 1) break;
       // With rows and columns in reverse order, an upper triangle is a lower one.
       a = a.reversed(p_.n);
       reverse_rows();
     }
     store();
-    if (inverting_)
-      rescale_in_block<T>(batch_, index, p_, first_, columns_, sources_, [&](int j) { return x_[p_.n - 1 + j * ld_]; });
+    if (inverting)
+      rescale_in_block<T>(batch_, index, unsafe_pivot, first_, columns_, sources_,
+                          [&](int j) { return x_[p_.n - 1 + j * ld_]; });
   }
 
  private:
+  __device__ bool transposed() const { return !inverting && batch_.transposed; }
+
   /// Row i of P B is row sources_[i] of B, and column i of inv(L U) is column sources_[i] of inv(A).
   __device__ void find_sources() const {
     int* const pivots = reinterpret_cast<int*>(x_);
     for (int i = threadIdx.x; i < p_.n; i += blockDim.x) pivots[i] = static_cast<int>(p_.ipiv[i]) - 1;
     __syncthreads();
-    for (int i = (inverting_ ? first_ : 0) + threadIdx.x; i < (inverting_ ? first_ + columns_ : p_.n);
-         i += blockDim.x) {
+    for (int i = (inverting ? first_ : 0) + threadIdx.x; i < (inverting ? first_ + columns_ : p_.n); i += blockDim.x) {
       int source = i;
 #pragma unroll 8
       for (int s = p_.n - 1; s >= 0; --s) source = after_exchange(source, s, pivots[s]);
@@ -105,18 +107,17 @@ class SharedColumns {
 
   __device__ void store() const {
     for (int i = this_lane(); i < p_.n; i += warp_size) {
-      Stored<T>* const row = p_.b + (batch_.transposed ? sources_[i] : i);
+      Stored<T>* const row = p_.b + (transposed() ? sources_[i] : i);
 #pragma unroll 4
       for (int j = warp_; j < columns_; j += block_warps()) {
-        const int column = inverting_ ? sources_[first_ + j] : first_ + j;
-        row[column * p_.ldb] = conjugate_if(batch_.conjugated, x_[p_.n - 1 - i + j * ld_]);
+        const int column = inverting ? sources_[first_ + j] : first_ + j;
+        row[column * p_.ldb] = conjugate_if(!inverting && batch_.conjugated, x_[p_.n - 1 - i + j * ld_]);
       }
     }
   }
 
   const Batch& batch_;
   const MemberOf<T>& p_;
-  bool inverting_;
   int first_;
   int columns_;
   int ld_;
@@ -126,7 +127,8 @@ class SharedColumns {
   int warp_;
 };
 
-template <class T>
+/// The inverse has its own kernel, so that neither it nor a solve gives registers to the other's branches.
+template <class T, bool inverting>
 __global__ __launch_bounds__(most_member_threads, 1) void solve_shared(const __grid_constant__ Batch batch,
                                                                        int64_t first_block, int parts, int chunk) {
   const Task task(first_block + blockIdx.x, parts);
@@ -134,7 +136,7 @@ __global__ __launch_bounds__(most_member_threads, 1) void solve_shared(const __g
   const int first = task.part * chunk;
   const int columns = min(chunk, p.nrhs - first);
   if (!check_in_block<T>(batch, task.member, p, task.part == 0) || columns <= 0) return;
-  SharedColumns<T>(batch, p, first, columns).solve(task.member);
+  SharedColumns<T, inverting>(batch, p, first, columns).solve(task.member);
 }
 
 /// A multiple of 8.
@@ -170,7 +172,9 @@ cudaError_t solve_in_shared_memory(const Queue& queue, const Batch& batch, const
   const int tiles = ceil_div(n, warp_size) * chunk / 8;
   const int warps =
       std::clamp<int>(most_member_threads / warp_size / held, ceil_div(chunk, warp_size), std::max(4, tiles));
-  return launch_batch(queue, {batch.count * parts, warps * warp_size, bytes}, solve_shared<E>, batch, parts, chunk);
+  return launch_batch(queue, {batch.count * parts, warps * warp_size, bytes},
+                      batch.routine == Batch::Routine::getri ? solve_shared<E, true> : solve_shared<E, false>, batch,
+                      parts, chunk);
 }
 
 #define INSTANTIATE(T)                                                  \

@@ -123,6 +123,7 @@ __global__ __launch_bounds__(most_member_threads, 1) void solve_chunk(const __gr
   const int first = task.part * chunk;
   const int columns = min(chunk, p.nrhs - first);
   if (!check_in_block<T>(batch, task.member, p, task.part == 0) || columns <= 0) return;
+  const bool unsafe_pivot = batch.routine == Batch::Routine::getri && sees_unsafe_pivot<T>(p);
   Stored<T>* const b = p.b + first * p.ldb;
   // A^H X = B is A^T conj(X) = conj(B).
   const auto conjugate = [](int, int, const Stored<T>* x) { return conjugate_if(true, T(*x)); };
@@ -138,7 +139,8 @@ __global__ __launch_bounds__(most_member_threads, 1) void solve_chunk(const __gr
   if (batch.transposed) exchange_rows<T, together>(p, true, b, columns, this_warp(), block_warps());
   if (batch.conjugated) assign<T>(p, b, columns, conjugate);
   if (batch.routine == Batch::Routine::getri) {
-    rescale_in_block<T>(batch, task.member, p, first, columns, nullptr, [&](int j) { return T(b[j * p.ldb]); });
+    rescale_in_block<T>(batch, task.member, unsafe_pivot, first, columns, nullptr,
+                        [&](int j) { return T(b[j * p.ldb]); });
   }
 }
 
