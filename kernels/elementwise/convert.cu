@@ -47,7 +47,9 @@ struct StoreScaled {
     To& target = to.data[i + j * to.ld];
     const To old = add ? target : To{};
     const auto part = [&](R from, auto before) {
-      const R scaled = (row > 1) != (column > 1) ? from * (row * column) : from * row * column;
+      const R scaled = (row > 1) != (column > 1) ? from * (row * column)
+                       : column > row            ? from * column * row
+                                                 : from * row * column;
       return static_cast<decltype(before)>(add ? before + scaled : scaled);
     };
     if constexpr (std::is_floating_point_v<To>) {

@@ -21,7 +21,8 @@ double modulus(T x) {
 }
 
 /// to = diag(rows) from diag(columns), computed in T. Null stands for ones. Factors on opposite sides of 1 are
-/// multiplied first, so that nothing leaves the range on its way back into it.
+/// multiplied first, so that nothing leaves the range on its way back into it. Otherwise the larger goes first, so that
+/// a subnormal entry is raised before it is rounded.
 template <class T>
 struct Scales {
   const Real<T>* rows = nullptr;

@@ -54,7 +54,8 @@ void convert(Scales<T> scales, View<const From> from, View<To> to) {
     if (scales.rows == nullptr) return store([&](int64_t i) { return T(from(i, j)) * column; });
     store([&](int64_t i) {
       const Real<T> row = scales.rows[i];
-      return (row > 1) != (column > 1) ? T(from(i, j)) * (row * column) : T(from(i, j)) * row * column;
+      if ((row > 1) != (column > 1)) return T(from(i, j)) * (row * column);
+      return column > row ? T(from(i, j)) * column * row : T(from(i, j)) * row * column;
     });
   });
 }

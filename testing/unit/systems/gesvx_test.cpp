@@ -60,6 +60,30 @@ TEST_P(Gesvx, BoundsTheErrorOfASolutionThatUnderflows) {
   }
 }
 
+TEST_P(Gesvx, EquilibrationKeepsTheDigitsOfASubnormalRightSide) {
+  constexpr double subnormal = 1e-320;
+  const long double determinant = 0.7 * 0.9e-20L - 0.3e-20L * 1.7e-3;
+  const auto exact = static_cast<double>(-1.7e-3 / determinant * subnormal);
+  a = from_rows({{0.7, 0.3e-20}, {1.7e-3, 0.9e-20}});
+  b = from_rows({{subnormal}, {0}});
+  ASSERT_EQ(gesvx('E', 'N'), 0);
+  EXPECT_NEAR(x(1, 0).real() / exact, 1, 1e-14);
+  EXPECT_GE(ferr, std::abs(x(1, 0).real() / exact - 1));
+}
+
+TEST_P(Gesvx, KeepsAComplexStep) {
+  for (const char fact : {'N', 'E'}) {
+    for (const double step : {1e-10, 1e-30, 1e-290}) {
+      a = from_rows({{2e-6, 1e-6}, {1, 3}});
+      a(1, 0) += Scalar(0, step);
+      b = from_rows({{3e-6}, {4}});
+      ASSERT_EQ(gesvx(fact, 'N'), 0);
+      EXPECT_NEAR(x(0, 0).imag() / step, 0.2, 1e-14) << fact << step;
+      EXPECT_NEAR(x(1, 0).imag() / step, -0.4, 1e-14) << fact << step;
+    }
+  }
+}
+
 TEST_P(Gesvx, LeavesTheScaledOperandsOnEveryRoute) {
   constexpr Int n = 120;
   const Matrix original = with_graded_rows(transposed(with_graded_rows(random(n, n), 1)), 2);
