@@ -30,6 +30,7 @@ getrf_add_layer(lu
     solve/norms.cpp
     solve/refine.cpp
     solve/residual.cpp
+    solve/small_parts.cpp
     solve/sweeps.cpp
     solve/system.cpp
 )

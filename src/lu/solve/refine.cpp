@@ -8,6 +8,7 @@
 #include "lu/products.hpp"
 #include "lu/solve/gmres.hpp"
 #include "lu/solve/residual.hpp"
+#include "lu/solve/small_parts.hpp"
 
 namespace getrf::lu {
 namespace {
@@ -52,7 +53,7 @@ class Refiner {
         if (next == Next::step) sizes[j] = columns_[j].residual;
         if (next == Next::gmres) stalled.push_back(j);
       }
-      if (std::ranges::all_of(columns_, &Column::done)) return true;
+      if (std::ranges::all_of(columns_, &Column::done)) return refine_small_parts();
       if (std::ssize(stalled) > std::min<int64_t>(tuning::gmres_columns, steps_left)) return false;
       const bool any_step = largest_of(sizes) != 0;
       // X += inv(L U) R
@@ -86,7 +87,39 @@ class Refiner {
       allow_for_negligible_entries();
     }
     if (system_.is_single() && problem_.may_use_gmres) run_gmres(0, most_steps_in_single);
+    measure_small_parts();
     return true;
+  }
+
+  /// Empty where they need no test of their own: factors in T keep the small part of a complex number.
+  std::vector<double> measure_small_parts() {
+    if constexpr (is_complex<T> && has_lower_precision<T>) {
+      if (system_.is_single() && problem_.needs_small_parts)
+        return errors_of_parts(group_, workspace_, system_, problem_, options_);
+    }
+    return {};
+  }
+
+  /// Goes on from a solution whose moduli have converged. A small part can lag behind, or be lost in single precision.
+  bool refine_small_parts() {
+    std::vector<double> before(columns_.size(), std::numeric_limits<double>::infinity());
+    while (true) {
+      const std::vector<double> errors = measure_small_parts();
+      std::vector<Real<T>> sizes(columns_.size());
+      for (size_t j = 0; j < errors.size(); ++j) {
+        if (errors[j] > tolerance_ && errors[j] <= before[j] / 2 && problem_.steps < most_steps_in_single) {
+          sizes[j] = columns_[j].residual;
+        } else if (errors[j] > 4 * tolerance_) {  // even an ordinary part has only a share of its row's denominator
+          return false;
+        }
+      }
+      if (largest_of(sizes) == 0) return true;
+      before = errors;
+      add_correction(group_, workspace_, problem_.op, system_, problem_.r, sizes, problem_.x, options_);
+      ++problem_.steps;
+      measure();
+      if (!(largest_of(problem_.errors) <= tolerance_)) return false;
+    }
   }
 
   void solve_from_zero() {
@@ -198,6 +231,7 @@ bool approximates_inverse(DeviceGroup& group, Workspace& workspace, const System
   const Scratch scratch(workspace);
   Refinement<T> trial(workspace.device[0], Op::none, system.a.n, 1, BackwardError::combined);
   trial.may_use_gmres = false;
+  trial.needs_small_parts = false;
   if (!workspace.counting) {
     // An irregular vector has a part in every direction. A caller's own may miss those in which the factors are wrong.
     std::minstd_rand random;  // NOLINT(cert-msc32-c,cert-msc51-cpp): the decision must repeat

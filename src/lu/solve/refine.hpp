@@ -29,6 +29,7 @@ struct Refinement {
   View<T> x;
   bool has_guess = false;  ///< in X
   bool may_use_gmres = true;
+  bool needs_small_parts = true;  ///< of complex entries, each as accurate as from factors in T
 
   // The results besides X.
   View<T> r;        ///< B - op(A) X

@@ -15,7 +15,7 @@ struct ResidualOperands {
   View<Real<T>> w;
 
   [[nodiscard]] ResidualOperands like_these(Arena& arena) const {
-    return {arena.take_matrix<T>(x.m, x.n), arena.take_matrix<T>(r.m, r.n), arena.take_matrix<Real<T>>(x.m, w.n)};
+    return {arena.take_matrix<T>(x.m, x.n), arena.take_matrix<T>(r.m, r.n), arena.take_matrix<Real<T>>(r.m, w.n)};
   }
   void copy_results(Stream& stream, const ResidualOperands& to) const {
     stream.copy(r, to.r);
@@ -81,7 +81,7 @@ void subtract_product(DeviceGroup& group, Workspace& workspace, Op op, const Dis
   const bool fused = x.n <= (w.empty() ? 1 : tuning::residual_fused_columns);
   const int64_t width = std::clamp<int64_t>(tuning::staging_bytes / (a.m * int64_t{sizeof(R)}), 1, a.n);
   const int64_t depth = op == Op::none ? a.layout.run_length(0, a.n) : a.m;
-  const Products<T> products(group, workspace, options, {a.n, fused ? 0 : x.n, depth, op}, Multiplying::update);
+  const Products<T> products(group, workspace, options, {r.m, fused ? 0 : x.n, depth, op}, Multiplying::update);
   const Products<R> real_products(group, workspace, options, {}, Multiplying::update);
   visit_devices<T>(group, workspace, a.layout.owners, {x, r, w}, [&](int device, const ResidualOperands<T>& here) {
     const View<R> abs_x = workspace.device[device].take_matrix<R>(x.m, fused ? 0 : w.n);

@@ -190,5 +190,132 @@ TEST_P(Mixed, ProgressNeverFallsAcrossAFallback) {
 
 RUN_ACROSS(modes, Mixed, one_of_each_kind, [](const Variant& v) { return !v.precision->single; });
 
+class SmallParts : public Mixed {
+ protected:
+  /// The real parts of `a`, and `step` times its imaginary parts.
+  static Matrix stepped(Matrix a, double step, Scalar phase = 1) {
+    for (Scalar& entry : a.elements) entry = phase * Scalar(entry.real(), step * entry.imag());
+    return a;
+  }
+
+  /// With these singular values, and random imaginary parts.
+  Matrix conditioned(Int n, double condition) {
+    Matrix a = random(n, n);
+    const Matrix real = with_singular_values(precision_named('d'), geometric(n, condition));
+    for (size_t i = 0; i < a.elements.size(); ++i) a.elements[i].real(real.elements[i].real());
+    return a;
+  }
+
+  /// The backward error of each part of each row, against that part's own terms.
+  static double error_of_parts(char trans, const Matrix& a, const Matrix& x, const Matrix& b) {
+    using Wide = std::complex<long double>;
+    const auto unsigned_parts = [](Scalar z) { return Wide(std::abs(z.real()), std::abs(z.imag())); };
+    long double error = 0;
+    for (Int k = 0; k < b.n; ++k) {
+      for (Int i = 0; i < a.n; ++i) {
+        Wide residual = b(i, k);
+        Wide bound = unsigned_parts(b(i, k));
+        for (Int j = 0; j < a.n; ++j) {
+          const Scalar entry = trans == 'N' ? a(i, j) : trans == 'T' ? a(j, i) : std::conj(a(j, i));
+          residual -= Wide(entry) * Wide(x(j, k));
+          const Wide size = unsigned_parts(entry);
+          const Wide factor = unsigned_parts(x(j, k));
+          bound += size.real() * factor + size.imag() * Wide(factor.imag(), factor.real());
+        }
+        if (std::isnan(std::abs(residual))) return not_a_number;
+        if (residual.real() != 0) error = std::max(error, std::abs(residual.real()) / bound.real());
+        if (residual.imag() != 0) error = std::max(error, std::abs(residual.imag()) / bound.imag());
+      }
+    }
+    return static_cast<double>(error);
+  }
+
+  static constexpr std::array steps{1e-5, 1e-10, 1e-20, 1e-30, 1e-40, 1e-50, 1e-300};
+  static constexpr Scalar i{0, 1};
+  static constexpr double tolerance = 16 * 0x1p-53;
+};
+
+// The real parts are exact at once, so that the moduli ask for no step.
+TEST_P(SmallParts, SurviveBesideAnExactLargePart) {
+  for (const double step : {1e-10, 1e-20, 1e-60, 1e-300}) {
+    for (const bool in_a : {true, false}) {
+      Matrix a = from_rows({{2, 1}, {1, 3}});
+      Matrix b = from_rows({{3}, {4}});
+      (in_a ? a : b)(0, 0) += (in_a ? step : -step) * i;
+      const Matrix x = mixed(a, b, in_a ? Place::host : Place::device);
+      EXPECT_NEAR(x(0, 0).imag() / step, -0.6, 1e-15) << step;
+      EXPECT_NEAR(x(1, 0).imag() / step, 0.2, 1e-15) << step;
+    }
+  }
+}
+
+TEST_P(SmallParts, AreAccurateInAOrBWhicheverPartIsSmall) {
+  constexpr Int n = 12;
+  // The second needs GMRES.
+  for (const auto& [condition, nrhs] : {std::pair<double, Int>{1e2, 5}, {1e8, 1}}) {
+    const Matrix full = conditioned(n, condition);
+    for (const double step : steps) {
+      for (const auto& [of_a, of_b] : {std::pair<Scalar, Scalar>{1, 1}, {i, 1}, {1, i}, {i, i}}) {
+        for (const bool in_a : {true, false}) {
+          const Matrix a = stepped(full, in_a ? step : 0, of_a);
+          const Matrix b = stepped(random(n, nrhs, 2), in_a ? 0 : step, of_b);
+          EXPECT_LE(error_of_parts('N', a, mixed(a, b), b), tolerance) << condition << ' ' << step << of_a << of_b;
+          EXPECT_TRUE(iter > 0 || step < 1e-20 || condition > 1e2) << step;
+        }
+      }
+    }
+  }
+}
+
+TEST_P(SmallParts, SurviveBesideOrdinaryEntriesAndColumns) {
+  const Matrix a = inside_identity(stepped(conditioned(6, 10), 1e-60), 12, 3);
+  Matrix b = random(12, 7, 2);
+  for (Int j = 0; j < b.n; ++j) {
+    for (Int k = 3; k < 9; ++k) b(k, j) = j == 0 ? b(k, j) : j < 6 ? 0 : b(k, j).real();
+  }
+  EXPECT_LE(error_of_parts('N', a, mixed(a, b), b), tolerance);
+}
+
+TEST_P(SmallParts, SurviveInTheFactorsObject) {
+  constexpr Int n = 12;
+  set_nb(4);
+  const Matrix full = conditioned(n, 100);
+  for (const double step : steps) {
+    const Matrix a = stepped(full, step);
+    for (const Int options : std::vector<Int>{GETRF_LOWER_PRECISION, GETRF_REFINE | GETRF_EQUILIBRATE}) {
+      for (const auto& [trans, nrhs, ngpu] :
+           {std::tuple<char, Int, Int>{'N', 1, 1}, {'N', 3, 2}, {'T', 3, 1}, {'C', 1, 2}}) {
+        const Matrix b = stepped(random(n, nrhs, 2), 0);
+        ASSERT_EQ(create(a, options, {}, ngpu), 0) << getrf_last_error();
+        EXPECT_LE(error_of_parts(trans, a, solve(b, trans), b), tolerance) << step << trans << options;
+        if (options == GETRF_LOWER_PRECISION && step >= 1e-20) {
+          EXPECT_EQ(getrf_factors_in_lower_precision(factors), 1) << step << trans;
+        }
+      }
+    }
+  }
+}
+
+TEST_P(SmallParts, CostOrdinarySystemsNoStep) {
+  constexpr Int n = 40;
+  const Matrix real = stepped(conditioned(n, 10), 0);
+  const Matrix complex = with_singular_values(precision(), geometric(n, 10));
+  const Matrix b = random(n, 1, 2);
+  Matrix banded = identity(n);
+  for (Int k = 1; k < n; ++k) banded(k, k - 1) = banded(k - 1, k) = {0.003, 0.002};
+  Matrix unit{n, 1};
+  unit(0, 0) = 1;
+  for (const auto& [a, side] :
+       {std::pair(real, b), {real, stepped(b, 0)}, {real, stepped(b, 0, i)}, {complex, unit}, {banded, unit}}) {
+    expect_double_accuracy(a, mixed(a, side), side);
+    EXPECT_EQ(iter, 2) << a(0, 0) << side(0, 0);
+  }
+  // The imaginary part of this x is only rounding, from any factors.
+  mixed(complex, product('N', complex, filled(n, 1, 1)));
+  EXPECT_TRUE(iter == 2 || iter == 3) << iter;
+}
+
+RUN_ACROSS(modes, SmallParts, one_of_each_kind, [](const Variant& v) { return v.precision->letter == 'z'; });
+
 }  // namespace
 }  // namespace getrf::testing
