@@ -118,7 +118,9 @@ GETRF_HOST_DEVICE Entry<R, Parts> subtract(Entry<R, Parts> c, const Moduli<R, Pa
   }
   GETRF_UNROLL
   for (int part = 0; part < Parts; ++part) {
-    const double wraps = std::rint((sum[part][M::digits - 1] + sum[part][M::digits - 2]) * m.inverse_product);
+    // Unlike rint, this finds the nearest integer in any rounding mode.
+    const double wraps =
+        std::floor(std::fma(sum[part][M::digits - 1] + sum[part][M::digits - 2], m.inverse_product, 0.5));
     const auto digit = [&](int d) { return sum[part][d] - wraps * m.product[d]; };
     double whole = digit(M::digits - 1) + digit(M::digits - 2);
     // What that sum lost joins the last digit, so that a product which a double can hold comes out exactly.

@@ -75,6 +75,13 @@ inline Sample make_sample(int64_t k, int parts) {
   return {run, slices * run * parts / slice * slice};
 }
 
+/// For a workspace, which also serves shallower products. Their sample may be the deeper one.
+inline int deepest_sample(int64_t k, int parts) {
+  int depth = 0;
+  for (; k > 0; k -= slice) depth = std::max(depth, make_sample(k, parts).depth);
+  return depth;
+}
+
 /// What depends on the depth k of a product. The guard counts in units in which a byte holds its bound on S.
 struct Rule {
   Sample sample;

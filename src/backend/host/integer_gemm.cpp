@@ -43,13 +43,14 @@ class IntegerTiles {
       : k_(k), guard_depth_(integer::make_sample(k, parts).depth), workspace_(workspace) {
     const int64_t rows = std::min<int64_t>(m, integer::tile);
     const int64_t columns = std::min<int64_t>(n, integer::tile);
+    const int64_t guard_room = integer::deepest_sample(k, parts);
     const auto take_vectors = [&](int64_t all, int64_t in_tile) {
       return Vectors{take<double>(integer::most_sampled),
                      take<double>(k),
                      take<integer::Scale>(all),
                      take<Rounded>(in_tile * k),
-                     take<double>(in_tile * std::max(k, guard_depth_)),
-                     take<std::int8_t>(parts * in_tile * guard_depth_)};
+                     take<double>(in_tile * std::max(k, guard_room)),
+                     take<std::int8_t>(parts * in_tile * guard_room)};
     };
     rows_ = take_vectors(m, rows);
     columns_ = take_vectors(n, columns);

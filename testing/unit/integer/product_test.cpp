@@ -1,4 +1,5 @@
 // Kernels::integer_gemm: against sums in extended precision, and on a GPU against the bits of the host's.
+#include <cfenv>
 #include <cmath>
 #include <cstring>
 #include <limits>
@@ -48,6 +49,19 @@ class IntegerProducts : public IntegerProductTest {
       for (const auto& [i, j] : refused) EXPECT_TRUE(is_accurate(x, result, i, j)) << "way " << way;
     }
     return reference;
+  }
+
+  /// In C(0, 0), a huge entry of A meets a zero, and all others have the given values. The other rows and columns keep
+  /// the balancing from shrinking that entry.
+  template <class T>
+  Operands<T> beside_a_huge_entry(int64_t k, double huge, double a, double b, double c) {
+    Operands<T> x = operands<T>(4, 4, k);
+    for_each_entry(x.a, [&](T& entry, int64_t i, int64_t h) {
+      entry = make_scalar<T>(i > 0 ? 1 : h == 1 ? huge : a, 0);
+    });
+    for_each_entry(x.b, [&](T& entry, int64_t h, int64_t j) { entry = make_scalar<T>(j > 0 ? 1 : h == 1 ? 0 : b, 0); });
+    for_each_entry(x.c, [&](T& entry, int64_t i, int64_t j) { entry = make_scalar<T>(i + j > 0 ? 1e30 : c, 0); });
+    return x;
   }
 
  private:
@@ -140,6 +154,58 @@ TEST_P(IntegerProducts, SmallEntriesThatMatterSendTheirTileToANativeProduct) {
   });
 }
 
+TEST_P(IntegerProducts, SmallTermsThatAnExactSumNeedsAreKept) {
+  in_precision([&]<class T>(T) {
+    constexpr int digits = std::numeric_limits<Real<T>>::digits;
+    for (int bits = digits; bits < digits + 12; ++bits) {
+      Operands<T> x = beside_a_huge_entry<T>(1024, std::ldexp(1, bits), 0, 0, std::ldexp(1, digits - 2));
+      x.a(0, 2) = 0.5;
+      x.b(2, 0) = 1;
+      EXPECT_EQ(multiply(x)(0, 0), x.c(0, 0) - x.a(0, 2)) << bits;
+    }
+  });
+}
+
+/// All the small entries are rounded the same way, so the error comes near its bound where C just lets the tile pass.
+TEST_P(IntegerProducts, SmallErrorsThatAddUpStayWithinTheBound) {
+  in_precision([&]<class T>(T) {
+    using Limits = std::numeric_limits<Real<T>>;
+    const double huge = std::ldexp(1 + Limits::epsilon(), precision().single ? 30 : 58);
+    for (const int64_t k : {16, 64, 4096}) {
+      const double root_k = std::sqrt(k);
+      int accepted = 0;
+      for (int bits = -10; bits < 8; ++bits) {
+        Operands<T> x = beside_a_huge_entry<T>(k, huge, 0.49, 0.7, std::ldexp(1, Limits::digits + bits));
+        const T result = multiply(x)(0, 0);
+        if (stream->take_integer_multiplies() == 0) continue;
+        ++accepted;
+        EXPECT_TRUE(ExactEntry(x, 0, 0).is_near(result, root_k * std::min(root_k, 24.0) + 1)) << k << ", " << bits;
+      }
+      EXPECT_GT(accepted, 0) << k;
+    }
+  });
+}
+
+TEST_P(IntegerProducts, SmallProductsInAnyRoundingMode) {
+  in_precision([&]<class T>(T) {
+    Operands<T> x = operands<T>(20, 20, 64);
+    PaddedMatrix<T> nearest = multiply(x);
+    for (const int mode : {FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO}) {
+      std::fesetround(mode);
+      PaddedMatrix<T> result = multiply(x);
+      std::fesetround(FE_TONEAREST);
+      EXPECT_TRUE(matches<T>(result.view(), nearest.view(), 256 * precision().roundoff)) << mode;
+    }
+  });
+}
+
+TEST_P(IntegerProducts, AWorkspaceServesShallowerProducts) {
+  in_precision([&]<class T>(T) {
+    const auto bytes = [&](int64_t k) { return stream->kernels<T>().integer_gemm_workspace(300, 1, k, 1); };
+    for (int64_t k = 2; k <= 8193; ++k) ASSERT_GE(bytes(k), bytes(k - 1)) << k;
+  });
+}
+
 TEST_P(IntegerProducts, SmallOperandsAtTheEndsOfTheRange) {
   in_precision([&]<class T>(T) {
     using Limits = std::numeric_limits<Real<T>>;
@@ -155,6 +221,14 @@ TEST_P(IntegerProducts, SmallOperandsAtTheEndsOfTheRange) {
     for (int64_t i = 0; i < 20 * 32; ++i) x.a(i % 20, i / 20) *= Limits::min() / 64;
     for (int64_t i = 0; i < 20 * 20; ++i) x.c(i % 20, i / 20) = 0;
     precision().single ? check(x) : check(x, {{0, 0}});
+    if (precision().single) return;
+    // So are doubles whose scales would leave the range in a product.
+    for (const int exponent : {-500, 500}) {
+      Operands<T> y = operands<T>(20, 20, 32);
+      for (PaddedMatrix<T>* matrix : {&y.a, &y.b, &y.c, &y.c})
+        for_each_entry(*matrix, [&](T& entry, int64_t, int64_t) { entry *= std::ldexp(Real<T>(1), exponent); });
+      check(y, {{0, 0}});
+    }
   });
 }
 
