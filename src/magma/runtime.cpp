@@ -2,10 +2,12 @@
 #include <getrf/getrf.h>
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <new>
+#include <sstream>
 
 #include "queue.hpp"
 #include "status.hpp"
@@ -128,11 +130,15 @@ double magma_sync_wtime(magma_queue_t queue) {
 
 magma_int_t magma_num_gpus(void) {
   const char* const text = std::getenv("MAGMA_NUM_GPUS");
-  if (text == nullptr) return 1;
-  char* end = nullptr;
-  const long asked = std::strtol(text, &end, 10);
-  if (asked < 1 || *end != '\0') {
-    fail(__func__, "MAGMA_NUM_GPUS must be a whole number, 1 or more");
+  std::istringstream words(text == nullptr ? "" : text);
+  if ((words >> std::ws).eof()) return 1;
+  long asked = 0;
+  if (!(words >> asked) || asked < 1 || !(words >> std::ws).eof()) {
+    // As in MAGMA, the work goes on.
+    static constinit std::atomic<bool> warned = false;
+    if (!warned.exchange(true))
+      static_cast<void>(
+          std::fprintf(stderr, "getrf: warning: MAGMA_NUM_GPUS must be a whole number, 1 or more; using one GPU\n"));
     return 1;
   }
   const getrf_int_t count = getrf_get_device_count();

@@ -122,6 +122,16 @@ TEST_F(Magma, HostCallsFollowMagmaNumGpus) {
   EXPECT_EQ(last_path().route, Route::out_of_core);
 }
 
+TEST_F(Magma, HostCallsGoOnWhateverMagmaNumGpusHolds) {
+  magma_setdevice(third_h100);
+  for (const char* text : {"", " ", "0", "two", "2,3"}) {
+    setenv("MAGMA_NUM_GPUS", text, 1);
+    expect_host_calls_on({third_h100}, third_h100);
+  }
+  setenv("MAGMA_NUM_GPUS", " 2\r", 1);
+  expect_host_calls_on({h100, second_h100}, third_h100);
+}
+
 TEST_F(Magma, FreesWhatCudaAllocated) {
   const size_t objects = live_objects().size();
   const Address device = device_memory(t4, 8);
