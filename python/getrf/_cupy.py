@@ -6,7 +6,7 @@ import cupy
 
 from . import _core, _numpy
 from ._common import Array, check_info, load_cublas, share_factors
-from ._determinants import determinant, sign_and_logarithm
+from ._determinants import determinant, pivots_of, sign_and_logarithm
 from ._progress import listener
 
 xp: Any = cupy
@@ -83,14 +83,33 @@ def solve(a: Array, b: Array | None, check: bool) -> Array:
         return x
 
 
+# CuPy's own kernels flush subnormal floats to zero, even in a conversion. So determinants are formed in double.
+_widen = cupy.ElementwiseKernel("float32 x", "float64 y", 'asm("cvt.f64.f32 %0, %1;" : "=d"(y) : "f"(x))', "widen")
+_narrow = cupy.ElementwiseKernel("float64 x", "float32 y", 'asm("cvt.rn.f32.f64 %0, %1;" : "=f"(y) : "d"(x))', "narrow")
+
+
+def _convert(x: Array, dtype: Any) -> Array:
+    """Between single and double precision."""
+    if x.dtype == dtype or x.size == 0:
+        return x.astype(dtype, copy=False)
+    parts = cupy.ascontiguousarray(x).reshape(-1).view(x.dtype.char.lower())
+    return (_widen if parts.itemsize == 4 else _narrow)(parts).view(dtype).reshape(x.shape)
+
+
+def _pivots_in_double(a: Array) -> tuple[Array, Array]:
+    lu, ipiv, _ = lu_factor(a, False)
+    return _convert(pivots_of(lu), cupy.promote_types(a.dtype, cupy.float64)), ipiv
+
+
 def det(a: Array) -> Array:
     with a.device:
-        return determinant(cupy, *lu_factor(a, False)[:2])
+        return _convert(determinant(cupy, *_pivots_in_double(a)), a.dtype)
 
 
 def slogdet(a: Array) -> tuple[Array, Array]:
     with a.device:
-        return sign_and_logarithm(cupy, *lu_factor(a, False)[:2])
+        sign, logarithm = sign_and_logarithm(cupy, *_pivots_in_double(a))
+        return sign.astype(a.dtype, copy=False), logarithm.astype(a.dtype.char.lower(), copy=False)
 
 
 def lu_factor(a: Array, overwrite: bool) -> tuple[Array, Array, Array]:

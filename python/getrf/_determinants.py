@@ -66,22 +66,25 @@ def _is_exchange(xp: Any, ipiv: Array) -> Array:
     return ipiv != xp.ones_like(ipiv).cumsum(-1)
 
 
-def _signed_pivots(xp: Any, lu: Array, ipiv: Array) -> Array:
+def pivots_of(lu: Array) -> Array:
+    return lu.diagonal(0, -2, -1)
+
+
+def _signed(xp: Any, pivots: Array, ipiv: Array) -> Array:
     """Their product is the determinant."""
-    pivots = lu.diagonal(0, -2, -1)
     return xp.where(_is_exchange(xp, ipiv), -pivots, pivots)
 
 
-def determinant(xp: Any, lu: Array, ipiv: Array) -> Array:
-    mantissa, exponent = _product(xp, _signed_pivots(xp, lu, ipiv))
+def determinant(xp: Any, pivots: Array, ipiv: Array) -> Array:
+    mantissa, exponent = _product(xp, _signed(xp, pivots, ipiv))
     return _scale(xp, mantissa + 0, exponent)  # adding 0 turns -0 into 0
 
 
-def sign_and_logarithm(xp: Any, lu: Array, ipiv: Array) -> tuple[Array, Array]:
+def sign_and_logarithm(xp: Any, pivots: Array, ipiv: Array) -> tuple[Array, Array]:
     """Of the determinant."""
-    pivots = _signed_pivots(xp, lu, ipiv)
+    pivots = _signed(xp, pivots, ipiv)
     sizes = abs(pivots)
-    if not _is_complex(lu):
+    if not _is_complex(pivots):
         return xp.sign(pivots).prod(-1) + 0, xp.log(sizes).sum(-1)
     # Near the ends of the range a modulus, or the division by it, would overflow.
     limits = xp.finfo(sizes.dtype)
@@ -98,7 +101,11 @@ def sign_and_logarithm(xp: Any, lu: Array, ipiv: Array) -> tuple[Array, Array]:
 def closed_form_cofactors(xp: Any, a: Array) -> Array:
     """Up to CLOSED_FORM_ORDER."""
     if a.shape[-1] == 3:
-        return xp.linalg.cross(xp.roll(a, -1, -2), xp.roll(a, -2, -2))
+        first, second = xp.roll(a, -1, -2), xp.roll(a, -2, -2)
+        plain = xp.linalg.cross(first, second)
+        # Two products may overflow although their difference does not.
+        step = 4 / math.sqrt(xp.finfo(a.real.dtype).tiny)
+        return xp.where(xp.isfinite(plain), plain, xp.linalg.cross(first / step, second / step) * step * step)
     if a.shape[-1] == 2:
         return xp.stack([a[..., 1, 1], -a[..., 1, 0], -a[..., 0, 1], a[..., 0, 0]], -1).reshape(a.shape)
     return a**0
@@ -109,7 +116,7 @@ def cofactors_from_inverse(xp: Any, lu: Array, ipiv: Array, inverse: Array) -> t
 
     Its derivative is of no use near a singular matrix, where it is a difference of huge terms.
     """
-    mantissa, exponent = _product(xp, _signed_pivots(xp, lu, ipiv))
+    mantissa, exponent = _product(xp, _signed(xp, pivots_of(lu), ipiv))
     scaled = mantissa[..., None, None] * inverse.mT
     return _scale(xp, scaled, exponent[..., None, None]), ~xp.isfinite(scaled.sum((-2, -1)))
 

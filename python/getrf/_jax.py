@@ -18,6 +18,7 @@ from ._determinants import (
     cofactors_from_inverse,
     cofactors_from_svd,
     determinant,
+    pivots_of,
     sign_and_logarithm,
 )
 
@@ -144,7 +145,7 @@ def _cofactors_tangent(primals: Any, tangents: Any) -> tuple[Array, Array]:
 
 @jax.custom_jvp
 def _det(a: Array, lu: Array, ipiv: Array) -> Array:
-    return determinant(jnp, lu, ipiv)
+    return determinant(jnp, pivots_of(lu), ipiv)
 
 
 @_det.defjvp
@@ -161,7 +162,7 @@ def det(a: Array) -> Array:
 
 @jax.custom_jvp
 def _slogdet(a: Array, lu: Array, ipiv: Array) -> tuple[Array, Array]:
-    return sign_and_logarithm(jnp, lu, ipiv)
+    return sign_and_logarithm(jnp, pivots_of(lu), ipiv)
 
 
 @_slogdet.defjvp

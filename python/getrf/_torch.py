@@ -10,7 +10,14 @@ from torch.utils.dlpack import to_dlpack
 
 from . import _numpy
 from ._common import Array
-from ._determinants import CLOSED_FORM_ORDER, closed_form_cofactors, cofactors_from_svd, determinant, sign_and_logarithm
+from ._determinants import (
+    CLOSED_FORM_ORDER,
+    closed_form_cofactors,
+    cofactors_from_svd,
+    determinant,
+    pivots_of,
+    sign_and_logarithm,
+)
 from ._torch_ops import (
     cofactors,
     computed_from,
@@ -111,7 +118,7 @@ def _cofactors(a: Tensor, lu: Tensor, ipiv: Tensor) -> Any:
 class _Det(_Function):
     @staticmethod
     def forward(a: Tensor, lu: Tensor, ipiv: Tensor) -> Tensor:
-        return computed_from(determinant(torch, lu, ipiv), a)
+        return computed_from(determinant(torch, pivots_of(lu), ipiv), a)
 
     @staticmethod
     def setup_context(ctx: Any, inputs: Any, output: Tensor) -> None:
@@ -125,7 +132,7 @@ class _Det(_Function):
 class _Slogdet(_Function):
     @staticmethod
     def forward(a: Tensor, lu: Tensor, ipiv: Tensor) -> tuple[Tensor, Tensor]:
-        sign, logarithm = sign_and_logarithm(torch, lu, ipiv)
+        sign, logarithm = sign_and_logarithm(torch, pivots_of(lu), ipiv)
         return computed_from(sign, a), computed_from(logarithm, a)
 
     @staticmethod

@@ -84,6 +84,13 @@ def by_minors(a, *directions):
 
 
 @differentiable
+@pytest.mark.parametrize(("dtype", "size"), [("float32", 2.0**65), ("float64", 2.0**513)])
+def test_a_cofactor_whose_products_overflow(kind, dtype, size):
+    a = np.array([[size, size, 0], [size, 1.125 * size, 0], [0, 0, 2.0**-40]], dtype)
+    assert derivative(kind, a)[2, 2] == size / 8 * size
+
+
+@differentiable
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 @pytest.mark.parametrize("n", [2, 5])
 def test_gradients_of_diagonal_matrices_at_the_ends_of_the_range(kind, n, dtype):
