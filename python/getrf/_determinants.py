@@ -105,7 +105,9 @@ def closed_form_cofactors(xp: Any, a: Array) -> Array:
         plain = xp.linalg.cross(first, second)
         # Two products may overflow although their difference does not.
         step = 4 / math.sqrt(xp.finfo(a.real.dtype).tiny)
-        return xp.where(xp.isfinite(plain), plain, xp.linalg.cross(first / step, second / step) * step * step)
+        finite = xp.isfinite(plain)
+        steps = xp.where(finite, xp.ones_like(a.real), step)  # XLA would multiply two constants first
+        return xp.where(finite, plain, xp.linalg.cross(first / step, second / step)) * steps * steps
     if a.shape[-1] == 2:
         return xp.stack([a[..., 1, 1], -a[..., 1, 0], -a[..., 0, 1], a[..., 0, 0]], -1).reshape(a.shape)
     return a**0

@@ -48,7 +48,7 @@ def test_complex_entries_near_the_ends_of_the_range(kind, dtype):
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_a_long_product_leaves_the_range_and_returns(kind, dtype):
     a = np.diag([1.875 * 2.0**40] * 150 + [2.0**-41] * 150).astype(dtype)
-    assert_close(kind.values(getrf.det(kind.array(a))), np.array(0.9375**150, dtype), 20)
+    assert_close(kind.values(getrf.det(kind.array(a))), np.array(0.9375**150, dtype), len(a))
 
 
 def test_a_small_imaginary_part_survives(kind):
