@@ -3,6 +3,9 @@ find_package(GTest CONFIG REQUIRED)
 
 set(GETRF_SKIP_STATUS 77)
 
+# Checks a command's exit status and its output. With PASS_REGULAR_EXPRESSION, ctest would ignore the status.
+set(GETRF_EXPECT_RESULT ${PROJECT_SOURCE_DIR}/testing/expect-result)
+
 # What test code links: GoogleTest with our main, and the library's internals. Tests take longer to compile than to run.
 add_library(getrf_gtest STATIC ${PROJECT_SOURCE_DIR}/testing/gtest_main.cpp)
 target_link_libraries(getrf_gtest PUBLIC GTest::gmock GTest::gtest getrf_internal getrf_testing)

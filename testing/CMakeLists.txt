@@ -24,6 +24,7 @@ if(GETRF_BUILD_TESTS)
   add_subdirectory(fuzz)
   add_subdirectory(benchmark)
   add_subdirectory(doors)
+  add_test(NAME expect_result COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check-expect-result ${PROJECT_BINARY_DIR})
   add_test(NAME require_gpu COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check-require-gpu ${CMAKE_CTEST_COMMAND}
                                     ${PROJECT_BINARY_DIR})
 endif()

@@ -1,17 +1,30 @@
-# getrf_add_door_test(<name> COMMAND <word>... [ENVIRONMENT <setting>...] [OUTPUT <regex>] [PRELOAD <library>])
+# getrf_add_door_test(<name> COMMAND <word>... [ENVIRONMENT <setting>...] [OUTPUT <regex>] [STATUS <number>]
+#                     [PRELOAD <library>])
 #
-# With OUTPUT, the output decides in place of the exit status.
+# The command must exit with STATUS, or else 0, and print what matches OUTPUT. Only the command gets the PRELOAD.
 function(getrf_add_door_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "OUTPUT;PRELOAD" "COMMAND;ENVIRONMENT")
-  add_test(NAME ${name} COMMAND ${arg_COMMAND})
-  if(arg_PRELOAD)
-    list(APPEND arg_ENVIRONMENT LD_PRELOAD=${preload_first}${arg_PRELOAD} ASAN_OPTIONS=detect_leaks=0)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "OUTPUT;PRELOAD;STATUS" "COMMAND;ENVIRONMENT")
+  list(POP_FRONT arg_COMMAND program)
+  if(TARGET ${program})
+    set(program $<TARGET_FILE:${program}>)
   endif()
+  set(launcher "")
+  if(DEFINED arg_OUTPUT)
+    list(APPEND launcher --output "${arg_OUTPUT}")
+  endif()
+  if(DEFINED arg_STATUS)
+    list(APPEND launcher --status ${arg_STATUS})
+  endif()
+  if(launcher)
+    list(PREPEND launcher ${GETRF_EXPECT_RESULT})
+  endif()
+  if(arg_PRELOAD)
+    list(APPEND launcher env LD_PRELOAD=${preload_first}${arg_PRELOAD})
+    list(APPEND arg_ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
+  endif()
+  add_test(NAME ${name} COMMAND ${launcher} ${program} ${arg_COMMAND})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${arg_ENVIRONMENT}" LABELS doors
                                           SKIP_RETURN_CODE ${GETRF_SKIP_STATUS})
-  if(arg_OUTPUT)
-    set_tests_properties(${name} PROPERTIES PASS_REGULAR_EXPRESSION "${arg_OUTPUT}")
-  endif()
 endfunction()
 
 # A test whose program is not installed shows as skipped.

@@ -15,6 +15,6 @@ set(compile ${CMAKE_Fortran_COMPILER} -fsyntax-only -I$<TARGET_PROPERTY:getrf_fo
             ${CMAKE_CURRENT_SOURCE_DIR}/integer_kind.F90)
 getrf_add_door_test(fortran_right_kinds COMMAND ${compile} -DSIZE_KIND=getrf_int -DPIVOT_KIND=getrf_int)
 getrf_add_door_test(fortran_wrong_size_kind COMMAND ${compile} -DSIZE_KIND=${wrong_kind} -DPIVOT_KIND=getrf_int
-                    ENVIRONMENT LC_ALL=C OUTPUT "Error: Type mismatch in argument 'm'")
+                    ENVIRONMENT LC_ALL=C STATUS 1 OUTPUT "Error: Type mismatch in argument 'm'")
 getrf_add_door_test(fortran_wrong_pivot_kind COMMAND ${compile} -DSIZE_KIND=getrf_int -DPIVOT_KIND=${wrong_kind}
-                    ENVIRONMENT LC_ALL=C OUTPUT "Error: Type mismatch in argument 'ipiv'")
+                    ENVIRONMENT LC_ALL=C STATUS 1 OUTPUT "Error: Type mismatch in argument 'ipiv'")

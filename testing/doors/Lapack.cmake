@@ -50,8 +50,8 @@ getrf_add_door_test(lapack_logs_both_attempts COMMAND lapack_test solves
                     ENVIRONMENT GETRF_LOG=1 GETRF_OFFLOAD_MIN=0 GETRF_BACKEND=cuda CUDA_VISIBLE_DEVICES=-1
                     OUTPUT "dgetrf [^\n]*info=-10[^\n]*\n[^\n]*dgetrf [^\n]*path=cpu.*passed")
 # The trace fails once the matrix has been factored, which must then not be factored again.
-getrf_add_door_test(lapack_full_disk COMMAND lapack_test solved_or_spoiled
-                    ENVIRONMENT GETRF_TRACE=/dev/full GETRF_OFFLOAD_MIN=0)
+getrf_add_door_test(lapack_full_disk COMMAND lapack_test spoiled ENVIRONMENT GETRF_TRACE=/dev/full GETRF_OFFLOAD_MIN=0
+                    OUTPUT "DGESV  failed: [^\n]*cannot write /dev/full")
 if(other_blas)
   getrf_add_door_test(lapack_wrong_blas COMMAND lapack_test wrong_blas PRELOAD ${drop_in}:${other_blas}
                       OUTPUT "DGESV  failed: this program's BLAS has [0-9]+-bit integers.*passed")

@@ -12,7 +12,7 @@
 Getrf dgetrf_;
 void* __libc_malloc(size_t size);
 
-static int allocations = 0, failing_allocation = 0, refuse_threads = 0;
+static int allocations = 0, failing_allocation = 0, refuse_threads = 0, refused_a_thread = 0;
 
 void* malloc(size_t size) {
   const int fails =
@@ -23,7 +23,9 @@ void* malloc(size_t size) {
 int pthread_create(pthread_t* thread, const pthread_attr_t* attr, void* (*routine)(void*), void* arg) {
   __typeof__(pthread_create)* real = NULL;
   *(void**)&real = dlsym(RTLD_NEXT, "pthread_create");
-  return refuse_threads ? EAGAIN : real(thread, attr, routine, arg);
+  if (!refuse_threads) return real(thread, attr, routine, arg);
+  refused_a_thread = 1;
+  return EAGAIN;
 }
 
 /* Reference LAPACK's would stop the program. */
@@ -57,7 +59,7 @@ int main(int argc, char** argv) {
     fail_each_allocation(argv[0]);
   } else if (strcmp(argv[1], "threads") == 0) {
     refuse_threads = 1;
-    EXPECT(factor_and_check(dgetrf_) == 0);
+    EXPECT(factor_and_check(dgetrf_) == 0 && refused_a_thread);
   } else {
     failing_allocation = atoi(argv[1]);
     factor_and_check(dgetrf_);

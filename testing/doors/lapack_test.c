@@ -125,9 +125,9 @@ static void failures(void) {
   }
 }
 
-static void solved_or_spoiled(void) {
+static void spoiled(void) {
   const System s = solve_after(0);
-  EXPECT(is_solved(&s) || is_spoiled(&s));
+  EXPECT(is_spoiled(&s));
 }
 
 static void count_report(double fraction, void* reports) { *(int*)reports += fraction == 1; }
@@ -152,10 +152,9 @@ int main(int argc, char** argv) {
   const struct {
     const char* name;
     void (*run)(void);
-  } scenarios[] = {{"solves", solves},          {"bad_arguments", bad_arguments},
-                   {"failures", failures},      {"solved_or_spoiled", solved_or_spoiled},
-                   {"handle", handle},          {"wrong_blas", wrong_blas},
-                   {"gecon_norms", gecon_norms}};
+  } scenarios[] = {
+      {"solves", solves}, {"bad_arguments", bad_arguments}, {"failures", failures},      {"spoiled", spoiled},
+      {"handle", handle}, {"wrong_blas", wrong_blas},       {"gecon_norms", gecon_norms}};
   for (size_t i = 0; argc == 2 && i < sizeof scenarios / sizeof *scenarios; ++i) {
     if (strcmp(argv[1], scenarios[i].name) != 0) continue;
     scenarios[i].run();

@@ -75,8 +75,9 @@ getrf_add_mpi_test(mpi_tester_grid COMMAND ${mpiexec} $<TARGET_FILE:testing_zget
                    -n 150 -n 150,90 --nb 16 -p 2 -c -l --matrix svd_geo_ofl)
 getrf_add_mpi_test(mpi_tester_integer COMMAND ${mpiexec} $<TARGET_FILE:testing_zgetrf_mpi>
                    -n 150 --nb 16 -c --math integer)
-getrf_add_mpi_test(mpi_tester_fails COMMAND ${mpiexec} $<TARGET_FILE:testing_dgetrf_mpi> -n 100 -c --tol 0
-                   PROPERTIES PASS_REGULAR_EXPRESSION "e-1[0-9] +failed")
+# Each rank's status is checked, since mpiexec reports only the first that is not 0.
+getrf_add_mpi_test(mpi_tester_fails COMMAND ${GETRF_EXPECT_RESULT} --output "e-1[0-9] +failed" ${mpiexec}
+                   ${GETRF_EXPECT_RESULT} --status 1 $<TARGET_FILE:testing_dgetrf_mpi> -n 100 -c --tol 0)
 
 # ScaLAPACK's own tests. They have 32-bit integers, and a sanitized library cannot be preloaded into them.
 list(GET GETRF_SCALAPACK_LIBRARY 0 scalapack)
