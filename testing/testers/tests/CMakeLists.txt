@@ -8,7 +8,9 @@ function(getrf_add_command_test name backend)
                        "GETRF_BACKEND=${backend};OMP_WAIT_POLICY=passive;ASAN_OPTIONS=quarantine_size_mb=0")
 endfunction()
 
-set(script ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/command_line_test.py $<TARGET_FILE_DIR:getrf_soak>)
+# Under expect-result, a sanitizer's exit status differs from that of a tester whose check fails.
+set(script ${GETRF_EXPECT_RESULT} ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/command_line_test.py
+           $<TARGET_FILE_DIR:getrf_soak>)
 getrf_add_command_test(testers_command_line host ${script} Anywhere HostBackEnd PlotScript)
 getrf_add_command_test(testers_command_line_gpu cuda ${script} Cuda)
 getrf_add_command_test(soak host getrf_soak 400 200)

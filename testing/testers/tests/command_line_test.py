@@ -17,7 +17,6 @@ SKIP_STATUS = 77
 
 @dataclass
 class Run:
-    status: int
     out: str
     err: str
 
@@ -26,12 +25,17 @@ class Run:
         return [line.replace("(", " ").replace(")", " ").split() for line in self.out.splitlines() if line[0] != "%"]
 
 
-def run(command: str, **variables: str) -> Run:
-    """The command starts with a tester's name, less its `testing_`."""
+def run_program(words: list[str], status: int, /, **variables: str) -> Run:
+    done = subprocess.run(words, env=os.environ | variables, capture_output=True, text=True)
+    if done.returncode != status:
+        raise AssertionError(f"{words} exits with {done.returncode}, not {status}\n{done.stdout}{done.stderr}")
+    return Run(done.stdout, done.stderr)
+
+
+def run(command: str, status: int = 0, /, **variables: str) -> Run:
+    """The command starts with a tester's name, less its `testing_`, and must exit with the status."""
     name, *words = shlex.split(command)
-    environment = os.environ | variables
-    done = subprocess.run([str(BIN / f"testing_{name}"), *words], env=environment, capture_output=True, text=True)
-    return Run(done.returncode, done.stdout, done.stderr)
+    return run_program([str(BIN / f"testing_{name}"), *words], status, **variables)
 
 
 def records(result: Run) -> list[dict[str, str]]:
@@ -41,12 +45,12 @@ def records(result: Run) -> list[dict[str, str]]:
 class Case(unittest.TestCase):
     def passes(self, command: str, rows: int, **variables: str) -> Run:
         result = run(command, **variables)
-        self.assertEqual((result.status, [row[-1] for row in result.rows]), (0, ["ok"] * rows), f"{command}\n{result}")
+        self.assertEqual([row[-1] for row in result.rows], ["ok"] * rows, f"{command}\n{result}")
         return result
 
     def refuses(self, command: str, cause: str, **variables: str) -> None:
-        result = run(command, **variables)
-        self.assertEqual((result.status, result.out), (2, ""), command)
+        result = run(command, 2, **variables)
+        self.assertEqual(result.out, "", command)
         self.assertIn(cause, result.err)
 
     def file(self, text: str) -> Path:
@@ -66,7 +70,7 @@ class Anywhere(Case):
         self.assertIn("without effect here: --cusolver", result.out)
         self.passes("cgesv_batched --batch 9 -n 8 -n 50 --nrhs 3 -l", 2)
         self.passes("sgesv_batched --batch 2 -n 8 --matrix ones", 1)
-        self.assertEqual(run("zgetrf_batched --batch 3 -n 20 -c --tol 0").status, 1)
+        run("zgetrf_batched --batch 3 -n 20 -c --tol 0", 1)
         self.refuses("dgetrf_batched --batch 0", "--batch")
 
     def test_the_solvers_that_refine_call_their_routines(self) -> None:
@@ -87,7 +91,7 @@ class Anywhere(Case):
                 self.assertIn(logged, result.err)
         for tester in ("dgesvx", "dsgesv_gpu"):
             self.assertIn("singular: info 2", self.passes(f"{tester} -n 9 -c --matrix ones", 1).out)
-            self.assertEqual(run(f"{tester} -n 50 --tol 0.01").status, 1)
+            run(f"{tester} -n 50 --tol 0.01", 1)
             self.refuses(f"{tester} --version 2", "no --version 2")
 
     def test_gesvx_mends_bad_scaling(self) -> None:
@@ -95,7 +99,7 @@ class Anywhere(Case):
         path = self.file("%%MatrixMarket matrix array real general\n2 2\n2\n1\n2e20\n1\n")
         result = run(f"dgesvx_gpu --file {path} -c -l --det --csv")
         (row,) = records(result)
-        self.assertEqual((result.status, row["log10_det"]), (0, "20.301030"), result)
+        self.assertEqual(row["log10_det"], "20.301030", result)
         self.assertLess(float(row["forward_error"]), float(row["ferr"]))
         self.assertLess(max(float(row["ferr"]), float(row["berr"])), 1e-14)
         self.assertGreater(min(float(row["rcond"]), float(row["reciprocal_growth"])), 0.1)
@@ -204,12 +208,12 @@ class HostBackEnd(Case):
             self.assertIn("singular: info 2", self.passes(f"{tester} -n 9 -c --matrix ones", 1).out)
 
     def test_a_failed_check_sets_the_status(self) -> None:
-        result = run("dgetrf -n 50 -n 1 -c --tol 0.001")
-        self.assertEqual((result.status, result.rows[0][-1], len(result.rows)), (1, "failed", 2))
+        result = run("dgetrf -n 50 -n 1 -c --tol 0.001", 1)
+        self.assertEqual((result.rows[0][-1], len(result.rows)), ("failed", 2))
 
     def test_a_failed_call_prints_its_error_and_no_rate(self) -> None:
-        result = run("dgetrf -n 300", GETRF_MAX_DEVICE_MEMORY="1K", GETRF_OFFLOAD_MIN="0")
-        self.assertEqual((result.status, result.rows), (1, [["300", "300", *["---"] * 5, "failed"]]))
+        result = run("dgetrf -n 300", 1, GETRF_MAX_DEVICE_MEMORY="1K", GETRF_OFFLOAD_MIN="0")
+        self.assertEqual(result.rows, [["300", "300", *["---"] * 5, "failed"]])
         self.assertIn("GETRF_MAX_DEVICE_MEMORY", result.out)
 
     def test_a_compressed_file_at_the_limits_of_single_precision(self) -> None:
@@ -261,11 +265,9 @@ class HostBackEnd(Case):
 
     def test_diagnose(self) -> None:
         result = run("dgetrf --diagnose", OMP_NUM_THREADS=str((os.cpu_count() or 1) + 1))
-        self.assertEqual(result.status, 0)
         for part in ("CPU: ", "environment: GETRF_BACKEND=host", "warning: more threads than cores", "back end: ok"):
             self.assertIn(part, result.out)
-        result = run("dgetrf --diagnose", GETRF_PANEL="both")
-        self.assertEqual(result.status, 1)
+        result = run("dgetrf --diagnose", 1, GETRF_PANEL="both")
         self.assertIn("GETRF_PANEL must be", result.out)
 
 
@@ -281,19 +283,18 @@ class Cuda(Anywhere):
         for command in ("zgetrf -c2", "dgesv_gpu --nrhs 3", "sgesv_gpu --version 2"):
             result = run(f"{command} -n 500 --cusolver --breakdown --csv")
             (row,) = csv.DictReader(result.out.splitlines())
-            self.assertEqual((result.status, row["status"]), (0, "ok"), result)
+            self.assertEqual(row["status"], "ok", result)
             ratio = float(row["cusolver_seconds"]) / float(row["gpu_seconds"])
             self.assertAlmostEqual(float(row["ratio"]), ratio, delta=0.01)
             self.assertEqual("cuSOLVER's first call" in result.err, "_gpu" not in command)
 
 
 class PlotScript(Case):
-    def tables(self, *rows: str) -> Run:
+    def tables(self, *rows: str, status: int = 0) -> Run:
         header = "type,m,n,lda,variant,devices,nb,ms,cusolver_ms,tflops,gemm_tflops,status,device"
         script = Path(__file__).parents[3] / "scripts/plot_benchmark.py"
         path = self.file("\n".join([header, *rows]))
-        done = subprocess.run([sys.executable, str(script), str(path)], capture_output=True, text=True)
-        return Run(done.returncode, done.stdout, done.stderr)
+        return run_program([sys.executable, str(script), str(path)], status)
 
     def test_rows_become_tables(self) -> None:
         result = self.tables("z,9,9,9,pinned,1,,2,,1,,ok,card", "d,64,64,64,default,1,,20,50,10,40,ok,card")
@@ -301,8 +302,8 @@ class PlotScript(Case):
         self.assertIn("| z | 9 | pinned | 2.00 | 1.00 |\n", result.out)
 
     def test_a_failed_row_is_refused(self) -> None:
-        result = self.tables("d,64,64,64,default,1,,,50,,40,failed,card")
-        self.assertEqual((result.status, result.out), (1, ""))
+        result = self.tables("d,64,64,64,default,1,,,50,,40,failed,card", status=1)
+        self.assertEqual(result.out, "")
         self.assertIn("line 2: this case failed", result.err)
 
 
