@@ -123,11 +123,20 @@ __global__ __launch_bounds__(subtract_threads, 2) void subtract_kernel(Chunk<R, 
     entries[r] = row_at(first_position + r) < in.c.m ? column[i] : Entry<R, Parts>{};
     units[r] = in.row_scales[i].inverse * in.column_scales[j].inverse;
   }
+  // With an odd leading dimension two stores share a sector of memory, which is slow unless they come together. The
+  // widest entries have no registers for that.
+  constexpr int together = sizeof(Entry<R, Parts>) > 8 ? 1 : word_rows;
 #pragma unroll
-  for (int r = 0; r < word_rows; ++r) {
-    const auto result = subtract(
-        entries[r], m, [&](int plane) { return byte_of(words[plane], r); }, units[r]);
-    if (const int i = row_at(first_position + r); i < in.c.m) column[i] = result;
+  for (int first = 0; first < word_rows; first += together) {
+#pragma unroll
+    for (int r = first; r < first + together; ++r) {
+      const auto residue = [&](int plane) { return byte_of(words[plane], r); };
+      entries[r] = subtract(entries[r], m, residue, units[r]);
+    }
+#pragma unroll
+    for (int r = first; r < first + together; ++r) {
+      if (const int i = row_at(first_position + r); i < in.c.m) column[i] = entries[r];
+    }
   }
 }
 
