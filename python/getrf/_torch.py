@@ -288,5 +288,6 @@ def export(x: Array) -> Any:
 
 def stream(x: Array) -> int | None:
     if torch.compiler.is_dynamo_compiling():  # its stand-in for a stream has no address
-        return torch.compiler.disable(stream)(x)
+        uncompiled: Callable[[Array], int | None] = torch.compiler.disable(stream)
+        return uncompiled(x)
     return int(torch.cuda.current_stream(x.device).cuda_stream) if x.is_cuda else None
