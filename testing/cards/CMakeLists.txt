@@ -15,7 +15,7 @@ endif()
 getrf_compile_as_one(cuda_stand_in cards_test)
 target_compile_options(cards_test PRIVATE -O0)
 target_include_directories(cards_test PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src
-                                              ${PROJECT_SOURCE_DIR}/src/magma/include)
+                                              ${PROJECT_SOURCE_DIR}/src/interfaces/magma/include)
 # The files and not the targets, which would bring CUDA's own libraries. So a call that the stand-in lacks does not link.
 target_link_libraries(cards_test PRIVATE $<TARGET_FILE:getrf_gtest> $<TARGET_FILE:getrf_internal> cuda_stand_in
                       GTest::gmock GTest::gtest getrf_headers getrf_lapacke OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS} rt)

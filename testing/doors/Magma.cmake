@@ -19,7 +19,7 @@ getrf_add_door_test(magma_handle_test COMMAND magma_handle_test ENVIRONMENT GETR
 if(GETRF_FORTRAN)
   add_executable(magma_fortran_test magma_fortran_test.F90)
   target_link_libraries(magma_fortran_test PRIVATE getrf::magma_fortran)
-  target_include_directories(magma_fortran_test PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src/fortran)
+  target_include_directories(magma_fortran_test PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src/interfaces/fortran)
   target_compile_options(magma_fortran_test PRIVATE $<$<BOOL:${GETRF_ILP64}>:-fdefault-integer-8>)
   getrf_add_door_test(magma_fortran_test COMMAND magma_fortran_test ENVIRONMENT GETRF_DEVICES=0,0 MAGMA_NUM_GPUS=2)
 endif()

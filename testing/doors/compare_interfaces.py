@@ -95,7 +95,7 @@ def constants(text: str) -> set[tuple[str, str]]:
 def main() -> None:
     cc, fc, root, *definitions = sys.argv[1:]
     header = preprocess(cc, "-dD", f"-I{root}/include", f"{root}/include/getrf/getrf.h", *definitions)
-    module = preprocess(fc, "-cpp", f"{root}/src/fortran/getrf.F90", *definitions)
+    module = preprocess(fc, "-cpp", f"{root}/src/interfaces/fortran/getrf.F90", *definitions)
     in_c, in_fortran = c_functions(header), fortran_functions(module)
     faults = [f"{name} has no Fortran interface" for name in in_c.keys() - in_fortran.keys()]
     faults += [f"{name} is not in the C header" for name in in_fortran.keys() - in_c.keys()]

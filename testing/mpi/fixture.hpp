@@ -5,9 +5,9 @@
 
 #include <optional>
 
+#include "interfaces/scalapack/routine.hpp"
 #include "runtime/handle.hpp"
 #include "runtime/log.hpp"
-#include "scalapack/routine.hpp"
 #include "testing/mpi/grid_check.hpp"
 #include "testing/mpi/solvers.hpp"
 #include "testing/support/require_gpu.h"

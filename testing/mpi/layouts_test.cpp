@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <numeric>
 
-#include "mpi/transport.hpp"
+#include "interfaces/scalapack/mpi/transport.hpp"
 #include "testing/mpi/fixture.hpp"
 
 using getrf::mpi::Int;

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "mpi/blacs.hpp"
+#include "interfaces/scalapack/mpi/blacs.hpp"
 #include "testing/testers/scalar.hpp"
 
 extern "C" void Cblacs_gridmap(getrf_int_t* context, const getrf_int_t* ranks, getrf_int_t ld, getrf_int_t rows,

@@ -4,8 +4,8 @@
 
 #include <cstdio>
 
+#include "interfaces/scalapack/routine.hpp"
 #include "lapack/failure.hpp"
-#include "scalapack/routine.hpp"
 
 namespace getrf::scalapack {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <string_view>
 
+#include "interfaces/scalapack/arguments.hpp"
 #include "ranks/interface.hpp"
-#include "scalapack/arguments.hpp"
 
 namespace getrf::scalapack {
 

@@ -1,4 +1,4 @@
-#include "mpi/ring.hpp"
+#include "interfaces/scalapack/mpi/ring.hpp"
 
 #include <algorithm>
 

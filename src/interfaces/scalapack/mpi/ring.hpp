@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "mpi/transport.hpp"
+#include "interfaces/scalapack/mpi/transport.hpp"
 
 namespace getrf::mpi {
 

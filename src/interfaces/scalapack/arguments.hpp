@@ -1,6 +1,6 @@
 #pragma once
 
-#include "mpi/submatrix.hpp"
+#include "interfaces/scalapack/mpi/submatrix.hpp"
 #include "ranks/interface.hpp"
 
 namespace getrf::scalapack {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "mpi/blacs.hpp"
+#include "interfaces/scalapack/mpi/blacs.hpp"
 
 namespace getrf::mpi {
 

@@ -1,10 +1,10 @@
-#include "mpi/transport.hpp"
+#include "interfaces/scalapack/mpi/transport.hpp"
 
 #include <algorithm>
 #include <array>
 #include <string>
 
-#include "mpi/ring.hpp"
+#include "interfaces/scalapack/mpi/ring.hpp"
 
 namespace getrf::mpi {
 

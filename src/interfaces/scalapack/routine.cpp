@@ -1,4 +1,4 @@
-#include "scalapack/routine.hpp"
+#include "interfaces/scalapack/routine.hpp"
 
 #include <array>
 #include <limits>
@@ -6,8 +6,8 @@
 
 #include "backend/host/aligned_copies.hpp"
 #include "backend/tuning.hpp"
-#include "mpi/redistribute.hpp"
-#include "mpi/transport.hpp"
+#include "interfaces/scalapack/mpi/redistribute.hpp"
+#include "interfaces/scalapack/mpi/transport.hpp"
 
 namespace getrf::scalapack {
 namespace {

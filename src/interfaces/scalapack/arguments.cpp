@@ -1,4 +1,4 @@
-#include "scalapack/arguments.hpp"
+#include "interfaces/scalapack/arguments.hpp"
 
 #include <array>
 

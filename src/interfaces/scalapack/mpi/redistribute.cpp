@@ -1,4 +1,4 @@
-#include "mpi/redistribute.hpp"
+#include "interfaces/scalapack/mpi/redistribute.hpp"
 
 #include <algorithm>
 #include <tuple>

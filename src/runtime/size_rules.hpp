@@ -1,0 +1,82 @@
+// The part of the plan that follows from sizes alone. It needs no runtime, so the interposer asks it before it loads
+// libgetrf.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <optional>
+
+#include "backend/tuning.hpp"
+
+namespace getrf::runtime {
+
+enum class Routine { getrf, getrs, gesv, getri, gecon, geequ, gerfs, gesvx, gesvx_factored, gesv_mixed };
+
+/// What a call is asked to do.
+struct Problem {
+  Routine routine = Routine::getrf;
+  size_t precision = 0;  ///< as tuning::precision
+  int64_t m = 0;
+  int64_t n = 0;
+  int64_t nrhs = 0;
+  int64_t count = 1;
+
+  /// Of a square matrix.
+  template <class T>
+  static constexpr Problem of(Routine routine, int64_t n, int64_t nrhs = 0) {
+    return {routine, tuning::precision<T>, n, n, nrhs};
+  }
+};
+
+/// The least order of a host matrix that goes to a device; empty leaves it to the tuning table.
+using OffloadMin = std::optional<int64_t>;
+
+/// When a routine's host matrix goes to a device.
+struct OffloadRule {
+  int64_t orders = 1;          ///< from this many times the least order,
+  bool needs_columns = false;  ///< and only with enough right-hand sides, or with very large factors
+};
+
+constexpr OffloadRule offload_rule(Routine routine) {
+  constexpr OffloadRule factors{1};
+  constexpr OffloadRule few_passes{tuning::offload_factor_of_estimates};
+  // The CPU has read the matrix twice before it could be sent once.
+  constexpr OffloadRule two_passes{tuning::never};
+  switch (routine) {
+    case Routine::getrs:
+      return {.needs_columns = true};
+    case Routine::gecon:
+    case Routine::gerfs:
+    case Routine::gesvx_factored:
+      return few_passes;
+    case Routine::geequ:
+      return two_passes;
+    default:
+      return factors;
+  }
+}
+
+/// Whether a solve has enough columns to pay for any way that host factors may take to a device.
+constexpr bool has_many_columns(int64_t nrhs, OffloadMin offload_min) {
+  return nrhs >= (offload_min == 0 ? 1 : tuning::offload_min_nrhs);
+}
+
+/// Whether a matrix in host memory is worked on by a device.
+constexpr bool offloads(const Problem& problem, OffloadMin offload_min) {
+  const OffloadRule rule = offload_rule(problem.routine);
+  const int64_t order = std::min(problem.m, problem.n);
+  if (order <= 0 || order / rule.orders < offload_min.value_or(tuning::offload_min[problem.precision])) return false;
+  if (!rule.needs_columns || has_many_columns(problem.nrhs, offload_min)) return true;
+  // Large factors cross the link faster than one core reads them.
+  const int64_t element_bytes = std::array{4, 8, 8, 16}[problem.precision];
+  return problem.nrhs > 0 && order >= tuning::offload_solve_bytes / element_bytes / order;
+}
+
+/// Whether libgetrf is faster than cuSOLVER and cuBLAS on matrices that are on the device.
+constexpr bool beats_vendor(const Problem& problem) {
+  const int64_t order = std::min(problem.m, problem.n);
+  return order > tuning::preload_tiny_order || order * problem.count >= tuning::preload_tiny_columns;
+}
+
+}  // namespace getrf::runtime
