@@ -3,8 +3,8 @@
 #include "lapack/program.hpp"
 
 #include "backend/host/floating_point.hpp"
+#include "backend/host/module.hpp"
 #include "lapack/borrowed.hpp"
-#include "lapack/module.hpp"
 
 // Makes the linker export a program's own xerbla, as a reference from LAPACK would.
 #pragma weak xerbla_

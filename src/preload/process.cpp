@@ -6,12 +6,10 @@
 #include <cstring>
 #include <new>
 
-#include "lapack/module.hpp"
+#include "backend/host/module.hpp"
 
 namespace getrf::preload {
 namespace {
-
-using lapack::Module;
 
 const char* file_holding(const void* address) {
   Dl_info found{};
@@ -25,7 +23,7 @@ void* unless_ours(void* function) {
 
 bool is_loaded_before(const char* file, const char* other) {
   bool found = false;
-  lapack::any_module_file([&](const char* next) {
+  any_module_file([&](const char* next) {
     found = std::strcmp(next, file) == 0;
     return found || std::strcmp(next, other) == 0;
   });
@@ -56,7 +54,7 @@ void* Symbol::search(const void* caller) const {
   }
   if (global != nullptr) return global;
   // Generated code, a foreign function interface and a tail call leave an address that tells nothing.
-  lapack::any_module_file([&](const char* file) {
+  any_module_file([&](const char* file) {
     if (own == nullptr && *file != '\0') own = unless_ours(Module(file).find_in_own_libraries(name_));
     return own != nullptr;
   });

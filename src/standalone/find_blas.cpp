@@ -4,8 +4,8 @@
 
 #include "backend/error.hpp"
 #include "backend/host/blas_width.h"
+#include "backend/host/module.hpp"
 #include "lapack/borrowed.hpp"
-#include "lapack/module.hpp"
 
 namespace getrf::lapack {
 namespace {

@@ -1,4 +1,4 @@
-// The modules of the process, for the libraries that are preloaded into it. This needs only the C library.
+// The modules that the process has loaded. This needs only the C library, since the interposer uses it too.
 #pragma once
 
 #include <dlfcn.h>
@@ -9,7 +9,7 @@
 #include <cstdio>
 #include <memory>
 
-namespace getrf::lapack {
+namespace getrf {
 
 /// A module that was loaded already. Empty stands for the global scope alone.
 class Module {
@@ -61,4 +61,4 @@ bool any_module_file(Predicate holds) {
   }
 }
 
-}  // namespace getrf::lapack
+}  // namespace getrf
