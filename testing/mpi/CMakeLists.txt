@@ -38,6 +38,7 @@ set(mpi_environment
   OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
   ASAN_OPTIONS=detect_leaks=0 # Open MPI leaks
 )
+set(mpi_environment ${mpi_environment} OMPI_MCA_ess_singleton_isolated=1 PARENT_SCOPE) # for one rank without mpiexec
 function(getrf_add_mpi_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "COMMAND;PROPERTIES")
   add_test(NAME ${name} COMMAND ${arg_COMMAND})
