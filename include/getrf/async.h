@@ -20,9 +20,11 @@ extern "C" {
  * forbids during a capture. So make the query before the capture. The handle must outlive a graph, and its other
  * asynchronous work must not run at the same time as a replay. */
 
-/* Stores in *bytes the workspace that getrf_Xgetrf_async needs with the handle's present settings, and readies the
- * handle for the device. dA is not read: it only gives the device and the alignment. A null dA means a matrix that is
- * aligned to the size of its elements, on the first device of GETRF_DEVICES if that is set, else on the current one. */
+/* Stores in *bytes the workspace for getrf_Xgetrf_async with the handle's present settings, and readies the handle for
+ * the device. It gives the size with which the call is fastest, or less if the device is nearly full; see
+ * getrf_set_workspace for the least. dA is not read: it only gives the device and the alignment. A null dA means a
+ * matrix that is aligned to the size of its elements, on the first device of GETRF_DEVICES if that is set, else on the
+ * current one. */
 getrf_int_t getrf_sgetrf_workspace(getrf_handle_t handle, getrf_int_t m, getrf_int_t n, const float* dA, size_t* bytes)
     GETRF_SYMBOL(getrf_sgetrf_workspace);
 getrf_int_t getrf_dgetrf_workspace(getrf_handle_t handle, getrf_int_t m, getrf_int_t n, const double* dA, size_t* bytes)
@@ -36,7 +38,7 @@ getrf_int_t getrf_zgetrf_workspace(getrf_handle_t handle, getrf_int_t m, getrf_i
  *
  *   d_ipiv  min(m, n) entries in device memory
  *   d_work  device memory with any alignment and any contents; may be null if the query gave 0
- *   bytes   its size, at least what getrf_Xgetrf_workspace gave; a large matrix is factored faster with more
+ *   bytes   its size, from the least workspace up; the result does not depend on it
  *   d_info  device memory; gets 0, or +i if U(i,i) is the first zero pivot */
 getrf_int_t getrf_sgetrf_async(getrf_handle_t handle, getrf_int_t m, getrf_int_t n, float* dA, getrf_int_t ldda,
                                getrf_int_t* d_ipiv, void* d_work, size_t bytes, getrf_int_t* d_info)

@@ -61,6 +61,9 @@ getrf_int_t getrf_set_reproducible(getrf_handle_t handle, getrf_int_t enabled) G
 getrf_int_t getrf_set_log(getrf_handle_t handle, getrf_int_t enabled) GETRF_SYMBOL(getrf_set_log);
 getrf_int_t getrf_set_trace(getrf_handle_t handle, const char* path) GETRF_SYMBOL(getrf_set_trace); /* null: no trace */
 
+/* Chooses the getrf_workspace that the handle's _workspace queries give. At first it is the preferred one. */
+getrf_int_t getrf_set_workspace(getrf_handle_t handle, getrf_int_t workspace) GETRF_SYMBOL(getrf_set_workspace);
+
 /* Blocking calls wait for earlier work on this cudaStream_t, and asynchronous calls run on it; null is the default
  * stream. It must belong to the call's first device and its context. Otherwise a blocking call returns
  * GETRF_ERROR_SETTING, and an asynchronous one -1. */

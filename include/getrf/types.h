@@ -50,6 +50,9 @@ enum getrf_backend { GETRF_BACKEND_AUTO = 0, GETRF_BACKEND_CUDA = 1, GETRF_BACKE
 enum getrf_panel { GETRF_PANEL_AUTO = 0, GETRF_PANEL_CPU = 1, GETRF_PANEL_GPU = 2, GETRF_PANEL_LAPACK = 3 };
 enum getrf_math { GETRF_MATH_AUTO = 0, GETRF_MATH_NATIVE = 1, GETRF_MATH_INTEGER = 2 };
 
+/* What the _workspace queries give: the size with which a call is fastest, or the least with which it works. */
+enum getrf_workspace { GETRF_WORKSPACE_PREFERRED = 0, GETRF_WORKSPACE_LEAST = 1 };
+
 /* A callback that gets the fraction of a factorization's arithmetic that is done, from 0 to 1. */
 typedef void (*getrf_progress_t)(double fraction, void* user_data);
 

@@ -39,85 +39,83 @@ View<T> described(Call& call, std::string_view name, const T* data, Int m, Int n
   return {const_cast<T*>(data), m, n, std::max<int64_t>(1, m)};
 }
 
+/// The caller's memory may have any alignment.
+constexpr int64_t margin = lu::Arena::alignment;
+
 /// Checks the last three arguments and enqueues `work`, or only the clearing of info if that is null.
 void check_rest_and_enqueue(getrf_handle& handle, Call& call, const runtime::Work& work, void* d_work, size_t bytes,
                             Int* d_info) {
   // The size depends on the device, which these two may still decide.
   if (work) call.place_by(d_work);
   if (work) call.place_by(d_info);
-  const int64_t needed = work ? runtime::async_bytes(group_for(handle, call), work) : 0;
-  call.device_array("d_work", static_cast<std::byte*>(d_work), needed);
-  call.check(bytes >= static_cast<size_t>(needed), "bytes", "is less than the workspace query gives");
+  const auto offered = static_cast<int64_t>(std::min<size_t>(bytes, most_bytes));
+  const lu::Workspace sizes =
+      work ? runtime::WorkspaceSizes(group_for(handle, call), work).within(offered - margin) : lu::Workspace{};
+  call.device_array("d_work", static_cast<std::byte*>(d_work), work ? 1 : 0);
+  call.check(!work || offered >= sizes.peak_on_a_device() + margin, "bytes", "is less than the least workspace");
   call.device_array("d_info", d_info, 1);
-  const std::span memory(static_cast<std::byte*>(d_work), needed > 0 ? std::min<size_t>(bytes, most_bytes) : 0);
-  // What is beyond the query's size speeds up integer products, which round their pieces.
-  const int64_t spare = std::max<int64_t>(0, std::ssize(memory) - needed - tuning::KiB);
   const auto clear_info = [&](lu::DeviceGroup& group, lu::Workspace& /*workspace*/) {
     group[0].update->set_zero(one(d_info).bytes());
     return 0;
   };
   try {
-    call.enqueue(group_for(handle, call), memory, spare, work ? work : clear_info);
+    call.enqueue(group_for(handle, call), sizes, work ? static_cast<std::byte*>(d_work) : nullptr,
+                 work ? work : clear_info);
   } catch (const ForeignStream&) {
     throw runtime::BadArgument(1, "handle", "has a stream of another device than the operands'");
   }
 }
 
-void check_rest_and_query(getrf_handle& handle, Call& call, const runtime::Work& work, size_t* bytes) {
+/// `to_come` is the bytes of operands that may not have been allocated yet.
+void check_rest_and_query(getrf_handle& handle, Call& call, const runtime::Work& work, int64_t to_come, size_t* bytes) {
   call.host_array("bytes", bytes, 1);
   lu::DeviceGroup& group = group_for(handle, call);
-  *bytes = work ? runtime::async_bytes(group, work) : 0;
+  *bytes = 0;
+  if (!work) return;
+  const runtime::WorkspaceSizes sizes(group, work);
+  int64_t most = 0;
+  if (call.settings().workspace == GETRF_WORKSPACE_PREFERRED && sizes.modest().wants_spare) {
+    // On a nearly full card the program must still be able to allocate what it is told.
+    most = std::max(sizes.modest().peak_on_a_device(), (group[0].device.free_memory() - to_come) / 2);
+  }
+  *bytes = sizes.within(most).peak_on_a_device() + margin;
 }
 
-/// A query stays within 256 MiB, or 5% of the matrix. This much of it is for integer products.
 template <class T>
-int64_t product_bytes(View<T> a) {
-  return std::max(256 * tuning::MiB, a.bytes().m * a.n / 20) - 8 * tuning::MiB -
-         std::min(a.m, a.n) * int64_t{sizeof(int64_t)};
+int64_t bytes_to_come(View<T> a) {
+  return a.data == nullptr ? a.bytes().m * a.n : 0;
 }
 
 template <class T>
-runtime::Work factor_work(const Call& call, View<T> a, Int* d_ipiv, Int* d_info) {
+runtime::Work factor_work(Call& call, View<T> a, Int* d_ipiv, Int* d_info) {
   if (a.empty()) return nullptr;
-  // Neither the panels nor a report may make the host wait.
-  lu::Options options = call.settings().options();
-  options.panel = lu::PanelPlace::gpu;
-  options.progress = nullptr;
-  options.product_bytes = product_bytes(a);
-  return [=](lu::DeviceGroup& group, lu::Workspace& workspace) {
-    const lu::Factors<T> factors = lu::factor(group, workspace, lu::DistributedMatrix<T>::whole(a), options);
+  call.forbid_waits();
+  return [=, &call](lu::DeviceGroup& group, lu::Workspace& workspace) {
+    const lu::Factors<T> factors = lu::factor(group, workspace, lu::DistributedMatrix<T>::whole(a), call.options());
     lu::export_results(group, workspace, factors.on_device.front(), {d_ipiv, sizeof(Int), 0}, d_info);
     return 0;
   };
 }
 
 template <class T>
-runtime::Work solve_work(const Call& call, Op op, View<T> a, const Int* d_ipiv, int ipiv_position, View<T> b,
-                         Int* d_info) {
+runtime::Work solve_work(Call& call, Op op, View<T> a, const Int* d_ipiv, int ipiv_position, View<T> b, Int* d_info) {
   if (b.empty()) return nullptr;
-  // A batch of B comes first, and may alone be larger than that.
-  const int64_t batch_bytes = (b.bytes().m + lu::Arena::alignment) * lu::solve_batch_width(b.bytes().m, b.n, {});
-  const int64_t room = product_bytes(a) - batch_bytes;
-  lu::Options options = call.settings().options();
-  if (room < tuning::integer_needed_bytes / 2 && options.math != lu::Math::integer) options.math = lu::Math::native;
-  options.product_bytes = std::max<int64_t>(room, tuning::integer_needed_bytes / 2);
-  options.max_device_memory = 0;  // the workspace is the caller's
-  return [=](lu::DeviceGroup& group, lu::Workspace& workspace) {
+  return [=, &call](lu::DeviceGroup& group, lu::Workspace& workspace) {
     const lu::Ipiv ipiv{const_cast<Int*>(d_ipiv), sizeof(Int), 0};
     const auto factors = lu::import_factors(group, workspace, lu::DistributedMatrix<T>::whole(a), ipiv, -ipiv_position);
-    lu::solve(group, workspace, op, factors, b, options);
+    lu::solve(group, workspace, op, factors, b, call.options());
     lu::export_results(group, workspace, factors.on_device.front(), {nullptr, sizeof(Int), 0}, d_info);
     return 0;
   };
 }
 
 template <class T>
-Int getrf_workspace(const char* name, getrf_handle_t handle, Int m, Int n, const T* dA, size_t* bytes) {
+Int query_getrf(const char* name, getrf_handle_t handle, Int m, Int n, const T* dA, size_t* bytes) {
   return handle_routine(handle, name, {{"m", m}, {"n", n}}, [&](Call& call) {
     call.size("m", m);
     call.size("n", n);
     const View<T> a = described(call, "dA", dA, m, n);
-    check_rest_and_query(*handle, call, factor_work(call, a, nullptr, nullptr), bytes);
+    check_rest_and_query(*handle, call, factor_work(call, a, nullptr, nullptr), bytes_to_come(a), bytes);
   });
 }
 
@@ -135,8 +133,8 @@ Int getrf_async(const char* name, getrf_handle_t handle, Int m, Int n, T* dA, In
 }
 
 template <class T>
-Int getrs_workspace(const char* name, getrf_handle_t handle, char trans, Int n, Int nrhs, const T* dA, const T* dB,
-                    size_t* bytes) {
+Int query_getrs(const char* name, getrf_handle_t handle, char trans, Int n, Int nrhs, const T* dA, const T* dB,
+                size_t* bytes) {
   return handle_routine(handle, name, {{"n", n}, {"nrhs", nrhs}}, [&](Call& call) {
     call.trans(trans);
     call.size("n", n);
@@ -144,7 +142,8 @@ Int getrs_workspace(const char* name, getrf_handle_t handle, char trans, Int n, 
     const View<T> a = described(call, "dA", dA, n, n);
     const View<T> b = described(call, "dB", dB, n, nrhs);
     // A transposed solve needs the most, and programs may use one workspace for all kinds.
-    check_rest_and_query(*handle, call, solve_work(call, Op::transpose, a, nullptr, 0, b, nullptr), bytes);
+    check_rest_and_query(*handle, call, solve_work(call, Op::transpose, a, nullptr, 0, b, nullptr),
+                         bytes_to_come(a) + bytes_to_come(b), bytes);
   });
 }
 
@@ -172,7 +171,7 @@ using getrf::api::Int;
 // NOLINTBEGIN(bugprone-macro-parentheses): T is a type
 #define DEFINE_CALLS(X, T)                                                                                      \
   Int getrf_##X##getrf_workspace(getrf_handle_t handle, Int m, Int n, const T* dA, size_t* bytes) {             \
-    return getrf::api::getrf_workspace(__func__, handle, m, n, dA, bytes);                                      \
+    return getrf::api::query_getrf(__func__, handle, m, n, dA, bytes);                                          \
   }                                                                                                             \
   Int getrf_##X##getrf_async(getrf_handle_t handle, Int m, Int n, T* dA, Int ldda, Int* d_ipiv, void* d_work,   \
                              size_t bytes, Int* d_info) {                                                       \
@@ -180,7 +179,7 @@ using getrf::api::Int;
   }                                                                                                             \
   Int getrf_##X##getrs_workspace(getrf_handle_t handle, char trans, Int n, Int nrhs, const T* dA, const T* dB,  \
                                  size_t* bytes) {                                                               \
-    return getrf::api::getrs_workspace(__func__, handle, trans, n, nrhs, dA, dB, bytes);                        \
+    return getrf::api::query_getrs(__func__, handle, trans, n, nrhs, dA, dB, bytes);                            \
   }                                                                                                             \
   Int getrf_##X##getrs_async(getrf_handle_t handle, char trans, Int n, Int nrhs, const T* dA, Int ldda,         \
                              const Int* d_ipiv, T* dB, Int lddb, void* d_work, size_t bytes, Int* d_info) {     \

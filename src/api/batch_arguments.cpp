@@ -134,7 +134,7 @@ Int enqueue_batch(const char* name, const getrf_handle* handle, const BatchArgum
     batch.precision = precision;
     if (count == 0) return;
     try {
-      call.enqueue(batch);
+      call.enqueue(batch, arguments.is_one_matrix);
     } catch (const ForeignStream&) {
       throw runtime::BadArgument(1, "handle", "has a stream of another device than the operands'");
     }

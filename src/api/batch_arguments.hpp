@@ -42,6 +42,7 @@ struct BatchArguments {
   bool pivots_in_a_row = false;   ///< as cuBLAS stores them
   bool inverts_singular = false;  ///< as in Batch
   bool has_info = true;           ///< getrs and getri can do without
+  bool is_one_matrix = false;     ///< the caller asked for no batch
 };
 
 /// Checks the arguments and enqueues the batch. Returns the call's result.

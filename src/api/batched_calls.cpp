@@ -8,7 +8,7 @@ using getrf::api::enqueue_batch;
 using getrf::api::Int;
 using getrf::api::pointers;
 using getrf::api::strided;
-using Routine = getrf::Batch::Routine;
+using BatchRoutine = getrf::Batch::Routine;
 
 // NOLINTBEGIN(bugprone-macro-parentheses): T is a type
 #define DEFINE_CALLS(P, T)                                                                                             \
@@ -16,21 +16,24 @@ using Routine = getrf::Batch::Routine;
                                Int* d_info, int64_t count) {                                                           \
     return enqueue_batch<T>(                                                                                           \
         __func__, handle,                                                                                              \
-        {.routine = Routine::getrf, .m = {m}, .n = {n}, .a = strided("dA", dA, ldda, strideA), .ipiv = d_ipiv},        \
+        {.routine = BatchRoutine::getrf, .m = {m}, .n = {n}, .a = strided("dA", dA, ldda, strideA), .ipiv = d_ipiv},   \
         d_info, count);                                                                                                \
   }                                                                                                                    \
   Int getrf_##P##getrf_nopiv_strided(getrf_handle_t handle, Int m, Int n, T* dA, Int ldda, int64_t strideA,            \
                                      Int* d_info, int64_t count) {                                                     \
-    return enqueue_batch<T>(                                                                                           \
-        __func__, handle,                                                                                              \
-        {.routine = Routine::getrf, .m = {m}, .n = {n}, .a = strided("dA", dA, ldda, strideA), .pivoting = false},     \
-        d_info, count);                                                                                                \
+    return enqueue_batch<T>(__func__, handle,                                                                          \
+                            {.routine = BatchRoutine::getrf,                                                           \
+                             .m = {m},                                                                                 \
+                             .n = {n},                                                                                 \
+                             .a = strided("dA", dA, ldda, strideA),                                                    \
+                             .pivoting = false},                                                                       \
+                            d_info, count);                                                                            \
   }                                                                                                                    \
   Int getrf_##P##getrs_strided(getrf_handle_t handle, char trans, Int n, Int nrhs, const T* dA, Int ldda,              \
                                int64_t strideA, const Int* d_ipiv, T* dB, Int lddb, int64_t strideB, Int* d_info,      \
                                int64_t count) {                                                                        \
     return enqueue_batch<T>(__func__, handle,                                                                          \
-                            {.routine = Routine::getrs,                                                                \
+                            {.routine = BatchRoutine::getrs,                                                           \
                              .trans = trans,                                                                           \
                              .n = {n},                                                                                 \
                              .nrhs = {nrhs},                                                                           \
@@ -42,7 +45,7 @@ using Routine = getrf::Batch::Routine;
   Int getrf_##P##gesv_strided(getrf_handle_t handle, Int n, Int nrhs, T* dA, Int ldda, int64_t strideA, Int* d_ipiv,   \
                               T* dB, Int lddb, int64_t strideB, Int* d_info, int64_t count) {                          \
     return enqueue_batch<T>(__func__, handle,                                                                          \
-                            {.routine = Routine::gesv,                                                                 \
+                            {.routine = BatchRoutine::gesv,                                                            \
                              .n = {n},                                                                                 \
                              .nrhs = {nrhs},                                                                           \
                              .a = strided("dA", dA, ldda, strideA),                                                    \
@@ -53,7 +56,7 @@ using Routine = getrf::Batch::Routine;
   Int getrf_##P##getri_strided(getrf_handle_t handle, Int n, const T* dA, Int ldda, int64_t strideA,                   \
                                const Int* d_ipiv, T* dX, Int lddx, int64_t strideX, Int* d_info, int64_t count) {      \
     return enqueue_batch<T>(__func__, handle,                                                                          \
-                            {.routine = Routine::getri,                                                                \
+                            {.routine = BatchRoutine::getri,                                                           \
                              .n = {n},                                                                                 \
                              .a = strided("dA", dA, ldda, strideA),                                                    \
                              .ipiv = d_ipiv,                                                                           \
@@ -63,7 +66,7 @@ using Routine = getrf::Batch::Routine;
   Int getrf_##P##getrf_batched(getrf_handle_t handle, Int m, Int n, T* const* dA_array, Int ldda,                      \
                                Int* const* d_ipiv_array, Int* d_info, int64_t count) {                                 \
     return enqueue_batch<T>(__func__, handle,                                                                          \
-                            {.routine = Routine::getrf,                                                                \
+                            {.routine = BatchRoutine::getrf,                                                           \
                              .m = {m},                                                                                 \
                              .n = {n},                                                                                 \
                              .a = pointers("dA_array", dA_array, ldda),                                                \
@@ -72,16 +75,19 @@ using Routine = getrf::Batch::Routine;
   }                                                                                                                    \
   Int getrf_##P##getrf_nopiv_batched(getrf_handle_t handle, Int m, Int n, T* const* dA_array, Int ldda, Int* d_info,   \
                                      int64_t count) {                                                                  \
-    return enqueue_batch<T>(                                                                                           \
-        __func__, handle,                                                                                              \
-        {.routine = Routine::getrf, .m = {m}, .n = {n}, .a = pointers("dA_array", dA_array, ldda), .pivoting = false}, \
-        d_info, count);                                                                                                \
+    return enqueue_batch<T>(__func__, handle,                                                                          \
+                            {.routine = BatchRoutine::getrf,                                                           \
+                             .m = {m},                                                                                 \
+                             .n = {n},                                                                                 \
+                             .a = pointers("dA_array", dA_array, ldda),                                                \
+                             .pivoting = false},                                                                       \
+                            d_info, count);                                                                            \
   }                                                                                                                    \
   Int getrf_##P##getrs_batched(getrf_handle_t handle, char trans, Int n, Int nrhs, const T* const* dA_array, Int ldda, \
                                const Int* const* d_ipiv_array, T* const* dB_array, Int lddb, Int* d_info,              \
                                int64_t count) {                                                                        \
     return enqueue_batch<T>(__func__, handle,                                                                          \
-                            {.routine = Routine::getrs,                                                                \
+                            {.routine = BatchRoutine::getrs,                                                           \
                              .trans = trans,                                                                           \
                              .n = {n},                                                                                 \
                              .nrhs = {nrhs},                                                                           \
@@ -94,7 +100,7 @@ using Routine = getrf::Batch::Routine;
                                        Int ldda, const Int* const* d_ipiv_array, T* const* dB_array, Int lddb,         \
                                        int64_t count) {                                                                \
     return enqueue_batch<T>("getrf_" #P "getrs_batched", handle,                                                       \
-                            {.routine = Routine::getrs,                                                                \
+                            {.routine = BatchRoutine::getrs,                                                           \
                              .trans = trans,                                                                           \
                              .n = {n},                                                                                 \
                              .nrhs = {nrhs},                                                                           \
@@ -107,7 +113,7 @@ using Routine = getrf::Batch::Routine;
   Int getrf_##P##gesv_batched(getrf_handle_t handle, Int n, Int nrhs, T* const* dA_array, Int ldda,                    \
                               Int* const* d_ipiv_array, T* const* dB_array, Int lddb, Int* d_info, int64_t count) {    \
     return enqueue_batch<T>(__func__, handle,                                                                          \
-                            {.routine = Routine::gesv,                                                                 \
+                            {.routine = BatchRoutine::gesv,                                                            \
                              .n = {n},                                                                                 \
                              .nrhs = {nrhs},                                                                           \
                              .a = pointers("dA_array", dA_array, ldda),                                                \
@@ -119,7 +125,7 @@ using Routine = getrf::Batch::Routine;
                                const Int* const* d_ipiv_array, T* const* dX_array, Int lddx, Int* d_info,              \
                                int64_t count) {                                                                        \
     return enqueue_batch<T>(__func__, handle,                                                                          \
-                            {.routine = Routine::getri,                                                                \
+                            {.routine = BatchRoutine::getri,                                                           \
                              .n = {n},                                                                                 \
                              .a = pointers("dA_array", dA_array, ldda),                                                \
                              .ipiv = d_ipiv_array,                                                                     \
@@ -129,7 +135,7 @@ using Routine = getrf::Batch::Routine;
   Int getrf_private_##P##getri_batched(getrf_handle_t handle, Int n, const T* const* dA_array, Int ldda,               \
                                        const Int* const* d_ipiv_array, T* const* dX_array, Int lddx, int64_t count) {  \
     return enqueue_batch<T>("getrf_" #P "getri_batched", handle,                                                       \
-                            {.routine = Routine::getri,                                                                \
+                            {.routine = BatchRoutine::getri,                                                           \
                              .n = {n},                                                                                 \
                              .a = pointers("dA_array", dA_array, ldda),                                                \
                              .ipiv = d_ipiv_array,                                                                     \
@@ -141,7 +147,7 @@ using Routine = getrf::Batch::Routine;
                                 T* const* dA_array, const Int* d_ldda, Int* const* d_ipiv_array, Int* d_info,          \
                                 int64_t count) {                                                                       \
     return enqueue_batch<T>(__func__, handle,                                                                          \
-                            {.routine = Routine::getrf,                                                                \
+                            {.routine = BatchRoutine::getrf,                                                           \
                              .m = {max_m, d_m},                                                                        \
                              .n = {max_n, d_n},                                                                        \
                              .varying = true,                                                                          \
@@ -154,7 +160,7 @@ using Routine = getrf::Batch::Routine;
                                 const Int* const* d_ipiv_array, T* const* dB_array, const Int* d_lddb, Int* d_info,    \
                                 int64_t count) {                                                                       \
     return enqueue_batch<T>(__func__, handle,                                                                          \
-                            {.routine = Routine::getrs,                                                                \
+                            {.routine = BatchRoutine::getrs,                                                           \
                              .trans = trans,                                                                           \
                              .n = {max_n, d_n},                                                                        \
                              .nrhs = {max_nrhs, d_nrhs},                                                               \
@@ -168,7 +174,7 @@ using Routine = getrf::Batch::Routine;
                                T* const* dA_array, const Int* d_ldda, Int* const* d_ipiv_array, T* const* dB_array,    \
                                const Int* d_lddb, Int* d_info, int64_t count) {                                        \
     return enqueue_batch<T>(__func__, handle,                                                                          \
-                            {.routine = Routine::gesv,                                                                 \
+                            {.routine = BatchRoutine::gesv,                                                            \
                              .n = {max_n, d_n},                                                                        \
                              .nrhs = {max_nrhs, d_nrhs},                                                               \
                              .varying = true,                                                                          \

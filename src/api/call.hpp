@@ -13,7 +13,9 @@ namespace getrf::api {
 using runtime::BadArgument;
 using runtime::guard;
 using runtime::Memory;
+using runtime::Problem;
 using runtime::require;
+using runtime::Routine;
 using Int = getrf_int_t;
 
 /// No memory is this large, and sums of a few such sizes still fit in an int64_t.
@@ -123,9 +125,6 @@ class Call : public runtime::Frame {
   lu::Ipiv pivots(const getrf_int_t* ipiv, int64_t count);
   lu::Ipiv pivots(Memory memory, const getrf_int_t* ipiv, int64_t count);
   void info(const getrf_int_t* info) { host_array("info", info, 1); }
-
-  /// Starts the devices for a call on host operands. It comes before their checks, which need CUDA to know its memory.
-  void offload(int ngpu = 0) { placement = runtime::place_host_call(settings(), ngpu); }
 
   /// Places the call on one device, unless that is settled. The first operand that a device owns settles it. Until
   /// then, as with managed memory, the handle's stream decides.

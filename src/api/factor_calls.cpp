@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "api/routine.hpp"
-#include "lu/reproducible.hpp"
+#include "lu/factor/steps.hpp"
 #include "runtime/routes.hpp"
 
 namespace getrf::api {
@@ -19,7 +19,7 @@ template <class T>
 int64_t check_and_factor_host(Call& call, int ngpu, Int m, Int n, T* A, Int lda, PivotArgument ipiv, Int* info) {
   call.size("m", m);
   call.size("n", n);
-  if (runtime::offloads<T>(call.settings(), m, n)) call.offload(ngpu);
+  call.place_host_problem({Routine::getrf, tuning::precision<T>, m, n}, ngpu);
   const View<T> a = call.host_matrix("A", A, m, n, lda);
   if (ipiv) call.host_pivots(*ipiv, std::min(m, n));
   call.info(info);
@@ -48,10 +48,8 @@ Int getrf_gpu(const char* name, Int m, Int n, T* dA, Int ldda, PivotArgument ipi
     const View<T> a = call.device_matrix("dA", dA, m, n, ldda);
     const lu::Ipiv pivots = ipiv ? call.pivots(*ipiv, std::min(m, n)) : lu::Ipiv{};
     call.info(info);
-    lu::Options options = call.settings().options();
-    options.pivoting = ipiv ? Pivoting::partial : Pivoting::none;
-    options.panel = panel.value_or(options.panel);
-    return runtime::factor_on_devices(call, lu::DistributedMatrix<T>::whole(a), pivots, options);
+    if (panel) call.options().panel = *panel;
+    return runtime::factor_on_devices(call, lu::DistributedMatrix<T>::whole(a), pivots);
   });
 }
 
@@ -65,7 +63,8 @@ Int getrf_mgpu(const char* name, Int ngpu, Int m, Int n, Int nb, T* const* d_lA,
     const lu::DistributedMatrix<T> a = call.distributed_matrix("d_lA", d_lA, m, n, {owners, nb}, ldda);
     const lu::Ipiv pivots = call.pivots(ipiv, std::min(m, n));
     call.info(info);
-    return runtime::factor_on_devices(call, a, pivots, lu::with_callers_nb(call.settings().options(), nb));
+    call.use_callers_nb(nb);
+    return runtime::factor_on_devices(call, a, pivots);
   });
 }
 

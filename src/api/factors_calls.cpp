@@ -117,8 +117,8 @@ Int create(const char* name, Int ngpu, Int layout, Int n, const T* A, Int lda, I
       call.placement = runtime::Devices(call.settings(), Memory::device).first(count);
     } else if (on_device) {
       call.place_by(A);
-    } else if (runtime::offloads<T>(call.settings(), n, n)) {
-      call.offload(count > 1 ? count : 0);
+    } else {
+      call.place_host_problem(Problem::of<T>(Routine::getrf, n), count > 1 ? count : 0);
     }
     const lu::Operand<T>& a = matrices.take("A", A, n, n, lda, Matrices<T>::Use::read);
     constexpr Int known = GETRF_EQUILIBRATE | GETRF_REFINE | GETRF_LOWER_PRECISION | GETRF_OVERWRITE;

@@ -21,8 +21,7 @@ Int geequ(const char* name, Int m, Int n, const T* A, Int lda, R* r, R* c, R* ro
   return routine(name, {{"m", m}, {"n", n}}, info, [&](Call& call) {
     call.size("m", m);
     call.size("n", n);
-    // The CPU has read the matrix twice before it could be sent once.
-    if (call.settings().offload_min == 0 && runtime::offloads<T>(call.settings(), m, n)) call.offload();
+    call.place_host_problem({Routine::geequ, tuning::precision<T>, m, n});
     const View<T> a = call.host_matrix("A", A, m, n, lda);
     call.host_array("R", r, a.empty() ? 0 : m);
     call.host_array("C", c, a.empty() ? 0 : n);
@@ -45,7 +44,7 @@ Int gerfs(const char* name, char trans, Int n, Int nrhs, const T* A, Int lda, co
     runtime::ExpertSystem<T> system{call.trans(trans)};
     call.size("n", n);
     call.size("nrhs", nrhs);
-    if (runtime::offloads_estimate<T>(call.settings(), n)) call.offload();
+    call.place_host_problem(Problem::of<T>(Routine::gerfs, n, nrhs));
     system.a = call.host_matrix("A", A, n, n, lda);
     system.factors = call.host_matrix("AF", AF, n, n, ldaf);
     system.ipiv = static_cast<Int*>(call.pivots(Memory::host, ipiv, n).data);
@@ -90,9 +89,8 @@ Int gesvx(const char* name, char fact, char trans, Int n, Int nrhs, T* A, Int ld
     runtime::ExpertSystem<T> system{call.trans(trans)};
     call.size("n", n);
     call.size("nrhs", nrhs);
-    if (given == Given::factors ? runtime::offloads_estimate<T>(call.settings(), n)
-                                : runtime::offloads<T>(call.settings(), n, n))
-      call.offload();
+    call.place_host_problem(
+        Problem::of<T>(given == Given::factors ? Routine::gesvx_factored : Routine::gesvx, n, nrhs));
     system.a = call.host_matrix("A", A, n, n, lda);
     system.factors = call.host_matrix("AF", AF, n, n, ldaf);
     call.host_pivots(system.ipiv = ipiv, n);

@@ -92,6 +92,14 @@ getrf_int_t getrf_set_math(getrf_handle_t handle, getrf_int_t math) {
   });
 }
 
+getrf_int_t getrf_set_workspace(getrf_handle_t handle, getrf_int_t workspace) {
+  return change_handle(handle, [&](Settings& settings) {
+    require(workspace == GETRF_WORKSPACE_PREFERRED || workspace == GETRF_WORKSPACE_LEAST, 2, "workspace",
+            "is no getrf_workspace");
+    settings.workspace = static_cast<getrf_workspace>(workspace);
+  });
+}
+
 getrf_int_t getrf_set_nb(getrf_handle_t handle, getrf_int_t nb) {
   return change_handle(handle, [&](Settings& settings) {
     require(nb >= 0, 2, "nb", "is negative");

@@ -13,7 +13,7 @@ template <class T>
 Int getri(const char* name, Memory memory, Int n, T* A, Int lda, const Int* ipiv, Int* info) {
   return routine(name, {{"n", n}}, info, [&](Call& call) {
     call.size("n", n);
-    if (memory == Memory::host && runtime::offloads<T>(call.settings(), n, n)) call.offload();
+    if (memory == Memory::host) call.place_host_problem(Problem::of<T>(Routine::getri, n));
     const lu::Operand<T> a = call.matrix(memory, "dA", A, n, n, lda);
     const lu::Ipiv pivots = call.pivots(memory, ipiv, n);
     const int ipiv_position = call.position();
@@ -30,7 +30,7 @@ Int gecon(const char* name, Memory memory, char norm, Int n, const T* A, Int lda
   return routine(name, {{"n", n}}, info, [&](Call& call) {
     const lu::Norm kind = call.norm(norm);
     call.size("n", n);
-    if (memory == Memory::host && runtime::offloads_estimate<T>(call.settings(), n)) call.offload();
+    if (memory == Memory::host) call.place_host_problem(Problem::of<T>(Routine::gecon, n));
     const lu::Operand<T> a = call.matrix(memory, "dA", A, n, n, lda);
     // As in LAPACK, a caller who ignores info is not left with an old estimate.
     const bool is_negative = std::isless(anorm, 0);

@@ -17,7 +17,7 @@ Int gesv_mixed(const char* name, Memory memory, Int n, Int nrhs, T* A, Int lda, 
     const Op op = trans ? call.trans(*trans) : Op::none;
     call.size("n", n);
     call.size("nrhs", nrhs);
-    if (memory == Memory::host && runtime::offloads<T>(call.settings(), n, n)) call.offload();
+    if (memory == Memory::host) call.place_host_problem(Problem::of<T>(Routine::gesv_mixed, n, nrhs));
     const lu::Operand<T> a = call.matrix(memory, "dA", A, n, n, lda);
     const lu::Ipiv pivots = call.pivots(memory, ipiv, n);
     const lu::Operand<T> b = call.matrix(memory, "dB", B, n, nrhs, ldb);

@@ -17,7 +17,7 @@ void load_kernels(const getrf_handle& handle) {
   const View<T> a{elements.data(), n, n, n};
   for (int64_t i = 0; i < n; ++i) a(i, i) = 1;
   runtime::Frame frame(handle);
-  frame.placement = runtime::place_host_call(handle.settings);
+  frame.place_host_problem(runtime::Problem::of<T>(runtime::Routine::getrf, n));
   runtime::factor_on_host(frame, a, ipiv.data());
 }
 

@@ -4,7 +4,6 @@
 #include <algorithm>
 
 #include "api/routine.hpp"
-#include "lu/reproducible.hpp"
 #include "lu/results.hpp"
 #include "lu/solve/getrs.hpp"
 #include "runtime/routes.hpp"
@@ -21,7 +20,7 @@ Int getrs_host(const char* name, char trans, Int n, Int nrhs, const T* A, Int ld
     const Op op = call.trans(trans);
     call.size("n", n);
     call.size("nrhs", nrhs);
-    if (runtime::offloads_solve<T>(call.settings(), n, nrhs)) call.offload();
+    call.place_host_problem(Problem::of<T>(Routine::getrs, n, nrhs));
     const View<T> a = call.host_matrix("A", A, n, n, lda);
     call.host_pivots(ipiv, n);
     const int ipiv_position = call.position();
@@ -41,11 +40,10 @@ void check_rest_and_solve(Call& call, Op op, const lu::DistributedMatrix<T>& a, 
   call.device_matrix("dB", b.data, b.m, b.n, b.ld);
   call.info(info);
   if (b.empty()) return;
-  lu::Options options = call.settings().options();
-  if (callers_nb > 0) options = lu::with_callers_nb(options, callers_nb);
+  if (callers_nb > 0) call.use_callers_nb(callers_nb);
   const int64_t result = call.run(Route::device, [&](lu::DeviceGroup& group, lu::Workspace& workspace) {
     const lu::Factors<T> factors = lu::import_factors(group, workspace, a, pivots, -1);
-    lu::solve(group, workspace, op, factors, b, options);
+    lu::solve(group, workspace, op, factors, b, call.options());
     return lu::fetch_results(group, workspace, factors.on_device);
   });
   require_pivots(result == 0, ipiv_position);
@@ -82,7 +80,7 @@ Int gesv_host(const char* name, Int n, Int nrhs, T* A, Int lda, Int* ipiv, T* B,
   return routine(name, {{"n", n}, {"nrhs", nrhs}}, info, [&](Call& call) {
     call.size("n", n);
     call.size("nrhs", nrhs);
-    if (runtime::offloads<T>(call.settings(), n, n)) call.offload();
+    call.place_host_problem(Problem::of<T>(Routine::gesv, n, nrhs));
     const View<T> a = call.host_matrix("A", A, n, n, lda);
     call.host_pivots(ipiv, n);
     const View<T> b = call.host_matrix("B", B, n, nrhs, ldb);
@@ -100,7 +98,7 @@ Int gesv_gpu(const char* name, Int n, Int nrhs, T* dA, Int ldda, Int* ipiv, T* d
     const lu::Ipiv pivots = call.pivots(ipiv, n);
     const View<T> b = call.device_matrix("dB", dB, n, nrhs, lddb);
     call.info(info);
-    return runtime::factor_on_devices(call, lu::DistributedMatrix<T>::whole(a), pivots, call.settings().options(), b);
+    return runtime::factor_on_devices(call, lu::DistributedMatrix<T>::whole(a), pivots, b);
   });
 }
 

@@ -15,7 +15,24 @@ enum class Math { automatic, native, integer };
 /// Whether a GPU takes a batch in its kernels for batches, or member by member with the algorithms of the single calls.
 enum class BatchPath { faster, kernels, one_by_one };
 
-/// How one call works.
+/// For tests and the benchmark. No public call or variable changes these.
+struct Switches {
+  LeafKind leaf = LeafKind::best;
+  BatchPath batch_path = BatchPath::faster;
+  bool guard = true;                          ///< false takes every integer product, however inaccurate
+  bool portable_products = false;             ///< integer products run as on a card other than Hopper
+  int64_t piece_bytes = tuning::piece_bytes;  ///< lowered, small host matrices stream as large ones do
+};
+
+/// Describes a matrix that is a slab of a host matrix, from its diagonal down.
+struct SlabOptions {
+  bool arrives_late = false;  ///< it is copied from the host while it is factored
+  int64_t columns_before = 0;
+  int64_t columns_after = 0;
+  int64_t product_bytes = 0;  ///< if set, the workspace that integer products take and are planned for
+};
+
+/// How the algorithms of one call work.
 struct Options {
   PanelPlace panel = PanelPlace::automatic;
   Math math = Math::automatic;
@@ -25,19 +42,8 @@ struct Options {
   int64_t max_device_memory = 0;           ///< bytes that a call on a host matrix may take on each device; 0 for no cap
   std::function<void(double)> progress{};  ///< if set, told on the calling thread what fraction of the work is done
   Pivoting pivoting = Pivoting::partial;
-  /// Set where a call cannot count on free memory: the workspace that integer products take and are planned for.
-  int64_t product_bytes = 0;
-  bool columns_arrive_late = false;  ///< the matrix is copied from the host while it is factored
-  /// Set for a slab from its diagonal down: the whole matrix's columns to its left and to its right.
-  int64_t columns_before = 0;
-  int64_t columns_after = 0;
-
-  // No public call or variable changes these.
-  LeafKind leaf = LeafKind::best;
-  BatchPath batch_path = BatchPath::faster;
-  bool guard = true;                          ///< false takes every integer product, however inaccurate
-  bool portable_products = false;             ///< integer products run as on a card other than Hopper
-  int64_t piece_bytes = tuning::piece_bytes;  ///< lowered, small host matrices stream as large ones do
+  SlabOptions slab{};
+  Switches switches{};
 };
 
 }  // namespace getrf::lu

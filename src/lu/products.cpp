@@ -16,7 +16,7 @@ constexpr double panel_stream_share = 0.3;
 
 /// The workspace that products can count on; 0 for as much as they like.
 int64_t planned_bytes(const Options& options) {
-  return options.product_bytes > 0 ? options.product_bytes : ceil_div(options.max_device_memory, 8);
+  return options.slab.product_bytes > 0 ? options.slab.product_bytes : ceil_div(options.max_device_memory, 8);
 }
 
 /// As tuning::Integer defines it, where a small workspace cuts C into squares.
@@ -65,7 +65,7 @@ std::vector<tuning::WidthRule> integer_widths(const DeviceProperties& device, co
   std::copy_if(std::ranges::min_element(table->widths, {}, cost), table->widths.end(), std::back_inserter(rules),
                [&](const tuning::WidthRule& rule) { return cost(rule) < 1; });
   for (tuning::WidthRule& rule : rules)
-    rule.trailing *= options.columns_arrive_late ? tuning::integer_host_side_factor : 1;
+    rule.trailing *= options.slab.arrives_late ? tuning::integer_host_side_factor : 1;
   return rules;
 }
 
@@ -80,7 +80,7 @@ bool takes_integers(const DeviceProperties& device, const Options& options, Prod
 template <class T>
 Products<T>::Products(DeviceGroup& group, Workspace& workspace, const Options& options, ProductShape largest,
                       Multiplying streams, int64_t room)
-    : group_(group), options_(options) {
+    : group_(group), native_(options.reproducible ? ordered : Native{}), options_(options) {
   // In a small workspace a shallower product can pay where the deepest does not.
   if (!takes_integers<T>(group.properties(), {.math = options.math, .reproducible = options.reproducible}, largest))
     return;
@@ -99,8 +99,8 @@ Products<T>::Products(DeviceGroup& group, Workspace& workspace, const Options& o
       shared ? kernels.integer_gemm_workspace(largest.m, tuning::integer_chunk_columns, largest.k, largest.m)
              : bytes_for(tuning::integer_longest_chunk);
   const int64_t matrix_bytes = largest.m * std::max(largest.n, largest.k) / group.size() * int64_t{sizeof(T)};
-  const int64_t needed =
-      options.product_bytes > 0 ? options.product_bytes : std::min({tuning::integer_needed_bytes, room, cap / 8});
+  const int64_t needed = options.slab.product_bytes > 0 ? options.slab.product_bytes
+                                                        : std::min({tuning::integer_needed_bytes, room, cap / 8});
   const int64_t total = shared ? room : std::min(needed + workspace.spare, tuning::integer_most_bytes(matrix_bytes));
   workspace.wants_spare = workspace.wants_spare || plenty > std::max(least, needed / 4);
   for (int i = 0; i < group.size(); ++i) {
@@ -136,8 +136,7 @@ bool Products<T>::halves(const Stream& stream, Op op, View<T> b, int64_t whole_n
 template <class T>
 void Products<T>::native_gemm(Stream& stream, Op op, Input<T> a, Input<T> b, View<T> c,
                               const LookAhead& look_ahead) const {
-  const auto multiply = options_.reproducible ? &Kernels<T>::ordered_gemm : &Kernels<T>::gemm;
-  const auto update = [&](Range j) { (stream.kernels<T>().*multiply)(op, a, b.columns(j), c.columns(j)); };
+  const auto update = [&](Range j) { (stream.kernels<T>().*native_.gemm)(op, a, b.columns(j), c.columns(j)); };
   if (look_ahead.enqueued) {
     update({0, look_ahead.columns});
     look_ahead.enqueued();
@@ -151,8 +150,8 @@ void Products<T>::gemm(Stream& stream, Op op, Input<T> a, Input<T> b, View<T> c,
   group_.multiplies += static_cast<double>(c.m) * static_cast<double>(c.n) * static_cast<double>(b.m);
   const Memory* const memory = memory_for_integers(stream, {c.m, c.n, b.m, op, whole_n});
   if (memory == nullptr) return native_gemm(stream, op, a, b, c, look_ahead);
-  const IntegerProduct how{memory->bytes, options_.guard, options_.portable_products, options_.reproducible,
-                           look_ahead};
+  const IntegerProduct how{memory->bytes, options_.switches.guard, options_.switches.portable_products,
+                           native_.fixed_order, look_ahead};
   if (op == Op::none) return stream.kernels<T>().integer_gemm(a, b, c, how);
   const int64_t height = ceil_div(c.m, ceil_div(c.m, memory->transposed.m));
   const int64_t depth = ceil_div(b.m, ceil_div(b.m, memory->transposed.n));
@@ -169,8 +168,7 @@ void Products<T>::gemm(Stream& stream, Op op, Input<T> a, Input<T> b, View<T> c,
 
 template <class T>
 void Products<T>::trsm(Stream& stream, Triangle triangle, Op op, Input<T> a, View<T> b) const {
-  if (options_.reproducible) return stream.kernels<T>().ordered_trsm(triangle, op, a, b);
-  if (!halves(stream, op, b, 0)) return stream.kernels<T>().trsm(triangle, op, a, b);
+  if (!halves(stream, op, b, 0)) return (stream.kernels<T>().*native_.trsm)(triangle, op, a, b);
   trsm_by_halves<T>(triangle, op, a, b, tuning::integer_trsm_grain,
                     std::bind_front(&Products::trsm, this, std::ref(stream), triangle, op),
                     [&](auto... operands) { gemm(stream, operands...); });
@@ -179,9 +177,7 @@ void Products<T>::trsm(Stream& stream, Triangle triangle, Op op, Input<T> a, Vie
 template <class T>
 void Products<T>::laswp_trsm(Stream& stream, Pivots pivots, Input<T> l, View<T> a, int64_t whole_n) const {
   Kernels<T>& kernels = stream.kernels<T>();
-  if (!halves(stream, Op::none, a.top(l.n), whole_n)) {
-    return options_.reproducible ? kernels.ordered_laswp_trsm(pivots, l, a) : kernels.laswp_trsm(pivots, l, a);
-  }
+  if (!halves(stream, Op::none, a.top(l.n), whole_n)) return (kernels.*native_.laswp_trsm)(pivots, l, a);
   if (pivots.count > 0) kernels.laswp(pivots, a);
   trsm_by_halves<T>(
       Triangle::unit_lower, Op::none, l, a.top(l.n), tuning::integer_trsm_grain,

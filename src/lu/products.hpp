@@ -71,7 +71,18 @@ class Products {
   [[nodiscard]] bool halves(const Stream& stream, Op op, View<T> b, int64_t whole_n) const;
   void native_gemm(Stream& stream, Op op, Input<T> a, Input<T> b, View<T> c, const LookAhead& look_ahead) const;
 
+  /// The kernels in floating point.
+  struct Native {
+    decltype(&Kernels<T>::gemm) gemm = &Kernels<T>::gemm;
+    decltype(&Kernels<T>::trsm) trsm = &Kernels<T>::trsm;
+    decltype(&Kernels<T>::laswp_trsm) laswp_trsm = &Kernels<T>::laswp_trsm;
+    bool fixed_order = false;
+  };
+  static constexpr Native ordered{&Kernels<T>::ordered_gemm, &Kernels<T>::ordered_trsm, &Kernels<T>::ordered_laswp_trsm,
+                                  true};
+
   DeviceGroup& group_;
+  Native native_;
   const Options& options_;
   std::vector<Memory> memory_;  ///< empty if every product is native
 };

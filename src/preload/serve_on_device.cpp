@@ -61,10 +61,10 @@ Result serve_on_device(getrf_handle& handle, const Request& request) {
   // does cannot be cloned or nested.
   const bool is_large =
       request.library == Library::cusolver && std::max(request.m, request.n) >= tuning::preload_single_order;
-  if (is_large) handle.settings.batch_path = lu::BatchPath::one_by_one;
+  if (is_large) handle.settings.switches.batch_path = lu::BatchPath::one_by_one;
   if (on_gpu && is_being_captured(request.stream)) {
     if (is_large) return {"the stream is being captured"};
-    handle.settings.batch_path = lu::BatchPath::kernels;
+    handle.settings.switches.batch_path = lu::BatchPath::kernels;
   }
 
   handle.stream = request.stream;

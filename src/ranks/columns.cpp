@@ -40,11 +40,11 @@ std::byte* share_memory(Job& job, Device& device, int64_t panel_width) {
   return job.shared_memory.reserve(job.communicator, device, 2 * PanelMessage<T>::largest(job.task.m, widest));
 }
 
-void require_the_same_arithmetic(const Job& job, const DeviceProperties& device) {
+void require_the_same_arithmetic(const Job& job, const runtime::Plan& plan, const DeviceProperties& device) {
   job.communicator.checkpoint();
-  if (!job.communicator.all_have(lu::model_of(device))) lu::refuse_as_not_reproducible("devices of different models");
+  if (!job.communicator.all_have(lu::model_of(device))) plan.allow_other_bits("devices of different models");
   if (!job.communicator.all_have(static_cast<int>(job.handle.settings.math)))
-    lu::refuse_as_not_reproducible("ranks that differ in GETRF_MATH");
+    plan.allow_other_bits("ranks that differ in GETRF_MATH");
 }
 
 /// Factors the rank's part on its device, and waits for all ranks. Sets the job's pivots, and returns info.
@@ -86,19 +86,6 @@ void upload(lu::DeviceGroup& group, lu::Workspace& workspace, View<T>& a) {
   group.host_stage("upload", [&] { lu::scatter(group, workspace, on_host.bytes(), {}, std::array{a.bytes()}); });
 }
 
-/// Checks the rank's memory against the cap. Products become native if there is room only for those.
-void hold_to_the_cap(runtime::Frame& frame, const runtime::Work& work, lu::Options& options) {
-  const auto exceeds_cap = [&] {
-    return options.max_device_memory > 0 && !frame.group().properties().is_cpu() &&
-           frame.device_bytes(work) > options.max_device_memory;
-  };
-  if (exceeds_cap() && !options.reproducible) options.math = lu::Math::native;
-  if (!exceeds_cap()) return;
-  throw Error(GETRF_ERROR_DEVICE_MEMORY, "its columns and workspace take " + std::to_string(frame.device_bytes(work)) +
-                                             " bytes, and GETRF_MAX_DEVICE_MEMORY is " +
-                                             std::to_string(options.max_device_memory));
-}
-
 }  // namespace
 
 template <class T>
@@ -107,14 +94,13 @@ void work_on_columns(Job& job, const Operands& operands) {
   const int size = job.communicator.size();
   const int owner = (job.communicator.rank() - operands.first_rank + size) % size;
   job.pivots.resize(std::min(task.m, task.n));
-  lu::Options options = job.handle.settings.options();
-  if (options.reproducible) options.nb = job.nb;
-  if (!options.reproducible && size > 1) options.nb = panel_width(operands.nb, options.nb);
-
   runtime::Frame frame(job.handle);
   frame.placement = runtime::place_host_call(frame.settings());
+  lu::Options& options = frame.options();
+  if (options.reproducible) options.nb = job.nb;
+  if (!options.reproducible && size > 1) options.nb = panel_width(operands.nb, options.nb);
   Device& device = frame.group()[0].device;
-  if (options.reproducible) require_the_same_arithmetic(job, device.properties());
+  if (options.reproducible) require_the_same_arithmetic(job, frame, device.properties());
   std::byte* const shared = share_memory<T>(job, device, options.nb);
   const std::vector<SolveBatch> batches = plan_batches(job, operands, sizeof(T));
   const auto work = [&](lu::DeviceGroup& group, lu::Workspace& workspace) {
@@ -134,7 +120,6 @@ void work_on_columns(Job& job, const Operands& operands) {
     group.host_stage("download", [&] { lu::gather(group, workspace, parts, {}, operands.a); });
     return info;
   };
-  hold_to_the_cap(frame, work, options);
   try {
     job.info = frame.run(job.offloads ? runtime::Route::offload : runtime::Route::cpu, work);
   } catch (const TransportError&) {

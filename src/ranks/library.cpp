@@ -6,7 +6,7 @@
 
 #include "lu/reproducible.hpp"
 #include "ranks/columns.hpp"
-#include "runtime/routes.hpp"
+#include "runtime/frame.hpp"
 
 namespace getrf::ranks {
 namespace {
@@ -48,8 +48,10 @@ struct JobIn final : Job {
     handle = runtime::active_handle();
     runtime::Settings& settings = handle.settings;
     if (!settings.trace.empty()) settings.trace += '.' + std::to_string(communicator.transport.world_rank());
-    offloads = !task.on_cpus && (task.factors ? runtime::offloads<T>(settings, task.m, task.n)
-                                              : runtime::has_many_columns<T>(settings, task.n, task.nrhs));
+    const runtime::OffloadMin least = settings.least_offloaded();
+    // The factors of a solve would first have to come together on one row of processes, however large they are.
+    offloads = !task.on_cpus && runtime::offloads({runtime::Routine::getrf, task.precision, task.m, task.n}, least) &&
+               (task.factors || runtime::has_many_columns(task.nrhs, least));
     choose_device(*this, rank_on_node);
 
     communicator.checkpoint();
@@ -57,7 +59,9 @@ struct JobIn final : Job {
       settings.nb = communicator.minimum(settings.nb > 0 ? settings.nb : tuning::never);
     small = communicator.all(!offloads);
     reproducible = settings.reproducible;
-    if (!communicator.all_have(reproducible ? 1 : 0)) lu::refuse_as_not_reproducible("ranks that do not all set it");
+    if (!communicator.all_have(reproducible ? 1 : 0))
+      throw Error(GETRF_ERROR_SETTING,
+                  "GETRF_REPRODUCIBLE=1 cannot keep the same bits with ranks that do not all set it");
     const int64_t suggested = std::min(tuning::mpi_widest_panel, lu::suggested_nb<T>(task.m, task.n));
     nb = reproducible ? lu::reproducible_nb<T>(settings, task.m, task.n)
                       : std::min(settings.nb > 0 ? settings.nb : suggested, ceil_div(task.n, communicator.size()));
@@ -119,7 +123,7 @@ class ThisLibrary final : public Library {
   }
 
   [[nodiscard]] bool allows_cpus() const override {
-    return runtime::guard([] { return runtime::active_handle().settings.reproducible ? 1 : 0; }) == 0;
+    return runtime::guard([] { return runtime::active_handle().settings.allows_fallback() ? 1 : 0; }) == 1;
   }
 };
 

@@ -2,16 +2,16 @@ getrf_add_layer(runtime
   SOURCES
     cache.cpp
     devices.cpp
+    enqueue.cpp
     environment.cpp
     errors.cpp
     frame.cpp
     gesvx_routes.cpp
     handle.cpp
-    large_members.cpp
     log.cpp
+    plan.cpp
     process.cpp
     routes.cpp
-    settings.cpp
     stored_factors.cpp
     system_routes.cpp
     trace.cpp

@@ -2,28 +2,52 @@
 
 #include <algorithm>
 
-#include "runtime/large_members.hpp"
 #include "runtime/log.hpp"
 #include "runtime/process.hpp"
 
 namespace getrf::runtime {
 namespace {
 
-CacheEntries& abandoned_entries() {
-  static CacheEntries& abandoned = *new CacheEntries;
-  return abandoned;
+/// What the cache holds. The most recently used entries come first.
+struct Contents {
+  CacheEntries idle;
+  CacheEntries enqueued;  ///< whose streams may be busy
+  struct Pool {
+    const Backend* backend;
+    const Device* device;
+    StreamAllocator allocate;
+  };
+  std::list<Pool> pools;
+};
+
+/// Moves those of `from` for which `holds` is true to the end of `to`, until that has `most`.
+template <class Item>
+void move_if(std::list<Item>& from, std::list<Item>& to, auto holds, size_t most = tuning::never) {
+  for (auto next = from.begin(); next != from.end() && to.size() < most;) {
+    const auto item = next++;
+    if (holds(*item)) to.splice(to.end(), from, item);
+  }
 }
 
-/// The most recently used comes first. The caller holds the lock, and destroys no entry until it has let go of that.
-CacheEntries& idle_entries() {
-  static CacheEntries& idle = *new CacheEntries;
-  CacheEntries& abandoned = abandoned_entries();
-  for (auto entry = idle.begin(); entry != idle.end();) {
-    const auto candidate = entry++;
-    if (is_lost(candidate->group.backend())) abandoned.splice(abandoned.end(), idle, candidate);
-  }
-  return idle;
+/// What belongs to a back end that is lost, and must never be touched.
+Contents& abandoned() {
+  static Contents& contents = *new Contents;
+  return contents;
 }
+
+/// The caller holds the lock, and destroys nothing until it has let go of that.
+Contents& cached() {
+  static Contents& contents = *new Contents;
+  if (!cuda_is_lost()) return contents;
+  const auto is_gone = [](const CacheEntry& entry) { return is_lost(entry.group.backend()); };
+  move_if(contents.idle, abandoned().idle, is_gone);
+  move_if(contents.enqueued, abandoned().idle, is_gone);
+  move_if(contents.pools, abandoned().pools, [](const Contents::Pool& pool) { return is_lost(*pool.backend); });
+  return contents;
+}
+
+/// Streams that a capture has reached can do no other work until it ends.
+bool is_outside_captures(CacheEntry& entry) { return !entry.group[0].update->is_captured(); }
 
 /// Logical devices on one card share what the entry may keep there.
 int64_t idle_share(const CacheEntry& entry, int device) {
@@ -43,7 +67,7 @@ void trim(CacheEntry& entry, int64_t divisor, int64_t device_cap = 0) {
 /// Puts the one entry into the idle list at `place`, and returns the one that this pushes to `limit`, if any.
 CacheEntries insert(CacheEntries one, size_t place, size_t limit) {
   const auto lock = lock_shared_state();
-  CacheEntries& idle = idle_entries();
+  CacheEntries& idle = cached().idle;
   const auto at = [&](size_t index) { return std::next(idle.begin(), static_cast<int>(std::min(index, idle.size()))); };
   idle.splice(at(place), one);
   if (idle.size() > limit) one.splice(one.end(), idle, at(limit));
@@ -61,9 +85,8 @@ CacheEntries take_from_cache(const Placement& placement) {
   const std::vector<Device*> devices = placement.start();
   CacheEntries taken;
   auto lock = lock_shared_state();
-  CacheEntries& idle = idle_entries();
-  const auto match = std::ranges::find_if(idle, [&](CacheEntry& entry) { return entry.group.consists_of(devices); });
-  if (match != idle.end()) taken.splice(taken.end(), idle, match);
+  move_if(
+      cached().idle, taken, [&](CacheEntry& entry) { return entry.group.consists_of(devices); }, 1);
   lock.unlock();
   if (!taken.empty()) return taken;
   const StartupTimer timer;
@@ -79,6 +102,54 @@ void return_to_cache(CacheEntries taken, int64_t device_cap) {
   insert(std::move(older), most_recent_entries, most_cache_entries);
 }
 
+BorrowedGroups::BorrowedGroups(const Placement& placement, void* callers_stream, int64_t count) {
+  const std::vector<Device*> devices = placement.start();
+  const std::pair caller{callers_stream, std::this_thread::get_id()};
+  const auto is_here = [&](CacheEntry& entry) { return entry.group.consists_of(devices); };
+  groups_.reserve(count);
+  auto lock = lock_shared_state();
+  CacheEntries& enqueued = cached().enqueued;
+  move_if(
+      enqueued, taken_, [&](CacheEntry& entry) { return is_here(entry) && entry.caller == caller; }, count);
+  if (std::ssize(taken_) < count && std::ranges::count_if(enqueued, is_here) >= std::ptrdiff_t{most_cache_entries}) {
+    enqueued.reverse();
+    move_if(
+        enqueued, taken_, [&](CacheEntry& entry) { return is_here(entry) && is_outside_captures(entry); }, count);
+    enqueued.reverse();
+  }
+  lock.unlock();
+  while (std::ssize(taken_) < count) {
+    const StartupTimer timer;
+    taken_.emplace_back(*placement.backend, devices);
+  }
+  for (CacheEntry& entry : taken_) {
+    entry.caller = caller;
+    groups_.push_back(&entry.group);
+  }
+}
+
+BorrowedGroups::~BorrowedGroups() {
+  const auto lock = lock_shared_state();
+  cached().enqueued.splice(cached().enqueued.begin(), taken_);
+}
+
+StreamAllocator allocator_of(const Placement& placement) {
+  Device& device = placement.backend->device(placement.devices.front());
+  const auto lock = lock_shared_state();
+  std::list<Contents::Pool>& pools = cached().pools;
+  const auto pool = std::ranges::find(pools, &device, &Contents::Pool::device);
+  if (pool != pools.end()) return pool->allocate;
+  pools.push_back({placement.backend, &device, device.make_allocator(most_idle_device_bytes)});
+  return pools.back().allocate;
+}
+
+void prepare_kernels(lu::DeviceGroup& group) {
+  const StartupTimer timer;
+  for (lu::DeviceStreams& streams : group) {
+    for (Stream* stream : {streams.panel.get(), streams.update.get()}) making_room([&] { stream->prepare_kernels(); });
+  }
+}
+
 bool would_be_trimmed(const CacheEntry& entry) {
   for (int i = 0; i < entry.group.size(); ++i) {
     if (entry.device[i].size() > idle_share(entry, i)) return true;
@@ -89,14 +160,15 @@ bool would_be_trimmed(const CacheEntry& entry) {
 void abandon(CacheEntries& entries) {
   if (entries.empty()) return;
   const auto lock = lock_shared_state();
-  abandoned_entries().splice(abandoned_entries().end(), entries);
+  abandoned().idle.splice(abandoned().idle.end(), entries);
 }
 
 void release_cache() {
-  release_large_members();
-  CacheEntries released;
+  Contents released;
   const auto lock = lock_shared_state();
-  released.swap(idle_entries());
+  released.idle.swap(cached().idle);
+  released.pools.swap(cached().pools);
+  move_if(cached().enqueued, released.enqueued, is_outside_captures);
 }
 
 }  // namespace getrf::runtime

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <list>
+#include <thread>
 
 #include "backend/error.hpp"
 #include "lu/device_group.hpp"
@@ -16,13 +17,15 @@ inline constexpr int64_t older_entries_divisor = 8;  ///< the others keep this f
 inline constexpr int64_t most_idle_device_bytes = int64_t{1} << 30;    ///< for one entry, on one physical device
 inline constexpr int64_t most_idle_pinned_bytes = int64_t{256} << 20;  ///< for one entry
 
-/// All that a blocking call needs on its devices.
+/// All that a call needs on its devices. Work that is only enqueued leaves the buffers empty.
 struct CacheEntry {
   CacheEntry(Backend& backend, std::span<Device* const> devices);
 
   lu::DeviceGroup group;
   std::vector<Buffer> device;
   Buffer pinned;
+  /// Of the latest enqueued work. The per-thread default streams all have one handle.
+  std::pair<void*, std::thread::id> caller{};
 };
 
 /// A list, usually of one, since an entry moves between lists without being copied or allocating.
@@ -33,6 +36,28 @@ CacheEntries take_from_cache(const Placement& placement);
 
 /// Takes an entry whose streams are idle. It keeps at most `device_cap` bytes on a logical device, unless that is 0.
 void return_to_cache(CacheEntries taken, int64_t device_cap);
+
+/// Takes streams on one device for work that outlasts the call. They may still be busy when they go back, so they serve
+/// only such work again, and by preference that of the same caller: those who share streams wait for each other.
+class BorrowedGroups {
+ public:
+  BorrowedGroups(const Placement& placement, void* callers_stream, int64_t count);
+  BorrowedGroups(const BorrowedGroups&) = delete;
+  BorrowedGroups& operator=(const BorrowedGroups&) = delete;
+  ~BorrowedGroups();
+
+  [[nodiscard]] std::span<lu::DeviceGroup* const> groups() const { return groups_; }
+
+ private:
+  CacheEntries taken_;
+  std::vector<lu::DeviceGroup*> groups_;
+};
+
+/// The one pool of stream-ordered memory on the first device; null if that has none.
+StreamAllocator allocator_of(const Placement& placement);
+
+/// Makes now whatever the kernels would allocate on first use.
+void prepare_kernels(lu::DeviceGroup& group);
 
 /// Whether the cache would free some of the entry's device memory at once.
 bool would_be_trimmed(const CacheEntry& entry);

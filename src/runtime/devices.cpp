@@ -14,8 +14,7 @@ Backend* choose_backend(const Settings& settings, Memory memory) {
   if (settings.backend_override != nullptr) return settings.backend_override;
   if (settings.backend == GETRF_BACKEND_HOST) return &host_backend();
   if (Backend* const cuda = running_cuda()) return cuda;
-  // The CPU gives other bits.
-  const bool cpu_may_stand_in = memory == Memory::host && !settings.reproducible;
+  const bool cpu_may_stand_in = memory == Memory::host && settings.allows_fallback();
   if (cuda_is_lost()) {
     if (cpu_may_stand_in) return nullptr;
     throw Error(GETRF_ERROR_NO_DEVICE,
@@ -24,7 +23,7 @@ Backend* choose_backend(const Settings& settings, Memory memory) {
   const StartupTimer timer;
   const Attempt<Backend*>& cuda = start_cuda();
   if (cuda.failure() != nullptr && settings.backend == GETRF_BACKEND_AUTO) {
-    if (cuda.failure()->status() == GETRF_ERROR_NO_DEVICE && (!settings.reproducible || has_no_gpu()))
+    if (cuda.failure()->status() == GETRF_ERROR_NO_DEVICE && (settings.allows_fallback() || has_no_gpu()))
       return &host_backend();
     if (cpu_may_stand_in) return nullptr;
   }
@@ -85,7 +84,7 @@ Placement place_host_call(const Settings& settings, int ngpu) {
     static_cast<void>(placement.start());
     return placement;
   } catch (const Error&) {
-    if (settings.backend != GETRF_BACKEND_AUTO || settings.reproducible) throw;
+    if (settings.backend != GETRF_BACKEND_AUTO || !settings.allows_fallback()) throw;
     return {&host_backend(), std::vector<int>(std::max(ngpu, 1), 0)};
   }
 }

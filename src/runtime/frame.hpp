@@ -1,50 +1,46 @@
 #pragma once
 
-#include <functional>
+#include <optional>
 #include <span>
 
-#include "lu/workspace.hpp"
 #include "runtime/cache.hpp"
 #include "runtime/errors.hpp"
 #include "runtime/handle.hpp"
 #include "runtime/log.hpp"
+#include "runtime/plan.hpp"
+#include "runtime/workspace_sizes.hpp"
 
 namespace getrf::runtime {
 
-/// Algorithms in a row, which return LAPACK's info. It runs on a counting workspace first, and then on memory.
-using Work = std::function<int64_t(lu::DeviceGroup&, lu::Workspace&)>;
-
-/// One call, once its arguments are checked: reserves everything, runs the work, and reports. It alone owns memory, and
-/// knows whether an operand has been written.
-class Frame {
+/// Carries out a call's plan once its arguments are checked: reserves everything, runs or enqueues the work, and
+/// reports. It alone owns memory, and knows whether an operand has been written.
+class Frame : public Plan {
  public:
-  explicit Frame(const getrf_handle& handle) : handle_(handle) {}
+  explicit Frame(const getrf_handle& handle) : Plan(handle.settings), handle_(handle) {}
   Frame(const Frame&) = delete;
   Frame& operator=(const Frame&) = delete;
   ~Frame();
 
-  [[nodiscard]] const Settings& settings() const { return handle_.settings; }
-
   /// The streams of a blocking call, which must have been placed.
   lu::DeviceGroup& group();
 
-  /// The bytes that `work` cannot do without, on the device where it takes most.
-  int64_t device_bytes(const Work& work);
-
-  /// The bytes that a call on a host matrix of `host_bytes` may take on each device. It asks the devices only if the
-  /// cache lacks the `wanted` ones.
-  int64_t budget(int64_t wanted, int64_t host_bytes);
-
-  /// Whether the memory for `work` could be had, for a caller that has another way.
-  bool try_reserve(const Work& work, Route route = Route::offload);
-
-  /// Runs `work` after the handle's stream, and waits for it. Route::none is for a mere copy, which leaves no trace.
+  /// Runs `work` after the handle's stream, and waits for it. Route::offload keeps within room(), with native products
+  /// if only those fit. Route::none is for a mere copy, which leaves no trace.
   int64_t run(Route route, const Work& work);
+
+  /// The same for a caller that has another way. Gives nothing, and has done nothing, if the call is not placed or the
+  /// memory cannot be had.
+  std::optional<int64_t> try_run(Route route, const Work& work);
+
+  /// The bytes that a call on a host matrix may take on each device. It asks the devices only if the cache lacks the
+  /// `wanted` ones.
+  int64_t room(int64_t wanted = tuning::never);
 
   /// Runs `work` on the calling thread, which overwrites host operands and returns info.
   template <class CpuWork>
   int64_t run_on_cpu(CpuWork work) {
-    start_on_cpu();
+    wait_for_host_operands();
+    host_operand_written_ = true;
     return work();
   }
 
@@ -57,12 +53,11 @@ class Frame {
   /// Exchanges the call's streams and workspace, which may be none, for a caller that keeps its own.
   void swap_workspace(CacheEntries& kept) { taken_.swap(kept); }
 
-  /// Enqueues `work` on the handle's stream, with a group of the handle's and in the caller's device memory. That
-  /// has `spare` bytes more than async_bytes.
-  void enqueue(lu::DeviceGroup& group, std::span<std::byte> memory, int64_t spare, const Work& work);
+  /// Enqueues `work` on the handle's stream, in the caller's device memory. `sizes` were counted for that.
+  void enqueue(lu::DeviceGroup& group, const lu::Workspace& sizes, std::byte* memory, const Work& work);
 
-  /// Enqueues a batch on the handle's stream.
-  void enqueue(const Batch& batch);
+  /// Enqueues a batch on the handle's stream. Its workspace, if any, comes from the handle's allocator or the device's.
+  void enqueue(const Batch& batch, bool is_one_matrix);
 
   /// Keeps the failure's text for getrf_last_error, and returns the code that is true of the operands.
   [[nodiscard]] getrf_int_t report(const std::exception& failure) const;
@@ -72,8 +67,6 @@ class Frame {
   /// For pinned memory that a failed transport may still be using.
   void abandon_pinned_memory() { entry().pinned.abandon(); }
 
-  Placement placement;  ///< without a back end until the call is placed
-
  protected:
   [[nodiscard]] const getrf_handle& handle() const { return handle_; }
 
@@ -82,11 +75,13 @@ class Frame {
 
  private:
   CacheEntry& entry();
-  /// With memory to spare, if the work wants some and the devices have it.
   lu::Workspace reserve(Route route, const Work& work);
   lu::Workspace allocate(Route route, const lu::Workspace& sizes);
+  int64_t run_reserved(Route route, const Work& work, lu::Workspace workspace);
+  bool enqueue_members(const Batch& batch);
+  /// Runs `enqueue` with the groups' streams ordered after the handle's, and then orders that one after them.
+  void fork_and_join(std::span<lu::DeviceGroup* const> groups, const std::function<void()>& enqueue);
   void wait_for_host_operands();
-  void start_on_cpu();
   /// Gives the streams and memory back to the cache.
   void leave_devices();
 
@@ -96,11 +91,5 @@ class Frame {
   bool running_ = false;  ///< stays set after a failure, whose streams and memory the next call does not get
   bool host_operand_written_ = false;
 };
-
-/// The handle's own group for asynchronous work on a device. It is made now if need be, with all that it will need.
-lu::DeviceGroup& async_group(getrf_handle& handle, const Placement& placement);
-
-/// The size of the caller's memory for Frame::enqueue.
-int64_t async_bytes(lu::DeviceGroup& group, const Work& work);
 
 }  // namespace getrf::runtime

@@ -39,7 +39,7 @@ void scale_on_host(const std::vector<Real<T>>& rows, const std::vector<Real<T>>&
 template <class T>
 lu::Equilibration<T> find_scaling(Frame& frame, View<T> a) {
   lu::Equilibration<T> found;
-  run_on_host_operands(frame, a.bytes().m * a.n, [&](lu::DeviceGroup& group, lu::Workspace& workspace) {
+  run_on_host_operands(frame, [&](lu::DeviceGroup& group, lu::Workspace& workspace) {
     found = lu::find_scaling(group, workspace, lu::loaded<T>(group, workspace, {a}), lu::ScaleFactors::reciprocals);
     return 0;
   });
@@ -48,21 +48,20 @@ lu::Equilibration<T> find_scaling(Frame& frame, View<T> a) {
 
 template <class T>
 void refine(Frame& frame, ExpertSystem<T>& system) {
-  const lu::Options options = frame.settings().options();
-  run_on_host_operands(frame, 2 * system.a.bytes().m * system.a.n,
-                       [&](lu::DeviceGroup& group, lu::Workspace& workspace) {
-                         lu::System<T> on_device;
-                         on_device.a = lu::loaded<T>(group, workspace, {system.a});
-                         on_device.factors = load_factors(group, workspace, system);
-                         lu::RightHandSides<T> sides = sides_of(group, workspace, system);
-                         sides.load_guess = lu::loader<T>(group, workspace, {system.x});
-                         return lu::solve_system(group, workspace, on_device, sides, options).end;
-                       });
+  const lu::Options& options = frame.options();
+  run_on_host_operands(frame, [&](lu::DeviceGroup& group, lu::Workspace& workspace) {
+    lu::System<T> on_device;
+    on_device.a = lu::loaded<T>(group, workspace, {system.a});
+    on_device.factors = load_factors(group, workspace, system);
+    lu::RightHandSides<T> sides = sides_of(group, workspace, system);
+    sides.load_guess = lu::loader<T>(group, workspace, {system.x});
+    return lu::solve_system(group, workspace, on_device, sides, options).end;
+  });
 }
 
 template <class T>
 ExpertResult<T> solve_expertly(Frame& frame, Given given, ExpertSystem<T>& system, lu::Scaling<T>& scaling) {
-  const lu::Options options = frame.settings().options();
+  const lu::Options& options = frame.options();
   ExpertResult<T> result;
   bool scaled_a_copy = false;
   const Work work = [&](lu::DeviceGroup& group, lu::Workspace& workspace) {
@@ -95,7 +94,7 @@ ExpertResult<T> solve_expertly(Frame& frame, Given given, ExpertSystem<T>& syste
     return lu::fetch_results(group, workspace, on_device.factors.on_device, {system.ipiv, sizeof(*system.ipiv)});
   };
 
-  const bool fits = has_room(frame, 2 * system.a.bytes().m * system.a.n, work);
+  const std::optional<int64_t> fits = try_offload(frame, work);
   if (!fits && frame.placement.backend != nullptr && given != Given::factors) {
     // The device cannot hold both A and its factors, but still makes those.
     const Placement device = std::exchange(frame.placement, {});
@@ -112,7 +111,7 @@ ExpertResult<T> solve_expertly(Frame& frame, Given given, ExpertSystem<T>& syste
     result.info = factor_on_host(frame, system.factors, system.ipiv);
     given = Given::factors;
   }
-  result.info = fits ? frame.run(Route::offload, work) : frame.run_on_host_backend(work);
+  result.info = fits ? *fits : frame.run_on_host_backend(work);
   // LAPACK leaves A and B scaled. Doing that again here is faster than fetching them.
   if (scaled_a_copy && given != Given::factors) scale_on_host<T>(scaling.rows, scaling.columns, system.a);
   scale_on_host<T>(system.op == Op::none ? scaling.rows : scaling.columns, {}, system.b);

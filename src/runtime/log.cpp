@@ -1,5 +1,6 @@
 #include "runtime/log.hpp"
 
+#include <algorithm>
 #include <cstdio>
 #include <iomanip>
 #include <locale>
@@ -21,6 +22,14 @@ double seconds(Clock::duration time) { return std::chrono::duration<double>(time
 Path& last_path() {
   thread_local Path path;
   return path;
+}
+
+void note_path(Route route, const Placement& placement) {
+  Path& path = last_path();
+  path.route = route;
+  path.backend = placement.backend;
+  path.device_count = static_cast<int>(placement.devices.size());
+  std::ranges::copy(placement.devices, path.devices.begin());
 }
 
 const char* backend_name(const Backend& backend) { return &backend == &host_backend() ? "host" : "cuda"; }

@@ -9,8 +9,7 @@
 #include <span>
 #include <string_view>
 
-#include "backend/backend.hpp"
-#include "lu/options.hpp"
+#include "runtime/devices.hpp"
 
 namespace getrf::runtime {
 
@@ -38,6 +37,8 @@ struct Path {
 
 /// The path of this thread's latest call with an info argument.
 Path& last_path();
+
+void note_path(Route route, const Placement& placement);
 
 /// Counts its own lifetime as start-up.
 class StartupTimer {

@@ -3,7 +3,6 @@
 #include "backend/host/cpu_lu.hpp"
 #include "backend/host/trsm.hpp"
 #include "lu/factor/getrf.hpp"
-#include "lu/factor/steps.hpp"
 #include "lu/out_of_core/host_matrix.hpp"
 #include "lu/out_of_core/streamed_solve.hpp"
 #include "lu/results.hpp"
@@ -19,14 +18,6 @@ using lu::Workspace;
 int64_t finished(const Frame& frame, int64_t info) {
   if (frame.settings().progress) frame.settings().progress(1);
   return info;
-}
-
-template <class T>
-lu::Options with_panels_placed(Frame& frame, const lu::Options& asked, int64_t pivots) {
-  DeviceGroup& group = frame.group();
-  lu::Options options = lu::place_panels(asked, tuning::getrf<T>(group.properties()), pivots, group.size());
-  last_path().panel = options.panel;
-  return options;
 }
 
 template <class T>
@@ -49,50 +40,36 @@ void solve_on_cpu(Op op, Input<T> factors, const getrf_int_t* ipiv, View<T> b) {
   if (op != Op::none) exchange_rows(b.m - 1, -1);
 }
 
-/// Whether the devices have room for work on the whole of the host matrix `a`. The work follows `options`, whose
-/// products become native if there is room only for those.
-bool fits(Frame& frame, Input<std::byte> a, const Work& work, lu::Options& options) {
-  if (lu::works_in_place(frame.group(), a, options)) return true;
-  const lu::Math asked = options.math;
-  for (const lu::Math math : {asked, options.reproducible ? asked : lu::Math::native}) {
-    options.math = math;
-    const int64_t bytes = frame.device_bytes(work);
-    if (bytes <= frame.budget(bytes, a.m * a.n)) return true;
-  }
-  options.math = asked;
-  return false;
-}
-
 /// How host factors pass through `bytes` of the device, unless the CPU is to solve: it needs no memory, and is faster
 /// than many narrow batches.
 template <class T>
-std::optional<lu::StreamedSolve> plan_streaming(Frame& frame, Op op, View<T> factors, View<T> b, int64_t bytes,
-                                                const lu::Options& options) {
+std::optional<lu::StreamedSolve> plan_streaming(Frame& frame, Op op, View<T> factors, View<T> b, int64_t bytes) {
   if (b.empty()) return {};
-  const lu::StreamedSolve plan = lu::plan_streamed_solve(frame.group(), op, factors, b, bytes, options);
-  const int64_t at_once = plan.batch_width;
-  if (plan.bytes <= bytes && (at_once == b.n ? offloads_solve<T> : has_many_columns<T>)(frame.settings(), b.m, at_once))
-    return plan;
-  if (!options.reproducible) return {};
-  const char* const limit = bytes == options.max_device_memory ? "GETRF_MAX_DEVICE_MEMORY is " : "there is room for ";
+  const lu::StreamedSolve plan = lu::plan_streamed_solve(frame.group(), op, factors, b, bytes, frame.options());
+  const OffloadMin least = frame.settings().least_offloaded();
+  const bool pays = plan.batch_width == b.n ? offloads(Problem::of<T>(Routine::getrs, b.m, b.n), least)
+                                            : has_many_columns(plan.batch_width, least);
+  if (plan.bytes <= bytes && pays) return plan;
+  if (frame.settings().allows_fallback()) return {};
+  const char* const limit =
+      bytes == frame.options().max_device_memory ? "GETRF_MAX_DEVICE_MEMORY is " : "there is room for ";
   throw Error(GETRF_ERROR_DEVICE_MEMORY, "a reproducible solve takes " + std::to_string(plan.bytes) +
                                              " bytes on the device, and " + limit + std::to_string(bytes));
 }
 
-int64_t all_the_budget(Frame& frame, Input<std::byte> a) { return frame.budget(tuning::never, a.m * a.n); }
+Pivoting pivoting_of(const void* ipiv) { return ipiv != nullptr ? Pivoting::partial : Pivoting::none; }
 
 }  // namespace
 
 template <class T>
 int64_t factor_on_host(Frame& frame, View<T> a, getrf_int_t* ipiv, View<T> b) {
   if (a.empty()) return finished(frame, 0);
-  const bool offloaded = offloads<T>(frame.settings(), a.m, a.n);
+  const bool offloaded = frame.is_placed();
   if (!offloaded || !b.empty()) check_blas_sizes(a, b);
   int64_t info = 0;
   if (offloaded) {
-    lu::Options options = frame.settings().options();
-    options.pivoting = ipiv != nullptr ? Pivoting::partial : Pivoting::none;
-    options = with_panels_placed<T>(frame, options, std::min(a.m, a.n));
+    frame.plan_panels<T>(std::min(a.m, a.n), pivoting_of(ipiv), frame.group().properties());
+    const lu::Options& options = frame.options();
     const auto in_slabs = [&](int64_t width, View<T> x) -> Work {
       return [&, width, x](DeviceGroup& group, Workspace& workspace) {
         const auto result = lu::factor_host_matrix(group, workspace, a, {ipiv, sizeof(*ipiv)}, width, options);
@@ -101,12 +78,12 @@ int64_t factor_on_host(Frame& frame, View<T> a, getrf_int_t* ipiv, View<T> b) {
         return result.info;
       };
     };
-    if (const Work all = in_slabs(a.n, b); fits(frame, a.bytes(), all, options))
-      return finished(frame, frame.run(Route::offload, all));
-    const int64_t bytes = all_the_budget(frame, a.bytes());
-    const bool one_slab = !b.empty() && fits(frame, a.bytes(), in_slabs(a.n, {}), options);
-    const Work factor = in_slabs(one_slab ? a.n : lu::widest_slab(frame.group(), a, bytes, options), {});
-    const auto plan = plan_streaming(frame, Op::none, a, b, bytes, options);
+    if (const auto in_core = frame.try_run(Route::offload, in_slabs(a.n, b))) return finished(frame, *in_core);
+    const int64_t bytes = frame.room();
+    const Work whole = in_slabs(a.n, {});
+    const bool one_slab = !b.empty() && WorkspaceSizes(frame.group(), whole).least().peak_on_a_device() <= bytes;
+    const Work factor = one_slab ? whole : in_slabs(lu::widest_slab(frame.group(), a, bytes, options), {});
+    const auto plan = plan_streaming(frame, Op::none, a, b, bytes);
     info = frame.run(Route::out_of_core, [&](DeviceGroup& group, Workspace& workspace) {
       const Workspace at_start = workspace;
       const int64_t first_zero = factor(group, workspace);
@@ -125,10 +102,10 @@ int64_t factor_on_host(Frame& frame, View<T> a, getrf_int_t* ipiv, View<T> b) {
 }
 
 template <class T>
-int64_t factor_on_devices(Frame& frame, const lu::DistributedMatrix<T>& a, lu::Ipiv ipiv, lu::Options options,
-                          View<T> b) {
+int64_t factor_on_devices(Frame& frame, const lu::DistributedMatrix<T>& a, lu::Ipiv ipiv, View<T> b) {
   if (a.m == 0 || a.n == 0) return finished(frame, 0);
-  options = with_panels_placed<T>(frame, options, std::min(a.m, a.n));
+  frame.plan_panels<T>(std::min(a.m, a.n), pivoting_of(ipiv.data), frame.group().properties());
+  const lu::Options& options = frame.options();
   return finished(frame, frame.run(Route::device, [&](DeviceGroup& group, Workspace& workspace) {
     const lu::Factors<T> factors = lu::factor(group, workspace, a, options);
     if (!b.empty()) lu::solve(group, workspace, Op::none, factors, b, options);
@@ -140,29 +117,22 @@ template <class T>
 void solve_on_host(Frame& frame, Op op, View<T> factors, const getrf_int_t* ipiv, View<T> b) {
   if (b.empty()) return;
   check_blas_sizes(factors, b);
-  lu::Options options = frame.settings().options();
-  const lu::Ipiv pivots{const_cast<getrf_int_t*>(ipiv), sizeof(*ipiv)};
-  const auto runs = [&](Route route, const Work& work) {
-    if (!options.reproducible && !frame.try_reserve(work)) return false;
-    frame.run(route, work);
-    return true;
-  };
-  if (offloads_solve<T>(frame.settings(), b.m, b.n)) {
+  if (frame.is_placed()) {
+    const lu::Options& options = frame.options();
+    const lu::Ipiv pivots{const_cast<getrf_int_t*>(ipiv), sizeof(*ipiv)};
     const Work in_core = [&](DeviceGroup& group, Workspace& workspace) {
       lu::solve_host_matrix(group, workspace, op, lu::upload_factors(group, workspace, factors, pivots, options), b,
                             options);
       return 0;
     };
-    if (fits(frame, factors.bytes(), in_core, options)) {
-      if (runs(Route::offload, in_core)) return;
-    } else if (const auto plan =
-                   plan_streaming(frame, op, factors, b, all_the_budget(frame, factors.bytes()), options)) {
-      const Work streamed = [&](DeviceGroup& group, Workspace& workspace) {
-        lu::solve_streamed(group, workspace, op, factors, pivots, b, *plan, options);
-        return 0;
-      };
-      if (runs(Route::out_of_core, streamed)) return;
-    }
+    if (frame.try_run(Route::offload, in_core)) return;
+    const auto plan = plan_streaming(frame, op, factors, b, frame.room());
+    const Work streamed = [&](DeviceGroup& group, Workspace& workspace) {
+      lu::solve_streamed(group, workspace, op, factors, pivots, b, *plan, options);
+      return 0;
+    };
+    if (plan && frame.try_run(Route::out_of_core, streamed)) return;
+    frame.allow_other_bits("too little device memory for this call");
   }
   frame.run_on_cpu([&] {
     solve_on_cpu<T>(op, factors, ipiv, b);
@@ -170,9 +140,9 @@ void solve_on_host(Frame& frame, Op op, View<T> factors, const getrf_int_t* ipiv
   });
 }
 
-#define INSTANTIATE(T)                                                                                         \
-  template int64_t factor_on_host(Frame&, View<T>, getrf_int_t*, View<T>);                                     \
-  template int64_t factor_on_devices(Frame&, const lu::DistributedMatrix<T>&, lu::Ipiv, lu::Options, View<T>); \
+#define INSTANTIATE(T)                                                                            \
+  template int64_t factor_on_host(Frame&, View<T>, getrf_int_t*, View<T>);                        \
+  template int64_t factor_on_devices(Frame&, const lu::DistributedMatrix<T>&, lu::Ipiv, View<T>); \
   template void solve_on_host(Frame&, Op, View<T>, const getrf_int_t*, View<T>);
 GETRF_FOR_EACH_PRECISION(INSTANTIATE)
 

@@ -2,22 +2,25 @@
 
 #include <getrf/types.h>
 
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "lu/options.hpp"
+#include "runtime/size_rules.hpp"
 
 namespace getrf::runtime {
 
-/// What the environment variables and a handle's setters decide.
+/// What the environment variables and a handle's setters decide. A call's Plan resolves them.
 struct Settings : lu::Options {
-  /// Throws GETRF_ERROR_SETTING if the settings contradict each other.
-  [[nodiscard]] lu::Options options() const;
+  /// Whether a call that lacks memory or a working GPU may take another way, which gives other bits.
+  [[nodiscard]] bool allows_fallback() const { return !reproducible; }
+  /// For the size rules.
+  [[nodiscard]] OffloadMin least_offloaded() const { return allows_fallback() ? offload_min : 0; }
 
   getrf_backend backend = GETRF_BACKEND_AUTO;
-  std::vector<int> devices;            ///< the physical device of each logical one; empty for all of them
-  std::optional<int64_t> offload_min;  ///< empty leaves it to the tuning table
+  std::vector<int> devices;  ///< the physical device of each logical one; empty for all of them
+  OffloadMin offload_min;
+  getrf_workspace workspace = GETRF_WORKSPACE_PREFERRED;  ///< what the queries give
   bool log = false;
   std::string trace;
 

@@ -22,6 +22,8 @@ struct Problem {
   int64_t nrhs = 0;
   int64_t count = 1;
 
+  [[nodiscard]] constexpr int element_bytes() const { return std::array{4, 8, 8, 16}[precision]; }
+
   /// Of a square matrix.
   template <class T>
   static constexpr Problem of(Routine routine, int64_t n, int64_t nrhs = 0) {
@@ -69,8 +71,7 @@ constexpr bool offloads(const Problem& problem, OffloadMin offload_min) {
   if (order <= 0 || order / rule.orders < offload_min.value_or(tuning::offload_min[problem.precision])) return false;
   if (!rule.needs_columns || has_many_columns(problem.nrhs, offload_min)) return true;
   // Large factors cross the link faster than one core reads them.
-  const int64_t element_bytes = std::array{4, 8, 8, 16}[problem.precision];
-  return problem.nrhs > 0 && order >= tuning::offload_solve_bytes / element_bytes / order;
+  return problem.nrhs > 0 && order >= tuning::offload_solve_bytes / problem.element_bytes() / order;
 }
 
 /// Whether libgetrf is faster than cuSOLVER and cuBLAS on matrices that are on the device.

@@ -29,9 +29,7 @@ StoredFactors<T>::StoredFactors(Frame& frame, const lu::Operand<T>& a, FactorsOp
   const std::vector<Device*> devices =
       placement.backend != nullptr ? placement.start() : std::vector{&host_backend().device(0)};
   const lu::BlockCyclic layout{static_cast<int>(devices.size()), lu::reproducible_nb<T>(frame.settings(), n, n)};
-  if (frame.settings().reproducible && options_.refine && layout.owners > 1) {
-    lu::refuse_as_not_reproducible("refinement on several devices");
-  }
+  if (options_.refine && layout.owners > 1) frame.allow_other_bits("refinement on several devices");
   if (options.overwrite) own_ = a;
   works_in_own_ = options.overwrite && layout.owners == 1 && lu::is_usable_in_place(devices.front()->properties(), a);
   lu::Workspace memory;
@@ -129,7 +127,7 @@ void StoredFactors<T>::factor(Frame& frame,
 
 template <class T>
 int64_t StoredFactors<T>::fill(Frame& frame, const lu::Operand<T>& a) {
-  const lu::Options options = options_for_fallback(frame);
+  const lu::Options& options = options_for_fallback(frame);
   const auto prepare = [&](lu::DeviceGroup& group, lu::Workspace& workspace, lu::System<T>& system) {
     lu::will_write(group, workspace, matrix_, a);
     lu::load(group, workspace, a, matrix_);
@@ -157,7 +155,7 @@ int64_t StoredFactors<T>::fill(Frame& frame, const lu::Operand<T>& a) {
 
 template <class T>
 auto StoredFactors<T>::lock_for(Frame& frame, Need need) -> ReadLock {
-  lu::Options options = frame.settings().options();
+  lu::Options options = frame.options();
   options.progress = nullptr;
   const auto checked = [&](ReadLock lock) {
     if (!filled_) throw Error(GETRF_ERROR_DEVICE, "the factors were lost in a call that failed on another thread");
@@ -198,7 +196,7 @@ int64_t StoredFactors<T>::solve_columns(Frame& frame, int64_t count, Need need, 
 template <class T>
 int64_t StoredFactors<T>::solve(Frame& frame, Op op, const lu::Operand<T>& b, double* forward_errors,
                                 double* backward_errors) {
-  const lu::Options options = frame.settings().options();
+  const lu::Options& options = frame.options();
   for (double* const errors : {forward_errors, backward_errors}) {
     if (errors != nullptr && n == 0) std::fill_n(errors, b.n(), 0);
   }
@@ -214,7 +212,7 @@ int64_t StoredFactors<T>::solve(Frame& frame, Op op, const lu::Operand<T>& b, do
 template <class T>
 int64_t StoredFactors<T>::schur(Frame& frame, const lu::Operand<T>& b, const lu::Operand<T>& c,
                                 const lu::Operand<T>& d) {
-  const lu::Options options = frame.settings().options();
+  const lu::Options& options = frame.options();
   return solve_columns(frame, d.m() > 0 ? d.n() : 0, Need::nothing,
                        [&](lu::DeviceGroup& group, lu::Workspace& workspace, Range columns) {
                          return lu::schur_complement(group, workspace, system_, columns, b, c, d, options);
@@ -224,7 +222,7 @@ int64_t StoredFactors<T>::schur(Frame& frame, const lu::Operand<T>& b, const lu:
 template <class T>
 int64_t StoredFactors<T>::invert(Frame& frame, const lu::Operand<T>& x) {
   if (n == 0) return 0;
-  const lu::Options options = frame.settings().options();
+  const lu::Options& options = frame.options();
   const ReadLock lock = lock_for(frame, Need::own_precision);
   if (system_.info != 0) return system_.info;
   return run(frame, [&](lu::DeviceGroup& group, lu::Workspace& workspace) {
@@ -266,7 +264,7 @@ void StoredFactors<T>::get(Frame& frame, const lu::Operand<T>& lu, lu::Ipiv ipiv
 template <class T>
 double StoredFactors<T>::rcond(Frame& frame, lu::Norm norm) {
   if (n == 0) return 1;
-  const lu::Options options = frame.settings().options();
+  const lu::Options& options = frame.options();
   double estimate = 0;
   // An estimate in single precision can overflow where A's own would not.
   for (const Need need : {Need::approximate_inverse, Need::own_precision}) {

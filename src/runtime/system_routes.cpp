@@ -4,7 +4,6 @@
 
 #include "backend/host/blas.hpp"
 #include "backend/host/elementwise.hpp"
-#include "lu/reproducible.hpp"
 #include "lu/results.hpp"
 #include "lu/solve/gecon.hpp"
 #include "lu/solve/gesvx.hpp"
@@ -15,7 +14,7 @@ namespace {
 
 template <class T>
 int64_t run_on(Frame& frame, const lu::Operand<T>& a, const Work& work) {
-  return a.on_host ? run_on_host_operands(frame, a.stored.bytes().m * a.n(), work) : frame.run(Route::device, work);
+  return a.on_host ? run_on_host_operands(frame, work) : frame.run(Route::device, work);
 }
 
 /// Solves as many of the columns as factors in single precision can, and takes them off `sides`. With all of them it
@@ -65,20 +64,19 @@ bool passes_on_host(View<T> a, View<T> x, View<T> b) {
 
 }  // namespace
 
-bool has_room(Frame& frame, int64_t host_bytes, const Work& work) {
-  if (frame.placement.backend == nullptr) return false;
-  const int64_t bytes = frame.device_bytes(work);
-  if (bytes <= frame.budget(bytes, host_bytes) && frame.try_reserve(work)) return true;
-  if (frame.settings().reproducible) lu::refuse_as_not_reproducible("too little device memory for this call");
-  return false;
+std::optional<int64_t> try_offload(Frame& frame, const Work& work) {
+  const std::optional<int64_t> info = frame.try_run(Route::offload, work);
+  if (!info && frame.is_placed()) frame.allow_other_bits("too little device memory for this call");
+  return info;
 }
 
-int64_t run_on_host_operands(Frame& frame, int64_t host_bytes, const Work& work) {
-  return has_room(frame, host_bytes, work) ? frame.run(Route::offload, work) : frame.run_on_host_backend(work);
+int64_t run_on_host_operands(Frame& frame, const Work& work) {
+  const std::optional<int64_t> info = try_offload(frame, work);
+  return info ? *info : frame.run_on_host_backend(work);
 }
 
-lu::Options options_for_fallback(const Frame& frame) {
-  lu::Options options = frame.settings().options();
+const lu::Options& options_for_fallback(Frame& frame) {
+  lu::Options& options = frame.options();
   if (options.progress) {
     options.progress = [report = options.progress, most = std::make_shared<double>()](double fraction) {
       report(*most = std::max(*most, fraction));
@@ -89,7 +87,7 @@ lu::Options options_for_fallback(const Frame& frame) {
 
 template <class T>
 int64_t invert(Frame& frame, const lu::Operand<T>& factors, lu::Ipiv ipiv) {
-  const lu::Options options = frame.settings().options();
+  const lu::Options& options = frame.options();
   return run_on(frame, factors, [&](lu::DeviceGroup& group, lu::Workspace& workspace) {
     const lu::DistributedMatrix<T> a = lu::loaded(group, workspace, factors);
     const lu::Factors<T> imported = lu::import_factors(group, workspace, a, ipiv, -1);
@@ -102,7 +100,7 @@ int64_t invert(Frame& frame, const lu::Operand<T>& factors, lu::Ipiv ipiv) {
 
 template <class T>
 double estimate_condition(Frame& frame, lu::Norm norm, const lu::Operand<T>& factors, double a_norm) {
-  const lu::Options options = frame.settings().options();
+  const lu::Options& options = frame.options();
   double rcond = 0;
   run_on(frame, factors, [&](lu::DeviceGroup& group, lu::Workspace& workspace) {
     rcond = lu::estimate_condition(group, workspace, norm, lu::loaded(group, workspace, factors), a_norm, options);
@@ -114,7 +112,7 @@ double estimate_condition(Frame& frame, lu::Norm norm, const lu::Operand<T>& fac
 template <class T>
 MixedResult solve_mixed(Frame& frame, const lu::Operand<T>& a, lu::Ipiv ipiv, const lu::Operand<T>& b,
                         const lu::Operand<T>& x, Op op) {
-  const lu::Options options = options_for_fallback(frame);
+  const lu::Options& options = options_for_fallback(frame);
   bool tries_single = true;
   int iter = 0;
   const Work work = [&](lu::DeviceGroup& group, lu::Workspace& workspace) -> int64_t {
@@ -133,12 +131,14 @@ MixedResult solve_mixed(Frame& frame, const lu::Operand<T>& a, lu::Ipiv ipiv, co
   };
   int64_t info = 0;
   if (!a.on_host) {
-    tries_single = options.reproducible || frame.try_reserve(work, Route::device);
-    info = frame.run(Route::device, work);
-  } else if (frame.placement.backend == nullptr) {
+    const std::optional<int64_t> with_single =
+        frame.settings().allows_fallback() ? frame.try_run(Route::device, work) : frame.run(Route::device, work);
+    tries_single = with_single.has_value();
+    info = with_single ? *with_single : frame.run(Route::device, work);
+  } else if (!frame.is_placed()) {
     info = frame.run_on_host_backend(work);
-  } else if (has_room(frame, a.stored.bytes().m * a.n(), work)) {
-    info = frame.run(Route::offload, work);
+  } else if (const std::optional<int64_t> offloaded = try_offload(frame, work)) {
+    info = *offloaded;
   } else {
     host_backend().device(0).make_stream(Priority::normal)->copy(b.stored, x.stored);
     return {factor_on_host(frame, a.stored, static_cast<getrf_int_t*>(ipiv.data), x.stored),

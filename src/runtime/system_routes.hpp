@@ -8,20 +8,13 @@
 // to its device if all fits there, and otherwise runs the same algorithm on the CPU. No matrix here is empty.
 namespace getrf::runtime {
 
-/// Whether a few passes over an n x n host matrix pay for sending it.
-template <class T>
-bool offloads_estimate(const Settings& settings, int64_t n) {
-  const int64_t order = ceil_div(n, tuning::offload_factor_of_estimates);
-  return offloads<T>(settings, order, order);
-}
+/// Gives nothing, and has done nothing, if the CPU is to do the work.
+std::optional<int64_t> try_offload(Frame& frame, const Work& work);
 
-/// Whether the call is placed, and has got the memory for `work` on host operands of these bytes.
-bool has_room(Frame& frame, int64_t host_bytes, const Work& work);
+int64_t run_on_host_operands(Frame& frame, const Work& work);
 
-int64_t run_on_host_operands(Frame& frame, int64_t host_bytes, const Work& work);
-
-/// The settings' options, with a progress that does not fall when a second factorization starts.
-lu::Options options_for_fallback(const Frame& frame);
+/// The call's options, with a progress that does not fall when a second factorization starts.
+const lu::Options& options_for_fallback(Frame& frame);
 
 /// Replaces the factors by the inverse. Returns info, or -1 for a pivot that is out of range.
 template <class T>

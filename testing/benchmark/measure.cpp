@@ -162,7 +162,7 @@ testers::Handle configure(const Case& c) {
   if (c.variant == Variant::gpu_panels || c.variant == Variant::portable_leaf) {
     require(getrf_set_panel(handle.get(), GETRF_PANEL_GPU), "getrf_set_panel");
   }
-  if (c.variant == Variant::portable_leaf) handle->settings.leaf = LeafKind::portable;
+  if (c.variant == Variant::portable_leaf) handle->settings.switches.leaf = LeafKind::portable;
   return handle;
 }
 
@@ -210,17 +210,17 @@ Measurement run_on_partitions(const Case& c, const Budget& budget, bool warm) {
   Measurement result = repeat(operands, factoring_budget(c, budget), warm, [&] {
     runtime::Frame frame(runtime::active_handle());
     frame.placement = {&partitioned_card(), partitions};
-    runtime::factor_on_devices(frame, a, {pivots.data(), sizeof(int64_t)}, {.math = frame.settings().math});
+    runtime::factor_on_devices(frame, a, {pivots.data(), sizeof(int64_t)});
   });
   result.residual = operands.residual(pivots);
   if (c.nrhs == 0 || !result.correct()) return result;
   return repeat_solve(c, operands, budget, [&](View<T> b) {
     runtime::Frame frame(runtime::active_handle());
     frame.placement = {&partitioned_card(), partitions};
-    const lu::Options options = lu::with_callers_nb(frame.settings().options(), nb);
+    frame.use_callers_nb(nb);
     frame.run(runtime::Route::device, [&](lu::DeviceGroup& group, lu::Workspace& workspace) {
       const auto factors = lu::import_factors(group, workspace, a, {pivots.data(), sizeof(int64_t)}, -1);
-      lu::solve(group, workspace, c.transposed ? Op::transpose : Op::none, factors, b, options);
+      lu::solve(group, workspace, c.transposed ? Op::transpose : Op::none, factors, b, frame.options());
       return lu::fetch_results(group, workspace, factors.on_device);
     });
   });

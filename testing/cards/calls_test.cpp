@@ -172,7 +172,7 @@ TEST_F(Calls, EnqueuedOnesCanBeCaptured) {
   for (const LibraryCall& call : library_calls()) {
     if (call.kind != Kind::enqueued) continue;
     for (const auto path : {lu::BatchPath::kernels, lu::BatchPath::one_by_one}) {
-      settings().batch_path = path;
+      settings().switches.batch_path = path;
       const auto run = call.prepare({.handle = handle, .n = 700, .nrhs = 5, .cards = {second_h100}});
       cudaGraph_t graph = nullptr;
       must_succeed(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
@@ -216,7 +216,7 @@ TEST_P(OnEachModel, Batches) {
   const Address b = device_memory(GetParam(), size_t{2} << 30);
   const Address ipiv = device_memory(GetParam(), size_t{1} << 30);
   const Address info = device_memory(GetParam(), size_t{1} << 30);
-  settings().batch_path = lu::BatchPath::kernels;
+  settings().switches.batch_path = lu::BatchPath::kernels;
   for (const auto& precision : testing::precisions()) {
     for (Int n = 1; n < 5000; n += 1 + n / 8) {
       for (const int64_t count : {1, 100'000}) {
@@ -229,7 +229,7 @@ TEST_P(OnEachModel, Batches) {
   }
   EXPECT_THAT(working_cards(), ElementsAre(GetParam()));
   wait_for_default_stream(GetParam());
-  settings().batch_path = lu::BatchPath::one_by_one;
+  settings().switches.batch_path = lu::BatchPath::one_by_one;
   for (const char* name : {"gesv_strided", "getri_batched"})
     expect_success(call_named(name), {.n = 600, .count = 5, .cards = {GetParam()}});
 }

@@ -63,7 +63,7 @@ class FailingCalls : public Cards, public ::testing::WithParamInterface<Scenario
     settings().devices = scenario.cards;
     settings().peer_copies = scenario.peer_copies;
     settings().math = scenario.math;
-    settings().batch_path = scenario.batch_path;
+    settings().switches.batch_path = scenario.batch_path;
     settings().offload_min = 0;
     settings().nb = 32;
     run_ = call_.prepare({.handle = handle, .n = 70, .nrhs = 2, .count = 2, .cards = scenario.cards});

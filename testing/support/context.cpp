@@ -50,7 +50,7 @@ Buffer host_buffer(size_t bytes, bool pinned) {
 Context::Context(const Machine& machine, uint64_t seed, const ShuffledSettings& cards, int devices) {
   settings().backend = machine.kind == Machine::Kind::host ? GETRF_BACKEND_HOST : GETRF_BACKEND_CUDA;
   settings().offload_min = 0;
-  settings().leaf = machine.leaf;
+  settings().switches.leaf = machine.leaf;
   if (machine.kind == Machine::Kind::shuffled) {
     shuffled_ = std::make_unique<ShuffledBackend>(devices, seed, cards);
     backend_ = settings().backend_override = shuffled_.get();

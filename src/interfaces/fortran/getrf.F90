@@ -17,6 +17,7 @@ module getrf
   integer(getrf_int), parameter :: GETRF_PANEL_AUTO = 0, GETRF_PANEL_CPU = 1, GETRF_PANEL_GPU = 2, &
     GETRF_PANEL_LAPACK = 3
   integer(getrf_int), parameter :: GETRF_MATH_AUTO = 0, GETRF_MATH_NATIVE = 1, GETRF_MATH_INTEGER = 2
+  integer(getrf_int), parameter :: GETRF_WORKSPACE_PREFERRED = 0, GETRF_WORKSPACE_LEAST = 1
   integer(getrf_int), parameter :: GETRF_ROW_MAJOR = 101, GETRF_COLUMN_MAJOR = 102
   integer(getrf_int), parameter :: GETRF_EQUILIBRATE = 1, GETRF_REFINE = 2, GETRF_LOWER_PRECISION = 4, &
     GETRF_OVERWRITE = 8

@@ -65,6 +65,12 @@ integer(getrf_int) function getrf_set_math(handle, math) bind(c, name="getrf_set
   integer(getrf_int), value :: math
 end function
 
+integer(getrf_int) function getrf_set_workspace(handle, workspace) bind(c, name="getrf_set_workspace"//SUFFIX)
+  import
+  type(c_ptr), value :: handle
+  integer(getrf_int), value :: workspace
+end function
+
 integer(getrf_int) function getrf_set_nb(handle, nb) bind(c, name="getrf_set_nb"//SUFFIX)
   import
   type(c_ptr), value :: handle

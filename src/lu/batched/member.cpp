@@ -1,7 +1,6 @@
 #include "lu/batched/member.hpp"
 
 #include <array>
-#include <cmath>
 
 #include "kernels/batched/member_copy.hpp"
 #include "lu/factor/getrf.hpp"
@@ -11,9 +10,6 @@
 
 namespace getrf::lu {
 namespace {
-
-/// The CPU takes a member up to this size without the BLAS, whose bits vary.
-constexpr int64_t widest_without_blas = 64;
 
 /// Whether the host knows where each member lies, and all are aligned alike: that chooses kernels, and so the bits.
 template <class T>
@@ -65,30 +61,6 @@ void enqueue_member_of(DeviceGroup& group, Workspace& workspace, const Batch& ba
 }
 
 }  // namespace
-
-bool goes_one_by_one(const Batch& batch, const DeviceProperties& device, const Options& options) {
-  const auto [least, most] = std::minmax(batch.m.value, batch.n.value);
-  if (least == 0 || (!batch.factors() && batch.nrhs.value == 0)) return false;
-  if (device.is_cpu()) return batch.reproducible && most > widest_without_blas;
-  if (options.batch_path != BatchPath::faster) return options.batch_path == BatchPath::one_by_one;
-
-  const double any_count_order =
-      (batch.factors() ? tuning::batch_single_getrf_order : tuning::batch_single_solve_order)[batch.precision];
-  const double closeness = static_cast<double>(least) / any_count_order;
-  if (batch.reproducible) return closeness >= 1;
-  const double order = std::sqrt(static_cast<double>(batch.m.value * least));
-  const auto& least_orders =
-      batch.factors() ? tuning::batch_least_single_getrf_order : tuning::batch_least_single_solve_order;
-  if (order < least_orders[batch.precision]) return false;
-  if (batch.count == 1 && batch.factors()) return true;
-  if (batch.count == 1 && batch.precision >= 2 && order >= tuning::batch_single_complex_order) return true;
-  // The kernels take a long time for one member, and less than a single call does for each further one. That saving
-  // shrinks as deep products take over, but members that vary may be far smaller than their bounds.
-  const bool has_products = batch.factors() || batch.nrhs.value > tuning::batch_single_solve_columns;
-  const double saving = has_products && batch.n.each.data == nullptr ? 1 - closeness * closeness : 1;
-  const double idle_share = batch.factors() ? 1 : std::max(0.0, 1 - static_cast<double>(batch.nrhs.value) / order);
-  return static_cast<double>(batch.count) * saving <= idle_share * order / tuning::batch_order_per_single_member;
-}
 
 void enqueue_member(DeviceGroup& group, Workspace& workspace, const Batch& batch, int64_t index,
                     const Options& options) {

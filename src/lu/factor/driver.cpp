@@ -112,7 +112,7 @@ void finish_panels(const Factorization<T>& f, const Part<T>& part) {
     kernels.find_zero_pivot(part.a.block(run, f.layout.local(part.owner, run)), k, part.info);
   }
   // To repeat the steps to the bit, later slabs need the panels as they were factored.
-  if (f.options.pivoting == Pivoting::none || (f.options.reproducible && f.options.columns_after > 0)) return;
+  if (f.options.pivoting == Pivoting::none || (f.options.reproducible && f.options.slab.columns_after > 0)) return;
   std::vector<DeferredColumns> panels;
   for (const Step& step : owned_steps(f.steps)) {
     if (step.owner == part.owner && step.columns.end < part.pivots.count) {

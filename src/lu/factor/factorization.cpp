@@ -7,15 +7,6 @@
 namespace getrf::lu {
 namespace {
 
-/// A factorization needs at most 256 MiB or 5% of the matrix. This is what the pivots and received panels leave.
-template <class T>
-int64_t room_for_products(const DistributedMatrix<T>& a, int64_t widest_panel) {
-  Arena others;
-  others.take_pivots(std::min(a.m, a.n));
-  if (a.layout.owners > 1) others.take_matrix<T>(a.m, 2 * widest_panel);
-  return std::max(256 * tuning::MiB, a.m * a.n / 20 * static_cast<int64_t>(sizeof(T))) - others.used() - tuning::MiB;
-}
-
 /// What shared panels add to the two buffers of each device.
 template <class T>
 int64_t bytes_for_sharing(int64_t m, std::span<const Step> steps) {
@@ -31,9 +22,9 @@ template <class T>
 std::vector<Step> plan(DeviceGroup& group, Workspace& workspace, const DistributedMatrix<T>& a,
                        const Options& options) {
   if (options.reproducible) {
-    const Range slab{options.columns_before, options.columns_before + a.n};
+    const Range slab{options.slab.columns_before, options.slab.columns_before + a.n};
     const int64_t m = slab.begin + a.m;
-    const int64_t n = slab.end + options.columns_after;
+    const int64_t n = slab.end + options.slab.columns_after;
     return plan_reproducible_steps(m, n, reproducible_nb<T>(options, m, n), tuning::precision<T>, slab, a.layout);
   }
   const auto for_integers = integer_widths<T>(group.properties(), options, a.m, a.n);
@@ -41,8 +32,9 @@ std::vector<Step> plan(DeviceGroup& group, Workspace& workspace, const Distribut
   std::vector<Step> steps = plan_steps(a.m, a.n, sizeof(T), a.layout, widths);
   if (group.size() == 1) return steps;
 
-  const bool uploads = options.columns_arrive_late && options.columns_before == 0 &&
-                       a.m * a.n * int64_t{sizeof(T)} >= 2 * tuning::pieces_per_upload_batch * options.piece_bytes;
+  const bool uploads =
+      options.slab.arrives_late && options.slab.columns_before == 0 &&
+      a.m * a.n * int64_t{sizeof(T)} >= 2 * tuning::pieces_per_upload_batch * options.switches.piece_bytes;
   std::vector<Step> shared = share_panels(steps, a.m, a.n, widths, uploads);
   if (shared.size() == steps.size()) return steps;
   workspace.wants_spare = true;
@@ -55,9 +47,9 @@ TrailingUpdate<T> reserve_update(DeviceGroup& group, Workspace& workspace, const
   const ProductShape largest{.m = a.m - 1,
                              .n = std::min(a.n - 1, a.parts.front().n * group.size()),
                              .k = widest_of(steps),
-                             .whole_n = a.n - 1 + options.columns_after};
+                             .whole_n = a.n - 1 + options.slab.columns_after};
   if (std::ranges::count(steps, Step::shared, &Step::owner) == 0) {
-    return {group, workspace, options, largest, Multiplying::update_and_panel, room_for_products(a, largest.k)};
+    return {group, workspace, options, largest, Multiplying::update_and_panel};
   }
   return {group,
           workspace,

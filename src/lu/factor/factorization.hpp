@@ -65,7 +65,7 @@ struct Factorization {
   void apply(const Part<T>& part, Stream& stream, const Step& step, Range global,
              const LookAhead& look_ahead = {}) const {
     const View<T> a = columns(part, step, global);
-    const int64_t whole_n = n + options.columns_after - step.columns.end;
+    const int64_t whole_n = n + options.slab.columns_after - step.columns.end;
     // A(k:, j) = P(k) A(k:, j), then U(k, j) = inv(L(k, k)) A(k, j)
     update.laswp_trsm(stream, panel(part, step), part.pivots.slice(step.columns), a, whole_n);
     // A(k+1:, j) -= L(k+1:, k) U(k, j)

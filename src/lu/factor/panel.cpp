@@ -20,11 +20,12 @@ template <class T>
 void PanelFactorer<T>::getrf(Stream& stream, View<T> a, Pivots pivots) const {
   Kernels<T>& kernels = stream.kernels<T>();
   const bool on_cpu = options_.panel != PanelPlace::gpu;
-  int64_t leaf = on_cpu ? cpu_leaf_.n : kernels.widest_leaf(a.m, options_.leaf);
+  int64_t leaf = on_cpu ? cpu_leaf_.n : kernels.widest_leaf(a.m, options_.switches.leaf);
   if (options_.reproducible) leaf = std::min(leaf, host::widest_panel_without_blas);
   if (a.n <= leaf) {
     if (on_cpu) return factor_leaf_on_cpu(stream, a, pivots);
-    return group_.stage("leaf", stream, [&] { kernels.factor_leaf(a, pivots, options_.pivoting, options_.leaf); });
+    return group_.stage("leaf", stream,
+                        [&] { kernels.factor_leaf(a, pivots, options_.pivoting, options_.switches.leaf); });
   }
   const int64_t half = ceil_div(ceil_div(a.n, leaf), 2) * leaf;
   const Range left{0, half};

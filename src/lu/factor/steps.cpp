@@ -131,7 +131,7 @@ Options place_panels(Options options, const tuning::Getrf& table, int64_t pivots
   if (options.panel == PanelPlace::lapack && options.pivoting == Pivoting::none) options.panel = PanelPlace::cpu;
   if (options.panel != PanelPlace::automatic) return options;
   // A CPU keeps up with one card at most, and only with many threads.
-  const bool on_cpu = pivots >= table.cpu_panel_min && owners == 1 && !options.reproducible &&
+  const bool on_cpu = pivots >= table.cpu_panel_min && owners == 1 &&
                       host::thread_count(tuning::cpu_panel_threads) == tuning::cpu_panel_threads;
   options.panel = on_cpu ? PanelPlace::cpu : PanelPlace::gpu;
   return options;

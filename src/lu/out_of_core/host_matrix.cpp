@@ -13,15 +13,15 @@
 
 namespace getrf::lu {
 
-bool works_in_place(DeviceGroup& group, Input<std::byte> a, const Options& options) {
-  const bool capped = options.max_device_memory > 0 && a.m * a.n > options.max_device_memory;
+bool works_in_place(DeviceGroup& group, int64_t matrix_bytes, const Options& options) {
+  const bool capped = options.max_device_memory > 0 && matrix_bytes > options.max_device_memory;
   return group.size() == 1 && group.properties().shares_host_memory && group.properties().reads_pageable && !capped;
 }
 
 template <class T>
 HostFactors<T> factor_host_matrix(DeviceGroup& group, Workspace& workspace, View<T> a, Ipiv ipiv, int64_t width,
                                   const Options& options) {
-  if (width < a.n || !works_in_place(group, a.bytes(), options)) {
+  if (width < a.n || !works_in_place(group, a.bytes().m * a.n, options)) {
     return factor_in_slabs(group, workspace, a, ipiv, width, options);
   }
   if (group.properties().is_cpu()) host::blas::check_sizes(a.m, a.n, a.ld);
@@ -53,7 +53,7 @@ int64_t widest_slab(DeviceGroup& group, View<T> a, int64_t bytes, const Options&
 template <class T>
 Factors<T> upload_factors(DeviceGroup& group, Workspace& workspace, View<T> lu, Ipiv ipiv, const Options& options) {
   View<T> copy = lu;
-  if (!works_in_place(group, lu.bytes(), options)) {
+  if (!works_in_place(group, lu.bytes().m * lu.n, options)) {
     copy = workspace.device[0].take_matrix<T>(lu.m, lu.n);
     scatter(group, workspace, lu.bytes(), {}, std::array{copy.bytes()});
   }
@@ -63,7 +63,7 @@ Factors<T> upload_factors(DeviceGroup& group, Workspace& workspace, View<T> lu, 
 template <class T>
 void solve_host_matrix(DeviceGroup& group, Workspace& workspace, Op op, const Factors<T>& factors, View<T> b,
                        const Options& options) {
-  if (works_in_place(group, {}, options)) {
+  if (works_in_place(group, 0, options)) {
     if (!workspace.counting) group.host_operand_written = true;
     return solve(group, workspace, op, factors, b, options);
   }

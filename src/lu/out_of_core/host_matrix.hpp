@@ -7,7 +7,7 @@
 namespace getrf::lu {
 
 /// Whether the group's one device works on the caller's own memory, unless the cap asks for slabs.
-bool works_in_place(DeviceGroup& group, Input<std::byte> a, const Options& options);
+bool works_in_place(DeviceGroup& group, int64_t matrix_bytes, const Options& options);
 
 template <class T>
 struct HostFactors {

@@ -16,19 +16,19 @@ template <class T>
 BlockCyclic slab_layout(View<T> a, int owners, int64_t width, const Options& options) {
   if (options.reproducible) return {owners, reproducible_nb<T>(options, a.m, a.n)};
   // Every block column is a copy of its own, so short columns come many at a time.
-  const int64_t worth_a_copy = std::min(options.piece_bytes / 8 / a.bytes().m, a.n / 8 / owners);
+  const int64_t worth_a_copy = std::min(options.switches.piece_bytes / 8 / a.bytes().m, a.n / 8 / owners);
   const int64_t nb = options.nb > 0 ? options.nb : std::max(suggested_nb<T>(a.m, a.n), worth_a_copy);
   return {owners, width < a.n ? std::min(nb, ceil_div(width, owners)) : nb};
 }
 
 template <class T>
 Options slab_options(DeviceGroup& group, View<T> a, int64_t width, Options options) {
-  options.columns_arrive_late = true;
+  options.slab.arrives_late = true;
   // Several slabs leave nothing to spare. The size follows from theirs, so that free memory has no other say in the
   // bits.
   const int64_t bytes = a.bytes().m * ceil_div(width, group.size());
   if (width < a.n)
-    options.product_bytes = std::max(std::min(tuning::integer_needed_bytes, ceil_div(bytes, 8)), bytes / 16);
+    options.slab.product_bytes = std::max(std::min(tuning::integer_needed_bytes, ceil_div(bytes, 8)), bytes / 16);
   return place_panels(options, tuning::getrf<T>(group.properties()), std::min(a.m, a.n), group.size());
 }
 
@@ -44,7 +44,7 @@ class SlabFactorization {
         layout_(slab_layout(a, group.size(), width, options)),
         results_(group, workspace, std::min(a.m, a.n)),
         progress_(group, options_, a.m, a.n),
-        copier_(group, workspace, a.bytes(), options.piece_bytes) {
+        copier_(group, workspace, a.bytes(), options.switches.piece_bytes) {
     for (int i = 0; i < group.size(); ++i) {
       memory_.push_back({.part = workspace.device[i].take_matrix<T>(a.m, layout_.count_before(i, width))});
     }
@@ -56,11 +56,11 @@ class SlabFactorization {
     const Workspace before_a_slab = workspace_;
     for (Range slab = slab_at(0); !slab.empty(); slab = slab_at(slab.end)) {
       workspace_.rewind(before_a_slab);
-      SlabFeed feed(group_, copier_, progress_, describe(slab), options_.piece_bytes);
+      SlabFeed feed(group_, copier_, progress_, describe(slab), options_.switches.piece_bytes);
       if (slab.begin > 0) apply_earlier_slabs(slab, feed);
       // P(s) A(s:, s) = L(s:, s) U(s, s)
-      options_.columns_before = slab.begin;
-      options_.columns_after = a_.n - slab.end;
+      options_.slab.columns_before = slab.begin;
+      options_.slab.columns_after = a_.n - slab.end;
       if (slab.begin < a_.m) result.factors = factor(group_, workspace_, lower_part(slab), options_, &feed);
       if (workspace_.counting) continue;
       const int64_t info = slab.begin < a_.m ? fetch_slab_results(slab, result.factors) : 0;

@@ -18,7 +18,7 @@ void sweep_host_factors(DeviceGroup& group, Workspace& workspace, Op op, View<T>
   const int64_t nb = panels.front().n;
   const ProductShape largest = op == Op::none ? ProductShape{n, x.n, nb, op} : ProductShape{nb, x.n, n, op};
   const Products<T> products(group, workspace, options, largest, Multiplying::update);
-  StagedCopier copier(group, workspace, lu.bytes(), options.piece_bytes);
+  StagedCopier copier(group, workspace, lu.bytes(), options.switches.piece_bytes);
   if (workspace.counting) return;
 
   const DeviceStreams& streams = group[0];

@@ -152,7 +152,7 @@ TEST_P(CudaCard, SharedWithAnotherProcess) {
     // Leaves of many blocks that wait for each other, while the card switches between the processes.
     const Matrix tall = random_matrix(precision, 20000, 64, 4);
     for (const LeafKind leaf : {LeafKind::best, LeafKind::portable, LeafKind::any_height}) {
-      settings().leaf = leaf;
+      settings().switches.leaf = leaf;
       EXPECT_TRUE(
           is_lu(precision, tall, testing::factor(*context, {cuda_machine, &precision, &entry_named("native")}, tall)));
     }

@@ -62,7 +62,8 @@ TEST_F(WrongCount, FailsAnAsynchronousCall) {
   const auto enqueue = [&](int arena, int64_t taken) {
     return code_of([&](runtime::Frame& frame) {
       lu::DeviceGroup& group = runtime::async_group(*context.handle(), frame.placement);
-      frame.enqueue(group, std::span(memory).subspan(1), 0, taking(arena, 0, taken));
+      const runtime::Work work = taking(arena, arena == 0 ? 2 * grain : 0, taken);
+      frame.enqueue(group, runtime::WorkspaceSizes(group, work).least(), &memory[1], work);
     });
   };
   EXPECT_EQ(enqueue(0, 2 * grain), 0);

@@ -21,7 +21,7 @@ class BatchPaths : public BatchFixture {
 };
 
 TEST_P(BatchPaths, OnlyFewLargeMembersGoOneByOne) {
-  settings().batch_path = lu::BatchPath::faster;
+  settings().switches.batch_path = lu::BatchPath::faster;
   EXPECT_TRUE(takes_workspace(260, 2));
   EXPECT_FALSE(takes_workspace(260, 8));
   EXPECT_FALSE(takes_workspace(100, 1));
@@ -57,7 +57,7 @@ RUN_ACROSS(precisions, BatchPaths, {shuffled_machine}, [](const Variant& v) { re
 class ReproducibleBatches : public BatchFixture {};
 
 TEST_P(ReproducibleBatches, TheCountChangesNoBit) {
-  settings().batch_path = lu::BatchPath::faster;
+  settings().switches.batch_path = lu::BatchPath::faster;
   settings().reproducible = true;
   for (const Int n : {40, 140, 260}) {
     const std::vector<Matrix> a = random_members(n, n, 1);
@@ -72,7 +72,7 @@ TEST_P(ReproducibleBatches, TheCountChangesNoBit) {
 }
 
 TEST_P(ReproducibleBatches, BoundsThatNoMemoryHoldsAreRefused) {
-  settings().batch_path = lu::BatchPath::faster;
+  settings().switches.batch_path = lu::BatchPath::faster;
   settings().reproducible = true;
   const Matrix a = random(2, 2);
   const StoredBatch batch = store_batch(Form::pointers, {a});

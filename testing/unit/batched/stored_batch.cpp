@@ -170,7 +170,8 @@ void StoredBatch::set_pivot(int64_t member, Int i, Int value) const {
 
 void BatchFixture::SetUp() {
   Fixture::SetUp();
-  if (context != nullptr) settings().batch_path = is_one_by_one() ? lu::BatchPath::one_by_one : lu::BatchPath::kernels;
+  if (context != nullptr)
+    settings().switches.batch_path = is_one_by_one() ? lu::BatchPath::one_by_one : lu::BatchPath::kernels;
 }
 
 bool BatchFixture::is_one_by_one() {

@@ -58,7 +58,7 @@ TEST_P(IntegerFactors, AreAsAccurateAsNativeOnesInEveryEntry) {
 }
 
 TEST_P(IntegerFactors, LoseTheSmallEntriesOfANarrowKernelWithoutTheGuard) {
-  settings().guard = false;
+  settings().switches.guard = false;
   EXPECT_FALSE(is_as_accurate_as_native("gaussnarrow"));
 }
 
@@ -90,7 +90,7 @@ TEST_P(IntegerPaths, WideTrianglesAreHalved) {
   const StoredMatrix lu = store(factors.lu, Place::device);
   for (const char trans : {'N', 'T', 'C'}) {
     // With the small workspace, a transposed operand is formed in several blocks.
-    settings().product_bytes = trans == 'C' ? 1 << 16 : 0;
+    settings().slab.product_bytes = trans == 'C' ? 1 << 16 : 0;
     const StoredMatrix x = store(b, Place::device);
     EXPECT_EQ(CALL(getrs_gpu, trans, 330, 5, lu.data(), lu.ld, factors.ipiv.data(), x.data(), x.ld, &info), 0);
     EXPECT_GT(last_path().integer_share, 0.9) << trans;
@@ -103,7 +103,7 @@ TEST_P(IntegerPaths, EveryKindOfCallGivesTheSameBits) {
   set_nb(64);
   const Factors blocking = factor_by("gpu", a, Math::integer);
   EXPECT_TRUE(same_bits(factor_by("async", a, Math::integer), blocking));
-  settings().portable_products = true;
+  settings().switches.portable_products = true;
   EXPECT_TRUE(same_bits(factor_by("gpu", a, Math::integer), blocking));
 }
 
@@ -129,7 +129,8 @@ RUN_ACROSS(precisions, IntegerPaths, one_of_each_kind);
 
 using IntegerQueries = Fixture;
 
-TEST_P(IntegerQueries, StayWithinFivePerCentOr256MiB) {
+TEST_P(IntegerQueries, TheLeastIsWithinFivePerCentOr256MiB) {
+  must_succeed(getrf_set_workspace(handle(), GETRF_WORKSPACE_LEAST));
   for (const Int m : {4096, 16384, 30000, 80000, 1000000}) {
     for (const Int n : {1024, 16384, 80000}) {
       size_t bytes = 0;
@@ -164,6 +165,48 @@ TEST_P(IntegerMemory, FreeMemoryIsUsedButChangesNoBit) {
   EXPECT_TRUE(same_bits(tight, roomy));
 }
 
+TEST_P(IntegerMemory, AnAsynchronousCallHasTheSameBitsInAnyWorkspace) {
+  constexpr Int n = 100;
+  const Matrix a = random(n, n);
+  const Factors blocking = factor_on_card(a, 400 * MiB).first;
+  // Products that can use less than a modest workspace, and more.
+  for (const int64_t usable : {100 * MiB, 220 * MiB}) {
+    Context card(shuffled_machine, 1, {.device_memory = 2048 * MiB, .faster_product_bytes = usable}, 1);
+    card.settings().math = Math::integer;
+    card.settings().nb = 32;
+    const auto query = [&](getrf_workspace kind) {
+      size_t bytes = 0;
+      must_succeed(getrf_set_workspace(card.handle(), kind));
+      must_succeed(CALL(getrf_workspace, card.handle(), n, n, nullptr, &bytes));
+      return bytes;
+    };
+    const size_t least = query(GETRF_WORKSPACE_LEAST);
+    const size_t preferred = query(GETRF_WORKSPACE_PREFERRED);
+    ASSERT_GT(preferred, least + usable);
+    const Buffer work = card.device_buffer(preferred + 1);
+    const Buffer ipiv = card.device_integers(std::vector<Int>(n));
+    const Buffer info = card.device_integers({99});
+    for (const size_t bytes :
+         {least - 1, least, least + 999, least + (preferred - least) / 3, preferred - 1, preferred}) {
+      const StoredMatrix stored(card, precision(), a, Place::device, {});
+      const Int result =
+          CALL(getrf_async, card.handle(), n, n, stored.data(), stored.ld, ipiv.at(), work.at(1), bytes, info.at());
+      ASSERT_EQ(result, bytes < least ? -8 : 0) << bytes << " bytes: " << getrf_last_error();
+      EXPECT_TRUE(bytes < least || same_bits({stored.fetch(), ipiv.integers()}, blocking)) << bytes << " bytes";
+    }
+  }
+}
+
+TEST_P(IntegerMemory, AQueryAsksForNoMoreThanANearlyFullCardHas) {
+  Context card(shuffled_machine, 1, {.device_memory = 600 * MiB, .faster_product_bytes = 4096 * MiB}, 1);
+  card.settings().math = Math::integer;
+  constexpr Int n = 7000;
+  size_t bytes = 0;
+  must_succeed(CALL(getrf_workspace, card.handle(), n, n, nullptr, &bytes));
+  EXPECT_GE(bytes, tuning::integer_needed_bytes);
+  EXPECT_LE(bytes + precision().size * n * n, 600 * MiB);
+}
+
 TEST_P(IntegerMemory, SlabsTakeIntegerProductsWithinTheCap) {
   const Matrix a = random(260, 6000);
   settings().math = Math::integer;
@@ -180,7 +223,7 @@ RUN_ACROSS(precisions, IntegerMemory, {shuffled_machine}, [](const Variant& v) {
 
 TEST(IntegerChoice, ASmallWorkspaceGetsShallowerProductsOrNone) {
   constexpr DeviceProperties h100{.generation = 9, .has_int8_gemm = true};
-  const lu::Options small{.product_bytes = 250 * tuning::MiB};
+  const lu::Options small{.slab = {.product_bytes = 250 * tuning::MiB}};
   using Complex = std::complex<double>;
   EXPECT_EQ(lu::integer_widths<Complex>(h100, {}, 16384, 16384).at(0).width, 4096);
   EXPECT_LT(lu::integer_widths<Complex>(h100, small, 16384, 16384).at(0).width, 4096);

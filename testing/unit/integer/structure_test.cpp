@@ -143,7 +143,7 @@ TEST_P(IntegerSmallParts, AComplexStepGivesTheDerivative) {
 
   // Each of the three loses the derivative on its own, unless the guard stops it.
   settings().reproducible = false;
-  settings().guard = false;
+  settings().switches.guard = false;
   const Factors unguarded = factors_of(a);
   EXPECT_TRUE(is_lu(precision(), a, unguarded));
   EXPECT_GT(imaginary_error(inverse(native), right), 0.01);

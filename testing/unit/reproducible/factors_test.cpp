@@ -58,7 +58,7 @@ class Reproducible : public Fixture {
     omp_set_num_threads(3);
     EXPECT_TRUE(same_bits(factor_by("async", a, awkward()), expected));
     omp_set_num_threads(2);
-    settings().piece_bytes = 2000;
+    settings().switches.piece_bytes = 2000;
     EXPECT_TRUE(same_bits(factor_by("host", a, awkward()), expected));
     EXPECT_TRUE(same_bits(factor_by("m", a, {.ngpu = 2}), expected));
     for (const Int ngpu : {1, 3, 5}) {

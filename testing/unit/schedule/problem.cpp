@@ -50,7 +50,7 @@ void Problem::configure(Context& context) const {
   settings.panel = panel;
   settings.peer_copies = peer_copies;
   settings.max_device_memory = cap;
-  settings.piece_bytes = piece_bytes;
+  settings.switches.piece_bytes = piece_bytes;
 }
 
 std::ostream& operator<<(std::ostream& out, const Problem& p) {

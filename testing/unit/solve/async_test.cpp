@@ -220,7 +220,7 @@ TEST_P(OnACudaStream, FollowsInputThatIsStillBeingProduced) {
 TEST_P(OnACudaStream, AGraphReplaysWithNewInput) {
   // More pivots than one batch of the kernel that reads them. The portable leaf is a cooperative launch.
   constexpr Int n = 1100;
-  if (precision().single) settings().leaf = LeafKind::portable;
+  if (precision().single) settings().switches.leaf = LeafKind::portable;
   const Int nrhs = precision().complex ? 300 : 1;
   const Problem p = pose(identity(n), filled(n, nrhs, 0), awkward());
   ASSERT_EQ(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal), cudaSuccess);

@@ -83,9 +83,9 @@ TEST_P(StreamedSolve, LeavesNarrowBatchesToTheCpu) {
 RUN_ACROSS(modes, StreamedSolve, one_of_each_kind);
 
 TEST(HostFactors, OfAGibibyteGoToTheDeviceEvenForOneColumn) {
-  EXPECT_FALSE(runtime::offloads_solve<float>({}, 16383, 1));
-  EXPECT_TRUE(runtime::offloads_solve<float>({}, 16384, 1));
-  EXPECT_FALSE(runtime::offloads_solve<float>({}, 16384, 0));
+  EXPECT_FALSE(runtime::offloads(runtime::Problem::of<float>(runtime::Routine::getrs, 16383, 1), {}));
+  EXPECT_TRUE(runtime::offloads(runtime::Problem::of<float>(runtime::Routine::getrs, 16384, 1), {}));
+  EXPECT_FALSE(runtime::offloads(runtime::Problem::of<float>(runtime::Routine::getrs, 16384, 0), {}));
 }
 
 class StreamedSolveFaults : public StreamedSolve {};

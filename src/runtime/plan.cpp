@@ -1,0 +1,82 @@
+#include "runtime/plan.hpp"
+
+#include <cmath>
+
+#include "backend/error.hpp"
+#include "kernels/batched/batch.hpp"
+#include "lu/factor/steps.hpp"
+#include "runtime/log.hpp"
+
+namespace getrf::runtime {
+
+void Plan::place_host_problem(const Problem& problem, int ngpu) {
+  if (!offloads(problem, settings_.least_offloaded())) return;
+  placement = place_host_call(settings_, ngpu);
+  // The sizes have not been checked against any memory yet.
+  const double bytes = static_cast<double>(problem.m) * static_cast<double>(problem.n) * problem.element_bytes();
+  host_matrix_bytes = static_cast<int64_t>(std::min(bytes, 0x1p62));
+}
+
+lu::Options& Plan::options() {
+  if (options_) return *options_;
+  // The CPU's share of the arithmetic depends on its BLAS, its threads and the call.
+  if (settings_.panel == lu::PanelPlace::cpu) allow_other_bits("GETRF_PANEL=cpu");
+  if (settings_.panel == lu::PanelPlace::lapack) allow_other_bits("GETRF_PANEL=lapack");
+  if (settings_.offload_min > 0) allow_other_bits("GETRF_OFFLOAD_MIN above 0");
+  options_ = static_cast<const lu::Options&>(settings_);
+  if (settings_.reproducible) options_->panel = lu::PanelPlace::gpu;
+  return *options_;
+}
+
+void Plan::plan_panels(const tuning::Getrf& table, int64_t pivots, Pivoting pivoting) {
+  options().pivoting = pivoting;
+  options() = lu::place_panels(options(), table, pivots, static_cast<int>(placement.devices.size()));
+  last_path().panel = options().panel;
+}
+
+void Plan::use_callers_nb(int64_t nb) {
+  if (!options().reproducible) return;
+  if (settings_.nb > 0 && settings_.nb != nb)
+    allow_other_bits("GETRF_NB=" + std::to_string(settings_.nb) + " and the argument nb=" + std::to_string(nb));
+  options().nb = nb;
+}
+
+void Plan::forbid_waits() {
+  options().panel = lu::PanelPlace::gpu;
+  options().progress = nullptr;
+}
+
+bool Plan::goes_one_by_one(const Batch& batch, const DeviceProperties& card, bool is_one_matrix) const {
+  const auto [least, most] = std::minmax(batch.m.value, batch.n.value);
+  if (least == 0 || (!batch.factors() && batch.nrhs.value == 0)) return false;
+  if (batch.reproducible && is_one_matrix) return true;
+  // Up to this size the CPU's own code for batches does without the BLAS, whose bits vary.
+  constexpr int64_t widest_without_blas = 64;
+  if (card.is_cpu()) return batch.reproducible && most > widest_without_blas;
+  const lu::BatchPath path = settings_.switches.batch_path;
+  if (path != lu::BatchPath::faster) return path == lu::BatchPath::one_by_one;
+
+  const double any_count_order =
+      (batch.factors() ? tuning::batch_single_getrf_order : tuning::batch_single_solve_order)[batch.precision];
+  const double closeness = static_cast<double>(least) / any_count_order;
+  if (batch.reproducible) return closeness >= 1;
+  const double order = std::sqrt(static_cast<double>(batch.m.value * least));
+  const auto& least_orders =
+      batch.factors() ? tuning::batch_least_single_getrf_order : tuning::batch_least_single_solve_order;
+  if (order < least_orders[batch.precision]) return false;
+  if (batch.count == 1 && batch.factors()) return true;
+  if (batch.count == 1 && batch.precision >= 2 && order >= tuning::batch_single_complex_order) return true;
+  // The kernels take a long time for one member, and less than a single call does for each further one. That saving
+  // shrinks as deep products take over, but members that vary may be far smaller than their bounds.
+  const bool has_products = batch.factors() || batch.nrhs.value > tuning::batch_single_solve_columns;
+  const double saving = has_products && batch.n.each.data == nullptr ? 1 - closeness * closeness : 1;
+  const double idle_share = batch.factors() ? 1 : std::max(0.0, 1 - static_cast<double>(batch.nrhs.value) / order);
+  return static_cast<double>(batch.count) * saving <= idle_share * order / tuning::batch_order_per_single_member;
+}
+
+void Plan::allow_other_bits(const std::string& cause) const {
+  if (!settings_.allows_fallback())
+    throw Error(GETRF_ERROR_SETTING, "GETRF_REPRODUCIBLE=1 cannot keep the same bits with " + cause);
+}
+
+}  // namespace getrf::runtime
