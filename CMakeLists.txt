@@ -20,6 +20,7 @@ target_compile_definitions(getrf INTERFACE ${width_definition})
 set_target_properties(getrf PROPERTIES GETRF_PACKAGE getrf${GETRF_SUFFIX} EXPORT_PROPERTIES GETRF_PACKAGE)
 if(GETRF_STATIC)
   target_link_libraries(getrf PRIVATE stdc++ m) # for a project without C++
+  target_link_options(getrf INTERFACE LINKER:-z,nodelete) # a plugin that holds it holds its threads too
 endif()
 
 # The public headers at this build's integer width, without the library.
@@ -31,6 +32,26 @@ target_compile_definitions(getrf_headers INTERFACE ${width_definition})
 add_library(getrf_internal STATIC EXCLUDE_FROM_ALL)
 target_include_directories(getrf_internal INTERFACE src .)
 target_link_libraries(getrf_internal PUBLIC getrf_headers)
+set(getrf_libraries getrf getrf_internal)
+
+# cuBLAS is loaded through the run path. From site-packages/getrf/lib, pip's comes before the toolkit's, since a
+# framework that is imported later gets the one that we have loaded.
+set(wheel_run_path $ORIGIN/../../nvidia/cu${CUDAToolkit_VERSION_MAJOR}/lib $ORIGIN/../../nvidia/cublas/lib
+                   ${CUDAToolkit_LIBRARY_DIR})
+if(GETRF_BLAS STREQUAL "Borrowed")
+  set_target_properties(getrf PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "${wheel_run_path}")
+elseif(NOT GETRF_STATIC)
+  set_property(TARGET getrf APPEND PROPERTY INSTALL_RPATH ${CUDAToolkit_LIBRARY_DIR})
+endif()
+
+# What GETRF_BLAS=Borrowed would give, from the same objects, for the tests of the Python package.
+if(GETRF_BUILD_TESTS AND NOT GETRF_STATIC AND NOT GETRF_SANITIZE AND NOT GETRF_ILP64 AND GETRF_BLAS_BITS EQUAL 32)
+  add_library(getrf_borrowed SHARED EXCLUDE_FROM_ALL)
+  target_link_options(getrf_borrowed PRIVATE $<TARGET_PROPERTY:getrf,LINK_OPTIONS>)
+  set_target_properties(getrf_borrowed PROPERTIES OUTPUT_NAME getrf SOVERSION ${PROJECT_VERSION_MAJOR}
+                        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/borrowed INSTALL_RPATH "${wheel_run_path}")
+  list(APPEND getrf_libraries getrf_borrowed)
+endif()
 
 # The kernels take longest to compile, and Ninja starts with what comes first.
 if(GETRF_CUDA)

@@ -1,13 +1,10 @@
-# Defines getrf_blas (CBLAS) and getrf_lapacke (CBLAS and LAPACKE). Both define GETRF_BLAS_ILP64 when the BLAS has
-# 64-bit integers and GETRF_BLAS_MKL when it is MKL.
+# Defines getrf_blas, the BLAS and LAPACK. It defines GETRF_BLAS_ILP64 when they have 64-bit integers and GETRF_BLAS_MKL
+# when they are MKL.
+add_library(getrf_blas INTERFACE)
 
-# For the Python package, which builds only src/standalone.
+# For the Python package, whose library takes the BLAS that the process has loaded.
 if(GETRF_BLAS STREQUAL "Borrowed")
-  set(GETRF_BLAS_BITS 32)
-  foreach(target getrf_blas getrf_lapacke)
-    add_library(${target} INTERFACE)
-    target_include_directories(${target} INTERFACE ${PROJECT_SOURCE_DIR}/src/standalone/include)
-  endforeach()
+  set(GETRF_BLAS_BITS ${GETRF_BITS})
   return()
 endif()
 
@@ -45,8 +42,8 @@ function(getrf_find_libraries result)
   set(${result} ${paths} PARENT_SCOPE)
 endfunction()
 
-add_library(getrf_blas INTERFACE)
 if(GETRF_BLAS STREQUAL "MKL")
+  find_package(OpenMP REQUIRED COMPONENTS CXX) # for MKL's own threads
   if(blas_is_wide)
     getrf_find_libraries(GETRF_BLAS_LIBRARIES mkl_gf_ilp64 mkl_gnu_thread mkl_core)
   else()
@@ -55,19 +52,13 @@ if(GETRF_BLAS STREQUAL "MKL")
   # MKL's layers do not name each other, so the linker must keep those that nothing of ours calls.
   set(GETRF_BLAS_LINK -Wl,--push-state,--no-as-needed ${GETRF_BLAS_LIBRARIES} ${OpenMP_CXX_LIBRARIES} m
                       -Wl,--pop-state)
-  find_path(GETRF_BLAS_INCLUDE_DIR mkl_cblas.h HINTS ENV MKLROOT PATH_SUFFIXES include mkl NO_CACHE REQUIRED)
-  set(blas_definitions GETRF_BLAS_MKL $<$<BOOL:${blas_is_wide}>:MKL_ILP64>)
+  target_compile_definitions(getrf_blas INTERFACE GETRF_BLAS_MKL)
 else()
   getrf_find_libraries(GETRF_BLAS_LIBRARIES openblas${blas_suffix})
   set(GETRF_BLAS_LINK ${GETRF_BLAS_LIBRARIES})
-  set(folder openblas${blas_suffix})
-  find_path(GETRF_BLAS_INCLUDE_DIR cblas.h PATH_SUFFIXES ${folder}-pthread ${folder}-openmp ${folder}-serial ${folder}
-            NO_CACHE REQUIRED)
-  set(blas_definitions $<$<BOOL:${blas_is_wide}>:LAPACK_ILP64>)
 endif()
 target_link_libraries(getrf_blas INTERFACE ${GETRF_BLAS_LINK})
-target_include_directories(getrf_blas SYSTEM INTERFACE $<BUILD_INTERFACE:${GETRF_BLAS_INCLUDE_DIR}>)
-target_compile_definitions(getrf_blas INTERFACE ${blas_definitions} $<$<BOOL:${blas_is_wide}>:GETRF_BLAS_ILP64>)
+target_compile_definitions(getrf_blas INTERFACE $<$<BOOL:${blas_is_wide}>:GETRF_BLAS_ILP64>)
 
 if(NOT CMAKE_CROSSCOMPILING OR CMAKE_CROSSCOMPILING_EMULATOR)
   try_run(blas_probe_status blas_probe_built ${PROJECT_BINARY_DIR}/blas_probe ${CMAKE_CURRENT_LIST_DIR}/blas_width.c
@@ -82,11 +73,3 @@ if(NOT CMAKE_CROSSCOMPILING OR CMAKE_CROSSCOMPILING_EMULATOR)
   endif()
 endif()
 message(STATUS "libgetrf: BLAS with ${GETRF_BLAS_BITS}-bit integers: ${GETRF_BLAS_LIBRARIES}")
-
-add_library(getrf_lapacke INTERFACE)
-if(GETRF_BLAS STREQUAL "OpenBLAS")
-  getrf_find_libraries(GETRF_LAPACKE_LIBRARIES lapacke${blas_suffix})
-  find_path(GETRF_LAPACKE_INCLUDE_DIR lapacke.h HINTS ${GETRF_BLAS_INCLUDE_DIR} NO_CACHE REQUIRED)
-  target_include_directories(getrf_lapacke SYSTEM INTERFACE $<BUILD_INTERFACE:${GETRF_LAPACKE_INCLUDE_DIR}>)
-endif()
-target_link_libraries(getrf_lapacke INTERFACE ${GETRF_LAPACKE_LIBRARIES} getrf_blas)

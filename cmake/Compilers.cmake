@@ -46,7 +46,6 @@ if(GETRF_SANITIZE)
 endif()
 
 find_package(Threads REQUIRED)
-find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 if(GETRF_FORTRAN)
   enable_language(Fortran)

@@ -32,7 +32,7 @@ option(GETRF_INSTALL "As a subproject, install libgetrf with the parent" OFF)
 option(GETRF_UNITY "Compile the C++ files of a target as one" ON)
 option(GETRF_WERROR "Treat warnings as errors" OFF)
 set(GETRF_SANITIZE "" CACHE STRING "Sanitizers for host code, such as address,undefined")
-set(GETRF_BLAS OpenBLAS CACHE STRING "The BLAS and LAPACKE: OpenBLAS or MKL")
+set(GETRF_BLAS OpenBLAS CACHE STRING "The BLAS and LAPACK: OpenBLAS, MKL or Borrowed")
 set(GETRF_BLAS_ILP64 AUTO CACHE STRING "Whether the BLAS has 64-bit integers: ON, OFF or AUTO")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

@@ -10,10 +10,10 @@ install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/${package})
 
 # Users of a static library link its dependencies themselves.
 if(GETRF_STATIC)
-  install(TARGETS getrf_blas getrf_lapacke EXPORT getrf)
-  set(private_libraries ${GETRF_LAPACKE_LIBRARIES} ${GETRF_BLAS_LINK} ${OpenMP_CXX_LIBRARIES} -lstdc++ -lm -lrt)
+  install(TARGETS getrf_blas EXPORT getrf)
+  set(private_libraries ${GETRF_BLAS_LINK} -Wl,-z,nodelete -lstdc++ -lm -lrt -pthread)
   if(GETRF_CUDA)
-    list(APPEND private_libraries -L${CUDAToolkit_LIBRARY_DIR} -lcublas -lcudart_static -ldl -lrt)
+    list(APPEND private_libraries -L${CUDAToolkit_LIBRARY_DIR} -lcudart_static -ldl -lrt)
   endif()
   list(JOIN private_libraries " " private_libraries)
 endif()

@@ -25,7 +25,7 @@ function(getrf_add_library name)
     set(script ${CMAKE_CURRENT_BINARY_DIR}/${name}.map)
     file(CONFIGURE OUTPUT ${script} CONTENT "{ global: ${arg_SYMBOLS}; local: *; };\n")
     target_link_options(${name} PRIVATE LINKER:--version-script=${script})
-    # dlclose would unmap OpenMP's runtime under its parked threads, and lose the cached device memory.
+    # dlclose would unmap the code under the library's waiting threads, and lose the cached device memory.
     target_link_options(${name} PRIVATE LINKER:-z,nodelete)
     if(NOT GETRF_SANITIZE)
       target_link_options(${name} PRIVATE LINKER:--no-undefined)
@@ -77,7 +77,7 @@ endfunction()
 
 # getrf_add_layer(<name> SOURCES <file>... [LIBRARIES <target>...])
 #
-# The object library getrf_<name>, compiled once for both getrf and getrf_internal. A layer sees only its own LIBRARIES,
+# The object library getrf_<name>, compiled once for all getrf_libraries. A layer sees only its own LIBRARIES,
 # so none but the API can depend on its integer width.
 function(getrf_add_layer name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
@@ -89,7 +89,7 @@ function(getrf_add_layer name)
     getrf_compile_as_one(getrf_${name})
   endif()
   list(REMOVE_ITEM arg_LIBRARIES getrf_headers) # nothing to link, and not installed
-  foreach(library getrf getrf_internal)
+  foreach(library IN LISTS getrf_libraries)
     target_sources(${library} PRIVATE $<TARGET_OBJECTS:getrf_${name}>)
     target_link_libraries(${library} PRIVATE ${arg_LIBRARIES})
   endforeach()

@@ -1,3 +1,5 @@
+include(${PROJECT_SOURCE_DIR}/cmake/Lapacke.cmake)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(fmt CONFIG REQUIRED)
 find_package(CLI11 CONFIG REQUIRED)
 

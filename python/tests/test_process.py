@@ -231,7 +231,7 @@ def test_numpy_is_all_that_a_small_call_loads():
         print(*files() - before)
     """
     loaded = python_output(source).stdout
-    assert "libgetrf_standalone" in loaded and not any(name in loaded for name in ("blas", "gomp", "libcuda"))
+    assert "libgetrf.so" in loaded and not any(name in loaded for name in ("blas", "gomp", "libcuda"))
 
 
 @pytest.mark.gpu

@@ -16,20 +16,15 @@ if(GETRF_STATIC)
 endif()
 
 # Any library that the drop-in loads would be taken, by its soname, for the one that a later module wants. So it needs
-# only the C library: it has its own copies of libgetrf and of the C++ runtime, and stand-ins for the rest.
-target_sources(getrf_lapack PRIVATE blas.cpp program.cpp)
-target_compile_definitions(getrf_lapack PRIVATE GETRF_LAPACK_SHARED GETRF_SONAME="$<TARGET_SONAME_FILE_NAME:getrf>")
+# only the C library: it has its own copies of libgetrf and of the C++ runtime, and borrows the BLAS.
+target_sources(getrf_lapack PRIVATE ../backend/host/blas_table.cpp program.cpp)
+target_compile_definitions(getrf_lapack PRIVATE GETRF_BLAS_BORROWED GETRF_LAPACK_SHARED
+                           GETRF_SONAME="$<TARGET_SONAME_FILE_NAME:getrf>")
 # The file and not the target, which would bring the BLAS.
 target_link_libraries(getrf_lapack PRIVATE $<TARGET_FILE:getrf_internal> getrf_headers Threads::Threads ${CMAKE_DL_LIBS})
 add_dependencies(getrf_lapack getrf_internal getrf)
-if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-  target_sources(getrf_lapack PRIVATE openmp.cpp)
-else()
-  target_link_libraries(getrf_lapack PRIVATE OpenMP::OpenMP_CXX)
-endif()
 if(GETRF_CUDA)
-  target_sources(getrf_lapack PRIVATE cublas.cpp)
-  target_link_libraries(getrf_lapack PRIVATE CUDA::cudart_static CUDA::cublas) # cuBLAS only for its folder
+  target_link_libraries(getrf_lapack PRIVATE CUDA::cudart_static)
 endif()
 if(NOT GETRF_SANITIZE) # whose runtime must see the C++ one
   target_link_options(getrf_lapack PRIVATE -static-libstdc++ -static-libgcc LINKER:--as-needed)

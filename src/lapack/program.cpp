@@ -4,7 +4,6 @@
 
 #include "backend/host/floating_point.hpp"
 #include "backend/host/module.hpp"
-#include "lapack/borrowed.hpp"
 
 // Makes the linker export a program's own xerbla, as a reference from LAPACK would.
 #pragma weak xerbla_
@@ -12,7 +11,7 @@
 namespace getrf::lapack {
 namespace {
 
-constinit std::atomic<const Borrowed*> borrowed_libraries = nullptr;
+constinit std::atomic<const void*> in_lapack = nullptr;
 constinit std::atomic<bool> has_libgetrf = false;
 constinit std::atomic<unsigned> notices = 1, notices_seen = 0;  // that libgetrf may have been loaded
 
@@ -21,33 +20,12 @@ bool has_other_integers(const Module& module) {
   return dasum != nullptr && integer_bits_of(dasum) != 8 * sizeof(getrf_int_t);
 }
 
-/// Takes the module's BLAS and LAPACK for good, if they have all that we call, with its OpenMP runtime if it has one.
+/// Keeps the module's LAPACK loaded for good, if it has one.
 bool borrow_from(const Module& module) {
-  bool complete = !has_other_integers(module);
-  const auto take = [&]<class Function>(Function*& function, const char* name) {
-    void* const address = complete ? module.find(name) : nullptr;
-    if (address != nullptr) Module::holding(address).keep();
-    function = reinterpret_cast<Function*>(address);
-    return address != nullptr;
-  };
-  const auto take_four = [&](Precisions& routines, std::array<const char*, 4> names) {
-    for (size_t x = 0; x < names.size(); ++x) complete = take(routines[x], names[x]);
-  };
-  Borrowed found{};
-  take_four(found.getrf2, {"sgetrf2_", "dgetrf2_", "cgetrf2_", "zgetrf2_"});
-  take_four(found.asum, {"sasum_", "dasum_", "scasum_", "dzasum_"});
-  take_four(found.gemm, {"sgemm_", "dgemm_", "cgemm_", "zgemm_"});
-  take_four(found.trsm, {"strsm_", "dtrsm_", "ctrsm_", "ztrsm_"});
-  take_four(found.trsv, {"strsv_", "dtrsv_", "ctrsv_", "ztrsv_"});
-  if (!complete) return false;
-  take(found.openblas_get_config, "openblas_get_config");
-  if (take(found.get_level, "omp_get_level") && take(found.get_max_threads, "omp_get_max_threads") &&
-      take(found.get_num_threads, "omp_get_num_threads") && take(found.get_thread_num, "omp_get_thread_num") &&
-      take(found.in_parallel, "omp_in_parallel") && take(found.set_num_threads, "omp_set_num_threads")) {
-    take(found.parallel, "GOMP_parallel");
-  }
-  static const Borrowed first = found;
-  borrowed_libraries = &first;
+  void* const getrf2 = has_other_integers(module) ? nullptr : module.find("dgetrf2_");
+  if (getrf2 == nullptr) return false;
+  Module::holding(getrf2).keep();
+  in_lapack = getrf2;
   return true;
 }
 
@@ -84,14 +62,12 @@ bool integers_match(const void* caller) {
 
 void clear_loader_error() { dlerror(); }
 
-bool has_blas() { return borrowed_libraries != nullptr; }
-
-const Borrowed& borrowed() { return *borrowed_libraries; }
+bool has_blas() { return in_lapack != nullptr; }
 
 Xerbla find_xerbla(const void* caller) {
   if (xerbla_ != nullptr) return xerbla_;
   void* found = Module::holding(caller).find("xerbla_");
-  if (found == nullptr && has_blas()) found = Module::holding(borrowed().getrf2[0]).find("xerbla_");
+  if (found == nullptr && has_blas()) found = Module::holding(in_lapack).find("xerbla_");
   clear_loader_error();
   return reinterpret_cast<Xerbla>(found);
 }

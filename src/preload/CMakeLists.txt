@@ -1,6 +1,10 @@
-# What getrf-run puts into a program. libgetrf_preload catches the calls, and loads libgetrf_standalone for the first
+# What getrf-run puts into a program. libgetrf_preload catches the calls, and loads the wheel's libgetrf for the first
 # one that may be worth it.
-if(NOT TARGET getrf_standalone)
+if(GETRF_BLAS STREQUAL "Borrowed")
+  set(library getrf)
+elseif(TARGET getrf_borrowed)
+  set(library getrf_borrowed)
+else()
   return()
 endif()
 
@@ -10,12 +14,12 @@ if(GETRF_CUDA)
   target_compile_definitions(getrf_serve PRIVATE GETRF_CUDA)
   target_link_libraries(getrf_serve PRIVATE CUDA::toolkit)
 endif()
-target_sources(getrf_standalone PRIVATE $<TARGET_OBJECTS:getrf_serve>)
+target_sources(${library} PRIVATE $<TARGET_OBJECTS:getrf_serve>)
 
 add_library(getrf_preload SHARED EXCLUDE_FROM_ALL cuda_symbols.cpp lapack_symbols.cpp process.cpp)
 getrf_compile_as_one(getrf_preload)
-add_dependencies(getrf_preload getrf_standalone)
-target_compile_definitions(getrf_preload PRIVATE GETRF_SONAME="$<TARGET_SONAME_FILE_NAME:getrf_standalone>")
+add_dependencies(getrf_preload ${library})
+target_compile_definitions(getrf_preload PRIVATE GETRF_SONAME="$<TARGET_SONAME_FILE_NAME:${library}>")
 # With these, it takes nothing from the C++ runtime.
 target_compile_options(getrf_preload PRIVATE -fno-exceptions)
 target_link_options(getrf_preload PRIVATE LINKER:--as-needed,--no-undefined)

@@ -37,7 +37,6 @@ const char* last_error();
 /// cancelled thread is no std::exception, and passes through as it must.
 template <class Body, class Report = decltype(&report)>
 getrf_int_t guard(Body body, Report code_for = report) {
-  const ForkSafeScope scope;
   const host::InLibraryEnvironment environment;
   try {
     if constexpr (std::is_void_v<decltype(body())>) {

@@ -1,6 +1,5 @@
 #include "runtime/process.hpp"
 
-#include <omp.h>
 #include <pthread.h>
 
 #include <atomic>
@@ -16,7 +15,7 @@ constinit std::atomic<Backend*> cuda = nullptr;
 constinit std::atomic<bool> lost = false;
 constinit std::atomic<bool> forked = false;
 
-// From the start, since threads that the program's own calls of the BLAS have made are missing in a child too.
+// From the start, since a CUDA that the program itself has started is lost in a child too.
 const int fork_watch_error = pthread_atfork([] { shared_state.lock(); }, [] { shared_state.unlock(); },
                                             [] {
                                               forked = true;
@@ -50,13 +49,5 @@ bool may_join_cuda() { return !forked && !lost && process_uses_cuda(); }
 bool cuda_is_lost() { return lost; }
 
 bool is_lost(const Backend& backend) { return lost && &backend == cuda; }
-
-ForkSafeScope::ForkSafeScope() : threads_before_(forked ? omp_get_max_threads() : 1) {
-  if (threads_before_ > 1) omp_set_num_threads(1);
-}
-
-ForkSafeScope::~ForkSafeScope() {
-  if (threads_before_ > 1) omp_set_num_threads(threads_before_);
-}
 
 }  // namespace getrf::runtime

@@ -51,17 +51,4 @@ bool cuda_is_lost();
 /// Whether the back end is that lost CUDA. What belongs to it is abandoned, never freed.
 bool is_lost(const Backend& backend);
 
-/// In a forked child, keeps the calling thread from using OpenMP's threads while it lives. A BLAS that is built on
-/// OpenMP would wait forever for those of the parent.
-class ForkSafeScope {
- public:
-  ForkSafeScope();
-  ForkSafeScope(const ForkSafeScope&) = delete;
-  ForkSafeScope& operator=(const ForkSafeScope&) = delete;
-  ~ForkSafeScope();
-
- private:
-  int threads_before_;
-};
-
 }  // namespace getrf::runtime

@@ -22,7 +22,6 @@ int64_t finished(const Frame& frame, int64_t info) {
 
 template <class T>
 void check_blas_sizes(View<T> a, View<T> b) {
-  host::blas::check_integer_width();
   host::blas::check_sizes(a.m, std::max(a.n, b.n), std::max(a.ld, b.ld));
 }
 

@@ -48,10 +48,6 @@ getrf_add_door_test(lapack_no_memory COMMAND lapack_faults memory ENVIRONMENT OM
 getrf_add_door_test(lapack_no_threads COMMAND lapack_faults threads ENVIRONMENT OMP_NUM_THREADS=3 GETRF_NB=wide)
 
 if(GETRF_CUDA)
-  add_executable(lapack_cublas lapack_cublas.cpp ${PROJECT_SOURCE_DIR}/src/lapack/cublas.cpp)
-  target_link_libraries(lapack_cublas PRIVATE getrf_internal CUDA::toolkit)
-  target_link_options(lapack_cublas PRIVATE LINKER:--as-needed)
-  getrf_add_door_test(lapack_cublas COMMAND lapack_cublas)
   getrf_add_door_test(lapack_on_gpu COMMAND with_gpu ${CMAKE_COMMAND} -E env LD_PRELOAD=${drop_in}
                       $<TARGET_FILE:lapack_modules> factors ${caller}
                       ENVIRONMENT GETRF_LOG=1 GETRF_OFFLOAD_MIN=0 GETRF_NB=32)

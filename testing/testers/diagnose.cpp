@@ -46,6 +46,7 @@ int usable_cores() {
 
 void examine_host(Facts& facts) {
   facts.blas = blas_facts();
+  facts.width_error = blas_width_error();
   facts.cpu_has_avx2 = cpu_field("flags").find(" avx2 ") != std::string::npos;
   facts.cpu_has_avx512 = cpu_field("flags").find(" avx512vl ") != std::string::npos;
   facts.openmp_threads = omp_get_max_threads();
@@ -55,11 +56,6 @@ void examine_host(Facts& facts) {
   say(fmt::format("CPU:{}with {} usable cores and {:.1f} GB", cpu_field("model name"), facts.cores,
                   host_capacity() / 1e9));
   say("build: " TESTER_BUILD);
-
-  double entry = 1;
-  getrf_int_t pivot = 0;
-  getrf_int_t info = 0;
-  if (getrf_dgetrf(1, 1, &entry, 1, &pivot, &info) == GETRF_ERROR_INTEGER_WIDTH) facts.width_error = getrf_last_error();
 }
 
 void examine_cards([[maybe_unused]] Facts& facts) {
@@ -132,6 +128,7 @@ bool diagnose(char precision) {
   const auto traps = find_traps(facts);
   for (const auto& trap : traps) say("warning: " + trap);
   if (traps.empty()) say("none of the known traps was found");
+  if (!facts.width_error.empty()) return false;
   return with_precision(precision, []<class T>(T) {
     const bool on_host = try_factorization<T>(Interface::host, Routine::host, "host");
     return try_factorization<T>(Interface::gpu, Routine::gpu, "device") && on_host;

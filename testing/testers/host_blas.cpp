@@ -6,6 +6,7 @@
 #include <complex>
 #include <vector>
 
+#include "src/backend/host/blas_width.h"
 #include "testing/testers/library.hpp"
 #include "testing/testers/scalar.hpp"
 
@@ -52,6 +53,12 @@ BlasFacts blas_facts() {
 #else
   return {openblas_get_config(), openblas_get_corename(), openblas_get_num_threads()};
 #endif
+}
+
+std::string blas_width_error() {
+  constexpr int expected = 8 * sizeof(lapack_int);
+  if (blas_integer_bits() == expected) return "";
+  return fmt::format("the tester needs a BLAS with {}-bit integers; check LD_LIBRARY_PATH and LD_PRELOAD", expected);
 }
 
 template <class T>

@@ -17,6 +17,9 @@ struct BlasFacts {
 
 BlasFacts blas_facts();
 
+/// Empty unless the loaded BLAS has other integers than the testers were compiled for.
+std::string blas_width_error();
+
 template <class T>
 struct HostBlas {
   /// LAPACK's factorization, with min(m, n) pivots counting from 1. Returns its info.

@@ -7,6 +7,7 @@
 
 #include "testing/testers/diagnose.hpp"
 #include "testing/testers/generate.hpp"
+#include "testing/testers/host_blas.hpp"
 #include "testing/testers/machine.hpp"
 #include "testing/testers/matrix_market.hpp"
 #include "testing/testers/new_process.hpp"
@@ -100,6 +101,7 @@ int run_tester(char precision, Job job, Interface interface, int argc, const cha
     const auto options = parse_options(interface, argc, argv, job);
     if (!options) return 0;
     if (options->diagnose) return diagnose(precision) ? 0 : 1;
+    if (const std::string error = blas_width_error(); !error.empty()) throw std::runtime_error(error);
     return with_precision(precision, [&]<class T>(T) {
       if (!options->first_call) return run_all<T>(precision, *options) ? 0 : 1;
       print_first_call<T>(*options);

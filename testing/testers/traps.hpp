@@ -13,7 +13,7 @@ struct Facts {
   int cuda_driver = 0;            ///< 0 if there is none
   std::string architectures;      ///< CMAKE_CUDA_ARCHITECTURES, with commas
   std::vector<int> capabilities;  ///< of the cards, such as 90
-  std::string width_error;        ///< the library's word on a BLAS of the wrong integer width
+  std::string width_error;        ///< empty if the BLAS has the right integers
   BlasFacts blas;
   bool cpu_has_avx2 = false;
   bool cpu_has_avx512 = false;

@@ -74,7 +74,7 @@ def beside_the_package() -> None:
 
     assert getrf.det(np.diag([2.0, 3.0])) == 6
     maps = Path("/proc/self/maps").read_text().splitlines()
-    assert sum("libgetrf_standalone" in line and " r-xp " in line for line in maps) == 1
+    assert sum("libgetrf.so" in line and " r-xp " in line for line in maps) == 1
 
 
 def threads_and_forks() -> None:

@@ -77,7 +77,7 @@ def test_path_with_a_colon(tmp_path: Path) -> None:
 
 
 def test_libgetrf_that_cannot_be_loaded(tmp_path: Path) -> None:
-    (tmp_path / "libgetrf_standalone.so").write_text("not a library")
+    (tmp_path / "libgetrf.so.0").write_text("not a library")
     command = ["env", f"LD_LIBRARY_PATH={tmp_path}", sys.executable, str(FOLDER / "programs.py"), "solve", "8", "3"]
     result = run(*command, GETRF_OFFLOAD_MIN="0")
     assert result.returncode == 0 and result.stderr.count("getrf: warning:") == 1

@@ -7,6 +7,7 @@ getrf_add_layer(cuda
   SOURCES
     batch.cpp
     context.cpp
+    cublas.cpp
     cuda_backend.cpp
     cuda_device.cpp
     cuda_kernels.cpp
@@ -14,5 +15,6 @@ getrf_add_layer(cuda
     driver.cpp
     status.cpp
     stream_state.cpp
-  LIBRARIES CUDA::cublas CUDA::cudart_static ${CMAKE_DL_LIBS}
+  LIBRARIES CUDA::cudart_static ${CMAKE_DL_LIBS}
 )
+target_compile_definitions(getrf_cuda PRIVATE GETRF_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")

@@ -60,6 +60,7 @@ class CudaBackend final : public Backend {
   }
 
   [[nodiscard]] Device& device(int physical) override {
+    cublas();  // a card without it cannot start, which a call must learn before it writes anything
     Slot& slot = devices_.at(physical);
     const ContextName context = ContextName::of_card(physical);
     const std::lock_guard lock(slot.starting);

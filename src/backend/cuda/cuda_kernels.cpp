@@ -57,9 +57,9 @@ void CudaKernels<T>::gemm(Op op, Input<T> a, Input<T> b, View<T> c) {
   alignas(sizeof(T)) const T minus_one = -1;
   alignas(sizeof(T)) const T one = 1;
   state_.run("a matrix product", [&] {
-    return cublasGemmEx_64(state_.blas(), operation(op), CUBLAS_OP_N, c.m, c.n, b.m, &minus_one, a.data, data_type<T>,
-                           a.ld, b.data, data_type<T>, b.ld, &one, c.data, data_type<T>, c.ld, compute_type<T>(),
-                           CUBLAS_GEMM_DEFAULT);
+    return cublas().gemm(state_.blas(), operation(op), CUBLAS_OP_N, c.m, c.n, b.m, &minus_one, a.data, data_type<T>,
+                         a.ld, b.data, data_type<T>, b.ld, &one, c.data, data_type<T>, c.ld, compute_type<T>(),
+                         CUBLAS_GEMM_DEFAULT);
   });
 }
 
@@ -84,10 +84,9 @@ void CudaKernels<T>::integer_gemm(Input<T> a, Input<T> b, View<T> c, const Integ
     plan.library = [this](kernels::Matrix<const int8_t> x, kernels::Matrix<const int8_t> y, int32_t* sums) {
       const int32_t one = 1;
       const int32_t zero = 0;
-      check(
-          cublasGemmEx_64(state_.blas(), CUBLAS_OP_T, CUBLAS_OP_N, x.n, y.n, x.m, &one, x.data, CUDA_R_8I, x.ld, y.data,
+      check(cublas().gemm(state_.blas(), CUBLAS_OP_T, CUBLAS_OP_N, x.n, y.n, x.m, &one, x.data, CUDA_R_8I, x.ld, y.data,
                           CUDA_R_8I, y.ld, &zero, sums, CUDA_R_32I, x.n, CUBLAS_COMPUTE_32I, CUBLAS_GEMM_DEFAULT),
-          "a product of residues");
+            "a product of residues");
     };
   }
   state_.run("an integer product",

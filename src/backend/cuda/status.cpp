@@ -37,7 +37,7 @@ void check(cudaError_t status, const char* doing) {
 void check(cublasStatus_t status, const char* doing) {
   if (status == CUBLAS_STATUS_SUCCESS) return;
   throw Error(status == CUBLAS_STATUS_ALLOC_FAILED ? GETRF_ERROR_DEVICE_MEMORY : GETRF_ERROR_DEVICE,
-              std::string(doing) + ": " + cublasGetStatusString(status));
+              std::string(doing) + ": " + cublas().status_string(status));
 }
 
 void discard(cudaError_t status) noexcept {

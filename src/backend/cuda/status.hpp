@@ -1,7 +1,8 @@
 #pragma once
 
-#include <cublas_v2.h>
 #include <cuda_runtime_api.h>
+
+#include "backend/cuda/cublas.hpp"
 
 namespace getrf::cuda {
 

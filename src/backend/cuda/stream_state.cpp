@@ -31,7 +31,7 @@ int64_t StreamState::scratch_bytes() {
 }
 
 void StreamState::use_scratch(std::byte* memory) {
-  run("giving cuBLAS its workspace", [&] { return cublasSetWorkspace(blas(), memory, tuning::cublas_workspace); });
+  run("giving cuBLAS its workspace", [&] { return cublas().set_workspace(blas(), memory, tuning::cublas_workspace); });
   queue_.scratch = memory + tuning::cublas_workspace;
   tally_ = reinterpret_cast<int64_t*>(queue_.scratch + kernels::leaf_scratch_bytes);
 }
@@ -72,10 +72,10 @@ cublasHandle_t StreamState::blas() {
   blas_workspace_ = allocate(workspace_bytes);
   const BesideCapture beside;
   cublasHandle_t created = nullptr;
-  check(cublasCreate(&created), "starting cuBLAS");
-  Owned<cublasContext> handle = own(created, cublasDestroy);
-  check(cublasSetStream(created, stream_.get()), "giving cuBLAS its stream");
-  check(cublasSetWorkspace(created, blas_workspace_.get(), workspace_bytes), "giving cuBLAS its workspace");
+  check(cublas().create(&created), "starting cuBLAS");
+  Owned<cublasContext> handle = own(created, cublas().destroy);
+  check(cublas().set_stream(created, stream_.get()), "giving cuBLAS its stream");
+  check(cublas().set_workspace(created, blas_workspace_.get(), workspace_bytes), "giving cuBLAS its workspace");
   blas_ = std::move(handle);
   return created;
 }

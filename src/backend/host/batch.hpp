@@ -4,7 +4,7 @@
 
 namespace getrf::host {
 
-/// Runs a batch at once. Small members are shared among OpenMP threads; large ones take turns with the BLAS's threads.
+/// Runs a batch at once. Small members are shared among threads; large ones take turns with the BLAS's threads.
 void run_batch(const Batch& batch);
 
 void copy_member(const Batch& batch, const MemberCopy& copy);

@@ -1,114 +1,88 @@
 #include "backend/host/blas.hpp"
 
-#ifdef GETRF_BLAS_MKL
-#include <mkl_cblas.h>
-#else
-#include <cblas.h>
-#endif
 #include <pthread.h>
 #include <semaphore.h>
 
 #include <algorithm>
-#include <climits>
-#include <cstdlib>
-#include <cstring>
+#include <cmath>
 #include <limits>
 #include <string>
-#include <tuple>
 #include <utility>
 
 #include "backend/error.hpp"
 #include "backend/halves.hpp"
-#include "backend/host/blas_width.h"
+#include "backend/host/blas_table.hpp"
+#include "backend/host/threads.hpp"
 #include "backend/tuning.hpp"
-
-extern "C" [[gnu::weak]] char* openblas_get_config();  // NOLINT(readability-redundant-declaration)
 
 namespace getrf::host::blas {
 namespace {
 
-#ifdef GETRF_BLAS_ILP64
-using Int = int64_t;
-#else
-using Int = int32_t;
-#endif
-constexpr int expected_bits = 8 * sizeof(Int);
-
-Int narrow(int64_t size) {
-  if (!std::in_range<Int>(size)) {
-    throw Error(GETRF_ERROR_INTEGER_WIDTH, "a size of " + std::to_string(size) + " does not fit the BLAS's " +
-                                               std::to_string(expected_bits) + "-bit integers");
-  }
-  return static_cast<Int>(size);
+/// Fortran takes every argument by address, and after them the length of each letter. A BLAS with 32-bit integers reads
+/// the low half of an int64_t, so one call serves both widths.
+template <class T, class... Arguments>
+void call(const Table::Precisions& routines, Arguments... arguments) {
+  const Slot slot;
+  reinterpret_cast<void (*)(Arguments...)>(routines[tuning::precision<T>])(arguments...);
 }
 
-/// The one of four routines, in the order s, d, c, z, that works on T.
-template <class T, class... Routines>
-auto routine_for(Routines... routines) {
-  return std::get<tuning::precision<T>>(std::tuple(routines...));
-}
+constexpr size_t letter_length = 1;
 
-/// CBLAS takes real scalars by value and complex ones by address.
-template <class T>
-auto scalar(const T& value) {
-  if constexpr (is_complex<T>) {
-    return &value;
-  } else {
-    return value;
-  }
-}
-
-CBLAS_TRANSPOSE to_cblas(Op op) {
-  if (op == Op::none) return CblasNoTrans;
-  return op == Op::transpose ? CblasTrans : CblasConjTrans;
-}
-
-/// OpenBLAS has max(50, 2 MAX_THREADS) buffers. A caller needs one, and its own threads may hold half of them.
-unsigned slot_count() {
-#ifdef GETRF_BLAS_MKL
-  return SEM_VALUE_MAX;
-#else
-  const char* const found = std::strstr(openblas_get_config != nullptr ? openblas_get_config() : "", "MAX_THREADS=");
-  return std::max(25UL, found != nullptr ? std::strtoul(std::strchr(found, '=') + 1, nullptr, 10) : 0);
-#endif
+const char* letter(Op op) {
+  if (op == Op::none) return "N";
+  return op == Op::transpose ? "T" : "C";
 }
 
 sem_t* free_slots() {
   static sem_t slots;
-  static const unsigned count = [] {
-    const unsigned all = slot_count();
+  static const unsigned count = [](unsigned all) {
     sem_init(&slots, 0, all);
     pthread_atfork(nullptr, nullptr, [] { sem_init(&slots, 0, count); });  // a child lacks the threads that hold them
     return all;
-  }();
+  }(table().most_callers);
   return &slots;
 }
 
 }  // namespace
 
 Slot::Slot() {
+  const Table::OpenMp& openmp = table().openmp;
   while (sem_wait(free_slots()) != 0) continue;  // a signal has come
+  if (openmp.parallel != nullptr && must_work_alone()) threads_before_ = openmp.get_max_threads();
+  if (threads_before_ > 1) openmp.set_num_threads(1);
 }
 
-Slot::~Slot() { sem_post(free_slots()); }
-
-void check_integer_width() {
-  static const int loaded_bits = blas_integer_bits();
-  if (loaded_bits == expected_bits) return;
-  throw Error(GETRF_ERROR_INTEGER_WIDTH, "libgetrf was built for a BLAS with " + std::to_string(expected_bits) +
-                                             "-bit integers, but the BLAS that this process has loaded has " +
-                                             std::to_string(loaded_bits) +
-                                             "-bit ones; check the link line, LD_LIBRARY_PATH and LD_PRELOAD");
+Slot::~Slot() {
+  if (threads_before_ > 1) table().openmp.set_num_threads(threads_before_);
+  sem_post(free_slots());
 }
 
-void check_sizes(int64_t m, int64_t n, int64_t ld) { narrow(std::max({m, n, ld})); }
+void check_usable() { table(); }
+
+void check_sizes(int64_t m, int64_t n, int64_t ld) {
+  const int64_t size = std::max({m, n, ld});
+  if (table().integer_bits == 64 || std::in_range<int32_t>(size)) return;
+  throw Error(GETRF_ERROR_INTEGER_WIDTH,
+              "a size of " + std::to_string(size) + " does not fit the BLAS's 32-bit integers");
+}
 
 template <class T>
 bool nears_overflow(Input<T> a) {
-  using Limits = std::numeric_limits<Real<T>>;
-  const auto asum = routine_for<T>(cblas_sasum, cblas_dasum, cblas_scasum, cblas_dzasum);
+  using R = Real<T>;
+  const int64_t count = is_complex<T> ? 2 * a.m : a.m;
+  const R limit = std::numeric_limits<R>::max() * std::numeric_limits<R>::epsilon();
   for (int64_t j = 0; j < a.n; ++j) {
-    if (!(asum(narrow(a.m), &a(0, j), 1) < Limits::max() * Limits::epsilon())) return true;
+    const R* const parts = reinterpret_cast<const R*>(&a(0, j));
+    // Not the BLAS's asum, since libraries differ in how a function returns a float. Four sums hide their latency.
+    const int64_t quarter = count / 4;
+    R sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (int64_t i = 0; i < quarter; ++i) {
+      sum += (std::abs(parts[i]) + std::abs(parts[i + quarter])) +
+             (std::abs(parts[i + 2 * quarter]) + std::abs(parts[i + 3 * quarter]));
+    }
+    for (int64_t i = 4 * quarter; i < count; ++i) sum += std::abs(parts[i]);
+    if (!(sum < limit)) return true;
   }
   return false;
 }
@@ -116,10 +90,11 @@ bool nears_overflow(Input<T> a) {
 template <class T>
 void gemm(Op op, Input<T> a, Input<T> b, View<T> c) {
   if (c.empty() || b.empty()) return;
-  const auto routine = routine_for<T>(cblas_sgemm, cblas_dgemm, cblas_cgemm, cblas_zgemm);
-  const Slot slot;
-  routine(CblasColMajor, to_cblas(op), CblasNoTrans, narrow(c.m), narrow(c.n), narrow(b.m), scalar(T(-1)), a.data,
-          narrow(a.ld), b.data, narrow(b.ld), scalar(T(1)), c.data, narrow(c.ld));
+  check_sizes(std::max(c.m, b.m), c.n, std::max({a.ld, b.ld, c.ld}));
+  const T minus_one = -1;
+  const T one = 1;
+  call<T>(table().gemm, letter(op), "N", &c.m, &c.n, &b.m, &minus_one, a.data, &a.ld, b.data, &b.ld, &one, c.data,
+          &c.ld, letter_length, letter_length);
 }
 
 template <class T>
@@ -130,22 +105,38 @@ void trsm(Triangle triangle, Op op, Input<T> a, View<T> b) {
     if (b.m > 1) trsm_by_halves<T>(triangle, op, a, b, 1, solve, gemm<T>);
     return;
   }
-  const Slot slot;
-  const auto half = triangle == Triangle::upper ? CblasUpper : CblasLower;
-  const auto diagonal = triangle == Triangle::upper ? CblasNonUnit : CblasUnit;
+  check_sizes(b.m, b.n, b.n == 1 ? a.ld : std::max(a.ld, b.ld));
+  const char* const half = triangle == Triangle::upper ? "U" : "L";
+  const char* const diagonal = triangle == Triangle::upper ? "N" : "U";
   if (b.n == 1) {
-    const auto trsv = routine_for<T>(cblas_strsv, cblas_dtrsv, cblas_ctrsv, cblas_ztrsv);
-    return trsv(CblasColMajor, half, to_cblas(op), diagonal, narrow(b.m), a.data, narrow(a.ld), b.data, 1);
+    const int64_t stride = 1;
+    return call<T>(table().trsv, half, letter(op), diagonal, &b.m, a.data, &a.ld, b.data, &stride, letter_length,
+                   letter_length, letter_length);
   }
-  const auto routine = routine_for<T>(cblas_strsm, cblas_dtrsm, cblas_ctrsm, cblas_ztrsm);
-  routine(CblasColMajor, CblasLeft, half, to_cblas(op), diagonal, narrow(b.m), narrow(b.n), scalar(T(1)), a.data,
-          narrow(a.ld), b.data, narrow(b.ld));
+  const T one = 1;
+  call<T>(table().trsm, "L", half, letter(op), diagonal, &b.m, &b.n, &one, a.data, &a.ld, b.data, &b.ld, letter_length,
+          letter_length, letter_length, letter_length);
+}
+
+template <class T>
+void getrf2(View<T> a, int64_t* ipiv) {
+  check_sizes(a.m, a.n, a.ld);
+  int64_t info = 0;
+  call<T>(table().getrf2, &a.m, &a.n, a.data, &a.ld, ipiv, &info);
+  if (const auto code = static_cast<int32_t>(info); code < 0) {
+    throw Error(GETRF_ERROR_INTERNAL, "LAPACK's getrf2 refused argument " + std::to_string(-code));
+  }
+  // Narrow pivots fill the first half of the array, and are spread from the last one down.
+  for (int64_t i = std::min(a.m, a.n) - 1; table().integer_bits == 32 && i >= 0; --i) {
+    ipiv[i] = static_cast<int32_t>(ipiv[i / 2] >> (i % 2 * 32));
+  }
 }
 
 #define INSTANTIATE(T)                                    \
   template bool nears_overflow<T>(Input<T>);              \
   template void gemm<T>(Op, Input<T>, Input<T>, View<T>); \
-  template void trsm<T>(Triangle, Op, Input<T>, View<T>);
+  template void trsm<T>(Triangle, Op, Input<T>, View<T>); \
+  template void getrf2<T>(View<T>, int64_t*);
 GETRF_FOR_EACH_PRECISION(INSTANTIATE)
 
 }  // namespace getrf::host::blas

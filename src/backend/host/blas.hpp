@@ -7,20 +7,23 @@
 // GETRF_ERROR_INTEGER_WIDTH for a size that does not fit them, and does nothing for an empty view.
 namespace getrf::host::blas {
 
-/// Throws GETRF_ERROR_INTEGER_WIDTH unless the loaded BLAS has the integers that the build expects.
-void check_integer_width();
+/// Throws unless the process has a BLAS that the library can call.
+void check_usable();
 
 /// Throws GETRF_ERROR_INTEGER_WIDTH unless the BLAS can take a matrix of these sizes.
 void check_sizes(int64_t m, int64_t n, int64_t ld);
 
 /// A place among the threads that may be inside the BLAS at once; waits for one. OpenBLAS crashes with too many. The
-/// calls below take their own.
+/// calls below take their own. Where must_work_alone(), it also keeps a BLAS that is built on OpenMP to this thread.
 class Slot {
  public:
   Slot();
   Slot(const Slot&) = delete;
   Slot& operator=(const Slot&) = delete;
   ~Slot();
+
+ private:
+  int threads_before_ = 1;
 };
 
 /// Whether A has a NaN, an Inf, or entries that may soon overflow. The BLAS's trsm multiplies by a unit diagonal and by
@@ -35,6 +38,10 @@ void gemm(Op op, Input<T> a, Input<T> b, View<T> c);
 /// B = inv(op(the triangle of A)) B. The BLAS may multiply by the reciprocals of the diagonal.
 template <class T>
 void trsm(Triangle triangle, Op op, Input<T> a, View<T> b);
+
+/// LAPACK's Xgetrf2, with its 1-based pivots.
+template <class T>
+void getrf2(View<T> a, int64_t* ipiv);
 
 /// B = inv(L) B, where L is the unit lower triangle of `l`.
 template <class T>

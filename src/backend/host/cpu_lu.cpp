@@ -32,7 +32,7 @@ template <class T>
 void factor_panel(View<T> a, Pivots pivots, Pivoting pivoting) {
   const int64_t leaf = leaf_width<T>(a.m);
   if (a.n <= leaf) return factor_leaf(a, pivots, pivoting, VectorKernels<T>::fastest());
-  blas::check_integer_width();
+  blas::check_usable();
   const Range left{0, round_up(a.n / 2, leaf)};
   const Range right{left.end, a.n};
   factor_panel(a.columns(left), pivots.slice(left), pivoting);
@@ -43,7 +43,6 @@ void factor_panel(View<T> a, Pivots pivots, Pivoting pivoting) {
 
 template <class T, class Int>
 int64_t factor_matrix(View<T> a, Int* ipiv) {
-  blas::check_integer_width();
   blas::check_sizes(a.m, a.n, a.ld);
   const int64_t diagonal = std::min(a.m, a.n);
   std::array<int64_t, widest_leaf> rows;

@@ -1,10 +1,9 @@
 #include "backend/host/floating_point.hpp"
 
-#include <dlfcn.h>
-
 #include <optional>
 #include <utility>
 
+#include "backend/host/blas_table.hpp"
 #include "backend/host/threads.hpp"
 
 namespace getrf::host {
@@ -15,20 +14,6 @@ constinit thread_local HeldEnvironment* callers_environment = nullptr;
 
 /// What a thread of the BLAS's team had before the call. The calling thread has one too, to mark the team as held.
 constinit thread_local std::optional<HeldEnvironment> before_the_call;
-
-/// By name, since the drop-in and the Python package bind these to stand-ins of their own.
-template <class Function>
-Function* find_in_process(const char* name) {
-  void* const function = dlsym(RTLD_DEFAULT, name);
-  if (function == nullptr) dlerror();
-  return reinterpret_cast<Function*>(function);
-}
-
-bool blas_may_use_openmp() {
-  constexpr int openmp = 2;
-  auto* const threading = find_in_process<int()>("openblas_get_parallel");
-  return threading == nullptr || threading() == openmp;
-}
 
 }  // namespace
 
@@ -57,9 +42,8 @@ BlasThreadsWithoutTraps::BlasThreadsWithoutTraps(int64_t largest_size) {
   constexpr int64_t least_size_for_threads = 16;
   if (largest_size < least_size_for_threads || callers_environment == nullptr || !callers_environment->may_trap())
     return;
-  if (before_the_call || thread_count(2) == 1 || !blas_may_use_openmp()) return;
-  // The runtimes of LLVM and Intel have this name too.
-  parallel_ = find_in_process<Parallel>("GOMP_parallel");
+  if (before_the_call || thread_count(2) == 1) return;
+  parallel_ = blas::table().openmp.parallel;
   if (parallel_ == nullptr) return;
   const InCallersEnvironment for_new_threads;
   parallel_([](void* /*data*/) { before_the_call.emplace().hold(); }, nullptr, 0, 0);

@@ -65,7 +65,6 @@ class HostStream final : public Stream {
   void copy_bytes(Input<std::byte> from, View<std::byte> to) override {
     if (from.empty()) return;
     constexpr int64_t grain = 64 << 10;
-    // OpenMP ends the threads that a smaller team leaves out, so every copy that is shared has the same number.
     const int64_t bytes = from.m * from.n;
     const int threads = thread_count(bytes >= tuning::cpu_copy_shared_bytes ? tuning::cpu_copy_threads : 1);
     if (threads == 1) return copy_run(from, to, {0, bytes});
@@ -166,7 +165,7 @@ class HostBackend final : public Backend {
 namespace getrf {
 
 Backend& host_backend() {
-  host::blas::check_integer_width();
+  host::blas::check_usable();
   // Never destroyed, so that calls from the destructors of a program's own statics still work.
   static auto* const backend = new host::HostBackend;
   return *backend;

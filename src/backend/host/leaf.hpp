@@ -10,7 +10,7 @@ namespace getrf::host {
 inline constexpr int64_t widest_leaf = 256;
 
 /// P A = L U for any shape up to widest_leaf columns, without the BLAS. Writes min(a.m, a.n) pivots. A tall matrix is
-/// shared among OpenMP threads, and the result has the same bits however many there are.
+/// shared among threads, and the result has the same bits however many there are.
 template <class T>
 void factor_leaf(View<T> a, Pivots pivots, Pivoting pivoting, const VectorKernels<T>& kernels);
 

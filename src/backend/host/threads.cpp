@@ -1,112 +1,201 @@
 #include "backend/host/threads.hpp"
 
-#include <omp.h>
 #include <pthread.h>
-#include <sys/syscall.h>
+#include <sched.h>
+#include <strings.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
+#include <atomic>
+#include <cfenv>
+#include <chrono>
+#include <csignal>
 #include <cstdlib>
-#include <latch>
-#include <mutex>
+#include <span>
 #include <thread>
+#include <utility>
 
 #include "backend/host/floating_point.hpp"
-#include "backend/tuning.hpp"
+
+// Null unless the program or its BLAS has an OpenMP runtime.
+extern "C" {
+[[gnu::weak]] int omp_in_parallel();
+[[gnu::weak]] int omp_get_max_threads();
+[[gnu::weak]] int omp_get_thread_limit();
+[[gnu::weak]] int omp_get_num_places();
+[[gnu::weak]] int omp_get_place_num_procs(int place);
+[[gnu::weak]] void omp_get_place_proc_ids(int place, int* cpus);
+}
 
 namespace getrf::host {
 namespace {
 
-const pid_t process = getpid();
+constexpr int most_threads = CPU_SETSIZE;
 
-// A forked child has libgomp's record of the parent's threads but not the threads, and would wait for them forever.
 constinit bool forked = false;
 const bool sees_forks = pthread_atfork(nullptr, nullptr, [] { forked = true; }) == 0;
 
-/// The threads that OpenMP keeps for a calling thread between regions. A smaller region ends the last of them.
-struct Team {
-  int size = 1;
-  long last_thread = 0;
-  int smaller_uses = 0;  ///< in a row
+constinit thread_local bool in_team = false;
+
+/// Those of the first thread, and OpenMP's places, since OMP_PROC_BIND leaves that thread only one of them.
+cpu_set_t cpus_of_process() {
+  cpu_set_t cpus{};
+  static_cast<void>(sched_getaffinity(getpid(), sizeof cpus, &cpus));  // fails only with more CPUs than a set holds
+  for (int place = 0; omp_get_num_places != nullptr && place < omp_get_num_places(); ++place) {
+    std::array<int, CPU_SETSIZE> ids{};
+    const int count = omp_get_place_num_procs(place);
+    if (count > CPU_SETSIZE) continue;
+    omp_get_place_proc_ids(place, ids.data());
+    for (const int cpu : std::span(ids).first(count)) CPU_SET(cpu, &cpus);
+  }
+  return cpus;
+}
+
+int cpu_count() {
+  static constinit std::atomic<int> count = 0;
+  if (count == 0) {
+    const cpu_set_t cpus = cpus_of_process();
+    count = CPU_COUNT(&cpus) > 0 ? CPU_COUNT(&cpus) : most_threads;
+  }
+  return count;
+}
+
+int count_in(const char* variable, int otherwise) {
+  const char* const text = std::getenv(variable);
+  const long count = text != nullptr ? std::strtol(text, nullptr, 10) : 0;
+  return count > 0 ? static_cast<int>(std::min<long>(count, most_threads)) : otherwise;
+}
+
+int thread_limit() {
+  if (omp_get_max_threads == nullptr || omp_get_thread_limit == nullptr || omp_in_parallel == nullptr) {
+    static const int limit =
+        std::min(count_in("OMP_NUM_THREADS", cpu_count()), count_in("OMP_THREAD_LIMIT", most_threads));
+    return limit;
+  }
+  return omp_in_parallel() != 0 ? 1 : std::min(omp_get_max_threads(), omp_get_thread_limit());
+}
+
+/// Work comes in quick succession, and waking a thread can take milliseconds. So it polls for that long before it
+/// sleeps, and meanwhile gives way to whoever needs its core, such as the BLAS's threads.
+void wait_while(const std::atomic<int>& value, int old) {
+  using Clock = std::chrono::steady_clock;
+  static const auto polling_time = [] {
+    const char* const policy = std::getenv("OMP_WAIT_POLICY");
+    return std::chrono::milliseconds(policy != nullptr && strcasecmp(policy, "passive") == 0 ? 0 : 5);
+  }();
+  for (const auto end = Clock::now() + polling_time; Clock::now() < end; std::this_thread::yield()) {
+    for (int polls = 0; polls < 1024; ++polls) {
+      if (value != old) return;
+#ifdef __x86_64__
+      __builtin_ia32_pause();
+#endif
+    }
+  }
+  value.wait(old);
+}
+
+struct Job {
+  const std::function<void(int, int)>& work;
+  int threads = 1;
+  std::fenv_t environment{};  ///< the caller's, so that all threads round alike
 };
 
-bool is_alive(long thread) { return syscall(SYS_tgkill, process, thread, 0) == 0; }
+/// One thread. It belongs to one caller at a time.
+class Worker {
+ public:
+  /// False if another caller has it.
+  bool try_take() { return !taken_ && !taken_.exchange(true); }
+  void give_back() { taken_ = false; }
 
-/// Starts up to `wanted` threads, ends them when all have started, and says how many there were.
-int count_startable_threads(int wanted, std::latch& all_started) {
-  struct Trial {
-    std::latch& all_started;
-    long id;
-  } trial{all_started, 0};
-  const auto wait = [](void* argument) -> void* {
-    static_cast<Trial*>(argument)->id = syscall(SYS_gettid);
-    static_cast<Trial*>(argument)->all_started.wait();
-    return nullptr;
-  };
-  pthread_t thread{};
-  if (wanted <= 0 || pthread_create(&thread, nullptr, wait, &trial) != 0) {
-    all_started.count_down();
-    return 0;
-  }
-  const int others = count_startable_threads(wanted - 1, all_started);
-  pthread_join(thread, nullptr);
-  while (is_alive(trial.id)) std::this_thread::yield();  // it counts against the limit a little longer
-  return others + 1;
-}
-
-/// Whether the heap has room for OpenMP's record of a team.
-bool has_memory_for(int threads) {
-  void* volatile const memory = std::malloc(4096 + 512 * static_cast<size_t>(threads));
-  const bool found = memory != nullptr;
-  std::free(memory);
-  return found;
-}
-
-/// The size of a team that OpenMP can start now. It is below `wanted` if the system is short of threads or memory, and
-/// may be above it.
-int start_team(int wanted) {
-  thread_local Team kept;
-  // The program's own regions may have ended the threads, and a nested region always gets new ones.
-  if (kept.size > 1 && (omp_get_level() > 0 || !is_alive(kept.last_thread))) kept = {};
-  if (!has_memory_for(std::max(wanted, kept.size))) return 1;
-  kept.smaller_uses = wanted < kept.size ? kept.smaller_uses + 1 : 0;
-  if (wanted <= kept.size && kept.size <= omp_get_max_threads() && kept.smaller_uses <= tuning::cpu_team_smaller_uses) {
-    return kept.size;
+  /// False if the system refuses the thread.
+  bool start() {
+    if (started_) return true;
+    // The program's signals are for its own threads, but a fault's must reach its handler.
+    sigset_t blocked;
+    sigset_t before;
+    sigfillset(&blocked);
+    for (const int fault : {SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP}) sigdelset(&blocked, fault);
+    pthread_sigmask(SIG_SETMASK, &blocked, &before);
+    pthread_t thread{};
+    started_ = pthread_create(&thread, nullptr, serve, this) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
+    if (!started_) return false;
+    const cpu_set_t cpus = cpus_of_process();
+    static_cast<void>(pthread_setaffinity_np(thread, sizeof cpus, &cpus));  // else it keeps the caller's
+    pthread_setname_np(thread, "getrf");
+    pthread_detach(thread);
+    return true;
   }
 
-  static constinit std::mutex starting;  // or two callers would count the same free threads
-  const std::lock_guard lock(starting);
-  std::latch all_started(1);
-  const int missing = wanted - kept.size;
-  const int startable = count_startable_threads(missing, all_started);
-  // Near the limit, leave some to the program.
-  const int size = startable >= missing ? wanted : kept.size + startable / 2;
-  if (size == kept.size) return size;
-  long last_thread = 0;
-#pragma omp parallel num_threads(size)
-  if (omp_get_thread_num() == omp_get_num_threads() - 1) last_thread = syscall(SYS_gettid);
-  kept = {size, last_thread, 0};
-  return size;
-}
+  void begin(const Job& job, int number) {
+    job_ = &job;
+    number_ = number;
+    set_working(1);
+  }
+
+  void wait() const { wait_while(working_, 1); }
+
+ private:
+  static void* serve(void* self) {
+    Worker& worker = *static_cast<Worker*>(self);
+    in_team = true;
+    for (;;) {
+      wait_while(worker.working_, 0);
+      std::fesetenv(&worker.job_->environment);
+      worker.job_->work(worker.number_, worker.job_->threads);
+      worker.set_working(0);
+    }
+  }
+
+  void set_working(int working) {
+    working_ = working;
+    working_.notify_all();  // the thread may sleep again before its caller has woken
+  }
+
+  std::atomic<bool> taken_ = false;
+  bool started_ = false;
+  alignas(128) std::atomic<int> working_ = 0;
+  const Job* job_ = nullptr;
+  int number_ = 0;
+};
+
+constinit std::array<Worker, most_threads - 1> workers;
 
 }  // namespace
 
+bool must_work_alone() { return in_team || forked; }
+
 int thread_count(std::int64_t useful) {
-  if (useful <= 1 || omp_in_parallel() != 0 || forked || !sees_forks) return 1;
-  return static_cast<int>(std::min<std::int64_t>(useful, omp_get_max_threads()));
+  if (useful <= 1 || must_work_alone() || !sees_forks) return 1;
+  return static_cast<int>(std::min<std::int64_t>(useful, thread_limit()));
 }
 
-void run_on_team(int wanted, const std::function<void(int, int)>& work) {
-  // The program's own regions run on these threads too, and must find its traps there.
-  const InCallersEnvironment for_new_threads;
-  const auto work_without_traps = [&](int thread, int threads) {
-    const WithoutTraps scope;
-    if (thread < threads) work(thread, threads);
-  };
-  const int team = start_team(wanted);
-  if (team == 1) return work_without_traps(0, 1);
-#pragma omp parallel num_threads(team)
-  work_without_traps(omp_get_thread_num(), std::min(wanted, omp_get_num_threads()));
+void run_on_team(int wanted, const std::function<void(int, int)>& work) noexcept {
+  const WithoutTraps scope;
+  Job job{work};
+  std::fegetenv(&job.environment);
+
+  // Callers together get no more threads than there are CPUs. One alone always gets the same ones, with their caches.
+  std::array<Worker*, most_threads> team;
+  for (Worker& worker : std::span(workers).first(std::clamp(wanted, cpu_count(), most_threads) - 1)) {
+    if (job.threads == wanted) break;
+    if (!worker.try_take()) continue;
+    if (!worker.start()) {
+      worker.give_back();
+      break;
+    }
+    team[job.threads++] = &worker;
+  }
+
+  for (int thread = 1; thread < job.threads; ++thread) team[thread]->begin(job, thread);
+  const bool was_in_team = std::exchange(in_team, in_team || job.threads > 1);
+  work(0, job.threads);
+  in_team = was_in_team;
+  for (int thread = 1; thread < job.threads; ++thread) {
+    team[thread]->wait();
+    team[thread]->give_back();
+  }
 }
 
 }  // namespace getrf::host

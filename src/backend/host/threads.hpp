@@ -1,3 +1,4 @@
+// The library's own threads. They are started when first needed, shared by all callers, and never end.
 #pragma once
 
 #include <cstdint>
@@ -5,14 +6,19 @@
 
 namespace getrf::host {
 
-/// How many OpenMP threads to ask for, where `useful` would have enough to do: 1 inside a parallel region and in a
-/// forked child, and never more than omp_get_max_threads.
+/// How many threads to ask for, where `useful` would have enough to do. The limit is that of the program's OpenMP
+/// runtime, or else OMP_NUM_THREADS or the number of CPUs. It is 1 inside parallel work and in a forked child.
 int thread_count(std::int64_t useful);
 
-void run_on_team(int wanted, const std::function<void(int, int)>& work);
+/// Whether this thread shares work with others of the library's, or the process is a forked child. Either way it must
+/// start no OpenMP region: the cores are taken, or the runtime would wait forever for the parent's threads.
+bool must_work_alone();
 
-/// Calls work(thread, threads) on each of up to `wanted` threads at once. `wanted` comes from thread_count, and `work`
-/// must not throw. Use this for every parallel region: OpenMP's runtime ends the process if it cannot start one.
+void run_on_team(int wanted, const std::function<void(int, int)>& work) noexcept;
+
+/// Calls work(thread, threads) on each of up to `wanted` threads at once, of which the caller is the first. There are
+/// fewer if other callers have them or none can be started. `wanted` comes from thread_count, and `work` must not
+/// throw.
 template <class Work>
 void run_on_threads(int wanted, const Work& work) {
   wanted > 1 ? run_on_team(wanted, std::cref(work)) : work(0, 1);  // a reference needs no allocation

@@ -10,7 +10,7 @@ namespace getrf::lu {
 
 /// Copies blocks of one host matrix to and from the group's devices, on their host_copy streams. Pinned and managed
 /// memory is copied directly. Pageable memory goes piece by piece through a few pinned slots, and moves only while the
-/// calling thread is in here: it copies one piece, with OpenMP's help, while the link carries the ones before.
+/// calling thread is in here: it copies one piece, with other threads' help, while the link carries the ones before.
 class StagedCopier {
  public:
   /// A block on one of the group's devices.

@@ -1,4 +1,5 @@
-// The CPU's work in a process that runs out of memory, of threads, or of the BLAS's buffers.
+// The library's own threads, and the CPU's work in a process that runs out of memory, of threads, or of the BLAS's
+// buffers.
 #include <dlfcn.h>
 #include <gtest/gtest.h>
 #include <omp.h>
@@ -7,6 +8,8 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <cfenv>
+#include <csignal>
 #include <cstring>
 #include <filesystem>
 #include <latch>
@@ -18,6 +21,7 @@
 #include "backend/host/blas.hpp"
 #include "backend/host/cpu_lu.hpp"
 #include "backend/host/threads.hpp"
+#include "testing/support/fresh_process.hpp"
 
 namespace {
 
@@ -87,17 +91,6 @@ struct Problem {
   int64_t info = -1;
 };
 
-/// Runs `work` on a thread for which OpenMP has started no others yet, and waits until all of those have gone.
-template <class Work>
-void on_new_thread(Work work) {
-  const int64_t before = living_threads();
-  std::thread([&] {
-    omp_set_num_threads(6);
-    work();
-  }).join();
-  while (living_threads() > before) std::this_thread::yield();
-}
-
 int threads_that_run(int wanted) {
   std::atomic<int> count = 0;
   host::run_on_threads(wanted, [&](int /*thread*/, int /*threads*/) { ++count; });
@@ -123,26 +116,27 @@ TEST(NoMemory, EachAllocationFailsInTurnAndTheFactorsAreTheSame) {
 }
 
 TEST(NoMemory, AFirstCallNeedsNone) {
-  Problem problem(2000, 40);
-  const Problem expected = problem.factored();
-  on_new_thread([&] {
+  in_fresh_process({"OMP_NUM_THREADS=6"}, [] {
+    Problem problem(2000, 40);
+    const Problem input = problem;
     failing = {0, INT64_MAX};
     problem.factor();
     const int threads = threads_that_run(4);
     failing = {};
-    EXPECT_EQ(threads, 1);
+    EXPECT_GE(threads, 1);
+    EXPECT_TRUE(problem == input.factored());
   });
-  EXPECT_TRUE(problem == expected);
 }
 
 TEST(NoThreads, WorkFinishesOnThoseThereAre) {
-  const Problem input(4000, 32);
-  const Problem expected = input.factored();
-  const std::vector<double> from(1 << 18, 3);
-  for (const int spare : {0, 1, 2, 4}) {
-    on_new_thread([&] {
-      thread_limit = living_threads() + spare;
-      EXPECT_TRUE(input.factored() == expected);
+  in_fresh_process({"OMP_NUM_THREADS=6"}, [] {
+    const Problem input(4000, 32);
+    const std::vector<double> from(1 << 18, 3);
+    const int64_t before = living_threads();
+    std::vector<Problem> results;
+    for (const int spare : {0, 1, 2, 4}) {
+      thread_limit = before + spare;
+      results.push_back(input.factored());
       std::vector<double> to(from.size());
       const View<double> column{to.data(), std::ssize(to), 1, std::ssize(to)};
       host_backend()
@@ -150,32 +144,55 @@ TEST(NoThreads, WorkFinishesOnThoseThereAre) {
           .make_stream(Priority::normal)
           ->copy(Input<double>{from.data(), column.m, 1, column.m}, column);
       EXPECT_TRUE(to == from);
-      EXPECT_EQ(threads_that_run(6), std::max(spare, 1));
-      thread_limit = 0;
-      EXPECT_EQ(threads_that_run(6), 6);
-    });
-  }
-}
-
-TEST(NoThreads, AfterTheProgramsOwnRegionHasEndedSome) {
-  on_new_thread([] {
-    const int64_t alone = living_threads();
-    ASSERT_EQ(threads_that_run(6), 6);
-#pragma omp parallel num_threads(2)
-    EXPECT_EQ(omp_get_num_threads(), 2);
-    while (living_threads() > alone + 1) std::this_thread::yield();
-    thread_limit = alone + 1;
-    EXPECT_LE(threads_that_run(6), 2);
+      EXPECT_EQ(threads_that_run(6), 1 + spare);
+    }
     thread_limit = 0;
+    EXPECT_EQ(threads_that_run(6), 6);
+    EXPECT_TRUE(results == std::vector(4, input.factored()));
   });
 }
 
-TEST(NoThreads, LeavesAndCopiesInTurnStartNoNewOnes) {
-  on_new_thread([] {
-    ASSERT_EQ(threads_that_run(6), 6);
+TEST(Team, JobsOfAnySizeFromAnyCallerStartNoNewThreads) {
+  ASSERT_EQ(threads_that_run(6), 6);
+  std::thread([] {
     const int before = threads_started;
-    for (int i = 0; i < 20; ++i) EXPECT_EQ(threads_that_run(i % 2 == 0 ? 4 : 6), i % 2 == 0 ? 4 : 6);
+    for (const int wanted : {4, 6, 2, 6}) EXPECT_EQ(threads_that_run(wanted), wanted);
     EXPECT_EQ(threads_started, before);
+  }).join();
+}
+
+TEST(Team, ASecondCallerDoesNotWaitForTheFirst) {
+  std::latch second_has_finished(1);
+  host::run_on_threads(6, [&](int thread, int /*threads*/) {
+    if (thread > 0) return second_has_finished.wait();
+    std::thread([] { EXPECT_GE(threads_that_run(6), 1); }).join();
+    second_has_finished.count_down();
+  });
+}
+
+TEST(Team, RoundsAsTheCallerDoesWithoutItsTrapsOrSignals) {
+  ASSERT_EQ(threads_that_run(3), 3);
+  std::fesetround(FE_UPWARD);
+  feenableexcept(FE_OVERFLOW);
+  host::run_on_threads(3, [](int thread, int /*threads*/) {
+    sigset_t blocked;
+    pthread_sigmask(SIG_BLOCK, nullptr, &blocked);
+    EXPECT_EQ(sigismember(&blocked, SIGTERM), thread > 0 ? 1 : 0);
+    EXPECT_EQ(sigismember(&blocked, SIGSEGV), 0);
+    EXPECT_EQ(std::fegetround(), FE_UPWARD);
+    EXPECT_EQ(fegetexcept(), 0);
+    EXPECT_EQ(host::thread_count(2), 1);
+  });
+  std::fesetenv(FE_DFL_ENV);
+}
+
+TEST(Team, IsNotBoundToTheFirstThreadsCore) {
+  in_fresh_process({"OMP_PROC_BIND=true", "OMP_PLACES=threads"}, [] {
+    host::run_on_threads(2, [](int thread, int /*threads*/) {
+      cpu_set_t cpus;
+      ASSERT_EQ(sched_getaffinity(0, sizeof cpus, &cpus), 0);
+      EXPECT_EQ(CPU_COUNT(&cpus), thread == 0 ? 1 : omp_get_num_places());
+    });
   });
 }
 

@@ -1,0 +1,15 @@
+# Defines getrf_lapacke: CBLAS and LAPACKE with their headers, which only the testers and the tests need.
+add_library(getrf_lapacke INTERFACE)
+if(GETRF_BLAS STREQUAL "MKL")
+  find_path(GETRF_BLAS_INCLUDE_DIR mkl_cblas.h HINTS ENV MKLROOT PATH_SUFFIXES include mkl NO_CACHE REQUIRED)
+  target_compile_definitions(getrf_lapacke INTERFACE $<$<BOOL:${blas_is_wide}>:MKL_ILP64>)
+else()
+  set(folder openblas${blas_suffix})
+  find_path(GETRF_BLAS_INCLUDE_DIR cblas.h PATH_SUFFIXES ${folder}-pthread ${folder}-openmp ${folder}-serial ${folder}
+            NO_CACHE REQUIRED)
+  getrf_find_libraries(GETRF_LAPACKE_LIBRARIES lapacke${blas_suffix})
+  find_path(GETRF_LAPACKE_INCLUDE_DIR lapacke.h HINTS ${GETRF_BLAS_INCLUDE_DIR} NO_CACHE REQUIRED)
+  target_compile_definitions(getrf_lapacke INTERFACE $<$<BOOL:${blas_is_wide}>:LAPACK_ILP64>)
+endif()
+target_include_directories(getrf_lapacke SYSTEM INTERFACE ${GETRF_LAPACKE_INCLUDE_DIR} ${GETRF_BLAS_INCLUDE_DIR})
+target_link_libraries(getrf_lapacke INTERFACE ${GETRF_LAPACKE_LIBRARIES} getrf_blas)
