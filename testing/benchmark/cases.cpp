@@ -17,15 +17,15 @@ namespace {
 using testers::split;
 
 /// In the order of Variant.
-constexpr std::array<std::string_view, 10> variant_names = {
-    "default", "cpu", "lapack", "gpu", "portable", "reproducible", "mgpu", "partitions", "pageable", "pinned"};
+constexpr std::array<std::string_view, 11> variant_names = {
+    "default", "cpu", "lapack", "gpu", "portable", "reproducible", "async", "mgpu", "partitions", "pageable", "pinned"};
 
 struct NamedSet {
   std::string_view name;
   std::string_view members;  ///< cases and other sets
 };
 
-constexpr std::array<NamedSet, 13> sets = {{
+constexpr std::array<NamedSet, 14> sets = {{
     {"quick", "d:1024,2048,4096,8192,20000"},
     {"targets", "d:1024,2048,4096,8192,16384,20000,32768 z:4096,8192,16384 s:8192,16384 c:8192,16384"},
     {"large", "d:49152,80000 z:32768 s:32768 c:32768"},
@@ -36,13 +36,14 @@ constexpr std::array<NamedSet, 13> sets = {{
     {"portable", "d:8192,20000:portable"},
     {"reproducible",
      "d:2048,8192,20000,32768:reproducible z:16384:reproducible s:16384:reproducible c:16384:reproducible"},
+    {"async", "d:2048,8192,16384,32768:async z:8192,16384:async s:16384:async c:16384:async"},
     {"mgpu", "d:8192,32768:mgpu=1 d:8192,32768:mgpu=4"},
     {"partitions",
      "d:8192,20000:partitions=1 d:8192,20000:partitions=2 d:8192,20000:partitions=3 d:8192,20000:partitions=4 "
      "d:32768:partitions=1 d:32768:partitions=4 z:24576:partitions=1 z:24576:partitions=4"},
     {"solves", "d:20000:nrhs=1 d:20000:nrhs=1000 d:20000:partitions=1:nrhs=1000 d:20000:partitions=4:nrhs=1000"},
     {"host", "z:1501,1920:pageable z:1501,1920:pinned d:8192,20000:pageable d:8192,20000:pinned d:20000:pinned=4"},
-    {"variants", "panels portable reproducible mgpu partitions host"},
+    {"variants", "panels portable reproducible async mgpu partitions host"},
     {"all", "targets cliffs variants large"},
 }};
 
@@ -80,8 +81,8 @@ Case with_size(Case c, std::string_view size) {
   c.n = positive(sides.back());
   if (c.lda == 0) c.lda = c.m;
   if (c.lda < c.m) throw std::invalid_argument(fmt::format("lda {} is less than m {}", c.lda, c.m));
-  if (c.nrhs > 0 && (c.m != c.n || c.on_host()))
-    throw std::invalid_argument("a solve needs a square matrix on the GPU");
+  if (c.nrhs > 0 && (c.m != c.n || c.on_host() || c.variant == Variant::async))
+    throw std::invalid_argument("a solve needs a square matrix on the GPU, and a blocking call");
   // Keeps byte counts from overflowing.
   if (c.lda * c.n > int64_t{1} << 48U) throw std::invalid_argument(fmt::format("no memory holds {}", size));
   return c;
@@ -112,8 +113,9 @@ std::string describe_cases() {
   std::string text =
       "A case is PRECISION:SIZE[,SIZE...][:VARIANT][:lda=N][:nb=N], with a precision of s, d, c or z and a size\n"
       "of N or MxN. The variants are default, cpu, lapack and gpu (the kinds of panel), portable (that leaf, on\n"
-      "any card), reproducible (as GETRF_REPRODUCIBLE=1), mgpu=K (K logical devices on the one card), partitions=K\n"
-      "(K devices of 32 multiprocessors each), and pageable[=K] and pinned[=K] (host matrices, copies included).\n"
+      "any card), reproducible (as GETRF_REPRODUCIBLE=1), async (that call, in its preferred workspace),\n"
+      "mgpu=K (K logical devices on the one card), partitions=K (K devices of 32 multiprocessors each), and\n"
+      "pageable[=K] and pinned[=K] (host matrices, copies included).\n"
       "With :nrhs=K or :nrhs_transposed=K the time is that of a solve for K columns, without cuSOLVER's.\n\n"
       "Sets:\n";
   for (const auto& set : sets) text += fmt::format("  {:<12} {}\n", set.name, set.members);

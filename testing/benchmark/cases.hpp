@@ -16,6 +16,7 @@ enum class Variant : uint8_t {
   gpu_panels,
   portable_leaf,
   reproducible,
+  async,       ///< getrf_Xgetrf_async in its preferred workspace, until the stream is done
   mgpu,        ///< getrf_Xgetrf_mgpu, with all its logical devices on one card
   partitions,  ///< the same algorithm, with each device confined to its own multiprocessors
   pageable,    ///< getrf_Xgetrf_m

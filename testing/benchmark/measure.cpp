@@ -196,6 +196,29 @@ Measurement run_library(const Case& c, const Budget& budget, bool warm) {
   });
 }
 
+template <class T>
+Measurement run_async(const Case& c, const Budget& budget, bool warm) {
+  const auto handle = configure(c);
+  const Operands<T> operands(c, 1, c.n);
+  T* const a = operands.on_device().data;
+  size_t bytes = 0;
+  require(Routines<T>::async_workspace(handle.get(), narrow(c.m), narrow(c.n), a, &bytes), "the workspace query");
+  const auto work = testers::cuda_array<std::byte>(static_cast<int64_t>(bytes));
+  const int64_t count = std::min(c.m, c.n);
+  const auto integers = testers::cuda_array<getrf_int_t>(count + 1);
+  auto* const d_ipiv = static_cast<getrf_int_t*>(integers.get());
+  Measurement result = repeat(operands, budget, warm, [&] {
+    require(Routines<T>::async(handle.get(), narrow(c.m), narrow(c.n), a, narrow(c.lda), d_ipiv, work.get(), bytes,
+                               d_ipiv + count),
+            "the factorization");
+    testers::wait_for_device();
+  });
+  std::vector<getrf_int_t> pivots(count);
+  testers::cuda_copy<getrf_int_t>({d_ipiv, count, 1, count}, {pivots.data(), count, 1, count});
+  result.residual = operands.residual({pivots.begin(), pivots.end()});
+  return result;
+}
+
 /// Enters below the C API, which would find all the parts on one device.
 template <class T>
 Measurement run_on_partitions(const Case& c, const Budget& budget, bool warm) {
@@ -270,6 +293,7 @@ double gemm_rate() {
 
 Measurement measure_library(const Case& c, const Budget& budget) {
   return testers::with_precision(c.precision, [&]<class T>(T) {
+    if (c.variant == Variant::async) return measure<T>(run_async<T>, c, budget);
     return measure<T>(c.variant == Variant::partitions ? run_on_partitions<T> : run_library<T>, c, budget);
   });
 }
