@@ -10,12 +10,13 @@ template <auto find>
 const auto& found_once() {
   using Value = decltype(find());
   static constinit std::atomic<const Value*> kept = nullptr;
-  if (kept == nullptr) {
+  const auto find_and_keep = []() __attribute__((noinline)) {
     const Value found = find();
     static const Value first = found;
-    kept = &first;
-  }
-  return *kept;
+    return kept = &first;
+  };
+  const Value* const value = kept;
+  return *(value != nullptr ? value : find_and_keep());
 }
 
 }  // namespace getrf

@@ -46,9 +46,11 @@ sem_t* free_slots() {
 }  // namespace
 
 Slot::Slot() {
-  const Table::OpenMp& openmp = table().openmp;
+  const OpenMp& openmp = table().openmp;
   while (sem_wait(free_slots()) != 0) continue;  // a signal has come
-  if (openmp.parallel != nullptr && must_work_alone()) threads_before_ = openmp.get_max_threads();
+  if (openmp.parallel == nullptr) return;
+  share_threads_with(openmp);
+  if (must_work_alone()) threads_before_ = openmp.get_max_threads();
   if (threads_before_ > 1) openmp.set_num_threads(1);
 }
 

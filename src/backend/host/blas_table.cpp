@@ -11,7 +11,6 @@
 #include <string>
 
 #include "backend/error.hpp"
-#include "backend/found_once.hpp"
 #include "backend/host/blas_width.h"
 #include "backend/host/module.hpp"
 
@@ -21,6 +20,8 @@ void sgemm_(), dgemm_(), cgemm_(), zgemm_(), strsm_(), dtrsm_(), ctrsm_(), ztrsm
 void strsv_(), dtrsv_(), ctrsv_(), ztrsv_(), sgetrf2_(), dgetrf2_(), cgetrf2_(), zgetrf2_();
 [[gnu::weak]] char* openblas_get_config();
 [[gnu::weak]] int openblas_get_parallel();
+[[gnu::weak]] int omp_get_thread_num();
+[[gnu::weak]] int omp_get_num_threads();
 [[gnu::weak]] int omp_get_max_threads();
 [[gnu::weak]] void omp_set_num_threads(int);
 [[gnu::weak]] void GOMP_parallel(void (*)(void*), void*, unsigned, unsigned);  // NOLINT(readability-identifier-naming)
@@ -37,7 +38,7 @@ struct Symbols {
   // These may be null.
   char* (*openblas_get_config)();
   int (*openblas_get_parallel)();
-  Table::OpenMp openmp;
+  OpenMp openmp;
 };
 
 #ifdef GETRF_BLAS_BORROWED
@@ -60,6 +61,8 @@ std::optional<Symbols> borrow_from(const Module& module, const std::string& pref
   if (!take(found.dasum, find("dasum_"))) return std::nullopt;
   take(found.openblas_get_config, find("openblas_get_config"));
   take(found.openblas_get_parallel, find("openblas_get_parallel"));
+  take(found.openmp.get_thread_num, module.find("omp_get_thread_num"));
+  take(found.openmp.get_num_threads, module.find("omp_get_num_threads"));
   take(found.openmp.get_max_threads, module.find("omp_get_max_threads"));
   take(found.openmp.set_num_threads, module.find("omp_set_num_threads"));
   take(found.openmp.parallel, module.find("GOMP_parallel"));
@@ -91,7 +94,7 @@ Symbols find_symbols() {
           .dasum = fortran_dasum,
           .openblas_get_config = openblas_get_config,
           .openblas_get_parallel = openblas_get_parallel,
-          .openmp = {omp_get_max_threads, omp_set_num_threads, GOMP_parallel}};
+          .openmp = {omp_get_thread_num, omp_get_num_threads, omp_get_max_threads, omp_set_num_threads, GOMP_parallel}};
 }
 
 #endif
@@ -117,13 +120,17 @@ unsigned most_callers(const Symbols& symbols) {
   return std::max(25UL, found != nullptr ? std::strtoul(std::strchr(found, '=') + 1, nullptr, 10) : 0);
 }
 
-Table::OpenMp openmp_of(const Symbols& symbols) {
+OpenMp openmp_of(const Symbols& symbols) {
   constexpr int built_on_openmp = 2;
-  const auto& [get_max_threads, set_num_threads, parallel] = symbols.openmp;
-  const bool has_runtime = get_max_threads != nullptr && set_num_threads != nullptr && parallel != nullptr;
+  const OpenMp& openmp = symbols.openmp;
+  const bool has_runtime = openmp.get_thread_num != nullptr && openmp.get_num_threads != nullptr &&
+                           openmp.get_max_threads != nullptr && openmp.set_num_threads != nullptr &&
+                           openmp.parallel != nullptr;
   const bool may_use = symbols.openblas_get_parallel == nullptr || symbols.openblas_get_parallel() == built_on_openmp;
-  return has_runtime && may_use ? symbols.openmp : Table::OpenMp{};
+  return has_runtime && may_use ? openmp : OpenMp{};
 }
+
+}  // namespace
 
 Table fill_table() {
   const Symbols symbols = find_symbols();
@@ -136,9 +143,5 @@ Table fill_table() {
   }
   return {symbols.gemm, symbols.trsm, symbols.trsv, symbols.getrf2, bits, most_callers(symbols), openmp_of(symbols)};
 }
-
-}  // namespace
-
-const Table& table() { return found_once<fill_table>(); }
 
 }  // namespace getrf::host::blas

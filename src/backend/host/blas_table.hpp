@@ -2,6 +2,9 @@
 
 #include <array>
 
+#include "backend/found_once.hpp"
+#include "backend/host/threads.hpp"
+
 namespace getrf::host::blas {
 
 /// What the library calls of the BLAS and LAPACK: Fortran subroutines, which all of them have and call alike.
@@ -12,17 +15,13 @@ struct Table {
   Precisions gemm, trsm, trsv, getrf2;
   int integer_bits;
   unsigned most_callers;  ///< at once
-
-  /// The runtime on whose threads the BLAS may work. All null if there is none.
-  struct OpenMp {
-    int (*get_max_threads)();
-    void (*set_num_threads)(int);
-    void (*parallel)(void (*work)(void*), void* data, unsigned threads, unsigned flags);  ///< LLVM's has it too
-  } openmp;
+  OpenMp openmp;          ///< on whose threads the BLAS may work. All null if there is none
 };
 
-/// Filled on first use from the BLAS that the library is linked to, or with GETRF_BLAS=Borrowed from one that the
-/// process has loaded. Throws if there is none, or if the BLAS and LAPACK have different integers.
-const Table& table();
+/// From the BLAS that the library is linked to, or with GETRF_BLAS=Borrowed from one that the process has loaded.
+/// Throws if there is none, or if the BLAS and LAPACK have different integers.
+Table fill_table();
+
+inline const Table& table() { return found_once<fill_table>(); }
 
 }  // namespace getrf::host::blas

@@ -37,6 +37,7 @@ constinit bool forked = false;
 const bool sees_forks = pthread_atfork(nullptr, nullptr, [] { forked = true; }) == 0;
 
 constinit thread_local bool in_team = false;
+constinit thread_local const OpenMp* shared_runtime = nullptr;
 
 /// Those of the first thread, and OpenMP's places, since OMP_PROC_BIND leaves that thread only one of them.
 cpu_set_t cpus_of_process() {
@@ -96,9 +97,20 @@ void wait_while(const std::atomic<int>& value, int old) {
 }
 
 struct Job {
+  /// Any thread rounds as the caller does, and has no traps.
+  void run(int thread, int of_threads) const {
+    std::fenv_t own;
+    std::fegetenv(&own);
+    std::fesetenv(&environment);
+    const bool was_in_team = std::exchange(in_team, in_team || of_threads > 1);
+    work(thread, of_threads);
+    in_team = was_in_team;
+    std::fesetenv(&own);
+  }
+
   const std::function<void(int, int)>& work;
-  int threads = 1;
-  std::fenv_t environment{};  ///< the caller's, so that all threads round alike
+  int threads;
+  std::fenv_t environment{};
 };
 
 /// One thread. It belongs to one caller at a time.
@@ -139,11 +151,9 @@ class Worker {
  private:
   static void* serve(void* self) {
     Worker& worker = *static_cast<Worker*>(self);
-    in_team = true;
     for (;;) {
       wait_while(worker.working_, 0);
-      std::fesetenv(&worker.job_->environment);
-      worker.job_->work(worker.number_, worker.job_->threads);
+      worker.job_->run(worker.number_, worker.job_->threads);
       worker.set_working(0);
     }
   }
@@ -162,20 +172,8 @@ class Worker {
 
 constinit std::array<Worker, most_threads - 1> workers;
 
-}  // namespace
-
-bool must_work_alone() { return in_team || forked; }
-
-int thread_count(std::int64_t useful) {
-  if (useful <= 1 || must_work_alone() || !sees_forks) return 1;
-  return static_cast<int>(std::min<std::int64_t>(useful, thread_limit()));
-}
-
-void run_on_team(int wanted, const std::function<void(int, int)>& work) noexcept {
-  const WithoutTraps scope;
-  Job job{work};
-  std::fegetenv(&job.environment);
-
+void run_on_workers(Job job) {
+  const int wanted = std::exchange(job.threads, 1);
   // Callers together get no more threads than there are CPUs. One alone always gets the same ones, with their caches.
   std::array<Worker*, most_threads> team;
   for (Worker& worker : std::span(workers).first(std::clamp(wanted, cpu_count(), most_threads) - 1)) {
@@ -189,13 +187,41 @@ void run_on_team(int wanted, const std::function<void(int, int)>& work) noexcept
   }
 
   for (int thread = 1; thread < job.threads; ++thread) team[thread]->begin(job, thread);
-  const bool was_in_team = std::exchange(in_team, in_team || job.threads > 1);
-  work(0, job.threads);
-  in_team = was_in_team;
+  job.run(0, job.threads);
   for (int thread = 1; thread < job.threads; ++thread) {
     team[thread]->wait();
     team[thread]->give_back();
   }
+}
+
+/// On the whole team, since libgomp ends the threads that a smaller one leaves out.
+void run_on_runtime(const OpenMp& runtime, const Job& job) {
+  auto run = [&] {
+    const int threads = std::min(job.threads, runtime.get_num_threads());
+    if (const int thread = runtime.get_thread_num(); thread < threads) job.run(thread, threads);
+  };
+  const InCallersEnvironment for_new_threads;  // which serve the program too
+  runtime.parallel([](void* closure) { (*static_cast<decltype(run)*>(closure))(); }, &run, 0, 0);
+}
+
+}  // namespace
+
+bool must_work_alone() { return in_team || forked; }
+
+void share_threads_with(const OpenMp& runtime) { shared_runtime = &runtime; }
+
+int thread_count(std::int64_t useful) {
+  if (useful <= 1 || must_work_alone() || !sees_forks) return 1;
+  return static_cast<int>(std::min<std::int64_t>(useful, thread_limit()));
+}
+
+void run_on_team(int wanted, const std::function<void(int, int)>& work) noexcept {
+  Job job{work, wanted};
+  {
+    const WithoutTraps scope;
+    std::fegetenv(&job.environment);
+  }
+  shared_runtime != nullptr ? run_on_runtime(*shared_runtime, job) : run_on_workers(job);
 }
 
 }  // namespace getrf::host

@@ -14,6 +14,19 @@ int thread_count(std::int64_t useful);
 /// start no OpenMP region: the cores are taken, or the runtime would wait forever for the parent's threads.
 bool must_work_alone();
 
+/// An OpenMP runtime that the process has loaded.
+struct OpenMp {
+  int (*get_thread_num)();
+  int (*get_num_threads)();
+  int (*get_max_threads)();
+  void (*set_num_threads)(int);
+  void (*parallel)(void (*work)(void*), void* data, unsigned threads, unsigned flags);  ///< GCC's, which all have
+};
+
+/// From now on this thread's work goes to the runtime's threads. A BLAS that is built on OpenMP leaves them spinning on
+/// every core, where ours would wait for their turn.
+void share_threads_with(const OpenMp& runtime);
+
 void run_on_team(int wanted, const std::function<void(int, int)>& work) noexcept;
 
 /// Calls work(thread, threads) on each of up to `wanted` threads at once, of which the caller is the first. There are

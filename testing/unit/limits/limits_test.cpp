@@ -119,6 +119,7 @@ TEST(NoMemory, AFirstCallNeedsNone) {
   in_fresh_process({"OMP_NUM_THREADS=6"}, [] {
     Problem problem(2000, 40);
     const Problem input = problem;
+    host::blas::check_usable();  // the BLAS itself may need some
     failing = {0, INT64_MAX};
     problem.factor();
     const int threads = threads_that_run(4);
@@ -153,7 +154,7 @@ TEST(NoThreads, WorkFinishesOnThoseThereAre) {
 }
 
 TEST(Team, JobsOfAnySizeFromAnyCallerStartNoNewThreads) {
-  ASSERT_EQ(threads_that_run(6), 6);
+  std::thread([] { ASSERT_EQ(threads_that_run(6), 6); }).join();
   std::thread([] {
     const int before = threads_started;
     for (const int wanted : {4, 6, 2, 6}) EXPECT_EQ(threads_that_run(wanted), wanted);
@@ -171,19 +172,21 @@ TEST(Team, ASecondCallerDoesNotWaitForTheFirst) {
 }
 
 TEST(Team, RoundsAsTheCallerDoesWithoutItsTrapsOrSignals) {
-  ASSERT_EQ(threads_that_run(3), 3);
-  std::fesetround(FE_UPWARD);
-  feenableexcept(FE_OVERFLOW);
-  host::run_on_threads(3, [](int thread, int /*threads*/) {
-    sigset_t blocked;
-    pthread_sigmask(SIG_BLOCK, nullptr, &blocked);
-    EXPECT_EQ(sigismember(&blocked, SIGTERM), thread > 0 ? 1 : 0);
-    EXPECT_EQ(sigismember(&blocked, SIGSEGV), 0);
-    EXPECT_EQ(std::fegetround(), FE_UPWARD);
-    EXPECT_EQ(fegetexcept(), 0);
-    EXPECT_EQ(host::thread_count(2), 1);
+  in_fresh_process({}, [] {
+    ASSERT_EQ(threads_that_run(3), 3);
+    std::fesetround(FE_UPWARD);
+    feenableexcept(FE_OVERFLOW);
+    host::run_on_threads(3, [](int thread, int /*threads*/) {
+      sigset_t blocked;
+      pthread_sigmask(SIG_BLOCK, nullptr, &blocked);
+      EXPECT_EQ(sigismember(&blocked, SIGTERM), thread > 0 ? 1 : 0);
+      EXPECT_EQ(sigismember(&blocked, SIGSEGV), 0);
+      EXPECT_EQ(std::fegetround(), FE_UPWARD);
+      EXPECT_EQ(fegetexcept(), 0);
+      EXPECT_EQ(host::thread_count(2), 1);
+    });
+    std::fesetenv(FE_DFL_ENV);
   });
-  std::fesetenv(FE_DFL_ENV);
 }
 
 TEST(Team, IsNotBoundToTheFirstThreadsCore) {
