@@ -12,6 +12,7 @@
 
 #include "testing/benchmark/device_matrix.hpp"
 #include "testing/testers/cuda_support.hpp"
+#include "testing/testers/measures.hpp"
 #include "testing/testers/stopwatch.hpp"
 
 namespace getrf::benchmark {
@@ -104,8 +105,8 @@ class BatchRace {
     for (size_t i = 0; i < (options_.only_getrf ? 1 : own.size()); ++i) {
       std::printf(" %9.4f %9.4f %5.2f", own[i], peers[i], peers[i] / own[i]);
     }
-    std::printf(" %8.2g %s\n", residual_, residual_ < 30 ? "ok" : "FAILED");
-    return residual_ < 30;
+    std::printf(" %8.2g %s\n", residual_, residual_ < testers::default_tolerance ? "ok" : "FAILED");
+    return residual_ < testers::default_tolerance;
   }
 
  private:
@@ -214,20 +215,16 @@ class BatchRace {
   /// Notes max|b - A x| / (max|x| n u), for the last column of the last member.
   void check(bool inverse) {
     const std::vector<T> a = fetch(original_ + (count_ - 1) * size_, size_);
-    const std::vector<T> b = fetch(original_ + count_ * b_size_ - n_, n_);
+    std::vector<T> b = fetch(original_ + count_ * b_size_ - n_, n_);
     const std::vector<T> x = fetch(inverse ? x_ + count_ * size_ - n_ : b_ + count_ * b_size_ - n_, n_);
-    using Wide = decltype(pick<T>(0.0, 0.0, std::complex<double>{}, std::complex<double>{}));
-    std::vector<Wide> r(b.begin(), b.end());
-    for (int i = 0; i < n_ && inverse; ++i) r[i] = i + 1 == n_ ? 1 : 0;
-    double largest = 0;
+    for (int i = 0; i < n_ && inverse; ++i) b[i] = i + 1 == n_ ? 1 : 0;
+    using Wide = testers::Wide<T>;
+    std::vector<Wide> ax(n_);
     for (int64_t j = 0; j < n_; ++j) {
-      largest = std::max<double>(largest, std::abs(x[j]));
-      for (int64_t i = 0; i < n_; ++i) r[i] -= Wide(a[i + j * n_]) * Wide(x[j]);
+      for (int64_t i = 0; i < n_; ++i) ax[i] += Wide(a[i + j * n_]) * Wide(x[j]);
     }
-    for (const Wide entry : r) {
-      const double ratio = std::abs(entry) / (largest * n_ * std::numeric_limits<testers::Real<T>>::epsilon() / 2);
-      residual_ = std::isnan(ratio) ? std::numeric_limits<double>::infinity() : std::max(residual_, ratio);
-    }
+    const double error = normwise_error(testers::Norm::infinity, n_, x, ax, b);
+    residual_ = testers::worse(residual_, error / testers::unit_roundoff<T>);
   }
 
   int n_;

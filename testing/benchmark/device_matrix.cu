@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 
 #include "testing/benchmark/compensated_sum.cuh"
 #include "testing/benchmark/device_matrix.hpp"
@@ -39,19 +40,23 @@ __global__ void fill_kernel(const __grid_constant__ DeviceMatrix<T> a, bool inte
 template <class T>
 __device__ double entry(Operand operand, const DeviceMatrix<T>& a, int64_t i, int64_t j, int part) {
   if (operand == Operand::original) return static_cast<Real<T>>(RandomColumn(Seed::matrix, j).uniform(i, part));
+  if (operand == Operand::transposed) return static_cast<Real<T>>(RandomColumn(Seed::matrix, i).uniform(j, part));
+  const Real<T>* const held = column_of(a, j) + i * reals<T>;
+  if (operand == Operand::magnitudes) return part == 0 ? hypot(double{held[0]}, reals<T> == 2 ? held[1] : 0.0) : 0;
   if (operand == Operand::lower && j == i) return part == 0 ? 1 : 0;
   if (operand != Operand::held && (operand == Operand::lower ? j > i : j < i)) return 0;
-  return column_of(a, j)[i * reals<T> + part];
+  return held[part];
 }
 
 /// One thread for each row. All walk the columns in step, so that their loads coalesce.
-template <class T>
-__global__ void multiply_kernel(Operand operand, const __grid_constant__ DeviceMatrix<T> a, int64_t rows,
-                                int64_t columns, const double2* x, double2* y) {
+template <class T, Operand operand>
+__global__ void multiply_kernel(const __grid_constant__ DeviceMatrix<T> a, int64_t rows, int64_t columns,
+                                const double2* x, double2* y) {
   const int64_t i = int64_t{blockIdx.x} * block_size + threadIdx.x;
   if (i >= rows) return;
   Sum re;
   Sum im;
+#pragma unroll 8
   for (int64_t j = 0; j < columns; ++j) {
     const double entry_re = entry(operand, a, i, j, 0);
     re.add_product(entry_re, x[j].x);
@@ -90,8 +95,12 @@ Vector multiply(Operand operand, const DeviceMatrix<T>& a, const Vector& x) {
   const auto device_x = testers::cuda_array<Vector::value_type>(x.size());
   const auto device_y = testers::cuda_array<Vector::value_type>(rows);
   testers::cuda_copy(x.data(), x.size(), device_x.get());
-  multiply_kernel<<<static_cast<unsigned>((rows + block_size - 1) / block_size), block_size>>>(
-      operand, a, rows, std::ssize(x), reinterpret_cast<const double2*>(device_x.get()),
+  const auto kernel = std::array{multiply_kernel<T, Operand::original>, multiply_kernel<T, Operand::transposed>,
+                                 multiply_kernel<T, Operand::held>,     multiply_kernel<T, Operand::magnitudes>,
+                                 multiply_kernel<T, Operand::lower>,    multiply_kernel<T, Operand::upper>}
+                          .at(static_cast<size_t>(operand));
+  kernel<<<static_cast<unsigned>((rows + block_size - 1) / block_size), block_size>>>(
+      a, rows, std::ssize(x), reinterpret_cast<const double2*>(device_x.get()),
       reinterpret_cast<double2*>(device_y.get()));
   testers::require_cuda(cudaGetLastError(), "multiply_kernel");
   Vector y(rows);

@@ -32,9 +32,11 @@ void fill_integers(const DeviceMatrix<T>& a);
 using Vector = std::vector<std::complex<double>>;
 
 enum class Operand : uint8_t {
-  original,  ///< what fill_random wrote, made again from its seed
-  held,      ///< what the matrix now holds
-  lower,     ///< L of the factors that the matrix now holds
+  original,    ///< what fill_random wrote, made again from its seed
+  transposed,  ///< the transpose of that, for a square matrix
+  held,        ///< what the matrix now holds
+  magnitudes,  ///< the moduli of that
+  lower,       ///< L of the factors that the matrix now holds
   upper
 };
 

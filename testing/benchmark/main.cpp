@@ -72,7 +72,7 @@ bool run_all(const Options& options) {
   std::cout << "% libgetrf " << getrf_version() << " on one " << device << ", " << testers::cuda_versions() << ", math "
             << options.math << "\n"
             << "% ms: median wall clock of a warm blocking call; ratio: cuSOLVER's time over libgetrf's\n"
-            << "% residual: max|PAv - L(Uv)| / (max|Av| n u); of a solve, |w'op(A)Xv - w'Bv| / (sum|Xv| n u)\n";
+            << "% residual: max|PAv - L(Uv)| / (max|Av| n u); of a solve, |op(A)Xv - Bv| / (|A| |Xv| sqrt(n) u)\n";
   Report report(device, options.csv);
   Runner runner(options);
   bool all_ok = true;

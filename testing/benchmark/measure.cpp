@@ -17,8 +17,7 @@
 #include "testing/testers/cuda_support.hpp"
 #include "testing/testers/cusolver_lu.hpp"
 #include "testing/testers/library.hpp"
-#include "testing/testers/pivots.hpp"
-#include "testing/testers/random.hpp"
+#include "testing/testers/measures.hpp"
 #include "testing/testers/stopwatch.hpp"
 
 namespace getrf::benchmark {
@@ -36,26 +35,8 @@ constexpr int64_t warm_up_size = 16384;
 
 template <class T>
 Vector probe(int64_t size) {
-  const testers::RandomColumn random(testers::Seed::probe, 0);
-  Vector v(size);
-  for (int64_t j = 0; j < size; ++j) v[j] = {random.normal(j, 0), testers::is_complex<T> ? random.normal(j, 1) : 0};
-  return v;
-}
-
-template <class T>
-double residual_of(const DeviceMatrix<T>& factors, const std::vector<int64_t>& pivots) {
-  const auto order = testers::row_order(pivots, factors.m);
-  if (!order) return std::numeric_limits<double>::quiet_NaN();
-  const Vector v = probe<T>(factors.n);
-  const Vector av = multiply(Operand::original, factors, v);
-  const Vector luv = multiply(Operand::lower, factors, multiply(Operand::upper, factors, v));
-  double difference = 0;
-  double size = 0;
-  for (int64_t i = 0; i < factors.m; ++i) {
-    difference = testers::worse(difference, std::abs(av[(*order)[i]] - luv[i]));
-    size = testers::worse(size, std::abs(av[i]));
-  }
-  return difference / (size * static_cast<double>(factors.n) * testers::unit_roundoff<T>);
+  const auto v = testers::gaussian_columns<testers::Wide<T>>(size, 1, testers::Seed::probe);
+  return {v.begin(), v.end()};
 }
 
 /// The matrix of a case. One on the host has a twin on the device, where it is made and checked.
@@ -87,7 +68,12 @@ class Operands {
 
   [[nodiscard]] double residual(const std::vector<int64_t>& pivots) const {
     if (host_.data != nullptr) testers::cuda_copy(host_, on_device());
-    return residual_of(device_, pivots);
+    const auto order = testers::row_order(pivots, device_.m);
+    if (!order) return std::numeric_limits<double>::quiet_NaN();
+    const Vector v = probe<T>(device_.n);
+    const double error =
+        testers::probe_error(*order, times(Operand::original, v), times(Operand::lower, times(Operand::upper, v)));
+    return error / (static_cast<double>(device_.n) * testers::unit_roundoff<T>);
   }
 
  private:
@@ -134,17 +120,11 @@ Measurement repeat_solve(const Case& c, const Operands<T>& a, const Budget& budg
     return Vector(sum.begin() + skipped, sum.end());
   };
   const Vector x = combined(Operand::held);
-  const Vector bv = combined(Operand::original);
-  const Vector w = probe<T>(c.n);
-  const Vector product = a.times(Operand::original, c.transposed ? w : x);
-  // w' op(A) X v - w' B v, where the entries of A and w are near 1
-  Vector::value_type difference = 0;
-  double size = 0;
-  for (int64_t i = 0; i < c.n; ++i) {
-    difference += product[i] * (c.transposed ? x[i] : w[i]) - w[i] * bv[i];
-    size += std::abs(x[i]);
-  }
-  result.residual = std::abs(difference) / (size * static_cast<double>(c.n) * testers::unit_roundoff<T>);
+  Vector ax = a.times(c.transposed ? Operand::transposed : Operand::original, x);
+  const auto n = static_cast<double>(c.n);
+  const double norm_of_a = n / std::sqrt(3);  // of real parts that are uniform in (0, 1)
+  const double error = normwise_error(testers::Norm::two, norm_of_a, x, ax, combined(Operand::original)) / n;
+  result.residual = error / testers::limit_of_solution(testers::unit_roundoff<T>, c.n);
   return result;
 }
 

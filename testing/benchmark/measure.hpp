@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "testing/benchmark/cases.hpp"
+#include "testing/testers/verdict.hpp"
 
 namespace getrf::benchmark {
 
@@ -16,7 +17,7 @@ struct Measurement {
   int64_t repetitions = 0;
   double residual = 0;  ///< max|P A v - L (U v)| / (max|A v| n u) of the last repetition, NaN for a pivot out of range
 
-  [[nodiscard]] bool correct() const { return residual < 30; }
+  [[nodiscard]] bool correct() const { return residual < testers::default_tolerance; }
 };
 
 // All work on CUDA device 0, and throw if a call fails.

@@ -1,6 +1,4 @@
-#include <algorithm>
 #include <complex>
-#include <vector>
 
 #include "testing/benchmark/compensated_sum.cuh"
 #include "testing/benchmark/solver_matrix.hpp"
@@ -39,30 +37,6 @@ __global__ void circulant_kernel(double* a, int64_t length, int parts) {
   for (int64_t i = threadIdx.x; i < length; i += threads) a[i + j * length] = a[(i + length - j * parts) % length];
 }
 
-/// For each row: the residual, the row's norm and the entry of x.
-__global__ void row_errors_kernel(const double* a, int64_t n, int parts, const double* x, const double* b,
-                                  double3* rows) {
-  const int64_t i = int64_t{blockIdx.x} * threads + threadIdx.x;
-  if (i >= n) return;
-  const auto entry = [&](const double* array, int64_t k) {
-    return double2{array[k * parts], parts == 2 ? array[k * 2 + 1] : 0};
-  };
-  Sum re{-entry(b, i).x};
-  Sum im{-entry(b, i).y};
-  double norm = 0;
-#pragma unroll 8
-  for (int64_t j = 0; j < n; ++j) {
-    const double2 left = entry(a, i + j * n);
-    const double2 right = entry(x, j);
-    re.add_product(left.x, right.x);
-    re.add_product(-left.y, right.y);
-    im.add_product(left.x, right.y);
-    im.add_product(left.y, right.x);
-    norm += hypot(left.x, left.y);
-  }
-  rows[i] = {hypot(re.total, im.total), norm, hypot(entry(x, i).x, entry(x, i).y)};
-}
-
 template <class T>
 constexpr int parts_of = sizeof(T) / sizeof(double);
 
@@ -77,26 +51,7 @@ void fill_conditioned(T* a, int64_t n, double condition, Spectrum spectrum) {
   testers::wait_for_device();
 }
 
-template <class T>
-double backward_error(const T* a, int64_t n, const T* x, const T* b) {
-  const auto reals = [](const T* array) { return reinterpret_cast<const double*>(array); };
-  const auto on_device = testers::cuda_array<double3>(n);
-  row_errors_kernel<<<blocks_for(n), threads>>>(reals(a), n, parts_of<T>, reals(x), reals(b), on_device.get());
-  testers::require_cuda(cudaGetLastError(), "a residual");
-  std::vector<double3> rows(n);
-  testers::cuda_copy(on_device.get(), n, rows.data());
-  double3 most{};
-  for (const double3& row : rows) {
-    if (std::isnan(row.x)) return row.x;
-    most = {std::max(most.x, row.x), std::max(most.y, row.y), std::max(most.z, row.z)};
-  }
-  return most.x / most.y / most.z;
-}
-
 template void fill_conditioned(double*, int64_t, double, Spectrum);
 template void fill_conditioned(std::complex<double>*, int64_t, double, Spectrum);
-template double backward_error(const double*, int64_t, const double*, const double*);
-template double backward_error(const std::complex<double>*, int64_t, const std::complex<double>*,
-                               const std::complex<double>*);
 
 }  // namespace getrf::benchmark

@@ -14,6 +14,7 @@
 #include "testing/benchmark/solver_matrix.hpp"
 #include "testing/testers/cuda_support.hpp"
 #include "testing/testers/cusolver_lu.hpp"
+#include "testing/testers/measures.hpp"
 #include "testing/testers/stopwatch.hpp"
 
 namespace getrf::benchmark {
@@ -151,7 +152,16 @@ class SolverRace {
   Outcome outcome(const std::function<void()>& call) {
     const double taken = time(call);
     fill_();
-    return {taken, backward_error(a_.get(), n_, x_.get(), b_.get())};
+    const DeviceMatrix<T> a{.parts = {a_.get()}, .m = n_, .n = n_, .ld = n_};
+    const double norm = testers::largest(multiply(Operand::magnitudes, a, Vector(n_, 1)));
+    const Vector x = fetch(x_.get());
+    return {taken, normwise_error(testers::Norm::infinity, norm, x, multiply(Operand::held, a, x), fetch(b_.get()))};
+  }
+
+  Vector fetch(const T* column) const {
+    std::vector<T> values(n_);
+    cuda_copy(column, n_, values.data());
+    return {values.begin(), values.end()};
   }
 
   void gesv() {

@@ -234,6 +234,8 @@ TEST_F(Layouts, TheCheckSeesADroppedSwapAndAWrongEntry) {
     GridMatrix<float> changed = problem.a;
     if (world.rank == 3) changed.local()(2, 20) += 1;
     EXPECT_FALSE(check_grid_factors(problem.source, changed, 0, check, 30).ok);
+    if (world.rank == 3) changed.local()(2, 20) = std::numeric_limits<float>::quiet_NaN();
+    EXPECT_FALSE(check_grid_factors(problem.source, changed, 0, check, 30).ok);
   }
 }
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "interfaces/scalapack/mpi/blacs.hpp"
-#include "testing/testers/scalar.hpp"
+#include "testing/testers/residuals.hpp"
 
 extern "C" void Cblacs_gridmap(getrf_int_t* context, const getrf_int_t* ranks, getrf_int_t ld, getrf_int_t rows,
                                getrf_int_t columns);
@@ -60,10 +60,19 @@ class ProcessGrid {
 
   void barrier() const { require_mpi(MPI_Barrier(members_)); }
 
-  /// Combines doubles, or sums complex doubles, element by element.
-  template <class W>
-  void combine(std::span<W> values, MPI_Op operation) const {
-    const auto count = static_cast<int>(values.size_bytes() / sizeof(double));
+  [[nodiscard]] Processes processes() const {
+    Processes all{.add_up = [this](std::span<long double> values) {
+      const auto count = static_cast<int>(values.size());
+      require_mpi(MPI_Allreduce(MPI_IN_PLACE, values.data(), count, MPI_LONG_DOUBLE, MPI_SUM, members_));
+    }};
+    require_mpi(MPI_Comm_rank(members_, &all.rank));
+    require_mpi(MPI_Comm_size(members_, &all.count));
+    return all;
+  }
+
+  /// Element by element.
+  void combine(std::span<double> values, MPI_Op operation) const {
+    const auto count = static_cast<int>(values.size());
     require_mpi(MPI_Allreduce(MPI_IN_PLACE, values.data(), count, MPI_DOUBLE, operation, members_));
   }
   [[nodiscard]] double combined(double value, MPI_Op operation) const {

@@ -14,11 +14,6 @@ namespace {
 using ::testing::AssertionFailure;
 using ::testing::AssertionSuccess;
 
-/// Keeps a NaN, where std::max would drop it.
-void raise_to(double& largest, double x) {
-  if (x > largest || std::isnan(x)) largest = x;
-}
-
 std::vector<int64_t> rows_from_zero(const Factors& factors) {
   std::vector<int64_t> rows(std::min(factors.lu.m, factors.lu.n));
   for (size_t i = 0; i < rows.size(); ++i) rows[i] = int64_t{factors.ipiv.at(i)} - 1;
@@ -41,30 +36,16 @@ AssertionResult has_largest_pivots(Input<T> factors, bool complex, double roundo
   return AssertionSuccess();
 }
 
-std::vector<Scalar> permuted_product(const Matrix& a, const std::vector<Int>& ipiv, const Scalar* v) {
-  std::vector<Scalar> product(a.m);
+/// Turns zeros into A v and L (U v).
+void multiply(const Matrix& a, const Matrix& lu, std::span<const Scalar> v, std::span<Scalar> av,
+              std::span<Scalar> luv) {
   for (Int j = 0; j < a.n; ++j) {
-    for (Int i = 0; i < a.m; ++i) product[i] += a(i, j) * v[j];
+    for (Int i = 0; i < a.m; ++i) av[i] += a(i, j) * v[j];
+    for (Int i = 0; i < std::min(j + 1, a.m); ++i) luv[i] += lu(i, j) * v[j];
   }
-  for (size_t i = 0; i < ipiv.size(); ++i) std::swap(product[i], product[ipiv[i] - 1]);
-  return product;
-}
-
-std::vector<Scalar> product_of_factors(const Matrix& lu, const Scalar* v) {
-  std::vector<Scalar> product(lu.m);
-  for (Int j = 0; j < lu.n; ++j) {
-    for (Int i = 0; i < std::min(j + 1, lu.m); ++i) product[i] += lu(i, j) * v[j];
+  for (Int j = std::min(a.m, a.n) - 1; j >= 0; --j) {
+    for (Int i = j + 1; i < a.m; ++i) luv[i] += lu(i, j) * luv[j];
   }
-  for (Int j = std::min(lu.m, lu.n) - 1; j >= 0; --j) {
-    for (Int i = j + 1; i < lu.m; ++i) product[i] += lu(i, j) * product[j];
-  }
-  return product;
-}
-
-double column_norm(const Matrix& a, Int j) {
-  double sum = 0;
-  for (Int i = 0; i < a.m; ++i) sum += std::abs(a(i, j));
-  return sum;
 }
 
 }  // namespace
@@ -73,7 +54,7 @@ template <class T>
 double max_magnitude(Input<T> a) {
   double largest = 0;
   for (int64_t j = 0; j < a.n; ++j) {
-    for (int64_t i = 0; i < a.m; ++i) raise_to(largest, magnitude(a(i, j)));
+    for (int64_t i = 0; i < a.m; ++i) largest = testers::worse(largest, magnitude(a(i, j)));
   }
   return largest;
 }
@@ -118,21 +99,15 @@ AssertionResult pivots_in_range(const Factors& factors) {
 AssertionResult has_small_residual(const Precision& precision, const Matrix& a, const Factors& factors) {
   if (AssertionResult in_range = pivots_in_range(factors); !in_range) return in_range;
   const Matrix vectors = random_matrix(precision_named('z'), a.n, 2, 271828);
-  double error = 0;
-  double scale = 0;
-  for (Int k = 0; k < vectors.n; ++k) {
-    const Scalar* const v = vectors.column(k).data();
-    const std::vector<Scalar> expected = permuted_product(a, factors.ipiv, v);
-    const std::vector<Scalar> found = product_of_factors(factors.lu, v);
-    for (Int i = 0; i < a.m; ++i) {
-      raise_to(error, magnitude(expected[i] - found[i]));
-      raise_to(scale, magnitude(expected[i]));
-    }
-  }
+  Matrix av{a.m, vectors.n};
+  Matrix luv = av;
+  for (Int k = 0; k < vectors.n; ++k) multiply(a, factors.lu, vectors.column(k), av.column(k), luv.column(k));
+  const std::vector<int64_t> pivots(factors.ipiv.begin(), factors.ipiv.end());
+  const double error = testers::probe_error(testers::row_order(pivots, a.m).value(), av.elements, luv.elements);
   const double of_factors = static_cast<double>(std::min(a.m, a.n)) * precision.roundoff;
   const double of_this_check = static_cast<double>(a.n) * std::numeric_limits<double>::epsilon() / 2;
-  if (error <= 30 * (of_factors + of_this_check) * scale) return AssertionSuccess();
-  return AssertionFailure() << "max|PAv - LUv| / max|Av| is " << error / scale;
+  if (error <= testers::default_tolerance * (of_factors + of_this_check)) return AssertionSuccess();
+  return AssertionFailure() << "max|PAv - LUv| / max|Av| is " << error;
 }
 
 AssertionResult is_lu(const Precision& precision, const Matrix& a, const Factors& factors, Int info) {
@@ -179,16 +154,25 @@ AssertionResult is_lu_of(const Factors& factors, const Matrix& a, Pivoting pivot
 }
 
 AssertionResult solves(const Precision& precision, char trans, const Matrix& a, const Matrix& x, const Matrix& b) {
-  Matrix residual = product(trans, a, x);
-  std::ranges::transform(residual.elements, b.elements, residual.elements.begin(), std::minus{});
-  const double bound = 8 * std::sqrt(a.n) * precision.roundoff * norm_of(trans == 'N' ? '1' : 'I', a);
+  Matrix ax = product(trans, a, x);
+  const double norm = norm_of(trans == 'N' ? '1' : 'I', a);
   for (Int j = 0; j < x.n; ++j) {
-    const double ratio = column_norm(residual, j) / (bound * column_norm(x, j));
+    const double error = normwise_error(testers::Norm::one, norm, x.column(j), ax.column(j), b.column(j));
+    const double ratio = error / (8 * std::sqrt(a.n) * precision.roundoff);
     if (ratio <= 1) continue;
     return AssertionFailure() << trans << ", " << x.m << " x " << x.n << ": the residual of column " << j << " is "
                               << ratio << " times the bound";
   }
   return AssertionSuccess();
+}
+
+testers::BackwardErrors backward_errors(char trans, const Matrix& a, const Matrix& x, const Matrix& b, Int column) {
+  std::vector<testers::ProductEntry> ax(a.n);
+  for (Int i = 0; i < a.n; ++i) {
+    for (Int j = 0; j < a.n; ++j)
+      ax[i].add(trans == 'N' ? a(i, j) : trans == 'T' ? a(j, i) : std::conj(a(j, i)), x(j, column));
+  }
+  return testers::backward_errors(norm_of(trans == 'N' ? 'I' : '1', a), x.column(column), ax, b.column(column));
 }
 
 #define INSTANTIATE(T)                                                     \

@@ -4,6 +4,7 @@
 
 #include "backend/kernels.hpp"
 #include "testing/support/matrix.hpp"
+#include "testing/testers/measures.hpp"
 
 // Whether results are right. A NaN fails every check of numbers.
 namespace getrf::testing {
@@ -41,5 +42,8 @@ AssertionResult is_lu_of(const Factors& factors, const Matrix& a, Pivoting pivot
 
 /// Whether each column of X solves op(A) X = B with the backward error of substitution.
 AssertionResult solves(const Precision& precision, char trans, const Matrix& a, const Matrix& x, const Matrix& b);
+
+/// Of one column, summed in extended precision.
+testers::BackwardErrors backward_errors(char trans, const Matrix& a, const Matrix& x, const Matrix& b, Int column = 0);
 
 }  // namespace getrf::testing

@@ -43,17 +43,6 @@ struct Factors {
   [[nodiscard]] Matrix<T> x() const { return solution ? solution->x : Matrix<T>(); }
 };
 
-/// What a check measured.
-struct Findings {
-  std::optional<double> error;  ///< empty if there was no system to solve
-  double probe = 0;
-  int64_t info = 0;
-  int64_t first_zero = 0;  ///< on the diagonal of U, counting from 1
-  bool multipliers_bounded = true;
-};
-
-Verdict judge(const Findings& found, double limit);
-
 /// Whether these are factors of `a`: the error that `check` names and the probe are below `tolerance` times the unit
 /// roundoff, and the pivots, the multipliers and info are as partial pivoting leaves them. With a solution, the error
 /// is that of its worst column.

@@ -1,5 +1,7 @@
 #include "testing/testers/residuals.hpp"
 
+#include <fmt/core.h>
+
 #include <array>
 #include <cmath>
 #include <limits>
@@ -12,9 +14,18 @@ namespace getrf::testers {
 namespace {
 
 constexpr int64_t block_width = 512;
+constexpr int64_t probe_count = 3;
 
-double root_of_sum(const std::vector<double>& squares) {
-  return std::sqrt(std::accumulate(squares.begin(), squares.end(), 0.0));
+/// Brings a magnitude to about 1. A power of two scales without rounding.
+double scale_for(long double size) {
+  return std::isfinite(size) && size > 0 ? std::ldexp(1.0, -std::clamp(std::ilogb(size), -1000, 1000)) : 1;
+}
+
+/// As for_each_column; visit(j, column) gets column indices[j].
+template <class T, class Visit>
+void for_columns(const Source<T>& a, std::span<const int64_t> indices, const Visit& visit) {
+  const auto write_column = [&](int64_t j, std::span<Wide<T>> column) { a.write_column(indices[j], column); };
+  for_each_column<T>({a.m, std::ssize(indices), write_column}, 0, std::ssize(indices), visit);
 }
 
 /// Y += (scale column) X(j, :), where the columns of Y are m apart.
@@ -45,251 +56,262 @@ Matrix<const W> with_rows(const std::vector<W>& columns, int64_t rows) {
   return {columns.data(), rows, std::ssize(columns) / rows, rows};
 }
 
-/// An entry of L U in extended precision, with a bound on the terms of each part. Floating point keeps the error of a
-/// part to a multiple of u times its own bound, in the division by the pivot too.
-template <class T>
-class EntryOfProduct {
- public:
-  void add(T l, T u) {
-    real_.add(std::real(l), std::real(u));
-    if constexpr (is_complex<T>) {
-      real_.add(-l.imag(), u.imag());
-      imaginary_.add(l.real(), u.imag());
-      imaginary_.add(l.imag(), u.real());
-    }
+/// (scale a) X through the BLAS, which pays for many columns.
+template <class T, class W>
+std::vector<W> product_by_blocks(const Source<T>& a, double scale, Matrix<W> x) {
+  std::vector<W> product(a.m * x.n);
+  std::vector<W> storage(a.m * std::min(block_width, a.n));
+  for (int64_t first = 0; first < a.n; first += block_width) {
+    const Matrix<W> block{storage.data(), a.m, std::min(block_width, a.n - first), a.m};
+    for_each_column(a, first, block.n, [&](int64_t j, std::span<const W> column) {
+      std::ranges::transform(column, block.column(j - first), [&](W entry) { return entry * scale; });
+    });
+    HostBlas<W>::add_product(block, x.block(first, 0, block.n, x.n), {product.data(), a.m, x.n, a.m});
   }
-
-  /// The multiplier may be a product with the pivot's reciprocal, whose smaller part underflows if the pivot is huge.
-  void allow_for_reciprocal(T multiplier, T pivot) {
-    const long double allowance = tiny * pivot_measure(pivot) * pivot_measure(pivot) * pivot_measure(multiplier);
-    real_.bound += allowance;
-    imaginary_.bound += allowance;
-  }
-
-  /// Of the worse part.
-  [[nodiscard]] double error(T exact) const {
-    return worse(real_.error(std::real(exact)), imaginary_.error(std::imag(exact)));
-  }
-
- private:
-  /// A number that underflows is off by u times this at most.
-  static constexpr long double tiny = std::numeric_limits<Real<T>>::min();
-
-  struct Part {
-    long double sum = 0;
-    long double bound = tiny;
-
-    void add(long double l, long double u) {
-      sum += l * u;
-      bound += (std::abs(l) + tiny) * std::abs(u) + tiny;
-    }
-    [[nodiscard]] double error(long double exact) const { return static_cast<double>(std::abs(exact - sum) / bound); }
-  };
-
-  Part real_;
-  Part imaginary_;
-};
+  return product;
+}
 
 }  // namespace
 
 template <class T>
-Residuals<T>::Residuals(const Source<T>& a, Matrix<T> factors, std::vector<int64_t> order)
-    : a_(a), factors_(factors), order_(std::move(order)), k_(std::min(a.m, a.n)) {
-  // Each column has a scale of its own at first, so that one pass is enough.
-  std::vector<double> most(a.n);
-  std::vector<double> squares(a.n);
-  for_each_column(a, 0, a.n, [&](int64_t j, std::span<const W> column) {
-    most[j] = largest(column);
-    squares[j] = sum_of_squares(column, scale_for(most[j]));
+ScaledSource<T>::ScaledSource(const Source<T>& source, Processes all) : source(source), processes(std::move(all)) {
+  for (int64_t j = processes.rank; j < source.n; j += processes.count) own_columns.push_back(j);
+  std::vector<long double> norms(own_columns.size());
+  for_columns(source, own_columns, [&](int64_t j, auto column) { norms[j] = norm(Norm::two, column); });
+  const long double whole = std::sqrt(processes.sum(std::pow(norm(Norm::two, norms), 2)));
+  scale = scale_for(whole / std::sqrt(source.m * source.n));
+  scaled_norm = static_cast<double>(whole * scale);
+}
+
+template <class T>
+auto ScaledSource<T>::times(const Columns& x, char trans) const -> Columns {
+  using W = Wide<T>;
+  const auto weights = with_rows(x, source.n);
+  SharedSum<W> sum(source.m * weights.n, source.n);
+  for_columns(source, own_columns, [&](int64_t own, std::span<W> column) {
+    const int64_t j = own_columns[own];
+    if (trans == 'N') return add_outer_product<W>(column, scale, weights, j, sum.mine(), source.m);
+    for (W& entry : column) {
+      if constexpr (is_complex<T>) entry = trans == 'C' ? std::conj(entry) : entry;
+      entry *= scale;
+    }
+    for (int64_t c = 0; c < weights.n; ++c)
+      sum.mine()[j + c * source.n] = std::inner_product(column.begin(), column.end(), weights.column(c), W());
   });
-  scale_ = scale_for(largest(most));
-  for (int64_t j = 0; j < a.n; ++j) {
-    if (most[j] > 0) squares[j] *= std::pow(scale_ / scale_for(most[j]), 2);
+  return processes.sum(sum.total());
+}
+
+template <class T>
+double ScaledSource<T>::solution_error(Columns x, Columns b, char trans) const {
+  const int64_t n = source.n;
+  const int64_t count = std::ssize(x) / n;
+  const auto column = [n](Columns& all, int64_t j) { return std::span(all).subspan(j * n, n); };
+  for (int64_t j = 0; j < count; ++j) {
+    const double scale_of_x = scale_for(norm(Norm::infinity, column(x, j)));
+    for (auto& entry : column(x, j)) entry *= scale_of_x;
+    for (auto& entry : column(b, j)) entry = entry * scale * scale_of_x;
   }
-  norm_ = root_of_sum(squares);
+  const bool many = count > probe_count && trans == 'N';
+  Columns ax = many ? product_by_blocks(source, scale, Matrix<Wide<T>>{x.data(), n, count, n}) : times(x, trans);
+  double worst = 0;
+  for (int64_t j = 0; j < count; ++j)
+    worst = worse(worst, normwise_error(Norm::two, scaled_norm, column(x, j), column(ax, j), column(b, j)));
+  return worst / static_cast<double>(n);
+}
+
+template <class T>
+Verdict Residuals<T>::judge(std::optional<double> given, double limit, int64_t info, bool pivoted) const {
+  const Columns v = gaussian_columns<W>(n_, probe_count, Seed::probe);
+  const Columns av = a.times(v);
+  const double probe = probe_error(order_, av, times_factor(true, times_factor(false, v))) / static_cast<double>(n_);
+  const double error = given.value_or(probe);
+  const std::string note = given ? "" : "there is no system to solve, so the error is max|PAv-L(Uv)|/(N*max|Av|)";
+  if (!(error < limit)) return {error, false, note};
+  if (!(probe < limit)) return {error, false, fmt::format("max|PAv-L(Uv)|/(N*max|Av|) is {:.2e}", probe)};
+  if (const int64_t zero = first_zero_pivot(); zero != info)
+    return {error, false, fmt::format("info is {}, but the diagonal of U calls for {}", info, zero)};
+  if (pivoted && !multipliers_are_bounded()) return {error, false, "a pivot is not the largest of its column"};
+  return {error, true, note};
+}
+
+Verdict judge_solution(double error, int64_t n, double limit, const Verdict& of_factors) {
+  if (!of_factors.ok)
+    return {error, false, fmt::format("the factors are wrong, with an error of {:.2e}", of_factors.error)};
+  if (error < limit_of_solution(limit, n)) return {error, true, ""};
+  return {error, false, "the solution is wrong"};
+}
+
+template <class T>
+int64_t Residuals<T>::rows_of_u(int64_t j) const {
+  return std::ranges::upper_bound(lu_.rows, lu_.columns[j]) - lu_.rows.begin();
+}
+
+template <class T>
+auto Residuals<T>::times_factor(bool lower, const Columns& x) const -> Columns {
+  const Matrix<T> lu = lu_.entries;
+  const auto weights = with_rows(x, lower ? k_ : n_);
+  SharedSum<W> sum(lu.m * weights.n, lu.n);
+#pragma omp parallel for num_threads(threads_for(lu.n)) schedule(static, 1)
+  for (int64_t j = 0; j < lu.n; ++j) {
+    if (lu_.columns[j] >= weights.m) continue;
+    const int64_t top = lower ? rows_of_u(j) : 0;
+    const std::span<const T> column(lu.column(j) + top, lower ? lu.m - top : rows_of_u(j));
+    add_outer_product(column, lower ? 1 : a.scale, weights, lu_.columns[j], sum.mine() + top, lu.m);
+  }
+  const Columns mine = sum.total();
+  const int64_t rows = lower ? m_ : k_;
+  Columns y(rows * weights.n);
+  for (int64_t c = 0; c < weights.n; ++c) {
+    if (lower && a.processes.rank == 0) std::copy_n(weights.column(c), k_, &y[c * rows]);  // the unit diagonal
+    for (int64_t i = 0; i < lu.m && lu_.rows[i] < rows; ++i) y[lu_.rows[i] + c * rows] += mine[i + c * lu.m];
+  }
+  return a.processes.sum(std::move(y));
+}
+
+template <class T>
+int64_t Residuals<T>::first_zero_pivot() const {
+  std::vector<double> zeros(k_);
+  for (int64_t j = 0; j < lu_.entries.n; ++j) {
+    const int64_t i = rows_of_u(j) - 1;
+    if (i >= 0 && lu_.rows[i] == lu_.columns[j] && lu_.entries(i, j) == T(0)) zeros[lu_.rows[i]] = 1;
+  }
+  zeros = a.processes.sum(std::move(zeros));
+  const auto first = std::ranges::find(zeros, 1);
+  return first == zeros.end() ? 0 : first - zeros.begin() + 1;
+}
+
+/// Partial pivoting keeps |L| within 1, or within sqrt(2) for complex entries, which it compares by |re| + |im|.
+template <class T>
+bool Residuals<T>::multipliers_are_bounded() const {
+  const auto is_too_large = [](W l) { return std::norm(l) > (is_complex<T> ? 2 : 1) * (1 + 32 * unit_roundoff<T>); };
+  const Matrix<T> lu = lu_.entries;
+  int64_t count = 0;
+#pragma omp parallel for num_threads(threads_for(lu.n)) schedule(static, 1) reduction(+ : count)
+  for (int64_t j = 0; j < lu.n; ++j)
+    count += std::count_if(lu.column(j) + rows_of_u(j), lu.column(j) + lu.m, is_too_large);
+  return a.processes.sum(count) == 0;
+}
+
+template <class T>
+void Residuals<T>::write_factor(bool lower, int64_t first, Matrix<T> to) const {
+  for (int64_t j = first; j < first + to.n; ++j) {
+    for (int64_t i = 0; i < to.m; ++i) {
+      const int64_t below = lu_.rows[i] - lu_.columns[j];
+      const T entry = lu_.entries(i, j);
+      if (lower) to(i, j - first) = below > 0 ? entry : T(below == 0 ? 1 : 0);
+      if (!lower) to(i, j - first) = below > 0 ? T(0) : static_cast<T>(W(entry) * a.scale);
+    }
+  }
+}
+
+template <class T>
+double Residuals<T>::factorization(const std::function<Matrix<T>(int64_t, int64_t)>& product) const {
+  std::vector<double> squares(lu_.columns.size());
+  for (int64_t first = 0; first < lu_.entries.n; first += block_width) {
+    const Matrix<T> block = product(first, std::min(block_width, lu_.entries.n - first));
+    for_columns(a.source, std::span(lu_.columns).subspan(first, block.n), [&](int64_t j, std::span<const W> column) {
+      double sum = 0;
+      for (int64_t i = 0; i < block.m; ++i) sum += std::norm(column[order_[lu_.rows[i]]] * a.scale - W(block(i, j)));
+      squares[first + j] = sum;
+    });
+  }
+  const long double error = std::sqrt(a.processes.sum(std::accumulate(squares.begin(), squares.end(), 0.0)));
+  return relative(error, a.scaled_norm) / static_cast<double>(n_);
 }
 
 template <class T>
 double Residuals<T>::factorization() const {
-  const int64_t m = a_.m;
-  std::vector<T> storage(m * std::min(block_width, a_.n));
-  std::vector<double> squares(a_.n);
-  for (int64_t first = 0; first < a_.n; first += block_width) {
-    const Matrix<T> product{storage.data(), m, std::min(block_width, a_.n - first), m};
-    const int64_t depth = std::min(k_, first + product.n);
-    for (int64_t j = 0; j < product.n; ++j) {
-      for (int64_t i = 0; i < depth; ++i)
-        product(i, j) = i <= first + j ? static_cast<T>(W(factors_(i, first + j)) * scale_) : T(0);
-    }
-    HostBlas<T>::multiply_by_lower(factors_.block(0, 0, m, depth), product);
-    for_each_column(a_, first, product.n, [&](int64_t j, std::span<const W> column) {
-      double sum = 0;
-      for (int64_t i = 0; i < m; ++i) sum += std::norm(column[order_[i]] * scale_ - W(product(i, j - first)));
-      squares[j] = sum;
-    });
-  }
-  return relative(root_of_sum(squares), norm_, a_.n);
+  std::vector<T> storage(m_ * std::min(block_width, n_));
+  return factorization([&](int64_t first, int64_t count) {
+    const Matrix<T> product{storage.data(), m_, count, m_};
+    const int64_t depth = std::min(k_, first + count);
+    write_factor(false, first, product.block(0, 0, depth, count));
+    HostBlas<T>::multiply_by_lower(lu_.entries.block(0, 0, m_, depth), product);
+    return product;
+  });
 }
 
 template <class T>
 double Residuals<T>::componentwise() const {
   constexpr int64_t affordable_multiplies = int64_t{1} << 33;
-  const int64_t count = std::min(a_.n, std::max<int64_t>(128, affordable_multiplies / a_.m / k_));
+  const int64_t count = std::min(n_, std::max<int64_t>(128, affordable_multiplies / m_ / k_));
   const int threads = threads_for(count);
-  std::vector<Columns> buffers(threads, Columns(a_.m));
+  std::vector<Columns> buffers(threads, Columns(m_));
   std::vector<double> errors(count);
 #pragma omp parallel for num_threads(threads) schedule(dynamic)
   for (int64_t c = 0; c < count; ++c) {
-    errors[c] = componentwise_in_column((c + 1) * a_.n / count - 1, buffers[omp_get_thread_num()]);
+    errors[c] = componentwise_in_column((c + 1) * n_ / count - 1, buffers[omp_get_thread_num()]);
   }
-  return std::accumulate(errors.begin(), errors.end(), 0.0, worse);
+  return largest(errors);
 }
 
 template <class T>
 double Residuals<T>::componentwise_in_column(int64_t j, std::span<W> column) const {
   constexpr int64_t rows = 64;
-  a_.write_column(j, column);
+  // A multiplier or a term that underflows is off by u times this at most.
+  constexpr long double tiny = std::numeric_limits<Real<T>>::min();
+  const Matrix<T> lu = lu_.entries;
+  a.source.write_column(j, column);
   double worst = 0;
-  for (int64_t top = 0; top < a_.m; top += rows) {
-    const int64_t bottom = std::min(a_.m, top + rows);
-    std::array<EntryOfProduct<T>, rows> entries{};
+  long double floor = tiny;
+  for (int64_t top = 0; top < m_; top += rows) {
+    const int64_t bottom = std::min(m_, top + rows);
+    std::array<ProductEntry, rows> entries{};
     for (int64_t h = 0; h < std::min({j + 1, k_, bottom}); ++h) {
-      const T u = factors_(h, j);
-      for (int64_t i = std::max(top, h); i < bottom; ++i) entries[i - top].add(i == h ? T(1) : factors_(i, h), u);
+      const T u = lu(h, j);
+      for (int64_t i = std::max(top, h); i < bottom; ++i) entries[i - top].add(i == h ? T(1) : lu(i, h), u);
     }
     for (int64_t i = top; i < bottom; ++i) {
-      if (i > j) entries[i - top].allow_for_reciprocal(factors_(i, j), factors_(j, j));
-      worst = worse(worst, entries[i - top].error(static_cast<T>(column[order_[i]])));
+      if (i <= j) floor += tiny * pivot_measure(lu(i, j)) + tiny * (is_complex<T> ? 2 : 1);
+      // The multiplier may be a product with the pivot's reciprocal, whose smaller part underflows if the pivot is
+      // huge.
+      const long double pivot = i > j ? pivot_measure(lu(j, j)) : 0;
+      entries[i - top].value -= static_cast<T>(column[order_[i]]);
+      worst =
+          worse(worst, entries[i - top].error_of_worse_part(floor + tiny * pivot * pivot * pivot_measure(lu(i, j))));
     }
   }
   return worst;
+}
+
+template <class T>
+std::optional<double> Residuals<T>::solve(const std::function<Columns(Columns&)>& solver) const {
+  Columns b = gaussian_columns<W>(n_, 1, Seed::right_side);
+  for (W& entry : b) entry /= a.scale;
+  Columns x = solver(b);
+  if (!std::isfinite(norm(Norm::infinity, x))) return std::nullopt;
+  return a.solution_error(std::move(x), std::move(b));
 }
 
 template <class T>
 std::optional<double> Residuals<T>::solve() const {
-  const Columns b = gaussian_columns<W>({a_.m, 1}, Seed::right_side);
-  Columns x = solve_with_factors(b);
-  if (!std::isfinite(largest(x))) return std::nullopt;
-  return backward_error(std::move(x), b);
-}
-
-template <class T>
-double Residuals<T>::solution(const Source<T>& b, Matrix<T> x) const {
-  Columns wide_x(x.m * x.n);
-  Columns scaled_b(x.m * x.n);
-  for_each_column(b, 0, b.n, [&](int64_t j, std::span<const W> column) {
-    std::copy_n(x.column(j), x.m, &wide_x[j * x.m]);
-    std::ranges::transform(column, &scaled_b[j * x.m], [&](W entry) { return entry * scale_; });
-  });
-  return backward_error(std::move(wide_x), scaled_b);
-}
-
-template <class T>
-double Residuals<T>::backward_error(Columns x, Columns b) const {
-  const int64_t n = a_.n;
-  const int64_t count = std::ssize(x) / n;
-  const auto column = [n](Columns& all, int64_t j) { return std::span(all).subspan(j * n, n); };
-  for (int64_t j = 0; j < count; ++j) {
-    const double scale = scale_for(largest(column(x, j)));
-    for (W& entry : column(x, j)) entry *= scale;
-    for (W& entry : column(b, j)) entry *= scale;
-  }
-  std::ranges::transform(count > probe_count ? times_a_by_blocks(x) : times_a(x), b, b.begin(), std::minus());
-  double worst = 0;
-  for (int64_t j = 0; j < count; ++j) {
-    const double size = norm_ * std::sqrt(sum_of_squares(column(x, j)));
-    worst = worse(worst, relative(std::sqrt(sum_of_squares(column(b, j))), size, n));
-  }
-  return worst;
-}
-
-template <class T>
-double Residuals<T>::probe() const {
-  const Columns v = gaussian_columns<W>({a_.n, probe_count}, Seed::probe);
-  const Columns av = times_a(v);
-  Columns difference = times_lower(times_upper(v));
-  for (int64_t c = 0; c < probe_count; ++c) {
-    for (int64_t i = 0; i < a_.m; ++i) difference[i + c * a_.m] -= av[order_[i] + c * a_.m];
-  }
-  return relative(largest(difference), largest(av), a_.n);
-}
-
-template <class T>
-auto Residuals<T>::times_a(const Columns& x) const -> Columns {
-  const auto weights = with_rows(x, a_.n);
-  SharedSum<W> sum(a_.m * weights.n, a_.n);
-  for_each_column(a_, 0, a_.n, [&](int64_t j, std::span<const W> column) {
-    add_outer_product(column, scale_, weights, j, sum.mine(), a_.m);
-  });
-  return sum.total();
-}
-
-template <class T>
-auto Residuals<T>::times_a_by_blocks(Columns& x) const -> Columns {
-  const int64_t m = a_.m;
-  const Matrix<W> weights{x.data(), a_.n, std::ssize(x) / a_.n, a_.n};
-  Columns product(m * weights.n);
-  Columns storage(m * std::min(block_width, a_.n));
-  for (int64_t first = 0; first < a_.n; first += block_width) {
-    const Matrix<W> block{storage.data(), m, std::min(block_width, a_.n - first), m};
-    for_each_column(a_, first, block.n, [&](int64_t j, std::span<const W> column) {
-      std::ranges::transform(column, block.column(j - first), [&](W entry) { return entry * scale_; });
-    });
-    HostBlas<W>::add_product(block, weights.block(first, 0, block.n, weights.n), {product.data(), m, weights.n, m});
-  }
-  return product;
-}
-
-template <class T>
-auto Residuals<T>::times_upper(const Columns& x) const -> Columns {
-  const auto weights = with_rows(x, a_.n);
-  SharedSum<W> sum(k_ * weights.n, a_.n);
-#pragma omp parallel for num_threads(threads_for(a_.n)) schedule(static, 1)
-  for (int64_t j = 0; j < a_.n; ++j) {
-    add_outer_product(std::span<const T>(factors_.column(j), std::min(j + 1, k_)), scale_, weights, j, sum.mine(), k_);
-  }
-  return sum.total();
-}
-
-template <class T>
-auto Residuals<T>::times_lower(const Columns& x) const -> Columns {
-  const auto weights = with_rows(x, k_);
-  const T unit = 1;
-  SharedSum<W> sum(a_.m * weights.n, k_);
-#pragma omp parallel for num_threads(threads_for(k_)) schedule(static, 1)
-  for (int64_t j = 0; j < k_; ++j) {
-    add_outer_product(std::span<const T>(&unit, 1), 1, weights, j, sum.mine() + j, a_.m);
-    add_outer_product(std::span<const T>(factors_.column(j) + j + 1, a_.m - j - 1), 1, weights, j, sum.mine() + j + 1,
-                      a_.m);
-  }
-  return sum.total();
-}
-
-template <class T>
-auto Residuals<T>::solve_with_factors(const Columns& b) const -> Columns {
-  Columns x(k_);
-  for (int64_t i = 0; i < k_; ++i) x[i] = b[order_[i]];
-  // Takes what columns `first` to `end` contribute out of rows `top` to `bottom`.
-  const auto eliminate = [&](int64_t top, int64_t bottom, int64_t first, int64_t end, double scale) {
-    subtract_product(factors_.block(top, first, bottom - top, end - first), scale, &x[first], x.data() + top);
-  };
-  for (int64_t first = 0; first < k_; first += block_width) {
-    const int64_t end = std::min(first + block_width, k_);
-    for (int64_t j = first; j < end; ++j) eliminate(j + 1, end, j, j + 1, 1);
-    eliminate(end, k_, first, end, 1);
-  }
-  for (int64_t end = k_; end > 0; end -= block_width) {
-    const int64_t first = std::max<int64_t>(end - block_width, 0);
-    for (int64_t j = end - 1; j >= first; --j) {
-      x[j] /= W(factors_(j, j)) * scale_;
-      eliminate(first, j, j, j + 1, scale_);
+  return solve([&](const Columns& b) {
+    Columns x(k_);
+    for (int64_t i = 0; i < k_; ++i) x[i] = b[order_[i]] * a.scale;
+    // Takes what columns `first` to `end` contribute out of rows `top` to `bottom`.
+    const auto eliminate = [&](int64_t top, int64_t bottom, int64_t first, int64_t end, double scale) {
+      subtract_product(lu_.entries.block(top, first, bottom - top, end - first), scale, &x[first], x.data() + top);
+    };
+    for (int64_t first = 0; first < k_; first += block_width) {
+      const int64_t end = std::min(first + block_width, k_);
+      for (int64_t j = first; j < end; ++j) eliminate(j + 1, end, j, j + 1, 1);
+      eliminate(end, k_, first, end, 1);
     }
-    eliminate(0, first, first, end, scale_);
-  }
-  return x;
+    for (int64_t end = k_; end > 0; end -= block_width) {
+      const int64_t first = std::max<int64_t>(end - block_width, 0);
+      for (int64_t j = end - 1; j >= first; --j) {
+        x[j] /= W(lu_.entries(j, j)) * a.scale;
+        eliminate(first, j, j, j + 1, a.scale);
+      }
+      eliminate(0, first, first, end, a.scale);
+    }
+    return x;
+  });
 }
 
-#define INSTANTIATE(T) template class Residuals<T>;
+#define INSTANTIATE(T)             \
+  template struct ScaledSource<T>; \
+  template class Residuals<T>;
 TESTERS_FOR_EACH_PRECISION(INSTANTIATE)
 
 }  // namespace getrf::testers

@@ -50,7 +50,7 @@ double pivot_measure(T value) {
 }
 
 /// As std::max, but a NaN in either place wins.
-inline double worse(double a, double b) { return a > b || std::isnan(a) ? a : b; }
+inline constexpr auto worse = [](auto a, auto b) { return a > b || std::isnan(a) ? a : b; };
 
 template <class T>
 double flops_of(double multiplications, double additions) {

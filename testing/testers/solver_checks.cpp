@@ -6,35 +6,11 @@
 #include <memory>
 
 #include "testing/testers/measures.hpp"
-#include "testing/testers/pivots.hpp"
 
 namespace getrf::testers {
 namespace {
 
-/// An entry of A X, and of |A| |X|. As in LAPACK's solvers, a complex magnitude is |re| + |im|.
-struct ProductEntry {
-  long double re = 0;
-  long double im = 0;
-  long double size = 0;
-};
-
-template <class T>
-ProductEntry add_dot_product(ProductEntry sum, std::span<const T> row, const T* x) {
-  for (size_t j = 0; j < row.size(); ++j) {
-    const long double re = std::real(row[j]);
-    const long double im = std::imag(row[j]);
-    if constexpr (is_complex<T>) {
-      sum.re += re * x[j].real() - im * x[j].imag();
-      sum.im += re * x[j].imag() + im * x[j].real();
-    } else {
-      sum.re += re * x[j];
-    }
-    sum.size += (std::abs(re) + std::abs(im)) * pivot_measure(x[j]);
-  }
-  return sum;
-}
-
-/// By columns.
+/// A X, by columns.
 template <class T>
 std::vector<ProductEntry> extended_product(const Source<T>& a, Matrix<T> x) {
   constexpr int64_t width = 256;
@@ -47,8 +23,11 @@ std::vector<ProductEntry> extended_product(const Source<T>& a, Matrix<T> x) {
     });
 #pragma omp parallel for num_threads(threads_for(a.m))
     for (int64_t i = 0; i < a.m; ++i) {
-      const auto row = std::span<const T>(rows).subspan(i * count, count);
-      for (int64_t k = 0; k < x.n; ++k) product[i + k * a.m] = add_dot_product(product[i + k * a.m], row, &x(first, k));
+      for (int64_t k = 0; k < x.n; ++k) {
+        ProductEntry sum = product[i + k * a.m];
+        for (int64_t j = 0; j < count; ++j) sum.add(rows[i * count + j], x(first + j, k));
+        product[i + k * a.m] = sum;
+      }
     }
   }
   return product;
@@ -64,33 +43,24 @@ double infinity_norm(const Source<T>& a) {
   return largest(sums.total());
 }
 
-/// Of each column of a solution.
-struct BackwardErrors {
-  std::vector<double> componentwise;  ///< the largest |r| / (|A| |x| + |b|)
-  std::vector<double> normwise;       ///< |r| / (|A| |x|), in the infinity norm
-};
-
+/// Of each column.
 template <class T>
-BackwardErrors backward_errors(const Source<T>& a, const Solution<T>& solution) {
+std::vector<BackwardErrors> errors_of_columns(const Source<T>& a, const Solution<T>& solution) {
   const Matrix<T> x = solution.x;
   const std::vector<ProductEntry> product = extended_product(a, x);
-  const double norm = infinity_norm(a);
-  // What products that underflow can lose.
+  const double norm_of_a = infinity_norm(a);
   const long double floor = static_cast<long double>(a.n + 1) * std::numeric_limits<Real<T>>::min();
-  BackwardErrors errors{std::vector<double>(x.n), std::vector<double>(x.n)};
+  std::vector<BackwardErrors> errors(x.n);
   for_each_column(solution.b, 0, x.n, [&](int64_t k, std::span<const Wide<T>> b) {
-    double x_norm = 0;
-    for (int64_t i = 0; i < a.n; ++i) x_norm = worse(x_norm, pivot_measure(x(i, k)));
-    for (int64_t i = 0; i < a.m; ++i) {
-      const auto [re, im, size] = product[i + k * a.m];
-      const long double residual = std::abs(std::real(b[i]) - re) + std::abs(std::imag(b[i]) - im);
-      if (residual == 0) continue;
-      errors.componentwise[k] =
-          worse(errors.componentwise[k], static_cast<double>(residual / (size + pivot_measure(b[i]) + floor)));
-      errors.normwise[k] = worse(errors.normwise[k], static_cast<double>(residual / norm / x_norm));
-    }
+    errors[k] = backward_errors(norm_of_a, std::span(x.column(k), x.m), std::span(product).subspan(k * a.m), b, floor);
   });
   return errors;
+}
+
+double worst_of(const std::vector<BackwardErrors>& columns, double BackwardErrors::*measure) {
+  double worst = 0;
+  for (const BackwardErrors& errors : columns) worst = worse(worst, errors.*measure);
+  return worst;
 }
 
 template <class T>
@@ -125,8 +95,8 @@ Source<T> right_sides_for(const Source<T>& a, const Source<T>& x) {
   return {a.m, x.n, [product](int64_t k, std::span<Wide<T>> column) {
             for (size_t i = 0; i < column.size(); ++i) {
               const ProductEntry& entry = (*product)[i + k * column.size()];
-              column[i] = static_cast<double>(entry.re);
-              if constexpr (is_complex<T>) column[i].imag(static_cast<double>(entry.im));
+              column[i] = static_cast<double>(entry.value.real());
+              if constexpr (is_complex<T>) column[i].imag(static_cast<double>(entry.value.imag()));
             }
           }};
 }
@@ -141,7 +111,7 @@ std::vector<double> forward_errors(const Solution<T>& solution) {
       error = worse(error, std::abs(Wide<T>(solution.x(i, k)) - exact[i]));
       size = worse(size, std::abs(solution.x(i, k)));
     }
-    errors[k] = relative(error, size, 1);
+    errors[k] = relative(error, size);
   });
   return errors;
 }
@@ -154,15 +124,15 @@ Verdict check_gesvx(const Source<T>& a, const Factors<T>& factors, Check check, 
   if (!of_factors.ok) return {of_factors.error, false, "the factors are wrong, and the error is theirs"};
   if (factors.info != 0) return of_factors;
 
-  const auto [componentwise, normwise] = backward_errors(a, *factors.solution);
+  const std::vector<BackwardErrors> backward = errors_of_columns(a, *factors.solution);
   const std::vector<double> forward = forward_errors(*factors.solution);
   const double limit = tolerance * unit_roundoff<T>;
-  const double error = largest(componentwise);
+  const double error = worst_of(backward, &BackwardErrors::componentwise);
   for (size_t k = 0; k < forward.size(); ++k) {
     const auto fail = [&](const char* cause) { return Verdict{error, false, fmt::format("column {}: {}", k, cause)}; };
-    const double measured = componentwise[k];
+    const double measured = backward[k].componentwise;
     // Refinement need not converge on a matrix that is singular to working precision.
-    const bool excused = report.rcond < unit_roundoff<T> && normwise[k] < limit * std::sqrt(static_cast<double>(a.n));
+    const bool excused = report.rcond < unit_roundoff<T> && backward[k].normwise < limit * std::sqrt(a.n);
     if (!(measured < limit || excused)) return fail("the backward error is too large");
     // The 2 leaves room for another magnitude of complex numbers.
     if (!(measured < 2 * report.berr[k] + limit && report.berr[k] < 2 * measured + limit))
@@ -175,7 +145,7 @@ Verdict check_gesvx(const Source<T>& a, const Factors<T>& factors, Check check, 
 template <class T>
 Verdict check_mixed(const Source<T>& a, const Factors<T>& factors, Check check, double tolerance) {
   if (factors.info != 0) return check_factors(a, factors, check, tolerance);
-  const double error = largest(backward_errors(a, *factors.solution).normwise);
+  const double error = worst_of(errors_of_columns(a, *factors.solution), &BackwardErrors::normwise);
   if (factors.report.iter < 0) {
     const Verdict verdict = check_factors(a, factors, check, tolerance);
     return {error, verdict.ok, verdict.note};

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "testing/testers/check.hpp"
+#include "testing/testers/generate.hpp"
 #include "testing/testers/host_blas.hpp"
 #include "testing/testers/measures.hpp"
 #include "testing/testers/solver_checks.hpp"
@@ -224,6 +225,39 @@ TEST(Checks, ARightSolutionWithWrongFactorsFails) {
   EXPECT_EQ(solved.checks_passed(), 0);
 }
 
+TEST(Measures, NothingThatIsNotFinitePassesALimit) {
+  using Vector = std::vector<double>;
+  const Vector ones{1, 1};
+  const std::vector<int64_t> order{0, 1};
+  for (const double bad : {std::numeric_limits<double>::quiet_NaN(), std::numeric_limits<double>::infinity()}) {
+    for (const Vector& spoiled : {Vector{bad, 1}, Vector{1, bad}}) {
+      EXPECT_FALSE(probe_error(order, spoiled, ones) < 1);
+      EXPECT_FALSE(probe_error(order, ones, spoiled) < 1);
+      for (const Norm kind : {Norm::one, Norm::two, Norm::infinity}) {
+        EXPECT_FALSE(normwise_error(kind, bad, ones, Vector(ones), ones) < 1);
+        EXPECT_FALSE(normwise_error(kind, 1, spoiled, Vector(ones), ones) < 1);
+        EXPECT_FALSE(normwise_error(kind, 1, ones, Vector(spoiled), ones) < 1);
+      }
+      std::vector<ProductEntry> ax(2);
+      for (const int i : {0, 1}) ax[i].add(1.0, spoiled[i]);
+      const auto [normwise, componentwise, of_parts] = backward_errors<double>(1, spoiled, ax, ones);
+      EXPECT_FALSE(normwise < 1 || componentwise < 1 || of_parts < 1);
+    }
+  }
+}
+
+TEST(Measures, OfASolutionAreTheFormulas) {
+  const std::vector<Complex> x{{3, 4}};
+  const std::vector<Complex> b{{2, 11}};
+  std::vector<ProductEntry> ax(1);
+  ax[0].add(Complex(2, 1), x[0]);
+  ax[0].value += 1;
+  const auto [normwise, componentwise, of_parts] = backward_errors<Complex>(3, x, ax, b);
+  EXPECT_DOUBLE_EQ(normwise, 1.0 / (3 * 7));
+  EXPECT_DOUBLE_EQ(componentwise, 1.0 / (3 * 7 + 13));
+  EXPECT_DOUBLE_EQ(of_parts, 1.0 / (6 + 4 + 2));
+}
+
 TEST(Matrices, HaveTheirSpectra) {
   // The determinant is the product of the singular values. The default condition number is 2^26.
   const double decades = 26 * std::log10(2);
@@ -259,7 +293,7 @@ TEST(Matrices, DominantOnesNeedNoPivoting) {
 }
 
 TEST(Matrices, TheRightSideIsNotTheFirstColumn) {
-  EXPECT_NE(gaussian_columns<double>({5, 1}, Seed::right_side), gaussian_columns<double>({5, 1}, Seed::matrix));
+  EXPECT_NE(gaussian_columns<double>(5, 1, Seed::right_side), gaussian_columns<double>(5, 1, Seed::matrix));
 }
 
 TEST(Flops, FollowTheFormula) {

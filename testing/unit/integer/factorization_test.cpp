@@ -2,7 +2,6 @@
 #include "lu/products.hpp"
 #include "testing/support/fixture.hpp"
 #include "testing/testers/generate.hpp"
-#include "testing/testers/pivots.hpp"
 #include "testing/testers/residuals.hpp"
 
 namespace getrf::testing {
@@ -32,7 +31,8 @@ class IntegerFactors : public Fixture {
       const Factors factors = factor_by("gpu", a, math);
       precision().store(factors.lu.elements, entries.data());
       const auto order = testers::row_order(std::vector<int64_t>(factors.ipiv.begin(), factors.ipiv.end()), n);
-      error = testers::Residuals<T>(source, {entries.data(), n, n, n}, order.value()).componentwise();
+      error = testers::Residuals<T>(testers::ScaledSource(source), {{entries.data(), n, n, n}}, order.value())
+                  .componentwise();
     });
     return error / precision().roundoff;
   }

@@ -208,26 +208,9 @@ class SmallParts : public Mixed {
 
   /// The backward error of each part of each row, against that part's own terms.
   static double error_of_parts(char trans, const Matrix& a, const Matrix& x, const Matrix& b) {
-    using Wide = std::complex<long double>;
-    const auto unsigned_parts = [](Scalar z) { return Wide(std::abs(z.real()), std::abs(z.imag())); };
-    long double error = 0;
-    for (Int k = 0; k < b.n; ++k) {
-      for (Int i = 0; i < a.n; ++i) {
-        Wide residual = b(i, k);
-        Wide bound = unsigned_parts(b(i, k));
-        for (Int j = 0; j < a.n; ++j) {
-          const Scalar entry = trans == 'N' ? a(i, j) : trans == 'T' ? a(j, i) : std::conj(a(j, i));
-          residual -= Wide(entry) * Wide(x(j, k));
-          const Wide size = unsigned_parts(entry);
-          const Wide factor = unsigned_parts(x(j, k));
-          bound += size.real() * factor + size.imag() * Wide(factor.imag(), factor.real());
-        }
-        if (std::isnan(std::abs(residual))) return not_a_number;
-        if (residual.real() != 0) error = std::max(error, std::abs(residual.real()) / bound.real());
-        if (residual.imag() != 0) error = std::max(error, std::abs(residual.imag()) / bound.imag());
-      }
-    }
-    return static_cast<double>(error);
+    double error = 0;
+    for (Int k = 0; k < b.n; ++k) error = testers::worse(error, backward_errors(trans, a, x, b, k).of_parts);
+    return error;
   }
 
   static constexpr std::array steps{1e-5, 1e-10, 1e-20, 1e-30, 1e-40, 1e-50, 1e-300};

@@ -58,34 +58,6 @@ inline std::vector<double> geometric(Int n, double condition) {
   return values;
 }
 
-/// Of one column, summed in long double.
-struct Errors {
-  double normwise = 0;
-  double componentwise = 0;
-};
-
-inline Errors backward_errors(char trans, const Matrix& a, const Matrix& x, const Matrix& b, Int column = 0) {
-  using Wide = std::complex<long double>;
-  const auto size = [](Scalar z) { return std::abs(z.real()) + std::abs(z.imag()); };
-  Errors errors;
-  double largest = 0;
-  for (Int i = 0; i < a.n; ++i) {
-    Wide residual = b(i, column);
-    double bound = size(b(i, column));
-    for (Int j = 0; j < a.n; ++j) {
-      const Scalar entry = trans == 'N' ? a(i, j) : trans == 'T' ? a(j, i) : std::conj(a(j, i));
-      residual -= Wide(entry) * Wide(x(j, column));
-      bound += size(entry) * size(x(j, column));
-    }
-    const double error = size(Scalar(residual));
-    if (std::isnan(error)) return {not_a_number, not_a_number};
-    errors = {std::max(errors.normwise, error), std::max(errors.componentwise, error == 0 ? 0 : error / bound)};
-    largest = std::max(largest, size(x(i, column)));
-  }
-  if (errors.normwise != 0) errors.normwise /= norm_of(trans == 'N' ? 'I' : '1', a) * largest;
-  return errors;
-}
-
 /// How a matrix is given to a call.
 struct Form {
   Place place = Place::device;
