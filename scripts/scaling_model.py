@@ -1,5 +1,13 @@
 #!/usr/bin/env python3
-"""Prints the tables of the scaling model in docs/mpi.md, which explains the constants. Times are in seconds."""
+"""Predicts how far a factorization in double precision scales over one row of H100s. Times are in seconds.
+
+A step with r rows left and a panel of b columns takes the longer of two times. The update divides among the GPUs. The
+chain does not: the panel's own update, its factorization, and its broadcast over the slowest link. The model leaves out
+row exchanges, triangular solves, the copies to and from the cards, and redistribution.
+
+On a grid of several rows, which libgetrf does not have, the chain would divide among the rows. But the GPUs of a column
+would have to agree on every pivot, and the links would also carry the exchanged rows and the rows of U.
+"""
 
 import math
 from collections.abc import Callable
@@ -11,11 +19,12 @@ class Panels(NamedTuple):
     rate: float  # of the update, in flop/s
 
 
-NARROW = Panels(512, 54e12)
-WIDE = Panels(4096, 73e12)
-P, Q = 0.43e-3, 33e-9  # a panel of 512 columns and r rows takes P + Q r
-PIVOT_LATENCY = 10e-6
+NARROW = Panels(512, 54e12)  # the sustained rate of DGEMM; ranks use these by default
+WIDE = Panels(4096, 73e12)  # the rate of a factorization of n = 80000, with integer products
+P, Q = 0.43e-3, 33e-9  # a panel of 512 columns and r rows takes P + Q r; fitted at 8192 and 32768 rows
+PIVOT_LATENCY = 10e-6  # assumed
 CARD_BYTES = 79e9
+# MPI copies within a node at up to 6 GB/s, and a card's own link to the host carries 50 GB/s.
 LINKS = {"10 Gb/s": 1.25e9, "6 GB/s": 6e9, "100 Gb/s": 12.5e9, "400 Gb/s, or one node": 50e9}
 SIZES = (20000, 50000, 100000, 200000, 400000)
 MOST_GPUS = 256
@@ -41,6 +50,8 @@ def cards_needed(n: int) -> int:
 
 
 def limits_of_a_row(n: int, link: float) -> str:
+    """The numbers of GPUs at which all the updates take as long as the whole chain."""
+
     def limit(panels: Panels) -> int:
         b, rate = panels
         chain = P * n / 512 + (Q / 1024 + b / rate + 4 / link) * n * n
@@ -68,5 +79,7 @@ def print_table(cell: Callable[[int, float], str]) -> None:
 
 
 if __name__ == "__main__":
+    print("The number of GPUs at which one row stops scaling, with narrow panels and with wide ones:\n")
     print_table(limits_of_a_row)
+    print("The fewest GPUs on which some grid would be 10% faster than one row of that many or fewer:\n")
     print_table(first_win_of_a_grid)
