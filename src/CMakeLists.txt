@@ -6,7 +6,6 @@ add_subdirectory(backend/host)
 add_subdirectory(backend/cuda)
 
 add_subdirectory(interfaces/fortran)
-add_subdirectory(lapack)
+add_subdirectory(interfaces/interposer)
 add_subdirectory(interfaces/magma)
 add_subdirectory(interfaces/scalapack)
-add_subdirectory(preload)

@@ -41,5 +41,5 @@ def test_pip_install(tmp_path, options):
         "numpy",
     ]
     run(programs / "getrf-run", programs / "python", "-c", PROGRAM)
-    needs = run("readelf", "--dynamic", *tmp_path.glob("venv/lib/*/site-packages/getrf/**/*.so"))
+    needs = run("readelf", "--dynamic", *tmp_path.glob("venv/lib/*/site-packages/getrf/**/*.so*"))
     assert not [line for line in needs.splitlines() if "NEEDED" in line and ("blas" in line or "omp" in line)]

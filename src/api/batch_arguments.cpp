@@ -61,7 +61,7 @@ class BatchChecker {
     if (pointers) {
       call_.device_array("d_ipiv_array", static_cast<void* const*>(in_.ipiv), each_has > 0 ? count_ : 0);
     } else {
-      call_.device_array("d_ipiv", static_cast<const Int*>(in_.ipiv), each_has > 0 ? count_ : 0);
+      call_.device_array("d_ipiv", in_.ipiv, each_has > 0 ? count_ : 0, in_.integer_bytes);
     }
     return {const_cast<void*>(in_.ipiv), shared ? 0 : each_has, pointers, call_.position(), {}};
   }
@@ -95,7 +95,7 @@ class BatchChecker {
   Element element_;
 };
 
-Batch check_batch(Call& call, const BatchArguments& in, Int* d_info, int64_t count, Element element) {
+Batch check_batch(Call& call, const BatchArguments& in, void* d_info, int64_t count, Element element) {
   using enum Batch::Routine;
   const BatchChecker checker(call, in, count, element);
   Batch batch;
@@ -116,8 +116,8 @@ Batch check_batch(Call& call, const BatchArguments& in, Int* d_info, int64_t cou
     const bool has_b = count > 0 && batch.n.value > 0 && batch.nrhs.value > 0;
     require(!has_b || in.b.data != in.a.data, batch.b.argument, in.b.name, "is the matrix of the factors");
   }
-  call.device_or_pinned_array("d_info", d_info, in.has_info ? count : 0);
-  batch.info = {d_info, sizeof(Int)};
+  call.device_or_pinned_array("d_info", d_info, in.has_info ? count : 0, in.integer_bytes);
+  batch.info = {d_info, in.integer_bytes};
   call.size("count", count);
   // With this, the number of a piece of work, of which a member has fewer than 2^27, fits in an int64_t.
   require(count <= int64_t{1} << 36, call.position(), "count", "is larger than any memory");
@@ -127,7 +127,7 @@ Batch check_batch(Call& call, const BatchArguments& in, Int* d_info, int64_t cou
 
 }  // namespace
 
-Int enqueue_batch(const char* name, const getrf_handle* handle, const BatchArguments& arguments, Int* d_info,
+Int enqueue_batch(const char* name, const getrf_handle* handle, const BatchArguments& arguments, void* d_info,
                   int64_t count, int precision, Element element) {
   const auto body = [&](Call& call) {
     Batch batch = check_batch(call, arguments, d_info, count, element);

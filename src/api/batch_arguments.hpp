@@ -39,14 +39,15 @@ struct BatchArguments {
   bool pivoting = true;
   const void* ipiv = nullptr;  ///< an array of pointers if A's is, unless `pivots_in_a_row`
   BatchMatrices b{};
-  bool pivots_in_a_row = false;   ///< as cuBLAS stores them
-  bool inverts_singular = false;  ///< as in Batch
-  bool has_info = true;           ///< getrs and getri can do without
-  bool is_one_matrix = false;     ///< the caller asked for no batch
+  bool pivots_in_a_row = false;     ///< as cuBLAS stores them
+  bool inverts_singular = false;    ///< as in Batch
+  bool has_info = true;             ///< getrs and getri can do without
+  bool is_one_matrix = false;       ///< the caller asked for no batch
+  int integer_bytes = sizeof(Int);  ///< of the pivots and d_info
 };
 
 /// Checks the arguments and enqueues the batch. Returns the call's result.
-Int enqueue_batch(const char* name, const getrf_handle* handle, const BatchArguments& arguments, Int* d_info,
+Int enqueue_batch(const char* name, const getrf_handle* handle, const BatchArguments& arguments, void* d_info,
                   int64_t count, int precision, Element element);
 
 template <class T>

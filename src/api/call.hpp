@@ -104,15 +104,15 @@ class Call : public runtime::Frame {
 
   /// An array or a result that has no leading dimension. On a device it places the call as a matrix does.
   template <class T>
-  void device_array(std::string_view name, const T* data, int64_t count) {
+  void device_array(std::string_view name, const T* data, int64_t count, int64_t alignment = alignof(T)) {
     ++position_;
-    if (count > 0) check_and_place(name, data, alignof(T));
+    if (count > 0) check_and_place(name, data, alignment);
   }
   /// The same for results that may lie in pinned memory too, where the device stores them straight to the host.
   template <class T>
-  void device_or_pinned_array(std::string_view name, const T* data, int64_t count) {
+  void device_or_pinned_array(std::string_view name, const T* data, int64_t count, int64_t alignment = alignof(T)) {
     ++position_;
-    if (count > 0) check_and_place(name, data, alignof(T), true);
+    if (count > 0) check_and_place(name, data, alignment, true);
   }
   template <class T>
   void host_array(std::string_view name, const T* data, int64_t count) {

@@ -122,8 +122,6 @@ Int gesvx(const char* name, char fact, char trans, Int n, Int nrhs, T* A, Int ld
 
 using getrf::api::Int;
 
-void getrf_private_log_as(const char* name) { getrf::runtime::name_in_log = name; }
-
 // NOLINTBEGIN(bugprone-macro-parentheses): T and R are types
 #define DEFINE_CALLS(x, T, R)                                                                                      \
   Int getrf_private_##x##geequ(Int m, Int n, const T* A, Int lda, R* r, R* c, R* rowcnd, R* colcnd, R* amax,       \

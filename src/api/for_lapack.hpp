@@ -1,13 +1,9 @@
-// What libgetrf exports for libgetrf_lapack alone. These are no part of the API: one that changes gets a new name, and
-// the drop-in uses its own copy where it finds none.
+// The routines that only the interposer calls. They are no part of the API.
 #pragma once
 
 #include <getrf/types.h>
 
 extern "C" {
-
-/// This thread's calls are logged under that name, until it is null again.
-void getrf_private_log_as(const char* name) GETRF_SYMBOL(getrf_private_log_as);
 
 // LAPACK's routines, with their arguments in its order. Of its work arrays only gesvx's one result is left.
 // NOLINTBEGIN(bugprone-macro-parentheses): T and R are types

@@ -28,7 +28,7 @@ void choose_device(Job& job, int rank_on_node) {
     return;
   }
   // A back end that was asked for by name must be there, whatever the size.
-  if (!job.task.on_cpus && settings.backend != GETRF_BACKEND_AUTO) {
+  if (settings.backend != GETRF_BACKEND_AUTO) {
     static_cast<void>(runtime::Devices(settings, runtime::Memory::host));
   }
   settings.backend = GETRF_BACKEND_HOST;
@@ -45,7 +45,7 @@ struct JobIn final : Job {
   void settle() {
     const int rank_on_node = communicator.transport.rank_on_node();
     on_first_node = rank_on_node == communicator.rank();
-    handle = runtime::active_handle();
+    if (!task.on_cpus) handle = runtime::active_handle();
     runtime::Settings& settings = handle.settings;
     if (!settings.trace.empty()) settings.trace += '.' + std::to_string(communicator.transport.world_rank());
     const runtime::OffloadMin least = settings.least_offloaded();
@@ -123,7 +123,7 @@ class ThisLibrary final : public Library {
   }
 
   [[nodiscard]] bool allows_cpus() const override {
-    return runtime::guard([] { return runtime::active_handle().settings.allows_fallback() ? 1 : 0; }) == 1;
+    return runtime::guard([] { return runtime::active_handle().settings.allows_fallback() ? 1 : 0; }) != 0;
   }
 };
 

@@ -38,7 +38,7 @@ void log_call(std::string_view routine, std::span<const NamedSize> sizes, int64_
   const Path& path = last_path();
   std::ostringstream line;
   line.imbue(std::locale::classic());
-  line << std::fixed << "getrf: " << (name_in_log != nullptr ? name_in_log : routine);
+  line << std::fixed << "getrf: " << routine;
   for (const NamedSize& size : sizes) line << ' ' << size.name << '=' << size.value;
   line << " path=" << route_names[static_cast<size_t>(path.route)];
   if (path.backend != nullptr) line << " backend=" << backend_name(*path.backend);

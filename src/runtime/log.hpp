@@ -59,9 +59,6 @@ struct NamedSize {
   int64_t value = 0;
 };
 
-/// Unless null, it replaces the routine's name: the drop-in logs what the program called.
-inline thread_local const char* name_in_log = nullptr;
-
 /// Writes GETRF_LOG's line for the call that has just ended.
 void log_call(std::string_view routine, std::span<const NamedSize> sizes, int64_t result, Clock::duration time);
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cstdint>
 #include <optional>
 
@@ -75,9 +76,17 @@ constexpr bool offloads(const Problem& problem, OffloadMin offload_min) {
 }
 
 /// Whether libgetrf is faster than cuSOLVER and cuBLAS on matrices that are on the device.
-constexpr bool beats_vendor(const Problem& problem) {
+constexpr bool beats_vendor(const Problem& problem, OffloadMin offload_min) {
   const int64_t order = std::min(problem.m, problem.n);
+  if (offload_min) return order >= std::max<int64_t>(1, *offload_min);
   return order > tuning::preload_tiny_order || order * problem.count >= tuning::preload_tiny_columns;
+}
+
+/// A caller with routines of its own leaves a GPU that is not running alone, until the problems that it would have
+/// offloaded pay for starting it. This adds one to their `elements`.
+inline bool pays_for_starting(const Problem& problem, std::atomic<int64_t>& elements) {
+  constexpr int64_t enough = tuning::preload_start_elements;
+  return elements >= enough || (elements += problem.m * problem.n) >= enough;
 }
 
 }  // namespace getrf::runtime

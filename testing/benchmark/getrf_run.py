@@ -55,7 +55,7 @@ def main() -> None:
         print(*(measure(case, options.seconds) for case in options.cases), sep="\n")
         return
     command = [sys.executable, __file__, "--measure", f"--seconds={options.seconds}", *options.cases]
-    launchers: tuple[list[str], ...] = ([], [sys.executable, "-m", "getrf._run"])
+    launchers: tuple[list[str], ...] = ([], ["getrf-run"])
     plain, ours = (np.loadtxt(subprocess.check_output(x + command).splitlines(), ndmin=2) * 1000 for x in launchers)
     print(f"{'ms':28}{'without':>10}{'getrf-run':>11}{'ratio':>7}{'first without':>15}{'first getrf-run':>17}")
     for case, (first, later), (our_first, our_later) in zip(options.cases, plain, ours, strict=True):

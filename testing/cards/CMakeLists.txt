@@ -12,9 +12,7 @@ target_compile_options(cuda_stand_in PRIVATE -Og)
 add_executable(cards_test calls.cpp calls_test.cpp faults_test.cpp fixture.cpp magma_test.cpp
                           missing_cublas_test.cpp placement_test.cpp stand_in_test.cpp ../support/fresh_process.cpp
                           ../support/precision.cpp $<TARGET_OBJECTS:getrf_magma>)
-if(TARGET getrf_serve)
-  target_sources(cards_test PRIVATE preload_test.cpp $<TARGET_OBJECTS:getrf_serve>)
-endif()
+target_sources(cards_test PRIVATE interposer_test.cpp)
 getrf_compile_as_one(cuda_stand_in cards_test)
 target_compile_options(cards_test PRIVATE -O0)
 target_include_directories(cards_test PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src

@@ -83,10 +83,12 @@ function(getrf_check_symbols library pattern)
                         $<TARGET_FILE:${library}> ${pattern} ${released})
   endif()
 endfunction()
-# The private symbol is for libgetrf_scalapack alone, and never joins the released ones.
-getrf_check_symbols(getrf "getrf_(private_ranks_[0-9a-f]{8}|[a-z_]+${width_suffix})")
+# The private symbols are for libgetrf_scalapack and libgetrf_lapack alone, and never join the released ones.
+getrf_check_symbols(getrf "getrf_(private_ranks_[0-9a-f]{8}|private_server_[0-9_]+|[a-z_]+${width_suffix})")
 getrf_check_symbols(getrf_fortran ".*getrf_(strerror|last_error|version|[sdcz]getrs|[sdcz]gecon|[sdcz]?factors).*")
-getrf_check_symbols(getrf_lapack "([sdcz]ge(trf|trs|sv|tri|con|equ|rfs|svx)|dsgesv|zcgesv)_|getrf_lapack_notice_libgetrf")
+set(of_lapack "(scipy_)?([sdcz]ge(trf|trs|sv|tri|con|equ|rfs|svx)|dsgesv|zcgesv)_(64_)?")
+getrf_check_symbols(getrf_lapack
+                    "${of_lapack}|cusolverDn[SDCZ]getr[fs]|cublas[SDCZ]getr[fsi]Batched|getrf_lapack_notice_libgetrf")
 getrf_check_symbols(getrf_magma "magma_[a-z_1D]+${width_suffix}")
 getrf_check_symbols(getrf_scalapack "p[sdcz](getrf|getrs|gesv)_|getrf_(p[sdcz]getrf|scalapack_last_error)${width_suffix}")
 

@@ -1,4 +1,4 @@
-# The drop-in with its own copy of libgetrf: among modules that are loaded later, and short of memory or threads.
+# The interposer among modules that are loaded later, and short of memory or threads.
 
 # getrf_add_stand_in(<name> <kind> <macro> [<library>...])
 function(getrf_add_stand_in name kind macro)
@@ -23,33 +23,32 @@ set(caller $<TARGET_FILE:caller_module>)
 
 # getrf_add_modules_test(<name> <regex for what it prints> <arguments> [<setting>...])
 function(getrf_add_modules_test name output arguments)
-  getrf_add_door_test(lapack_${name} COMMAND lapack_modules ${arguments} PRELOAD ${drop_in}
-                      ENVIRONMENT GETRF_LOG=1 GETRF_BACKEND=host OMP_NUM_THREADS=3 ${ARGN} OUTPUT "${output}.*passed")
+  getrf_add_door_test(lapack_${name} COMMAND env -i LD_PRELOAD=${drop_in} ${ARGN} $<TARGET_FILE:lapack_modules>
+                      ${arguments} OUTPUT "${output}passed")
 endfunction()
-set(later later_module ${caller} $<TARGET_FILE:later_module>)
-getrf_add_modules_test(later_module "dgetrf [^\n]*path=cpu" "${later}")
-getrf_add_modules_test(later_module_driver "dgetrf [^\n]*path=offload" "${later}" GETRF_OFFLOAD_MIN=0 GETRF_PANEL=lapack)
-getrf_add_modules_test(later_module_bad_setting "^getrf: warning: GETRF_NB" "${later}" GETRF_NB=wide)
-getrf_add_modules_test(caller_without_blas dgetrf "caller_without_blas;${caller}")
-getrf_add_modules_test(process_without_blas dgetrf no_blas)
-getrf_add_modules_test(own_xerbla dgetrf "own_xerbla;${caller}")
-getrf_add_modules_test(later_handle dgetrf "later_handle;${caller};$<TARGET_FILE:getrf>")
+set(on_host GETRF_OFFLOAD_MIN=0 GETRF_BACKEND=host)
+getrf_add_modules_test(later_module ^ "later_module;${caller};$<TARGET_FILE:later_module>")
+getrf_add_modules_test(caller_without_blas ^ "caller_without_blas;${caller}")
+getrf_add_modules_test(process_without_blas "path=cpu .*" no_blas GETRF_LOG=1)
+getrf_add_modules_test(own_xerbla ^ "own_xerbla;${caller}")
+getrf_add_modules_test(later_handle "^getrf: warning: GETRF_TRACE.*" "later_handle;${caller};$<TARGET_FILE:getrf>")
 if(other_blas)
   getrf_add_stand_in(other_width_module MODULE CALLER ${other_blas})
-  getrf_add_modules_test(other_width_module "this program's BLAS has"
-                         "other_width;${caller};$<TARGET_FILE:other_width_module>")
+  set(both both_widths ${caller} $<TARGET_FILE:other_width_module>)
+  getrf_add_modules_test(both_widths ^ "${both}")
+  getrf_add_modules_test(both_widths_served "^([^\n]*path=offload[^\n]*\n){4}" "${both}" GETRF_LOG=1 ${on_host})
 endif()
 
 add_executable(lapack_faults lapack_faults.c)
-target_link_libraries(lapack_faults PRIVATE getrf::lapack getrf_headers getrf_blas ${CMAKE_DL_LIBS})
+target_link_libraries(lapack_faults PRIVATE getrf::lapack getrf::getrf getrf_blas ${CMAKE_DL_LIBS})
 target_link_options(lapack_faults PRIVATE LINKER:--no-as-needed)
 # OpenBLAS ends the process when its own threads find no memory.
-getrf_add_door_test(lapack_no_memory COMMAND lapack_faults memory ENVIRONMENT OMP_NUM_THREADS=2 OPENBLAS_NUM_THREADS=1)
-getrf_add_door_test(lapack_no_threads COMMAND lapack_faults threads ENVIRONMENT OMP_NUM_THREADS=3 GETRF_NB=wide)
+getrf_add_door_test(lapack_no_memory COMMAND lapack_faults memory ENVIRONMENT ${on_host} OMP_NUM_THREADS=2 OPENBLAS_NUM_THREADS=1)
+getrf_add_door_test(lapack_no_threads COMMAND lapack_faults threads ENVIRONMENT ${on_host} OMP_NUM_THREADS=3)
 
 if(GETRF_CUDA)
   getrf_add_door_test(lapack_on_gpu COMMAND with_gpu ${CMAKE_COMMAND} -E env LD_PRELOAD=${drop_in}
                       $<TARGET_FILE:lapack_modules> factors ${caller}
                       ENVIRONMENT GETRF_LOG=1 GETRF_OFFLOAD_MIN=0 GETRF_NB=32)
-  set_tests_properties(lapack_on_gpu PROPERTIES LABELS gpu FAIL_REGULAR_EXPRESSION "path=cpu|backend=host")
+  set_tests_properties(lapack_on_gpu PROPERTIES LABELS gpu FAIL_REGULAR_EXPRESSION "path=cpu|path=original|backend=host")
 endif()

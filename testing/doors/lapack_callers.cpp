@@ -1,5 +1,6 @@
-// Every routine of the drop-in in every precision, called by a program that traps or whose arrays are misaligned.
-// Usage: lapack_callers traps|misaligned
+// Every LAPACK routine of the interposer in every precision: in a program that traps, with misaligned arrays, and under
+// the other names and integers. Usage: lapack_callers traps|misaligned|spellings
+#include <dlfcn.h>
 #include <getrf/getrf.h>
 #include <omp.h>
 
@@ -9,6 +10,7 @@
 #include <complex>
 #include <cstring>
 #include <limits>
+#include <string>
 #include <string_view>
 #include <tuple>
 #include <vector>
@@ -17,27 +19,6 @@
 
 using Int = getrf_int_t;
 using P = const void*;
-
-#define DECLARE(x)                                                   \
-  void x##getrf_(P, P, P, P, P, P);                                  \
-  void x##getrs_(P, P, P, P, P, P, P, P, P);                         \
-  void x##gesv_(P, P, P, P, P, P, P, P);                             \
-  void x##getri_(P, P, P, P, P, P, P);                               \
-  void x##gecon_(P, P, P, P, P, P, P, P, P);                         \
-  void x##geequ_(P, P, P, P, P, P, P, P, P, P);                      \
-  void x##gerfs_(P, P, P, P, P, P, P, P, P, P, P, P, P, P, P, P, P); \
-  void x##gesvx_(P, P, P, P, P, P, P, P, P, P, P, P, P, P, P, P, P, P, P, P, P, P);
-// NOLINTBEGIN(readability-named-parameter)
-extern "C" {
-DECLARE(s)
-DECLARE(d)
-DECLARE(c)
-DECLARE(z)
-void dsgesv_(P, P, P, P, P, P, P, P, P, P, P, P, P);
-void zcgesv_(P, P, P, P, P, P, P, P, P, P, P, P, P, P);
-}
-// NOLINTEND(readability-named-parameter)
-#define IN_PRECISION(name) std::get<precision>(std::tuple(&s##name, &d##name, &c##name, &z##name))
 
 namespace {
 
@@ -66,16 +47,16 @@ enum class Kind { plain, singular, tiny_pivots, infinite };
 using Results = std::vector<std::complex<double>>;
 
 /// Returns all the arrays as each routine has left them. Its own arithmetic raises no exception but inexact.
-template <class T>
-Results call_every_routine(Int n, Kind kind, size_t offset = 0) {
+template <class T, class Integer = Int>
+Results call_every_routine(Integer n, Kind kind, size_t offset = 0, const char* prefix = "", const char* suffix = "_") {
   using R = decltype(std::real(T()));
   constexpr bool is_complex = !std::is_same_v<T, R>;
   constexpr int precision = (is_complex ? 2 : 0) + (sizeof(R) == 8 ? 1 : 0);
-  const Int nrhs = n, ld = n + 1, lwork = 4 * n;
+  const Integer nrhs = n, ld = n + 1, lwork = 4 * n;
   Array<T> a(ld * n, offset), af = a, b = a, x = a, work(lwork, offset);
   Array<R> r(n, offset), c = r, ferr = r, berr = r, anorm(1, offset), rcond = anorm, rowcnd = anorm, colcnd = anorm;
   Array<R> amax = anorm, rwork(2 * n, offset);
-  Array<Int> ipiv(n, offset), info(1, offset), iter = info;
+  Array<Integer> ipiv(n, offset), info(1, offset), iter = info;
   const auto fill = [&] {
     for (Int j = 0; j < n; ++j) {
       for (Int i = 0; i < n; ++i) {
@@ -91,38 +72,40 @@ Results call_every_routine(Int n, Kind kind, size_t offset = 0) {
     }
   };
   Results results;
-  const auto call = [&](auto* routine, const auto&... arguments) {
-    routine(arguments..., info);
+  const auto call = [&](const char* routine, const auto&... arguments) {
+    void* const function = dlsym(RTLD_DEFAULT, (std::string(prefix) + "sdcz"[precision] + routine + suffix).c_str());
+    EXPECT(function != nullptr);
+    reinterpret_cast<void (*)(decltype(P(arguments))..., P)>(function)(arguments..., info);
     EXPECT(kind == Kind::plain ? info[0] == 0 : info[0] >= 0);
     const auto keep = [&](const auto& array) {
       for (size_t i = 0; i < array.size(); ++i) results.emplace_back(array[i]);
     };
     if (kind == Kind::plain) {
       std::apply([&](const auto&... arrays) { (keep(arrays), ...); },
-                 std::tie(a, af, b, x, work, r, c, ferr, berr, rcond, rowcnd, colcnd, amax, rwork, ipiv));
+                 std::tie(a, af, b, x, work, r, c, ferr, berr, rcond, rowcnd, colcnd, amax, rwork, ipiv, iter));
     }
   };
 
   fill();
-  call(IN_PRECISION(geequ_), &n, &n, a, &ld, r, c, rowcnd, colcnd, amax);
+  call("geequ", &n, &n, a, &ld, r, c, rowcnd, colcnd, amax);
   af = a, x = b;
-  call(IN_PRECISION(getrf_), &n, &n, af, &ld, ipiv);
-  call(IN_PRECISION(getrs_), "N", &n, &nrhs, af, &ld, ipiv, x, &ld);
-  call(IN_PRECISION(gerfs_), "N", &n, &nrhs, a, &ld, af, &ld, ipiv, b, &ld, x, &ld, ferr, berr, work, rwork);
-  call(IN_PRECISION(gecon_), "I", &n, af, &ld, anorm, rcond, work, rwork);
-  call(IN_PRECISION(getri_), &n, af, &ld, ipiv, work, &lwork);
+  call("getrf", &n, &n, af, &ld, ipiv);
+  call("getrs", "N", &n, &nrhs, af, &ld, ipiv, x, &ld);
+  call("gerfs", "N", &n, &nrhs, a, &ld, af, &ld, ipiv, b, &ld, x, &ld, ferr, berr, work, rwork);
+  call("gecon", "I", &n, af, &ld, anorm, rcond, work, rwork);
+  call("getri", &n, af, &ld, ipiv, work, &lwork);
   char equed = 'N';
   for (const char* fact : {"E", "F"}) {
-    call(IN_PRECISION(gesvx_), fact, "T", &n, &nrhs, a, &ld, af, &ld, ipiv, &equed, r, c, b, &ld, x, &ld, rcond, ferr,
-         berr, work, rwork);
+    call("gesvx", fact, "T", &n, &nrhs, a, &ld, af, &ld, ipiv, &equed, r, c, b, &ld, x, &ld, rcond, ferr, berr, work,
+         rwork);
     if (kind == Kind::plain) equed = 'B';
     if (kind != Kind::plain) break;
   }
   fill();
-  if constexpr (precision == 1) call(dsgesv_, &n, &nrhs, a, &ld, ipiv, b, &ld, x, &ld, work, work, iter);
-  if constexpr (precision == 3) call(zcgesv_, &n, &nrhs, a, &ld, ipiv, b, &ld, x, &ld, work, work, rwork, iter);
+  if constexpr (precision == 1) call("sgesv", &n, &nrhs, a, &ld, ipiv, b, &ld, x, &ld, work, work, iter);
+  if constexpr (precision == 3) call("cgesv", &n, &nrhs, a, &ld, ipiv, b, &ld, x, &ld, work, work, rwork, iter);
   fill();
-  call(IN_PRECISION(gesv_), &n, &nrhs, a, &ld, ipiv, b, &ld);
+  call("gesv", &n, &nrhs, a, &ld, ipiv, b, &ld);
   return results;
 }
 
@@ -133,14 +116,17 @@ void in_every_precision(auto work) {
   work(std::complex<double>{});
 }
 
+/// A BLAS may choose its kernel by the address.
+bool are_close(const Results& a, const Results& b) {
+  return std::ranges::equal(a, b, [](auto x, auto y) { return std::abs(x - y) <= 1e-3 * std::max(1.0, std::abs(x)); });
+}
+
 void misaligned() {
   in_every_precision([]<class T>(T) {
     for (const Int n : {2, 37}) {
       const Results aligned = call_every_routine<T>(n, Kind::plain);
       const Results shifted = call_every_routine<T>(n, Kind::plain, alignof(T) / 2);
-      // A BLAS may choose its kernel by the address.
-      const auto are_close = [](auto x, auto y) { return std::abs(x - y) <= 1e-3 * std::max(1.0, std::abs(x)); };
-      EXPECT(std::ranges::equal(aligned, shifted, are_close));
+      EXPECT(are_close(aligned, shifted));
     }
   });
 
@@ -154,11 +140,22 @@ void misaligned() {
   EXPECT(a[0] == 2 && a[1] == 0.5 && a[2] == 4 && a[3] == 1 && b[0] == 3 && b[1] == 2);
 }
 
+void spellings() {
+  in_every_precision([]<class T>(T) {
+    const Results usual = call_every_routine<T>(Int{5}, Kind::plain);
+    EXPECT(are_close(usual, call_every_routine<T>(int32_t{5}, Kind::plain, 0, "scipy_", "_")));
+    for (const char* prefix : {"", "scipy_"})
+      EXPECT(are_close(usual, call_every_routine<T>(int64_t{5}, Kind::plain, 0, prefix, "_64_")));
+  });
+}
+
 constexpr int enabled = FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW;
 
 bool is_as_the_program_left_it() { return fegetexcept() == enabled && std::fetestexcept(enabled | FE_UNDERFLOW) == 0; }
 
-void traps() {
+void ignore_progress(double /*fraction*/, void* /*data*/) {}
+
+void traps(getrf_handle_t handle) {
   std::feclearexcept(FE_ALL_EXCEPT);
   if (feenableexcept(enabled) == -1) std::exit(GETRF_SKIP_STATUS);
   // OpenMP starts its threads in the first call that needs them, and later calls find them with the program's traps.
@@ -179,20 +176,18 @@ void traps() {
     EXPECT(is_as_the_program_left_it());
     ++*static_cast<int*>(count);
   };
-  getrf_handle_t handle = nullptr;
   int reports = 0;
-  EXPECT(getrf_create(&handle) == 0 && getrf_set_progress(handle, check_and_count, &reports) == 0 &&
-         getrf_use(handle) == 0);
+  EXPECT(getrf_set_progress(handle, check_and_count, &reports) == 0);
   EXPECT(getrf_dgetrf(m, n, tall.data(), m, ipiv.data(), &info) == 0 && std::isnan(tall.back()));
-  EXPECT(reports > 0 && getrf_destroy(handle) == 0);
+  EXPECT(reports > 0 && getrf_set_progress(handle, ignore_progress, nullptr) == 0);
 #pragma omp parallel
   EXPECT(is_as_the_program_left_it());
 
   // Without traps, a Fortran program would report these flags when it stops. Its own stay raised.
   fedisableexcept(enabled);
   std::feraiseexcept(FE_UNDERFLOW);
-  call_every_routine<double>(2, Kind::singular);
-  call_every_routine<double>(2, Kind::infinite);
+  call_every_routine<double>(Int{2}, Kind::singular);
+  call_every_routine<double>(Int{2}, Kind::infinite);
   EXPECT(std::fetestexcept(enabled | FE_UNDERFLOW) == FE_UNDERFLOW);
 }
 
@@ -200,7 +195,11 @@ void traps() {
 
 int main(int argc, char** argv) {
   const std::string_view scenario = argc == 2 ? argv[1] : "";
-  EXPECT(scenario == "traps" || scenario == "misaligned");
-  scenario == "traps" ? traps() : misaligned();
-  return EXIT_SUCCESS;
+  EXPECT(scenario == "traps" || scenario == "misaligned" || scenario == "spellings");
+  // Only libgetrf can report progress, so it gets the small calls too.
+  getrf_handle_t handle = nullptr;
+  EXPECT(getrf_create(&handle) == 0 && getrf_set_progress(handle, ignore_progress, nullptr) == 0 &&
+         getrf_use(handle) == 0);
+  scenario == "traps" ? traps(handle) : scenario == "misaligned" ? misaligned() : spellings();
+  return getrf_destroy(handle) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

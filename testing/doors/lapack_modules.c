@@ -31,12 +31,11 @@ static int library_count(void) {
 
 static int is_foreign(struct dl_phdr_info* library, size_t size, void* unused) {
   (void)size, (void)unused;
-  const char* const allowed[] = {"/libc.so",       "/libm.so",  "/libdl.so", "/librt.so",
-                                 "/libpthread.so", "/ld-linux", "vdso",      "/libgetrf_lapack"};
+  const char* const allowed[] = {"/libc.so", "/libdl.so", "/ld-linux", "vdso", "/libgetrf_lapack"};
   for (size_t i = 0; i < sizeof allowed / sizeof *allowed; ++i) {
     if (library->dlpi_name[0] == '\0' || strstr(library->dlpi_name, allowed[i]) != NULL) return 0;
   }
-  printf("The drop-in needs %s. What does it call there that src/lapack has no stand-in for?\n", library->dlpi_name);
+  printf("The shim needs %s\n", library->dlpi_name);
   return 1;
 }
 
@@ -52,7 +51,7 @@ static void expect_factors_and_no_new_library(Getrf* getrf) {
   EXPECT(library_count() == before && dlerror() == NULL);
 }
 
-/* A module that comes after the first LU call gets its own libraries, and its own BLAS. */
+/* A module that comes after a small LU call gets its own libraries, and its own BLAS. */
 static void later_module(char** modules) {
   EXPECT(dl_iterate_phdr(is_foreign, NULL) == 0);
   expect_factors_and_no_new_library(getrf_of(load(modules[0]), "module_getrf"));
@@ -81,11 +80,18 @@ static void own_xerbla(char** modules) {
   EXPECT(info == -1 && *(int*)dlsym(module, "blamed_argument") == 1);
 }
 
-static void other_width(char** modules) {
-  Getrf* const right = getrf_of(load(modules[0]), "module_getrf");
-  EXPECT(factor_and_check(right) == 0);
-  EXPECT(factor_and_check(getrf_of(load(modules[1]), "module_getrf")) < 0);
-  EXPECT(factor_and_check(right) == 0);
+/* Each call must write pivots and an info of its own module's width, and nothing beyond them. */
+static void both_widths(char** modules) {
+  for (int call = 0; call < 4; ++call) {
+    const int is_wide = (sizeof(getrf_int_t) == 8) == (call % 2 == 0);
+    void (*getrf)(const void*, const void*, double*, const void*, void*, void*) = NULL;
+    FIND(getrf, load(modules[call % 2]), "module_getrf");
+    const int32_t two[] = {2, is_wide ? 0 : -1}, narrow[] = {2, 2, -7, -7, 0, -7}, wide[] = {2, 0, 2, 0, 0, 0};
+    int32_t ipiv_and_info[] = {-7, -7, -7, -7, -7, -7};
+    double a[] = {1, 2, 3, 4};
+    getrf(two, two, a, two, ipiv_and_info, ipiv_and_info + 4);
+    EXPECT(a[1] == 0.5 && a[3] == 1 && memcmp(ipiv_and_info, is_wide ? wide : narrow, sizeof wide) == 0);
+  }
 }
 
 #ifdef GETRF_ILP64
@@ -106,11 +112,18 @@ static void later_handle(char** modules) {
   void* const library = load(modules[1]);
   FIND_CALL(create, library);
   FIND_CALL(set_progress, library);
+  FIND_CALL(set_trace, library);
+  FIND_CALL(set_offload_min, library);
   FIND_CALL(use, library);
   getrf_handle_t handle = NULL;
   double progress = 0;
   EXPECT(create(&handle) == 0 && set_progress(handle, note_progress, &progress) == 0 && use(handle) == 0);
   EXPECT(factor_and_check(getrf) == 0 && progress == 1);
+  /* A failure that the original makes good leaves the thread with its handle. */
+  progress = 0;
+  EXPECT(set_offload_min(handle, 0) == 0 && set_trace(handle, "/dev/null/trace") == 0);
+  EXPECT(factor_and_check(getrf) == 0 && progress == 0);
+  EXPECT(set_trace(handle, NULL) == 0 && factor_and_check(getrf) == 0 && progress == 1);
 }
 
 int main(int argc, char** argv) {
@@ -119,7 +132,7 @@ int main(int argc, char** argv) {
     void (*run)(char** modules);
   } scenarios[] = {{"later_module", later_module}, {"caller_without_blas", caller_without_blas},
                    {"factors", factors},           {"no_blas", no_blas},
-                   {"own_xerbla", own_xerbla},     {"other_width", other_width},
+                   {"own_xerbla", own_xerbla},     {"both_widths", both_widths},
                    {"later_handle", later_handle}};
   for (size_t i = 0; argc > 1 && i < sizeof scenarios / sizeof *scenarios; ++i) {
     if (strcmp(argv[1], scenarios[i].name) != 0) continue;

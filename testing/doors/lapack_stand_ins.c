@@ -6,7 +6,7 @@
 typedef getrf_int_t Int;
 void dgetrf_(const Int* m, const Int* n, double* a, const Int* lda, Int* ipiv, Int* info);
 
-int blamed_argument = 0;
+int blamed_argument = 0, calls = 0;
 
 void xerbla_(const char* routine, const int* position, size_t length) {
   (void)routine, (void)length;
@@ -14,9 +14,8 @@ void xerbla_(const char* routine, const int* position, size_t length) {
 }
 
 void module_getrf(const Int* m, const Int* n, double* a, const Int* lda, Int* ipiv, Int* info) {
-  Int result = *info; /* so that the call is no jump, which would hide the caller */
-  dgetrf_(m, n, a, lda, ipiv, &result);
-  *info = result;
+  dgetrf_(m, n, a, lda, ipiv, info);
+  ++calls; /* so that the call is no jump, which would hide the caller */
 }
 
 #elif defined(NEWER_RUNTIME) /* a libstdc++ with a function that the system's lacks */

@@ -1,6 +1,7 @@
-/* A program written to LAPACK, with its own xerbla, linked to libgetrf_lapack first. Usage: lapack_test SCENARIO */
+/* A program written to LAPACK, with its own xerbla, linked to libgetrf_lapack alone. Usage: lapack_test SCENARIO */
 #define _GNU_SOURCE
 #include <dlfcn.h>
+#include <fenv.h>
 #include <getrf/getrf.h>
 #include <math.h>
 #include <string.h>
@@ -18,7 +19,8 @@ void dgecon_(const char* norm, const Int* n, const double* a, const Int* lda, co
 static char complaint[32];
 
 void xerbla_(const char* routine, const Int* position, size_t length) {
-  snprintf(complaint, sizeof complaint, "%.*s %d", (int)length, routine, (int)*position);
+  snprintf(complaint, sizeof complaint, "%.5s%c %d", routine, length > 5 && routine[5] ? routine[5] : ' ',
+           (int)*position);
 }
 
 /* Stands between libgetrf_lapack and libgetrf, so that the next call can fail. */
@@ -31,7 +33,7 @@ Int getrf_dgesv(Int n, Int nrhs, double* A, Int lda, Int* ipiv, double* B, Int l
     return *info;
   }
   __typeof__(getrf_dgesv)* real = NULL;
-  *(void**)&real = dlsym(RTLD_NEXT, sizeof(Int) == 8 ? "getrf_dgesv_64" : "getrf_dgesv");
+  *(void**)&real = dlsym(dlopen(GETRF_FILE, RTLD_LAZY), sizeof(Int) == 8 ? "getrf_dgesv_64" : "getrf_dgesv");
   return real(n, nrhs, A, lda, ipiv, B, ldb, info);
 }
 
@@ -86,7 +88,7 @@ static void bad_arguments(void) {
   dgetrf_(&two, &two, s.a, &one, s.ipiv, &s.info);
   EXPECT(is_refused(&s, 4, "DGETRF 4"));
   dgetrs_("X", &two, &one, s.a, &two, s.ipiv, s.b, &two, &s.info);
-  EXPECT(is_refused(&s, 1, "DGETRS 1"));
+  EXPECT(strcmp(complaint, "DGETRS 1") == 0); /* OpenBLAS's own routine leaves info alone */
   dgetrs_("T", &two, &one, s.a, &two, s.ipiv, s.b, &two, &s.info);
   EXPECT(is_refused(&s, 6, "DGETRS 6"));
   dgesv_(&two, &one, s.a, &two, s.ipiv, s.b, &one, &s.info);
@@ -113,12 +115,12 @@ static void gecon_norms(void) {
 static void failures(void) {
   const Int with_intact_matrix[] = {GETRF_ERROR_NO_DEVICE,   GETRF_ERROR_DRIVER,        GETRF_ERROR_ARCHITECTURE,
                                     GETRF_ERROR_HOST_MEMORY, GETRF_ERROR_DEVICE_MEMORY, GETRF_ERROR_DEVICE,
-                                    GETRF_ERROR_SETTING};
+                                    GETRF_ERROR_SETTING,     GETRF_ERROR_INTEGER_WIDTH, GETRF_ERROR_INTERNAL};
   for (size_t i = 0; i < sizeof with_intact_matrix / sizeof(Int); ++i) {
     const System s = solve_after(with_intact_matrix[i]);
     EXPECT(is_solved(&s) && next_failure == 0);
   }
-  const Int final[] = {GETRF_ERROR_INTEGER_WIDTH, GETRF_ERROR_FILE, GETRF_ERROR_INTERNAL, GETRF_ERROR_INCOMPLETE};
+  const Int final[] = {GETRF_ERROR_FILE, GETRF_ERROR_INCOMPLETE};
   for (size_t i = 0; i < sizeof final / sizeof(Int); ++i) {
     const System s = solve_after(final[i]);
     EXPECT(is_spoiled(&s));
@@ -130,31 +132,26 @@ static void spoiled(void) {
   EXPECT(is_spoiled(&s));
 }
 
-static void count_report(double fraction, void* reports) { *(int*)reports += fraction == 1; }
-
-/* A repeat on the CPU leaves the thread with its handle. */
-static void handle(void) {
-  getrf_handle_t own = NULL;
-  int reports = 0;
-  EXPECT(getrf_create(&own) == 0 && getrf_set_progress(own, count_report, &reports) == 0 && getrf_use(own) == 0);
-  System s = solve_after(GETRF_ERROR_DEVICE);
-  EXPECT(is_solved(&s) && reports == 0);
-  s = solve_after(0);
-  EXPECT(is_solved(&s) && reports == 1 && getrf_destroy(own) == 0);
-}
-
-static void wrong_blas(void) {
-  const System s = solve_after(0);
-  EXPECT(s.info != 0 && isnan(s.a[3]) && isnan(s.b[1]));
+/* The first call loads libgetrf, whose BLAS starts threads. They must not inherit the traps. */
+static void traps(void) {
+  enum { order = 600 };
+  static double a[order * order];
+  const int enabled = FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW;
+  if (feenableexcept(enabled) == -1) exit(GETRF_SKIP_STATUS);
+  const Int n = order;
+  Int ipiv[order], info = -1;
+  /* Every update overflows. */
+  for (int i = 0; i < order * order; ++i) a[i] = (i % order > i / order ? -1e308 : 1e308);
+  dgetrf_(&n, &n, a, &n, ipiv, &info);
+  EXPECT(info >= 0 && fegetexcept() == enabled && !isfinite(a[order * order - 1]));
 }
 
 int main(int argc, char** argv) {
   const struct {
     const char* name;
     void (*run)(void);
-  } scenarios[] = {
-      {"solves", solves}, {"bad_arguments", bad_arguments}, {"failures", failures},      {"spoiled", spoiled},
-      {"handle", handle}, {"wrong_blas", wrong_blas},       {"gecon_norms", gecon_norms}};
+  } scenarios[] = {{"solves", solves}, {"bad_arguments", bad_arguments}, {"failures", failures}, {"spoiled", spoiled},
+                   {"traps", traps},   {"gecon_norms", gecon_norms}};
   for (size_t i = 0; argc == 2 && i < sizeof scenarios / sizeof *scenarios; ++i) {
     if (strcmp(argv[1], scenarios[i].name) != 0) continue;
     scenarios[i].run();

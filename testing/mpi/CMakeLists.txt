@@ -93,7 +93,7 @@ foreach(precision s d c z)
     string(TOUPPER ${kind} input)
     set(routines p${precision}getrf_)
     if(kind STREQUAL lu)
-      string(APPEND routines ,p${precision}getrs)
+      string(APPEND routines ,p${precision}getrs_)
     endif()
     getrf_add_mpi_test(scalapack_x${precision}${kind} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run_scalapack_test
                        ${GETRF_SCALAPACK_TESTS}/x${precision}${kind} ${GETRF_SCALAPACK_TESTS}/${input}.dat

@@ -148,8 +148,13 @@ TEST_F(Failures, TheSettingsOfOneRank) {
   expect_everywhere(problem, GETRF_ERROR_FILE, "GETRF_TRACE");
   if (world.rank == 2) settings.devices = {7};
   expect_everywhere(problem, GETRF_ERROR_SETTING, "GETRF_DEVICES");
-  EXPECT_EQ(call_fortran(problem.arguments()), -3);
-  EXPECT_TRUE(std::isnan(problem.a.local()(0, 0)));
+  problem.expect_factors(call_fortran(problem.arguments()));
+
+  // One rank that forbids the CPUs stops them all.
+  Problem<double> other(grid, {40, 40}, {.nb = 4});
+  settings.reproducible = world.rank == 1;
+  EXPECT_EQ(call_fortran(other.arguments()), -3);
+  EXPECT_TRUE(std::isnan(other.a.local()(0, 0)));
 }
 
 TEST_F(Failures, ABackEndThatWasNamedIsCheckedAtAnySize) {

@@ -162,7 +162,7 @@ TEST_F(Solves, GesvSendsAToTheCardsAndBackOnce) {
   const int64_t with_solve = bytes_copied([&] { return grid_gesv(system.a.a, system.b.a); });
   const std::string log = ::testing::internal::GetCapturedStderr();
   EXPECT_LT(with_solve - to_factor, 200 * 200 * 8 / 4 / 4);
-  EXPECT_THAT(log, ::testing::ContainsRegex("\ngetrf: pdgesv n=200 nrhs=1 nb=4 p=2 q=2 rank=. redistributed=1 "
+  EXPECT_THAT(log, ::testing::ContainsRegex("\ngetrf: pdgesv_ n=200 nrhs=1 nb=4 p=2 q=2 rank=. redistributed=1 "
                                             "path=offload [^\n]*\n$"));
 }
 

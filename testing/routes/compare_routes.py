@@ -67,8 +67,6 @@ SAME_ROUTE = {
     "original: the problem is small": "cpu",
     "original: no GPU is in use": "offload",
 }
-# The interposer must leave the smallest gecon to LAPACK, whatever its route.
-EXEMPT = "original: the caller may read the workspace"
 
 
 class Case(NamedTuple):
@@ -115,7 +113,9 @@ class Interface:
                 log = self.call(case)
         if not log.endswith("= solved\n"):
             return log.split()[-1]
-        paths = {SAME_ROUTE.get(path, path) for path in re.findall(r"path=(original.*|\S+)", log)}
+        found = re.findall(r"path=(original.*|\S+)", log)
+        # An original routine may call others, which are logged after it.
+        paths = {SAME_ROUTE.get(path, path) for path in (found[:1] if "path=original" in log else found)}
         return "+".join(sorted(paths)) or "no log"
 
 
@@ -153,7 +153,7 @@ def compare(interfaces: list[Interface], cases: list[Case], outcomes: set[str]) 
             if route == "refused" and other.name in DROP_INS:
                 agrees = outcome not in ("refused", "wrong") and "offload" not in outcome
             else:
-                agrees = outcome in (route, EXEMPT)
+                agrees = outcome == route
             if not agrees:
                 faults.append(f"{other.name} gives '{outcome}' and {first.name} '{route}' for {case}")
     return faults

@@ -2,12 +2,18 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
+import getrf
+
 FOLDER = Path(__file__).parent
-GETRF_RUN = [sys.executable, "-m", "getrf._run"]
+PACKAGE = Path(getrf.__file__).parent
+# pip's --target has a bin of its own.
+GETRF_RUN = shutil.which("getrf-run", path=f"{PACKAGE.parent / 'bin'}:{sysconfig.get_path('scripts')}") or "getrf-run"
 
 
 def environment(**settings: str) -> dict[str, str]:
@@ -16,7 +22,7 @@ def environment(**settings: str) -> dict[str, str]:
 
 
 def run(*command: str | Path, **settings: str) -> subprocess.CompletedProcess[str]:
-    return subprocess.run([*GETRF_RUN, *command], env=environment(**settings), capture_output=True, text=True)
+    return subprocess.run([GETRF_RUN, *command], env=environment(**settings), capture_output=True, text=True)
 
 
 def program(*arguments: str | Path, python: str = sys.executable, **settings: str) -> subprocess.CompletedProcess[str]:
@@ -28,8 +34,8 @@ def program(*arguments: str | Path, python: str = sys.executable, **settings: st
 
 
 def routines_on(path: str, log: str) -> set[str]:
-    """The routines that the log shows with this path."""
-    return set(re.findall(rf"^getrf: (\w+) .*path={path}\b", log, re.MULTILINE))
+    """The routines that the log shows with this path, without the prefix and suffix of a LAPACK's symbols."""
+    return set(re.findall(rf"^getrf: (?:scipy_)?([a-zA-Z]+)\w* .*path={path}\b", log, re.MULTILINE))
 
 
 def in_four_precisions(*names: str, letters: str = "sdcz") -> set[str]:

@@ -48,5 +48,4 @@ FOUR_PRECISIONS(ROUTINE, cublas, getriBatched)
 #endif
 #ifdef LAPACK
 ROUTINE(dgetrf_)
-ROUTINE(dgesv_)
 #endif

@@ -63,9 +63,21 @@ def solve(order: str, times: str = "1") -> None:
         assert_solves(a, np.linalg.solve(a, b), b)
 
 
-def small_solve() -> None:
-    solve("8")
-    print(*{Path(line).name for line in Path("/proc/self/maps").read_text().splitlines() if "/libgetrf" in line})
+def failing_after_writing() -> None:
+    """NumPy and SciPy must raise, and not call the matrix singular."""
+    import scipy.linalg
+
+    calls: list[Any] = [np.linalg.det, np.linalg.slogdet, np.linalg.inv, lambda a: np.linalg.det([a] * 300)]
+    calls += [scipy.linalg.det, scipy.linalg.inv, scipy.linalg.lu, scipy.linalg.lu_factor]
+    calls += [lambda a: np.linalg.solve(a, a), lambda a: scipy.linalg.solve(a, a)]
+    for dtype in "fdFD":
+        a = np.array([[4, 2, 0], [1, 3, 1], [0, 1, 5]], dtype)
+        assert np.isnan(scipy.linalg.get_lapack_funcs("getrf", [a])(a)[0].T.view(a.real.dtype)).all()
+        for function in calls:
+            try:
+                sys.exit(f"{function} gave {function(a)}")
+            except (RuntimeError, SystemError, ValueError) as error:
+                assert "singular" not in str(error).lower(), function
 
 
 def beside_the_package() -> None:
@@ -98,35 +110,6 @@ def assert_forwarded(module: ctypes.CDLL, status: int, name: str, *arguments: An
     module.latest_arguments.restype = ctypes.POINTER(ctypes.c_long)
     for given, got in zip(words(*arguments), module.latest_arguments()[: len(arguments)], strict=True):
         assert given == got or (abs(given) < 2**31 and given == ctypes.c_int(got).value), name
-
-
-def gesv_of_width(module: ctypes.CDLL, integer: str) -> None:
-    a, b = random("d", 40, 40), random("d", 40)
-    factors, x, n, one = a.T.copy(), b.copy(), np.array([40, -1], integer), np.array([1, -1], integer)
-    pivots, info = np.full(41, -7, integer), np.full(2, -7, integer)
-    call(module, "dgesv_", n, one, factors, n, pivots, x, n, info)
-    assert_solves(a, x, b)
-    assert list(info) == [0, -7] and pivots[0] == np.abs(a[:, 0]).argmax() + 1 and list(pivots[-2:]) == [40, -7]
-
-
-def both_widths(narrow: str, wide: str) -> None:
-    for _ in range(2):
-        gesv_of_width(ctypes.CDLL(narrow), "int32")
-        gesv_of_width(ctypes.CDLL(wide), "int64")
-
-
-def trapping_and_misaligned(file: str) -> None:
-    module, libm, traps = ctypes.CDLL(file), ctypes.CDLL("libm.so.6"), 0b1101  # overflow, division by zero, invalid
-    a, b = random("d", 40, 40), random("d", 40)
-    factors, x = (np.zeros(8 * size + 4, "uint8")[4:].view("d") for size in (a.size, b.size))
-    n, one, pivots, info = (np.full(size, value, "int32") for size, value in [(1, 40), (1, 1), (40, 0), (1, 9)])
-    for matrix in (np.full_like(a, np.inf), a):
-        factors[:], x[:] = matrix.T.ravel(), b
-        libm.feclearexcept(traps)
-        libm.feenableexcept(traps)
-        call(module, "dgesv_", n, one, factors, n, pivots, x, n, info)
-        assert libm.fedisableexcept(traps) == traps and libm.fetestexcept(traps) == 0 and info == 0
-    assert_solves(a, x, b)
 
 
 def statuses(routine: str, *modules: str) -> None:

@@ -1,5 +1,6 @@
 """cuSOLVER's and cuBLAS's callers under getrf-run. The mocks keep their matrices in host memory."""
 
+import ctypes.util
 import subprocess
 import sys
 from collections.abc import Callable
@@ -9,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from run.launch import CUBLAS, CUSOLVER, FOLDER, environment, program, routines_on, run
+from run.launch import CUBLAS, CUSOLVER, FOLDER, PACKAGE, environment, program, routines_on, run
 
 Build = Callable[[str, str, int | None], str]
 ON_HOST = {"GETRF_LOG": "1", "GETRF_BACKEND": "host"}
@@ -45,6 +46,17 @@ def test_cusolver_is_served(cusolver: str) -> None:
 
 def test_cublas_is_served(cublas: str) -> None:
     assert routines_on("device", program("cublas_served", cublas, GETRF_OFFLOAD_MIN="0", **ON_HOST).stderr) == CUBLAS
+
+
+@pytest.mark.parametrize(("flag", "output"), [("-l:libcublas.so.13", "113 2\n"), ("-DSTATIC_CUBLAS", "0 0.5\n")])
+def test_program_that_links_the_shim_first(cublas: str, tmp_path: Path, flag: str, output: str) -> None:
+    blas = ctypes.util.find_library("lapack")
+    if not blas:
+        pytest.skip("the system has no LAPACK for libgetrf to borrow")
+    folders = [f"-Wl,-L,{folder},-rpath,{folder}" for folder in (PACKAGE / "lib", Path(cublas).parent)]
+    libraries = ["-Wl,--as-needed", "-l:libgetrf_lapack.so.0", flag, "-Wl,--no-as-needed", f"-l:{blas}"]
+    subprocess.run(["cc", FOLDER / "linked.c", "-o", tmp_path / "linked", *folders, *libraries], check=True)
+    assert subprocess.check_output([tmp_path / "linked"], env=environment(GETRF_BACKEND="host"), text=True) == output
 
 
 @pytest.mark.gpu

@@ -31,6 +31,6 @@ def outcomes(module: str, folder: Path, launcher: list[str], **settings: str) ->
 def test_same_outcomes(module: str, tmp_path: Path) -> None:
     expected, _ = outcomes(module, tmp_path, [])
     assert [] in expected.values()
-    assert outcomes(module, tmp_path, GETRF_RUN)[0] == expected
-    got, log = outcomes(module, tmp_path, GETRF_RUN, GETRF_OFFLOAD_MIN="0", GETRF_LOG="1")
+    assert outcomes(module, tmp_path, [GETRF_RUN])[0] == expected
+    got, log = outcomes(module, tmp_path, [GETRF_RUN], GETRF_OFFLOAD_MIN="0", GETRF_LOG="1")
     assert got == expected and routines_on("offload", log)

@@ -2,10 +2,8 @@
 #include <getrf/runtime.h>
 #include <getrf/scalapack.h>
 
-#include <cstdio>
-
+#include "interfaces/failure.hpp"
 #include "interfaces/scalapack/routine.hpp"
-#include "lapack/failure.hpp"
 
 namespace getrf::scalapack {
 namespace {
@@ -19,9 +17,9 @@ Int c_entry(const char* routine, const Arguments& arguments, Int* info) {
 
 template <class T>
 void spoil(const Arguments& arguments) {
-  if (arguments.nrhs > 0) lapack::fill_with_nan(arguments.right_hand_sides<T>().local());
+  if (arguments.nrhs > 0) failure::fill_with_nan(arguments.right_hand_sides<T>().local());
   if (!arguments.factors()) return;
-  lapack::fill_with_nan(arguments.matrix<T>().local());
+  failure::fill_with_nan(arguments.matrix<T>().local());
   store_pivots(arguments.matrix<T>(), arguments.ipiv, [](int64_t i) { return i; });
 }
 
@@ -30,11 +28,10 @@ template <class T>
 Int fortran_entry(const char* routine, std::string_view fortran_name, const Arguments& arguments) {
   const Int result = run_routine<T>(routine, arguments, OnGpuFailure::finish_on_cpu);
   if (result >= 0) return result;
-  // A descriptor's entries come from 601 on.
-  const bool bad_argument = result > GETRF_ERROR_SETTING || result < -600;
+  const bool bad_argument = !failure::is_failure(result);
   if (!bad_argument) {
     spoil<T>(arguments);
-    static_cast<void>(std::fprintf(stderr, "getrf: %s failed: %s\n", fortran_name.data(), getrf_last_error()));
+    failure::print(routine, getrf_last_error());
   }
   const Int context = arguments.descriptor().context;
   const Int position = bad_argument ? -result : arguments.positions().a;
@@ -62,12 +59,12 @@ using getrf::scalapack::Routine;
   REPLACEMENT p##X##getrs_(const char* trans, const Int* n, const Int* nrhs, T* A, const Int* ia, const Int* ja,     \
                            const Int* desca, Int* ipiv, T* B, const Int* ib, const Int* jb, const Int* descb,        \
                            Int* info) {                                                                              \
-    *info = fortran_entry<T>("p" #X "getrs", NAME "GETRS",                                                           \
+    *info = fortran_entry<T>(__func__, NAME "GETRS",                                                                 \
                              {*n, *n, A, *ia, *ja, desca, ipiv, Routine::getrs, *nrhs, B, *ib, *jb, descb, *trans}); \
   }                                                                                                                  \
   REPLACEMENT p##X##gesv_(const Int* n, const Int* nrhs, T* A, const Int* ia, const Int* ja, const Int* desca,       \
                           Int* ipiv, T* B, const Int* ib, const Int* jb, const Int* descb, Int* info) {              \
-    *info = fortran_entry<T>("p" #X "gesv", NAME "GESV",                                                             \
+    *info = fortran_entry<T>(__func__, NAME "GESV",                                                                  \
                              {*n, *n, A, *ia, *ja, desca, ipiv, Routine::gesv, *nrhs, B, *ib, *jb, descb});          \
   }
 // NOLINTEND(bugprone-macro-parentheses)

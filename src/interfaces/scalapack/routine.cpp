@@ -1,11 +1,14 @@
 #include "interfaces/scalapack/routine.hpp"
 
+#include <getrf/runtime.h>
+
 #include <array>
 #include <limits>
 #include <optional>
 
 #include "backend/host/aligned_copies.hpp"
 #include "backend/tuning.hpp"
+#include "interfaces/failure.hpp"
 #include "interfaces/scalapack/mpi/redistribute.hpp"
 #include "interfaces/scalapack/mpi/transport.hpp"
 
@@ -108,8 +111,10 @@ T* aligned_part(host::AlignedCopies& aligned, const Submatrix<T>& a) {
   return aligned.of(a.data, rows, a.column_axis().count_before(a.columns.end), a.descriptor.ld);
 }
 
+/// After a failure that all ranks share, `allows_cpus` says whether they all may start again.
 template <class T>
-int64_t check_and_run(const Arguments& arguments, const ranks::Task& task, int64_t& redistributed) {
+int64_t check_and_run(const Arguments& arguments, const ranks::Task& task, int64_t& redistributed,
+                      int64_t& allows_cpus) {
   arguments.check();
   if (task.m == 0 || task.n == 0 || (!task.factors && task.nrhs == 0)) return 0;
   MpiTransport transport(Cblacs2sys_handle(system_context_of(arguments.descriptor().context)));
@@ -132,6 +137,8 @@ int64_t check_and_run(const Arguments& arguments, const ranks::Task& task, int64
   try {
     library().attempt(transport, task, std::cref(work));
   } catch (const ranks::SharedFailure&) {
+    allows_cpus = library().allows_cpus() ? 1 : 0;
+    transport.minima({&allows_cpus, 1});
     transport.close();
     throw;
   }
@@ -141,15 +148,11 @@ int64_t check_and_run(const Arguments& arguments, const ranks::Task& task, int64
   return info;
 }
 
-bool cpu_may_succeed(int64_t status) {
-  return status == GETRF_ERROR_NO_DEVICE || status == GETRF_ERROR_DRIVER || status == GETRF_ERROR_ARCHITECTURE ||
-         status == GETRF_ERROR_DEVICE || status == GETRF_ERROR_DEVICE_MEMORY || status == GETRF_ERROR_HOST_MEMORY;
-}
-
 }  // namespace
 
 template <class T>
 Int run_routine(std::string_view name, const Arguments& arguments, OnGpuFailure policy, const ranks::Limits& limits) {
+  int64_t allows_cpus = 0;
   const auto run = [&](bool on_cpus) {
     const Descriptor a = arguments.descriptor();
     const Grid grid(a.context);
@@ -164,12 +167,14 @@ Int run_routine(std::string_view name, const Arguments& arguments, OnGpuFailure 
          {"redistributed", 0}}};
     const ranks::Task task{tuning::precision<T>, arguments.factors(), arguments.op(), arguments.m,
                            arguments.n,          arguments.nrhs,      on_cpus,        limits};
-    const auto body = [&] { return check_and_run<T>(arguments, task, sizes.back().second); };
+    const auto body = [&] { return check_and_run<T>(arguments, task, sizes.back().second, allows_cpus); };
     return static_cast<Int>(library().call(name, sizes, std::cref(body)));
   };
   const Int result = run(false);
-  const bool again = policy == OnGpuFailure::finish_on_cpu && cpu_may_succeed(result) && library().allows_cpus();
-  return again ? run(true) : result;
+  if (policy == OnGpuFailure::report || allows_cpus == 0 || !failure::may_start_again(result, getrf_last_error()))
+    return result;
+  failure::warn_once(result, getrf_last_error(), "the CPU");
+  return run(true);
 }
 
 #define INSTANTIATE(T) \
