@@ -75,6 +75,13 @@ getrf_add_door_test(lapack_indirect COMMAND lapack_indirect)
 # A sanitizer brings libraries and a malloc of its own.
 if(NOT GETRF_SANITIZE AND GETRF_BLAS STREQUAL "OpenBLAS")
   include(LapackModules.cmake)
+  execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so OUTPUT_VARIABLE asan
+                  OUTPUT_STRIP_TRAILING_WHITESPACE)
+  if(EXISTS ${asan})
+    getrf_add_door_test(lapack_under_asan COMMAND getrf-run $<TARGET_FILE:lapack_test> bad_arguments PRELOAD ${asan})
+  else()
+    getrf_skip_door_test(lapack_under_asan)
+  endif()
   if(CMAKE_BUILD_TYPE STREQUAL "Release")
     getrf_add_door_test(lapack_size COMMAND sh -c "[ $(stat -c %s \"$0\") -lt 1000000 ]" ${drop_in})
   endif()
