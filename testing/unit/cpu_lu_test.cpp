@@ -14,7 +14,6 @@
 #include <utility>
 
 #include "backend/error.hpp"
-#include "backend/host/lapack_panel.hpp"
 #include "backend/host/leaf.hpp"
 #include "backend/tuning.hpp"
 #include "testing/support/padded_matrix.hpp"

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "backend/host/cpu_lu.hpp"
-#include "backend/host/lapack_panel.hpp"
 
 namespace getrf::lu {
 
