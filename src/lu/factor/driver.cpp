@@ -49,7 +49,8 @@ void factor_and_broadcast(const Factorization<T>& f, PanelLink& link, const Step
   step.owner == Step::shared ? factor_shared_panel(f, link, step) : factor_owned_panel(f, link, step);
 }
 
-/// Updates the next panel's columns first, at high priority, once the step before is through.
+/// Updates the next panel's columns first, at high priority, once the step before is through. For a shared panel that
+/// is left to update_trailing.
 template <class T>
 void look_ahead(const Factorization<T>& f, const Step& step, const Step& next) {
   const Part<T>* const part = f.part_of(next.owner);
@@ -61,20 +62,8 @@ void look_ahead(const Factorization<T>& f, const Step& step, const Step& next) {
   if (next.urgent) streams.order(*streams.panel, *streams.update);
 }
 
-/// The bulk of a step, in as many pieces as the link asks for.
-template <class T>
-void update_trailing(const Factorization<T>& f, PanelLink& link, const Step& step, Range columns) {
-  for (const Part<T>& part : f.parts) part.streams->update->wait(*part.streams->panel_ready[step.parity]);
-  do {
-    const Range piece = link.poll(columns);
-    for (const Part<T>& part : f.parts) f.apply(part, *part.streams->update, step, piece);
-    columns.begin = piece.end;
-  } while (!columns.empty());
-  for (const Part<T>& part : f.parts) part.streams->update->record(*part.streams->updated[step.parity]);
-}
-
-/// Both of those at once, before a shared panel. Each device has few of its columns, too few to repay an integer
-/// product of their own.
+/// The look-ahead and the rest in one product. Each device has few of a shared panel's columns, too few to repay an
+/// integer product of their own.
 template <class T>
 void update_before_shared_panel(const Factorization<T>& f, const Step& step, const Step& next, int64_t present) {
   for (const Part<T>& part : f.parts) {
@@ -89,15 +78,18 @@ void update_before_shared_panel(const Factorization<T>& f, const Step& step, con
   }
 }
 
-/// Takes columns that have just been uploaded through the steps that they missed. Those steps' panels are still as
-/// they were factored, since later exchanges reach them only at the end.
+/// The bulk of a step: the columns right of the next panel, in as many pieces as the link asks for.
 template <class T>
-void update_late_columns(const Factorization<T>& f, std::span<const Step> missed, Range late) {
-  if (late.empty()) return;
-  for (const Part<T>& part : f.parts) {
-    for (const Step& step : missed) f.apply(part, *part.streams->update, step, late);
-    part.streams->update->record(*part.streams->updated[missed.back().parity]);
-  }
+void update_trailing(const Factorization<T>& f, PanelLink& link, const Step& step, const Step* next, int64_t present) {
+  if (next && next->owner == Step::shared) return update_before_shared_panel(f, step, *next, present);
+  for (const Part<T>& part : f.parts) part.streams->update->wait(*part.streams->panel_ready[step.parity]);
+  Range columns{(next ? next : &step)->columns.end, present};
+  do {
+    const Range piece = link.poll(columns);
+    for (const Part<T>& part : f.parts) f.apply(part, *part.streams->update, step, piece);
+    columns.begin = piece.end;
+  } while (!columns.empty());
+  for (const Part<T>& part : f.parts) part.streams->update->record(*part.streams->updated[step.parity]);
 }
 
 template <class T>
@@ -127,44 +119,28 @@ void finish_panels(const Factorization<T>& f, const Part<T>& part) {
 
 template <class T>
 void enqueue_factorization(const Factorization<T>& f, PanelLink& link, Feed& feed) {
-  // The panel streams start after the update streams' earlier work, which includes the arrival of these columns.
-  int64_t present = std::min(f.n, feed.upload(0, f.steps.front().columns.end));
+  const Feed::Update update_late_columns = [&f](int device, const Step& step, Range columns) {
+    f.apply(f.parts[device], *f.group[device].update, step, columns);
+  };
+  // The panel streams start after the update streams' earlier work, which includes the arrival of the first columns.
+  feed.start(f.steps.front());
   for (const Part<T>& part : f.parts) {
     for (const auto& event : part.streams->updated) part.streams->update->record(*event);
     part.streams->panel->wait(*part.streams->updated[0]);
   }
   factor_and_broadcast(f, link, f.steps.front());
-  // With `done` steps behind it, the loop touches the next two panels at least.
-  const auto needed = [&](size_t done) { return done + 2 < f.steps.size() ? f.steps[done + 1].columns.end : f.n; };
-  if (present < needed(0)) {
-    present = std::min(f.n, feed.upload(0, needed(0)));
-    for (const Part<T>& part : f.parts) part.streams->update->record(*part.streams->updated[1]);
-  }
 
-  for (size_t s = 0; s < f.steps.size(); ++s) {
-    const Step& step = f.steps[s];
-    const Step* next = s + 1 < f.steps.size() ? &f.steps[s + 1] : nullptr;
-    const bool panel_first = next && link.goes_first(*next);
-    if (next && next->owner == Step::shared) {
-      update_before_shared_panel(f, step, *next, present);
-    } else {
-      if (next) look_ahead(f, step, *next);
-      // Every device updates the rest of its columns while the next panel is factored and sent.
-      if (panel_first) factor_and_broadcast(f, link, *next);
-      update_trailing(f, link, step, {(next ? next : &step)->columns.end, present});
-    }
-    if (next && !panel_first) factor_and_broadcast(f, link, *next);
-    // A host matrix arrives from the left while this goes on. Several owners keep only two panels, so all its batches
-    // come now, each followed by its update.
-    do {
-      const bool several = f.layout.owners > 1;
-      const Range late{
-          present, std::min(f.n, several ? feed.upload(0, present + 1) : feed.upload(step.columns.end, needed(s + 1)))};
-      update_late_columns(f, std::span(f.steps).first(s + 1), late);
-      present = late.end;
-    } while (f.layout.owners > 1 && present < f.n);
-    feed.enqueued(step);
+  for (size_t k = 0; k < f.steps.size(); ++k) {
+    feed.advance(f.steps, k, update_late_columns);
+    const Step& step = f.steps[k];
+    const Step* const next = k + 1 < f.steps.size() ? &f.steps[k + 1] : nullptr;
+    // Every device updates the rest of its columns while the next panel is factored and sent.
+    if (next) look_ahead(f, step, *next);
+    if (next && link.goes_first(*next)) factor_and_broadcast(f, link, *next);
+    update_trailing(f, link, step, next, feed.present(f.n));
+    if (next && !link.goes_first(*next)) factor_and_broadcast(f, link, *next);
   }
+  feed.advance(f.steps, f.steps.size(), update_late_columns);
 
   // The panels are about to change, so every copy of one must be over.
   for (const Part<T>& sender : f.parts) {

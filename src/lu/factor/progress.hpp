@@ -14,7 +14,9 @@ class Progress final : public Feed {
   /// it have been through `pivots` eliminations.
   void reach(int parity, int64_t pivots, Range columns);
 
-  void enqueued(const Step& step) override { reach(1 - step.parity, step.columns.begin, {0, n_}); }
+  void advance(std::span<const Step> steps, size_t done, const Update& /*update*/) override {
+    if (done > 0) reach(1 - steps[done - 1].parity, steps[done - 1].columns.begin, {0, n_});
+  }
 
  private:
   [[nodiscard]] double work(int64_t pivots, int64_t columns) const;

@@ -32,7 +32,7 @@ void SlabFeed::upload_first(int64_t count) {
 }
 
 // The plan follows from the sizes alone, so that the results do not depend on the speed of the link.
-int64_t SlabFeed::upload(int64_t factored, int64_t needed) {
+Range SlabFeed::upload_due(int64_t factored, int64_t needed) {
   // Each batch repeats the steps so far, which pays only for large ones.
   const int64_t worthwhile = slab_.on_host.m * width_ / (tuning::pieces_per_upload_batch * piece_bytes_);
   const int64_t batches = std::clamp<int64_t>(worthwhile, 1, tuning::most_upload_batches);
@@ -40,17 +40,35 @@ int64_t SlabFeed::upload(int64_t factored, int64_t needed) {
   // Columns arrive twice as fast as they are factored. That leaves an update to hide each panel, and never asks for a
   // batch long before the link can have brought it.
   const int64_t due = 1 + 2 * batches * factored / std::min(height_, width_);
+  const int64_t before = present_;
   upload_first(std::min(width_, batch * std::max(due, ceil_div(needed, batch))));
-  return present_;
+  return {before, present_};
 }
 
-void SlabFeed::enqueued(const Step& step) {
+void SlabFeed::advance(std::span<const Step> steps, size_t done, const Update& update) {
+  // Late columns go through the steps that they missed. Those steps' panels are still as they were factored, since
+  // later exchanges reach them only at the end. The next look-ahead waits for the event.
+  const auto catch_up = [&](Range late) {
+    for (int i = 0; i < group_.size() && !late.empty(); ++i) {
+      for (const Step& step : steps.first(done)) update(i, step, late);
+      group_[i].update->record(*group_[i].updated[done > 0 ? steps[done - 1].parity : 1]);
+    }
+  };
+  const int64_t needed = done + 2 < steps.size() ? steps[done + 1].columns.end : width_;
+  if (done == 0) return catch_up(upload_due(0, needed));
+  if (group_.size() == 1) catch_up(upload_due(steps[done - 1].columns.end, needed));
+  // Several devices keep only two panels, so all the batches come after the first step, each followed by its update.
+  while (group_.size() > 1 && present_ < width_) catch_up(upload_due(0, present_ + 1));
+  download_final_rows(steps[done - 1]);
+}
+
+void SlabFeed::download_final_rows(const Step& enqueued) {
   // The step before has left its look-ahead to another stream, so only the steps before that are known to be through.
-  const Range before = std::exchange(last_step_, {step.columns.begin, present_});
+  const Range before = std::exchange(last_step_, {enqueued.columns.begin, present_});
   if (before.empty()) return;
   const int64_t first = slab_.columns.begin;
-  if (before.end == width_) top_is_final(1 - step.parity, first + before.begin);
-  progress_.reach(1 - step.parity, first + step.columns.begin, {first, first + before.end});
+  if (before.end == width_) top_is_final(1 - enqueued.parity, first + before.begin);
+  progress_.reach(1 - enqueued.parity, first + enqueued.columns.begin, {first, first + before.end});
 }
 
 void SlabFeed::top_is_final(int parity, int64_t count) {

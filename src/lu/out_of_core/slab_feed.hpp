@@ -30,8 +30,9 @@ class SlabFeed final : public Feed {
   /// Downloads what is not on the host yet. The devices must have finished.
   void download_rest();
 
-  int64_t upload(int64_t factored, int64_t needed) override;
-  void enqueued(const Step& step) override;
+  void start(const Step& first) override { upload_due(0, first.columns.end); }
+  void advance(std::span<const Step> steps, size_t done, const Update& update) override;
+  [[nodiscard]] int64_t present(int64_t /*n*/) const override { return present_; }
 
  private:
   struct Block {
@@ -39,6 +40,10 @@ class SlabFeed final : public Feed {
     Range columns;
   };
 
+  /// Uploads the batches that are due with `factored` columns done, and at least the first `needed` columns. Returns
+  /// the new ones.
+  Range upload_due(int64_t factored, int64_t needed);
+  void download_final_rows(const Step& enqueued);
   /// The slab's first column right of the diagonal in every row above `row`.
   [[nodiscard]] int64_t column_of(int64_t row) const;
   void download(const Block& block);
