@@ -2,7 +2,7 @@
 #include <getrf/memory.h>
 
 #include "api/routine.hpp"
-#include "lu/out_of_core/distribute.hpp"
+#include "lu/operand.hpp"
 #include "runtime/cache.hpp"
 
 namespace getrf::api {
@@ -51,8 +51,9 @@ class Copy {
   void run() const {
     if (empty()) return;
     call_.run(runtime::Route::none, [&](lu::DeviceGroup& group, lu::Workspace& workspace) {
-      destination_ == Memory::device ? lu::scatter(group, workspace, host_, layout_, parts_)
-                                     : lu::gather(group, workspace, parts_, layout_, host_);
+      const lu::DistributedMatrix<std::byte> on_devices{host_.m, host_.n, layout_, parts_};
+      destination_ == Memory::device ? lu::load(group, workspace, {host_}, on_devices)
+                                     : lu::store(group, workspace, on_devices, {host_});
       return 0;
     });
   }

@@ -5,8 +5,6 @@
 #include <utility>
 
 #include "api/routine.hpp"
-#include "lu/out_of_core/distribute.hpp"
-#include "runtime/routes.hpp"
 #include "runtime/stored_factors.hpp"
 
 namespace getrf::api {
@@ -75,9 +73,9 @@ class Matrices {
     runtime::Frame frame(runtime::active_handle());
     frame.placement = matrix.owner;
     frame.run(runtime::Route::none, [&](lu::DeviceGroup& group, lu::Workspace& workspace) {
-      const std::array part{matrix.original.bytes()};
-      destination == Memory::device ? lu::scatter(group, workspace, matrix.operand.stored.bytes(), {}, part)
-                                    : lu::gather(group, workspace, part, {}, matrix.operand.stored.bytes());
+      const auto original = lu::DistributedMatrix<T>::whole(matrix.original);
+      destination == Memory::device ? lu::load(group, workspace, {matrix.operand.stored}, original)
+                                    : lu::store(group, workspace, original, {matrix.operand.stored});
       return 0;
     });
   }

@@ -1,12 +1,12 @@
 #include "api/for_lapack.hpp"
 
 #include "api/routine.hpp"
-#include "runtime/gesvx_routes.hpp"
+#include "runtime/routes.hpp"
 
 namespace getrf::api {
 namespace {
 
-using runtime::Given;
+using lu::Given;
 
 /// The letter's place in `choices`, in either case; or npos.
 size_t find_letter(std::string_view choices, char letter) { return choices.find(static_cast<char>(letter & ~0x20)); }
@@ -27,7 +27,12 @@ Int geequ(const char* name, Int m, Int n, const T* A, Int lda, R* r, R* c, R* ro
     call.host_array("C", c, a.empty() ? 0 : n);
     for (const auto& [label, result] : {std::pair("ROWCND", rowcnd), {"COLCND", colcnd}, {"AMAX", amax}})
       call.host_array(label, result, 1);
-    const lu::Equilibration<T> found = a.empty() ? lu::Equilibration<T>{} : runtime::find_scaling(call, a);
+    lu::Equilibration<T> found;
+    const auto work = [&](lu::DeviceGroup& group, lu::Workspace& workspace) {
+      found = lu::find_scaling(group, workspace, lu::loaded<T>(group, workspace, {a}), lu::ScaleFactors::reciprocals);
+      return 0;
+    };
+    if (!a.empty()) runtime::run_in_core(call, true, work);
     std::ranges::copy(found.scaling.rows, r);
     std::ranges::copy(found.scaling.columns, c);
     if (found.info == 0 || found.info > m) *rowcnd = found.row_ratio;
@@ -41,20 +46,24 @@ template <class T, class R>
 Int gerfs(const char* name, char trans, Int n, Int nrhs, const T* A, Int lda, const T* AF, Int ldaf, const Int* ipiv,
           const T* B, Int ldb, T* X, Int ldx, R* ferr, R* berr, Int* info) {
   return routine(name, {{"n", n}, {"nrhs", nrhs}}, info, [&](Call& call) {
-    runtime::ExpertSystem<T> system{call.trans(trans)};
+    lu::ExpertSystem<T> system{call.trans(trans)};
     call.size("n", n);
     call.size("nrhs", nrhs);
     call.place_host_problem(Problem::of<T>(Routine::gerfs, n, nrhs));
     system.a = call.host_matrix("A", A, n, n, lda);
     system.factors = call.host_matrix("AF", AF, n, n, ldaf);
-    system.ipiv = static_cast<Int*>(call.pivots(Memory::host, ipiv, n).data);
+    system.ipiv = call.pivots(Memory::host, ipiv, n);
     const int ipiv_position = call.position();
     system.b = call.host_matrix("B", B, n, nrhs, ldb);
     system.x = call.host_matrix("X", X, n, nrhs, ldx);
     call.host_array("FERR", ferr, nrhs);
     call.host_array("BERR", berr, nrhs);
     require_pivots(system.b.empty() || are_in_range(ipiv, n), ipiv_position);
-    if (!system.b.empty()) runtime::refine(call, system);
+    const auto work = [&](lu::DeviceGroup& group, lu::Workspace& workspace) {
+      lu::gerfs(group, workspace, system, call.options());
+      return 0;
+    };
+    if (!system.b.empty()) runtime::run_in_core(call, true, work);
     store_rounded(system.forward_errors, ferr, nrhs);
     store_rounded(system.backward_errors, berr, nrhs);
   });
@@ -86,16 +95,16 @@ Int gesvx(const char* name, char fact, char trans, Int n, Int nrhs, T* A, Int ld
     const size_t choice = find_letter("FNE", fact);
     call.check(choice != std::string_view::npos, "FACT", "is not F, N or E");
     const auto given = static_cast<Given>(choice);
-    runtime::ExpertSystem<T> system{call.trans(trans)};
+    lu::ExpertSystem<T> system{call.trans(trans), given};
     call.size("n", n);
     call.size("nrhs", nrhs);
     call.place_host_problem(
         Problem::of<T>(given == Given::factors ? Routine::gesvx_factored : Routine::gesvx, n, nrhs));
     system.a = call.host_matrix("A", A, n, n, lda);
     system.factors = call.host_matrix("AF", AF, n, n, ldaf);
-    call.host_pivots(system.ipiv = ipiv, n);
+    system.ipiv = call.pivots(Memory::host, ipiv, n);
     const int ipiv_position = call.position();
-    lu::Scaling<T> scaling = take_scaling<T>(call, given, n, equed, r, c);
+    system.scaling = take_scaling<T>(call, given, n, equed, r, c);
     system.b = call.host_matrix("B", B, n, nrhs, ldb);
     system.x = call.host_matrix("X", X, n, nrhs, ldx);
     call.host_array("RCOND", rcond, 1);
@@ -104,13 +113,14 @@ Int gesvx(const char* name, char fact, char trans, Int n, Int nrhs, T* A, Int ld
     call.host_array("WORK", rpvgrw, 1);
     require_pivots(given != Given::factors || are_in_range(ipiv, n), ipiv_position);
 
-    const auto result = n > 0 ? runtime::solve_expertly(call, given, system, scaling) : runtime::ExpertResult<T>{};
-    if (given != Given::factors) *equed = "NRCB"[(scaling.rows.empty() ? 0 : 1) + (scaling.columns.empty() ? 0 : 2)];
-    std::ranges::copy(result.equilibration.scaling.rows, r);
-    std::ranges::copy(result.equilibration.scaling.columns, c);
-    *rpvgrw = static_cast<R>(result.reciprocal_growth);
-    *rcond = n == 0 ? 1 : result.info > 0 ? 0 : static_cast<R>(result.rcond);
-    if (result.info > 0) return result.info;
+    const int64_t result = n > 0 ? runtime::solve_expertly(call, system) : 0;
+    const auto& [rows, columns] = system.scaling;
+    if (given != Given::factors) *equed = "NRCB"[(rows.empty() ? 0 : 1) + (columns.empty() ? 0 : 2)];
+    std::ranges::copy(system.found.rows, r);
+    std::ranges::copy(system.found.columns, c);
+    *rpvgrw = static_cast<R>(system.reciprocal_growth);
+    *rcond = static_cast<R>(system.rcond);
+    if (result > 0) return result;
     store_rounded(system.forward_errors, ferr, nrhs);
     store_rounded(system.backward_errors, berr, nrhs);
     return *rcond >= std::numeric_limits<R>::epsilon() / 2 ? 0 : int64_t{n} + 1;

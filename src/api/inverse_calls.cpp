@@ -4,7 +4,9 @@
 #include <cmath>
 
 #include "api/routine.hpp"
-#include "runtime/system_routes.hpp"
+#include "lu/solve/gecon.hpp"
+#include "lu/solve/getri.hpp"
+#include "runtime/routes.hpp"
 
 namespace getrf::api {
 namespace {
@@ -18,7 +20,10 @@ Int getri(const char* name, Memory memory, Int n, T* A, Int lda, const Int* ipiv
     const lu::Ipiv pivots = call.pivots(memory, ipiv, n);
     const int ipiv_position = call.position();
     call.info(info);
-    const int64_t result = n == 0 ? 0 : runtime::invert(call, a, pivots);
+    if (n == 0) return int64_t{0};
+    const int64_t result = runtime::run_in_core(call, a.on_host, [&](lu::DeviceGroup& group, lu::Workspace& workspace) {
+      return lu::invert(group, workspace, a, pivots, call.options());
+    });
     require_pivots(result >= 0, ipiv_position);
     return result;
   });
@@ -40,7 +45,13 @@ Int gecon(const char* name, Memory memory, char norm, Int n, const T* A, Int lda
     call.host_array("rcond", rcond, 1);
     call.info(info);
     double estimate = n == 0 ? 1 : 0;
-    if (n > 0 && anorm > 0) estimate = runtime::estimate_condition(call, kind, a, anorm);
+    if (n > 0 && anorm > 0) {
+      runtime::run_in_core(call, a.on_host, [&](lu::DeviceGroup& group, lu::Workspace& workspace) {
+        estimate =
+            lu::estimate_condition(group, workspace, kind, lu::loaded(group, workspace, a), anorm, call.options());
+        return 0;
+      });
+    }
     *rcond = static_cast<Real<T>>(estimate);
     return std::isnan(estimate) ? 1 : 0;
   });

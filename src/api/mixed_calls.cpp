@@ -5,7 +5,7 @@
 
 #include "api/for_magma.hpp"
 #include "api/routine.hpp"
-#include "runtime/system_routes.hpp"
+#include "runtime/routes.hpp"
 
 namespace getrf::api {
 namespace {
@@ -14,20 +14,19 @@ template <class T>
 Int gesv_mixed(const char* name, Memory memory, Int n, Int nrhs, T* A, Int lda, Int* ipiv, const T* B, Int ldb, T* X,
                Int ldx, Int* iter, Int* info, std::optional<char> trans = {}) {
   return routine(name, {{"n", n}, {"nrhs", nrhs}}, info, [&](Call& call) {
-    const Op op = trans ? call.trans(*trans) : Op::none;
+    lu::MixedSystem<T> system{trans ? call.trans(*trans) : Op::none};
     call.size("n", n);
     call.size("nrhs", nrhs);
     if (memory == Memory::host) call.place_host_problem(Problem::of<T>(Routine::gesv_mixed, n, nrhs));
-    const lu::Operand<T> a = call.matrix(memory, "dA", A, n, n, lda);
-    const lu::Ipiv pivots = call.pivots(memory, ipiv, n);
-    const lu::Operand<T> b = call.matrix(memory, "dB", B, n, nrhs, ldb);
-    const lu::Operand<T> x = call.matrix(memory, "dX", X, n, nrhs, ldx);
+    system.a = call.matrix(memory, "dA", A, n, n, lda);
+    system.ipiv = call.pivots(memory, ipiv, n);
+    system.b = call.matrix(memory, "dB", B, n, nrhs, ldb);
+    system.x = call.matrix(memory, "dX", X, n, nrhs, ldx);
     call.host_array("iter", iter, 1);
     call.info(info);
-    const runtime::MixedResult result =
-        n == 0 ? runtime::MixedResult{} : runtime::solve_mixed(call, a, pivots, b, x, op);
-    *iter = result.iter;
-    return result.info;
+    const int64_t result = n == 0 ? 0 : runtime::solve_mixed(call, system);
+    *iter = system.iter;
+    return result;
   });
 }
 

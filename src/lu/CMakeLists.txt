@@ -11,8 +11,6 @@ getrf_add_layer(lu
     factor/steps.cpp
     factors.cpp
     operand.cpp
-    out_of_core/distribute.cpp
-    out_of_core/host_matrix.cpp
     out_of_core/slab_feed.cpp
     out_of_core/slabs.cpp
     out_of_core/staged_copier.cpp
@@ -20,9 +18,9 @@ getrf_add_layer(lu
     products.cpp
     results.cpp
     solve/error_bounds.cpp
+    solve/expert.cpp
     solve/gecon.cpp
     solve/geequ.cpp
-    solve/gesvx.cpp
     solve/getri.cpp
     solve/getrs.cpp
     solve/gmres.cpp
@@ -33,4 +31,5 @@ getrf_add_layer(lu
     solve/small_parts.cpp
     solve/sweeps.cpp
     solve/system.cpp
+    solve/system_solves.cpp
 )

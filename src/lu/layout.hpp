@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <limits>
 #include <vector>
 
 #include "backend/view.hpp"
@@ -29,6 +30,15 @@ struct BlockCyclic {
   /// How many columns from `column` on, `limit` at most, lie side by side with one owner.
   [[nodiscard]] int64_t run_length(int64_t column, int64_t limit) const {
     return owners == 1 ? limit : std::min(limit, nb - column % nb);
+  }
+
+  /// Calls visit(global columns, owner, local columns) for each run of `columns` with one owner, `widest` at most.
+  template <class Visit>
+  void for_each_run(Range columns, Visit visit, int64_t widest = std::numeric_limits<int64_t>::max()) const {
+    for (Range run{columns.begin, columns.begin}; run.end < columns.end;) {
+      run = {run.end, run.end + run_length(run.end, std::min(widest, columns.end - run.end))};
+      visit(run, owner(run.begin), local(owner(run.begin), run));
+    }
   }
 };
 

@@ -33,20 +33,25 @@ DistributedMatrix<T> take_distributed(Workspace& workspace, int64_t n, BlockCycl
 /// Calls visit(global columns, their view) for each run of the owner's columns.
 template <class T, class Visit>
 void for_each_block_column(const DistributedMatrix<T>& a, int owner, Visit visit) {
-  for (Range run; run.end < a.n;) {
-    run = {run.end, run.end + a.layout.run_length(run.end, a.n - run.end)};
-    if (a.layout.owner(run.begin) == owner) visit(run, a.parts[owner].columns(a.layout.local(owner, run)));
-  }
+  a.layout.for_each_run({0, a.n}, [&](Range run, int its_owner, Range local) {
+    if (its_owner == owner) visit(run, a.parts[owner].columns(local));
+  });
+}
+
+/// That is so for the CPU, and for an integrated GPU that can read pageable memory.
+inline bool works_on_host_memory(const DeviceProperties& device) {
+  return device.shares_host_memory && device.reads_pageable;
 }
 
 /// Whether the first device's kernels can work on the operand where it lies.
 template <class T>
 bool is_usable_in_place(const DeviceProperties& device, const Operand<T>& a) {
   const bool aligned = !device.needs_full_alignment || reinterpret_cast<uintptr_t>(a.stored.data) % sizeof(T) == 0;
-  return aligned && !a.by_rows && (!a.on_host || device.is_cpu());
+  return aligned && !a.by_rows && (!a.on_host || works_on_host_memory(device));
 }
 
-// These two do nothing where both sides are the same memory. They wait for a copy that involves the host.
+// These two do nothing where both sides are the same memory, and wait for a copy to or from memory that the device
+// cannot work on. A host matrix by columns may also be one of std::byte.
 template <class T>
 void load(DeviceGroup& group, Workspace& workspace, const Operand<T>& from, const DistributedMatrix<T>& to);
 template <class T>

@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "lu/out_of_core/distribute.hpp"
+#include "lu/operand.hpp"
 #include "lu/reproducible.hpp"
 #include "lu/results.hpp"
 #include "ranks/node_link.hpp"
@@ -83,7 +83,7 @@ void upload(lu::DeviceGroup& group, lu::Workspace& workspace, View<T>& a) {
   if (group.properties().is_cpu()) return;
   const View<T> on_host = std::exchange(a, workspace.device[0].take_matrix<T>(a.m, a.n));
   if (a.empty()) return;
-  group.host_stage("upload", [&] { lu::scatter(group, workspace, on_host.bytes(), {}, std::array{a.bytes()}); });
+  group.host_stage("upload", [&] { lu::load(group, workspace, {on_host}, lu::DistributedMatrix<T>::whole(a)); });
 }
 
 }  // namespace
@@ -116,8 +116,8 @@ void work_on_columns(Job& job, const Operands& operands) {
     if (!task.factors) return info;
     if (!workspace.counting && !operands.a_is_copy) job.overwritten = true;
     if (group.properties().is_cpu() || operands.a.empty()) return info;
-    const std::array parts{a.parts.front().bytes()};
-    group.host_stage("download", [&] { lu::gather(group, workspace, parts, {}, operands.a); });
+    const auto own = lu::DistributedMatrix<T>::whole(a.parts.front());
+    group.host_stage("download", [&] { lu::store(group, workspace, own, {elements_of<T>(operands.a)}); });
     return info;
   };
   try {

@@ -6,14 +6,12 @@ getrf_add_layer(runtime
     environment.cpp
     errors.cpp
     frame.cpp
-    gesvx_routes.cpp
     handle.cpp
     log.cpp
     plan.cpp
     process.cpp
     routes.cpp
     stored_factors.cpp
-    system_routes.cpp
     trace.cpp
   LIBRARIES getrf_headers Threads::Threads
 )

@@ -4,7 +4,7 @@
 #include <bit>
 #include <optional>
 
-#include "lu/out_of_core/host_matrix.hpp"
+#include "lu/out_of_core/slabs.hpp"
 #include "lu/reproducible.hpp"
 #include "runtime/trace.hpp"
 
@@ -76,7 +76,9 @@ lu::Workspace Frame::reserve(Route route, const Work& work) {
   const int64_t most = stays_cached ? most_idle_device_bytes : tuning::never / 2;
   const int64_t wanted = std::min(most, sizes.preferred().peak_on_a_device());
   const int64_t available = making_room([&] { return room(wanted); });
-  const int64_t least = available < modest ? sizes.least().peak_on_a_device() : 0;
+  // Under a cap the matrix counts, even where a device could work on it in place.
+  const int64_t least =
+      std::max(available < modest ? sizes.least().peak_on_a_device() : 0, host_matrix_bytes / group().size());
   if (is_copied && least > available) {
     if (options().math != lu::Math::native && settings().allows_fallback()) {
       options().math = lu::Math::native;

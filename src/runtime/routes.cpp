@@ -1,9 +1,9 @@
 #include "runtime/routes.hpp"
 
+#include "backend/host/blas.hpp"
 #include "backend/host/cpu_lu.hpp"
-#include "backend/host/trsm.hpp"
 #include "lu/factor/getrf.hpp"
-#include "lu/out_of_core/host_matrix.hpp"
+#include "lu/out_of_core/slabs.hpp"
 #include "lu/out_of_core/streamed_solve.hpp"
 #include "lu/results.hpp"
 #include "lu/solve/getrs.hpp"
@@ -14,10 +14,25 @@ namespace {
 using lu::DeviceGroup;
 using lu::Workspace;
 
-/// Reports the end of a factorization.
-int64_t finished(const Frame& frame, int64_t info) {
-  if (frame.settings().progress) frame.settings().progress(1);
-  return info;
+using MaybeInfo = std::optional<int64_t>;
+
+/// Comes before a way that a lack of memory makes a call take, unless that keeps the bits.
+void give_up_device(const Frame& frame) { frame.allow_other_bits("too little device memory for this call"); }
+
+/// Runs a call on host operands in the first of its ways that gives info. Without a way of its own, the CPU takes the
+/// devices' algorithms.
+template <class OnCpu = std::nullptr_t>
+int64_t take_first_way(Frame& frame, const auto& in_core, const auto& out_of_core, OnCpu on_cpu = {}) {
+  if (frame.is_placed()) {
+    if (const MaybeInfo info = frame.try_run(Route::offload, in_core)) return *info;
+    if (const MaybeInfo info = out_of_core()) return *info;
+    give_up_device(frame);
+  }
+  if constexpr (std::is_null_pointer_v<OnCpu>) {
+    return frame.run_on_host_backend(in_core);
+  } else {
+    return frame.run_on_cpu(on_cpu);
+  }
 }
 
 template <class T>
@@ -25,18 +40,11 @@ void check_blas_sizes(View<T> a, View<T> b) {
   host::blas::check_sizes(a.m, std::max(a.n, b.n), std::max(a.ld, b.ld));
 }
 
+/// With factors on the devices.
 template <class T>
-void solve_on_cpu(Op op, Input<T> factors, const getrf_int_t* ipiv, View<T> b) {
-  const auto exchange_rows = [&](int64_t first, int64_t step) {
-    for (int64_t j = 0; j < b.n; ++j) {
-      for (int64_t i = first; i >= 0 && i < b.m; i += step) std::swap(b(i, j), b(ipiv[i] - 1, j));
-    }
-  };
-  // X = inv(L U) P B, or X = inv(P) inv(op(L U)) B
-  if (op == Op::none) exchange_rows(0, 1);
-  host::trsm<T>(op == Op::none ? Triangle::unit_lower : Triangle::upper, op, factors, b);
-  host::trsm<T>(op == Op::none ? Triangle::upper : Triangle::unit_lower, op, factors, b);
-  if (op != Op::none) exchange_rows(b.m - 1, -1);
+void solve_in_core(DeviceGroup& group, Workspace& workspace, Op op, lu::Factors<T> factors, View<T> b,
+                   const lu::Options& options) {
+  lu::solve_system<T>(group, workspace, {.factors = std::move(factors)}, {op, {0, b.n}, {b}, {b}}, options);
 }
 
 /// How host factors pass through `bytes` of the device, unless the CPU is to solve: it needs no memory, and is faster
@@ -58,46 +66,58 @@ std::optional<lu::StreamedSolve> plan_streaming(Frame& frame, Op op, View<T> fac
 
 Pivoting pivoting_of(const void* ipiv) { return ipiv != nullptr ? Pivoting::partial : Pivoting::none; }
 
+template <class T>
+int64_t factor_out_of_core(Frame& frame, View<T> a, getrf_int_t* ipiv, View<T> b) {
+  const lu::Options& options = frame.options();
+  const lu::Ipiv pivots{ipiv, sizeof(*ipiv)};
+  const int64_t bytes = frame.room();
+  int64_t width = a.n;
+  const Work factor = [&](DeviceGroup& group, Workspace& workspace) {
+    const lu::Scratch scratch(workspace);
+    return lu::factor_host_matrix(group, workspace, a, pivots, width, options).info;
+  };
+  // A may fit without B.
+  if (b.empty() || WorkspaceSizes(frame.group(), factor).least().peak_on_a_device() > bytes)
+    width = lu::widest_slab(frame.group(), a, bytes, options);
+  const auto plan = plan_streaming(frame, Op::none, a, b, bytes);
+  const int64_t info = frame.run(Route::out_of_core, [&](DeviceGroup& group, Workspace& workspace) {
+    const int64_t first_zero = factor(group, workspace);
+    if (first_zero == 0 && plan) lu::solve_streamed(group, workspace, Op::none, a, pivots, b, *plan, options);
+    return first_zero;
+  });
+  if (info == 0 && !plan && !b.empty()) host::solve_with_factors<T>(Op::none, a, ipiv, b);
+  return info;
+}
+
 }  // namespace
+
+int64_t run_in_core(Frame& frame, bool on_host, const Work& work) {
+  return on_host ? take_first_way(frame, work, [] { return MaybeInfo{}; }) : frame.run(Route::device, work);
+}
+
+int64_t finished(const Frame& frame, int64_t info) {
+  if (frame.settings().progress) frame.settings().progress(1);
+  return info;
+}
 
 template <class T>
 int64_t factor_on_host(Frame& frame, View<T> a, getrf_int_t* ipiv, View<T> b) {
   if (a.empty()) return finished(frame, 0);
-  const bool offloaded = frame.is_placed();
-  if (!offloaded || !b.empty()) check_blas_sizes(a, b);
-  int64_t info = 0;
-  if (offloaded) {
-    frame.plan_panels<T>(std::min(a.m, a.n), pivoting_of(ipiv), frame.group().properties());
-    const lu::Options& options = frame.options();
-    const auto in_slabs = [&](int64_t width, View<T> x) -> Work {
-      return [&, width, x](DeviceGroup& group, Workspace& workspace) {
-        const auto result = lu::factor_host_matrix(group, workspace, a, {ipiv, sizeof(*ipiv)}, width, options);
-        if (result.info == 0 && !x.empty())
-          lu::solve_host_matrix(group, workspace, Op::none, result.factors, x, options);
-        return result.info;
-      };
-    };
-    if (const auto in_core = frame.try_run(Route::offload, in_slabs(a.n, b))) return finished(frame, *in_core);
-    const int64_t bytes = frame.room();
-    const Work whole = in_slabs(a.n, {});
-    const bool one_slab = !b.empty() && WorkspaceSizes(frame.group(), whole).least().peak_on_a_device() <= bytes;
-    const Work factor = one_slab ? whole : in_slabs(lu::widest_slab(frame.group(), a, bytes, options), {});
-    const auto plan = plan_streaming(frame, Op::none, a, b, bytes);
-    info = frame.run(Route::out_of_core, [&](DeviceGroup& group, Workspace& workspace) {
-      const Workspace at_start = workspace;
-      const int64_t first_zero = factor(group, workspace);
-      workspace.rewind(at_start);
-      if (first_zero == 0 && plan)
-        lu::solve_streamed(group, workspace, Op::none, a, {ipiv, sizeof(*ipiv)}, b, *plan, options);
-      return first_zero;
-    });
-    if (plan) return finished(frame, info);
-  }
-  return finished(frame, frame.run_on_cpu([&] {
-    if (!offloaded) info = host::factor_matrix(a, ipiv);
-    if (info == 0 && !b.empty()) solve_on_cpu<T>(Op::none, a, ipiv, b);
+  if (!frame.is_placed() || !b.empty()) check_blas_sizes(a, b);
+  if (frame.is_placed()) frame.plan_panels<T>(std::min(a.m, a.n), pivoting_of(ipiv), frame.group().properties());
+  const auto in_core = [&](DeviceGroup& group, Workspace& workspace) {
+    const auto [info, factors] =
+        lu::factor_host_matrix(group, workspace, a, {ipiv, sizeof(*ipiv)}, a.n, frame.options());
+    if (info == 0) solve_in_core(group, workspace, Op::none, factors, b, frame.options());
     return info;
-  }));
+  };
+  const auto on_cpu = [&] {
+    const int64_t info = host::factor_matrix(a, ipiv);
+    if (info == 0 && !b.empty()) host::solve_with_factors<T>(Op::none, a, ipiv, b);
+    return info;
+  };
+  return finished(frame, take_first_way(
+                             frame, in_core, [&] { return factor_out_of_core(frame, a, ipiv, b); }, on_cpu));
 }
 
 template <class T>
@@ -116,33 +136,76 @@ template <class T>
 void solve_on_host(Frame& frame, Op op, View<T> factors, const getrf_int_t* ipiv, View<T> b) {
   if (b.empty()) return;
   check_blas_sizes(factors, b);
-  if (frame.is_placed()) {
-    const lu::Options& options = frame.options();
-    const lu::Ipiv pivots{const_cast<getrf_int_t*>(ipiv), sizeof(*ipiv)};
-    const Work in_core = [&](DeviceGroup& group, Workspace& workspace) {
-      lu::solve_host_matrix(group, workspace, op, lu::upload_factors(group, workspace, factors, pivots, options), b,
-                            options);
-      return 0;
-    };
-    if (frame.try_run(Route::offload, in_core)) return;
+  const lu::Ipiv pivots{const_cast<getrf_int_t*>(ipiv), sizeof(*ipiv)};
+  const auto in_core = [&](DeviceGroup& group, Workspace& workspace) {
+    const lu::DistributedMatrix<T> lu = lu::loaded<T>(group, workspace, {factors});
+    solve_in_core(group, workspace, op, lu::import_factors(group, workspace, lu, pivots, -1), b, frame.options());
+    return 0;
+  };
+  const auto out_of_core = [&]() -> MaybeInfo {
     const auto plan = plan_streaming(frame, op, factors, b, frame.room());
-    const Work streamed = [&](DeviceGroup& group, Workspace& workspace) {
-      lu::solve_streamed(group, workspace, op, factors, pivots, b, *plan, options);
+    if (!plan) return {};
+    return frame.try_run(Route::out_of_core, [&](DeviceGroup& group, Workspace& workspace) {
+      lu::solve_streamed(group, workspace, op, factors, pivots, b, *plan, frame.options());
       return 0;
-    };
-    if (plan && frame.try_run(Route::out_of_core, streamed)) return;
-    frame.allow_other_bits("too little device memory for this call");
-  }
-  frame.run_on_cpu([&] {
-    solve_on_cpu<T>(op, factors, ipiv, b);
+    });
+  };
+  take_first_way(frame, in_core, out_of_core, [&] {
+    host::solve_with_factors<T>(op, factors, ipiv, b);
     return 0;
   });
+}
+
+template <class T>
+int64_t solve_expertly(Frame& frame, lu::ExpertSystem<T>& system) {
+  const lu::Options& options = frame.options();
+  const Work work = [&](DeviceGroup& group, Workspace& workspace) {
+    return lu::gesvx(group, workspace, system, options);
+  };
+  // The device cannot hold both A and its factors, but still makes those. The CPU does the rest.
+  const auto out_of_core = [&]() -> MaybeInfo {
+    give_up_device(frame);
+    if (system.given == lu::Given::factors) return {};
+    const Placement device = frame.placement;
+    frame.run_on_host_backend([&](DeviceGroup& group, Workspace& workspace) {
+      lu::prepare_for_getrf(group, workspace, system);
+      return 0;
+    });
+    frame.placement = device;
+    system.info = factor_on_host(frame, system.factors, static_cast<getrf_int_t*>(system.ipiv.data));
+    system.given = lu::Given::factors;
+    return {};
+  };
+  return finished(frame, take_first_way(frame, work, out_of_core));
+}
+
+template <class T>
+int64_t solve_mixed(Frame& frame, lu::MixedSystem<T>& system) {
+  const lu::Options& options = frame.options();
+  const Work work = [&](DeviceGroup& group, Workspace& workspace) {
+    return lu::gesv_mixed(group, workspace, system, options);
+  };
+  const auto out_of_core = [&] {
+    give_up_device(frame);
+    system.iter = static_cast<int>(lu::Fallback::no_room);
+    host_backend().device(0).make_stream(Priority::normal)->copy(system.b.stored, system.x.stored);
+    return factor_on_host(frame, system.a.stored, static_cast<getrf_int_t*>(system.ipiv.data), system.x.stored);
+  };
+  if (system.a.on_host) return finished(frame, take_first_way(frame, work, out_of_core));
+  if (frame.settings().allows_fallback()) {
+    if (const MaybeInfo info = frame.try_run(Route::device, work)) return finished(frame, *info);
+    system.iter = static_cast<int>(lu::Fallback::no_room);
+  }
+  return finished(frame, frame.run(Route::device, work));
 }
 
 #define INSTANTIATE(T)                                                                            \
   template int64_t factor_on_host(Frame&, View<T>, getrf_int_t*, View<T>);                        \
   template int64_t factor_on_devices(Frame&, const lu::DistributedMatrix<T>&, lu::Ipiv, View<T>); \
+  template int64_t solve_expertly(Frame&, lu::ExpertSystem<T>&);                                  \
   template void solve_on_host(Frame&, Op, View<T>, const getrf_int_t*, View<T>);
 GETRF_FOR_EACH_PRECISION(INSTANTIATE)
+template int64_t solve_mixed(Frame&, lu::MixedSystem<double>&);
+template int64_t solve_mixed(Frame&, lu::MixedSystem<std::complex<double>>&);
 
 }  // namespace getrf::runtime

@@ -1,11 +1,18 @@
 #pragma once
 
-#include "lu/factors.hpp"
+#include "lu/solve/expert.hpp"
 #include "runtime/frame.hpp"
 
-// The way that a factorization or a solve takes: on the CPU, through the devices, or out of core. Those that factor
-// return info.
+// The way that a routine takes. A host matrix that has been placed goes to the devices if it fits; else its
+// factorization, or a solve, passes through them out of core; else the CPU does the work. Those that factor return
+// info.
 namespace getrf::runtime {
+
+/// For work that has no way out of core.
+int64_t run_in_core(Frame& frame, bool on_host, const Work& work);
+
+/// Reports the end of a factorization, and returns its info.
+int64_t finished(const Frame& frame, int64_t info);
 
 /// Factors A, and solves A X = B unless B is empty. A null ipiv asks for no pivoting.
 template <class T>
@@ -18,5 +25,11 @@ int64_t factor_on_devices(Frame& frame, const lu::DistributedMatrix<T>& a, lu::I
 /// The pivots must be in range.
 template <class T>
 void solve_on_host(Frame& frame, Op op, View<T> factors, const getrf_int_t* ipiv, View<T> b);
+
+template <class T>
+int64_t solve_expertly(Frame& frame, lu::ExpertSystem<T>& system);
+
+template <class T>
+int64_t solve_mixed(Frame& frame, lu::MixedSystem<T>& system);
 
 }  // namespace getrf::runtime

@@ -2,22 +2,9 @@
 
 #include "lu/reproducible.hpp"
 #include "lu/results.hpp"
-#include "lu/solve/gecon.hpp"
-#include "runtime/system_routes.hpp"
+#include "runtime/routes.hpp"
 
 namespace getrf::runtime {
-namespace {
-
-/// The first half of each part's memory.
-template <class T>
-lu::DistributedMatrix<Single<T>> as_single(const lu::DistributedMatrix<T>& a) {
-  lu::DistributedMatrix<Single<T>> single{a.m, a.n, a.layout, {}};
-  for (const View<T>& part : a.parts)
-    single.parts.push_back({reinterpret_cast<Single<T>*>(part.data), part.m, part.n, part.ld});
-  return single;
-}
-
-}  // namespace
 
 template <class T>
 StoredFactors<T>::StoredFactors(Frame& frame, const lu::Operand<T>& a, FactorsOptions options) : options_(options) {
@@ -110,12 +97,10 @@ void StoredFactors<T>::keep_pivots(lu::DeviceGroup& group, lu::Factors<F>& facto
 }
 
 template <class T>
-void StoredFactors<T>::factor(Frame& frame,
-                              const std::function<void(lu::DeviceGroup&, lu::Workspace&, lu::System<T>&)>& prepare) {
+void StoredFactors<T>::keep(Frame& frame, const Algorithm<lu::System<T>>& factor) {
   run(frame, [&](lu::DeviceGroup& group, lu::Workspace& workspace) {
     filled_ = filled_ && workspace.counting;
-    lu::System<T> next = system_;
-    prepare(group, workspace, next);
+    lu::System<T> next = factor(group, workspace);
     if (workspace.counting) return 0;
     next.is_single() ? keep_pivots(group, next.single) : keep_pivots(group, next.factors);
     system_ = std::move(next);
@@ -127,30 +112,14 @@ void StoredFactors<T>::factor(Frame& frame,
 
 template <class T>
 int64_t StoredFactors<T>::fill(Frame& frame, const lu::Operand<T>& a) {
-  const lu::Options& options = options_for_fallback(frame);
-  const auto prepare = [&](lu::DeviceGroup& group, lu::Workspace& workspace, lu::System<T>& system) {
-    lu::will_write(group, workspace, matrix_, a);
-    lu::load(group, workspace, a, matrix_);
-    if (options_.equilibrate) {
-      const lu::Equilibration<T> found = lu::find_scaling(group, workspace, matrix_, lu::ScaleFactors::powers_of_two);
-      system.scaling = found.worthwhile();
-      // The columns' factors are meant for scaled rows. Without those, a solution could leave the range.
-      if (!system.scaling.columns.empty()) system.scaling = found.scaling;
-      lu::scale(group, workspace, system.scaling.rows, system.scaling.columns, matrix_);
-    }
-    system.norms = lu::measure_norms(group, workspace, matrix_);
-    if (options_.refine) system.a = matrix_;
-    const bool in_single = options_.lower_precision && lu::factor_in_single(group, workspace, system, as_single(lu_),
-                                                                            options) == lu::Fallback::none;
-    if (!in_single || workspace.counting) lu::factor_system(group, workspace, system, lu_, options);
-  };
-  if (n > 0) {
-    frame.swap_workspace(workspace_);
-    factor(frame, prepare);
-    if (frame.outgrows_cache()) frame.swap_workspace(workspace_);
-  }
-  if (options.progress) options.progress(1);
-  return system_.info;
+  const lu::Options& options = frame.options();
+  if (n == 0) return finished(frame, 0);
+  lu::Choices<T> choices{.a = matrix_, .lu = lu_, .lower_precision = options_.lower_precision};
+  if (options_.equilibrate) choices.equilibrate = lu::ScaleFactors::powers_of_two;
+  frame.swap_workspace(workspace_);
+  keep(frame, [&](auto& group, auto& workspace) { return lu::make_system(group, workspace, a, choices, options); });
+  if (frame.outgrows_cache()) frame.swap_workspace(workspace_);
+  return finished(frame, system_.info);
 }
 
 template <class T>
@@ -170,8 +139,10 @@ auto StoredFactors<T>::lock_for(Frame& frame, Need need) -> ReadLock {
     };
     if (filled_ && served_ < need && need == Need::approximate_inverse && run(frame, trial) == 1) served_ = need;
     if (filled_ && served_ < need) {
-      factor(frame, [&](lu::DeviceGroup& group, lu::Workspace& workspace, lu::System<T>& system) {
+      keep(frame, [&](lu::DeviceGroup& group, lu::Workspace& workspace) {
+        lu::System<T> system = system_;
         lu::factor_system(group, workspace, system, lu_, options);
+        return system;
       });
     }
   }
@@ -179,7 +150,8 @@ auto StoredFactors<T>::lock_for(Frame& frame, Need need) -> ReadLock {
 }
 
 template <class T>
-int64_t StoredFactors<T>::solve_columns(Frame& frame, int64_t count, Need need, const SolveColumns& solve) {
+int64_t StoredFactors<T>::solve_columns(Frame& frame, int64_t count, Need need,
+                                        const Algorithm<lu::Solved, Range>& solve) {
   if (n == 0) return 0;
   // A matrix that turns out singular must do so before the first batch is stored.
   if (count > 0 && count > lu::refinement_batch_width(n * int64_t{sizeof(T)}, count, frame.settings()))
@@ -202,7 +174,7 @@ int64_t StoredFactors<T>::solve(Frame& frame, Op op, const lu::Operand<T>& b, do
   }
   const Need need = forward_errors != nullptr ? Need::approximate_inverse : Need::nothing;
   return solve_columns(frame, b.n(), need, [&](lu::DeviceGroup& group, lu::Workspace& workspace, Range columns) {
-    lu::RightHandSides<T> sides{op, columns, lu::loader(group, workspace, b), lu::storer(group, workspace, b)};
+    lu::RightHandSides<T> sides{op, columns, b, b};
     sides.forward_errors = forward_errors;
     sides.backward_errors = backward_errors;
     return lu::solve_system(group, workspace, system_, sides, options);
@@ -262,39 +234,31 @@ void StoredFactors<T>::get(Frame& frame, const lu::Operand<T>& lu, lu::Ipiv ipiv
 }
 
 template <class T>
-double StoredFactors<T>::rcond(Frame& frame, lu::Norm norm) {
-  if (n == 0) return 1;
-  const lu::Options& options = frame.options();
-  double estimate = 0;
-  // An estimate in single precision can overflow where A's own would not.
-  for (const Need need : {Need::approximate_inverse, Need::own_precision}) {
+double StoredFactors<T>::estimate(Frame& frame, Need need, const Algorithm<double>& figure) {
+  double value = 1;
+  for (; n > 0; need = Need::own_precision) {
     const ReadLock lock = lock_for(frame, need);
-    if (system_.info != 0) return 0;
     run(frame, [&](lu::DeviceGroup& group, lu::Workspace& workspace) {
-      estimate = system_.with_factors([&](const auto& factors) {
-        return lu::estimate_condition(group, workspace, norm, factors.lu, system_.norms.of(norm), options);
-      });
+      value = figure(group, workspace);
       return 0;
     });
-    if (estimate > 0 || !system_.is_single()) break;
+    if (value > 0 || !system_.is_single()) break;
   }
-  return estimate;
+  return value;
+}
+
+template <class T>
+double StoredFactors<T>::rcond(Frame& frame, lu::Norm norm) {
+  return estimate(frame, Need::approximate_inverse, [&](lu::DeviceGroup& group, lu::Workspace& workspace) {
+    return lu::estimate_condition(group, workspace, norm, system_, frame.options());
+  });
 }
 
 template <class T>
 double StoredFactors<T>::reciprocal_pivot_growth(Frame& frame) {
-  double growth = 1;
-  if (n == 0) return growth;
-  // U can overflow in single precision where A's own would not.
-  for (const Need need : {Need::nothing, Need::own_precision}) {
-    const ReadLock lock = lock_for(frame, need);
-    run(frame, [&](lu::DeviceGroup& group, lu::Workspace& workspace) {
-      growth = lu::reciprocal_pivot_growth(group, workspace, system_);
-      return 0;
-    });
-    if (growth > 0 || !system_.is_single()) break;
-  }
-  return growth;
+  return estimate(frame, Need::nothing, [&](lu::DeviceGroup& group, lu::Workspace& workspace) {
+    return lu::reciprocal_pivot_growth(group, workspace, system_);
+  });
 }
 
 #define INSTANTIATE(T) template class StoredFactors<T>;

@@ -3,7 +3,7 @@
 #include <mutex>
 #include <shared_mutex>
 
-#include "lu/solve/gesvx.hpp"
+#include "lu/solve/system_solves.hpp"
 #include "runtime/frame.hpp"
 
 /// What getrf_factors_t points to, in any precision.
@@ -63,18 +63,21 @@ class StoredFactors final : public getrf_factors {
   /// What a call needs of factors in single precision, from least to most.
   enum class Need { nothing, approximate_inverse, own_precision };
   using ReadLock = std::shared_lock<std::shared_mutex>;
-  using SolveColumns = std::function<lu::Solved(lu::DeviceGroup&, lu::Workspace&, Range)>;
+  template <class Result, class... More>
+  using Algorithm = std::function<Result(lu::DeviceGroup&, lu::Workspace&, More...)>;
 
   void lay_out(lu::Workspace& memory, const lu::BlockCyclic& layout);
   int64_t run(Frame& frame, const Work& work);
-  /// Runs `prepare`, which factors, on a copy of the system, and keeps that.
-  void factor(Frame& frame, const std::function<void(lu::DeviceGroup&, lu::Workspace&, lu::System<T>&)>& prepare);
+  /// Runs `factor`, and keeps the system that it makes.
+  void keep(Frame& frame, const Algorithm<lu::System<T>>& factor);
   template <class F>
   void keep_pivots(lu::DeviceGroup& group, lu::Factors<F>& factors);
   ReadLock lock_to_read();
   /// Factors again if need be.
   ReadLock lock_for(Frame& frame, Need need);
-  int64_t solve_columns(Frame& frame, int64_t count, Need need, const SolveColumns& solve);
+  int64_t solve_columns(Frame& frame, int64_t count, Need need, const Algorithm<lu::Solved, Range>& solve);
+  /// Of a figure that is 0 after an overflow, which may happen in single precision where it would not in T.
+  double estimate(Frame& frame, Need need, const Algorithm<double>& figure);
 
   FactorsOptions options_;
   lu::Operand<T> own_;  ///< empty without `overwrite`

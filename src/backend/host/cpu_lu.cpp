@@ -6,6 +6,7 @@
 #include "backend/host/blas.hpp"
 #include "backend/host/laswp.hpp"
 #include "backend/host/leaf.hpp"
+#include "backend/host/trsm.hpp"
 #include "backend/tuning.hpp"
 
 namespace getrf::host {
@@ -68,10 +69,25 @@ int64_t factor_matrix(View<T> a, Int* ipiv) {
   return 0;
 }
 
-#define INSTANTIATE(T)                                     \
-  template void factor_panel(View<T>, Pivots, Pivoting);   \
-  template void factor_panel_with_lapack(View<T>, Pivots); \
-  template int64_t factor_matrix(View<T>, int32_t*);       \
+template <class T>
+void solve_with_factors(Op op, Input<T> factors, const getrf_int_t* ipiv, View<T> b) {
+  const auto exchange_rows = [&](int64_t first, int64_t step) {
+    for (int64_t j = 0; j < b.n; ++j) {
+      for (int64_t i = first; i >= 0 && i < b.m; i += step) std::swap(b(i, j), b(ipiv[i] - 1, j));
+    }
+  };
+  // X = inv(L U) P B, or X = inv(P) inv(op(L U)) B
+  if (op == Op::none) exchange_rows(0, 1);
+  trsm<T>(op == Op::none ? Triangle::unit_lower : Triangle::upper, op, factors, b);
+  trsm<T>(op == Op::none ? Triangle::upper : Triangle::unit_lower, op, factors, b);
+  if (op != Op::none) exchange_rows(b.m - 1, -1);
+}
+
+#define INSTANTIATE(T)                                                            \
+  template void factor_panel(View<T>, Pivots, Pivoting);                          \
+  template void solve_with_factors<T>(Op, Input<T>, const getrf_int_t*, View<T>); \
+  template int64_t factor_matrix(View<T>, int32_t*);                              \
+  template void factor_panel_with_lapack(View<T>, Pivots);                        \
   template int64_t factor_matrix(View<T>, int64_t*);
 GETRF_FOR_EACH_PRECISION(INSTANTIATE)
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <getrf/types.h>
+
 #include "backend/kernels.hpp"
 #include "backend/view.hpp"
 
@@ -23,5 +25,9 @@ void factor_panel_with_lapack(View<T> a, Pivots pivots);
 /// A null `ipiv` means no pivoting. Throws only before it has changed A.
 template <class T, class Int>
 int64_t factor_matrix(View<T> a, Int* ipiv);
+
+/// B = inv(op(A)) B from those results. The sizes must suit the BLAS, and the pivots be in range.
+template <class T>
+void solve_with_factors(Op op, Input<T> factors, const getrf_int_t* ipiv, View<T> b);
 
 }  // namespace getrf::host

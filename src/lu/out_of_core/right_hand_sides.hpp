@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lu/out_of_core/distribute.hpp"
+#include "lu/operand.hpp"
 
 // A B on the host, on its way to and from the sweeps on one device. Its rows change places between `staging`, which has
 // all the rows and any number of columns, and X. `order` is that of Move.
@@ -10,11 +10,11 @@ namespace getrf::lu {
 template <class T>
 void upload_for_sweeps(DeviceGroup& group, Workspace& workspace, Op op, const int64_t* order, View<T> b,
                        View<T> staging, View<T> x) {
-  if (op != Op::none) return scatter(group, workspace, b.bytes(), {}, std::array{x.bytes()});
+  if (op != Op::none) return load(group, workspace, {b}, DistributedMatrix<T>::whole(x));
   for (int64_t j = 0; j < b.n; j += staging.n) {
     const Range columns{j, std::min(b.n, j + staging.n)};
     const View<T> staged = staging.columns({0, columns.size()});
-    scatter(group, workspace, b.columns(columns).bytes(), {}, std::array{staged.bytes()});
+    load(group, workspace, {b.columns(columns)}, DistributedMatrix<T>::whole(staged));
     if (!workspace.counting)
       group[0].update->kernels<T>().permute(Move::gather_rows, order, staged, x.columns(columns));
   }
@@ -24,13 +24,13 @@ void upload_for_sweeps(DeviceGroup& group, Workspace& workspace, Op op, const in
 template <class T>
 void download_after_sweeps(DeviceGroup& group, Workspace& workspace, Op op, const int64_t* order, View<T> x,
                            View<T> staging, View<T> b) {
-  if (op == Op::none) return gather(group, workspace, std::array{x.bytes()}, {}, b.bytes());
+  if (op == Op::none) return store(group, workspace, DistributedMatrix<T>::whole(x), {b});
   for (int64_t j = 0; j < b.n; j += staging.n) {
     const Range columns{j, std::min(b.n, j + staging.n)};
     const View<T> staged = staging.columns({0, columns.size()});
     if (!workspace.counting)
       group[0].update->kernels<T>().permute(Move::scatter_rows, order, x.columns(columns), staged);
-    gather(group, workspace, std::array{staged.bytes()}, {}, b.columns(columns).bytes());
+    store(group, workspace, DistributedMatrix<T>::whole(staged), {b.columns(columns)});
   }
 }
 

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "lu/out_of_core/distribute.hpp"
-
 namespace getrf::lu {
 
 SlabFeed::SlabFeed(DeviceGroup& group, StagedCopier& copier, Progress& progress, Slab slab, int64_t piece_bytes)
@@ -23,7 +21,8 @@ void SlabFeed::upload_first(int64_t count) {
     for (DeviceStreams& streams : group_) streams.host_copy->stream->wait(*streams.panel_ready[0]);
   }
   group_.host_stage("upload", [&] {
-    for_each_run(slab_.layout, slab_.parts, {present_, count}, [&](Range run, const StagedCopier::Place& place) {
+    slab_.layout.for_each_run({present_, count}, [&](Range run, int owner, Range local) {
+      const StagedCopier::Place place{owner, slab_.parts[owner].columns(local)};
       copier_.upload(slab_.on_host.columns(run), {&place, 1});
     });
   });
@@ -97,8 +96,8 @@ int64_t SlabFeed::column_of(int64_t row) const { return std::max<int64_t>(0, row
 
 void SlabFeed::download(const Block& block) {
   const Range bytes{block.rows.begin * slab_.element_bytes, block.rows.end * slab_.element_bytes};
-  for_each_run(slab_.layout, slab_.parts, block.columns, [&](Range run, const StagedCopier::Place& place) {
-    copier_.download({place.device, place.memory.rows(bytes)}, slab_.on_host.block(bytes, run));
+  slab_.layout.for_each_run(block.columns, [&](Range run, int owner, Range local) {
+    copier_.download({owner, slab_.parts[owner].block(bytes, local)}, slab_.on_host.block(bytes, run));
   });
 }
 

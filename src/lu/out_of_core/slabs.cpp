@@ -2,9 +2,13 @@
 #include "lu/out_of_core/slabs.hpp"
 
 #include <algorithm>
+#include <string>
 
+#include "backend/error.hpp"
+#include "backend/host/blas.hpp"
 #include "backend/host/laswp.hpp"
 #include "lu/factor/getrf.hpp"
+#include "lu/operand.hpp"
 #include "lu/out_of_core/slab_feed.hpp"
 #include "lu/reproducible.hpp"
 #include "lu/results.hpp"
@@ -226,14 +230,46 @@ class SlabFactorization {
 
 }  // namespace
 
-template <class T>
-HostFactors<T> factor_in_slabs(DeviceGroup& group, Workspace& workspace, View<T> a, Ipiv ipiv, int64_t width,
-                               const Options& options) {
-  return SlabFactorization<T>(group, workspace, a, width, options).run(ipiv);
+bool works_in_place(DeviceGroup& group, int64_t matrix_bytes, const Options& options) {
+  const bool capped = options.max_device_memory > 0 && matrix_bytes > options.max_device_memory;
+  return group.size() == 1 && works_on_host_memory(group.properties()) && !capped;
 }
 
-#define INSTANTIATE(T) \
-  template HostFactors<T> factor_in_slabs(DeviceGroup&, Workspace&, View<T>, Ipiv, int64_t, const Options&);
+template <class T>
+HostFactors<T> factor_host_matrix(DeviceGroup& group, Workspace& workspace, View<T> a, Ipiv ipiv, int64_t width,
+                                  const Options& options) {
+  if (width < a.n || !works_in_place(group, a.bytes().m * a.n, options)) {
+    return SlabFactorization<T>(group, workspace, a, width, options).run(ipiv);
+  }
+  if (group.properties().is_cpu()) host::blas::check_sizes(a.m, a.n, a.ld);
+  if (!workspace.counting) group.host_operand_written = true;
+  Factors<T> factors = factor(group, workspace, DistributedMatrix<T>::whole(a), options);
+  return {fetch_results(group, workspace, factors.on_device, ipiv), std::move(factors)};
+}
+
+template <class T>
+int64_t widest_slab(DeviceGroup& group, View<T> a, int64_t bytes, const Options& options) {
+  const int64_t least = options.reproducible ? reproducible_nb<T>(options, a.m, a.n) : 1;
+  for (int64_t count = 2;; count += 1 + count / 16) {
+    // Products run fastest on widths that are round.
+    const int64_t width =
+        std::min(a.n, round_up(ceil_div(a.n, count), a.n / count > 4096 && !options.reproducible ? 128 : least));
+    Workspace sizes;
+    SlabFactorization<T>(group, sizes, a, width, options).run({});
+    if (sizes.peak_on_a_device() <= bytes) return width;
+    if (width > least) continue;
+    const char* const limit = bytes == options.max_device_memory ? "GETRF_MAX_DEVICE_MEMORY is " : "there is room for ";
+    const std::string slab = options.reproducible
+                                 ? "with GETRF_REPRODUCIBLE=1, a block of " + std::to_string(width) + " columns"
+                                 : "a column";
+    throw Error(GETRF_ERROR_DEVICE_MEMORY, slab + " at a time takes " + std::to_string(sizes.peak_on_a_device()) +
+                                               " bytes a device, and " + limit + std::to_string(bytes));
+  }
+}
+
+#define INSTANTIATE(T)                                                                                          \
+  template HostFactors<T> factor_host_matrix(DeviceGroup&, Workspace&, View<T>, Ipiv, int64_t, const Options&); \
+  template int64_t widest_slab(DeviceGroup&, View<T>, int64_t, const Options&);
 GETRF_FOR_EACH_PRECISION(INSTANTIATE)
 
 }  // namespace getrf::lu

@@ -1,12 +1,29 @@
 #pragma once
 
-#include "lu/out_of_core/host_matrix.hpp"
+#include "lu/factors.hpp"
+#include "lu/options.hpp"
 
+// The factorization of a host matrix, which is not empty and is copied to the devices as the work goes.
 namespace getrf::lu {
 
-/// factor_host_matrix, where the devices work on a copy.
+/// Whether the group's one device works on the caller's own memory, unless the cap asks for slabs.
+bool works_in_place(DeviceGroup& group, int64_t matrix_bytes, const Options& options);
+
 template <class T>
-HostFactors<T> factor_in_slabs(DeviceGroup& group, Workspace& workspace, View<T> a, Ipiv ipiv, int64_t width,
-                               const Options& options);
+struct HostFactors {
+  int64_t info = 0;
+  Factors<T> factors;  ///< still on the devices, if there was one slab
+};
+
+/// P A = L U on all the group's devices, in slabs of `width` columns; in core that is a.n. Returns with `a` and the
+/// host's `ipiv` written.
+template <class T>
+HostFactors<T> factor_host_matrix(DeviceGroup& group, Workspace& workspace, View<T> a, Ipiv ipiv, int64_t width,
+                                  const Options& options);
+
+/// The width that cuts `a` into the fewest slabs, two or more, that take at most `bytes` on each device. Throws
+/// GETRF_ERROR_DEVICE_MEMORY if not even one column does.
+template <class T>
+int64_t widest_slab(DeviceGroup& group, View<T> a, int64_t bytes, const Options& options);
 
 }  // namespace getrf::lu

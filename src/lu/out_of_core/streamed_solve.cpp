@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "lu/out_of_core/right_hand_sides.hpp"
+#include "lu/out_of_core/staged_copier.hpp"
 #include "lu/reproducible.hpp"
 #include "lu/solve/sweeps.hpp"
 

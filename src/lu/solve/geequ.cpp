@@ -26,18 +26,6 @@ int64_t invert_maxima(std::vector<R>& maxima, ScaleFactors kind, R& ratio) {
 }  // namespace
 
 template <class T>
-Scaling<T> Equilibration<T>::worthwhile() const {
-  using R = Real<T>;
-  constexpr auto least_ratio = R(0.1);
-  constexpr R small = std::numeric_limits<R>::min() / std::numeric_limits<R>::epsilon();
-  Scaling<T> part;
-  if (info != 0 || std::isnan(largest)) return part;
-  if (row_ratio < least_ratio || largest < small || largest > 1 / small) part.rows = scaling.rows;
-  if (column_ratio < least_ratio) part.columns = scaling.columns;
-  return part;
-}
-
-template <class T>
 Equilibration<T> find_scaling(DeviceGroup& group, Workspace& workspace, const DistributedMatrix<T>& a,
                               ScaleFactors kind) {
   Equilibration<T> found;
@@ -70,10 +58,28 @@ void scale(DeviceGroup& group, Workspace& workspace, const std::vector<Real<T>>&
   }
 }
 
-#define INSTANTIATE(T)                                                                                         \
-  template struct Equilibration<T>;                                                                            \
-  template Equilibration<T> find_scaling(DeviceGroup&, Workspace&, const DistributedMatrix<T>&, ScaleFactors); \
-  template void scale(DeviceGroup&, Workspace&, const std::vector<Real<T>>&, const std::vector<Real<T>>&,      \
+template <class T>
+Scaling<T> equilibrate(DeviceGroup& group, Workspace& workspace, const DistributedMatrix<T>& a, ScaleFactors kind,
+                       Scaling<T>& found) {
+  using R = Real<T>;
+  constexpr auto least_ratio = R(0.1);
+  constexpr R small = std::numeric_limits<R>::min() / std::numeric_limits<R>::epsilon();
+  const auto [all, row_ratio, column_ratio, largest, info] = find_scaling(group, workspace, a, kind);
+  found = all;
+  if (info != 0 || std::isnan(largest)) return {};
+  Scaling<T> part;
+  if (row_ratio < least_ratio || largest < small || largest > 1 / small) part.rows = all.rows;
+  if (column_ratio < least_ratio) part.columns = all.columns;
+  // The columns' factors are meant for scaled rows. Without those, as in LAPACK, a solution could leave the range.
+  if (kind == ScaleFactors::powers_of_two && !part.columns.empty()) part = all;
+  scale(group, workspace, part.rows, part.columns, a);
+  return part;
+}
+
+#define INSTANTIATE(T)                                                                                               \
+  template Scaling<T> equilibrate(DeviceGroup&, Workspace&, const DistributedMatrix<T>&, ScaleFactors, Scaling<T>&); \
+  template Equilibration<T> find_scaling(DeviceGroup&, Workspace&, const DistributedMatrix<T>&, ScaleFactors);       \
+  template void scale(DeviceGroup&, Workspace&, const std::vector<Real<T>>&, const std::vector<Real<T>>&,            \
                       const DistributedMatrix<T>&);
 GETRF_FOR_EACH_PRECISION(INSTANTIATE)
 

@@ -19,9 +19,6 @@ struct Equilibration {
   Real<T> column_ratio = 1;
   Real<T> largest = 0;
   int64_t info = 0;  ///< the first zero row, or m + the first zero column, from 1
-
-  /// The part that LAPACK's Xlaqge would apply.
-  [[nodiscard]] Scaling<T> worthwhile() const;
 };
 
 enum class ScaleFactors { reciprocals, powers_of_two };
@@ -35,6 +32,11 @@ Equilibration<T> find_scaling(DeviceGroup& group, Workspace& workspace, const Di
 template <class T>
 void scale(DeviceGroup& group, Workspace& workspace, const std::vector<Real<T>>& rows,
            const std::vector<Real<T>>& columns, const DistributedMatrix<T>& a);
+
+/// Applies the part of that scaling which is worthwhile, as LAPACK's Xlaqge does, and returns it. `found` gets all.
+template <class T>
+Scaling<T> equilibrate(DeviceGroup& group, Workspace& workspace, const DistributedMatrix<T>& a, ScaleFactors kind,
+                       Scaling<T>& found);
 
 /// A power of two near 1 / x, which like its reciprocal is in the normal range.
 template <class R>

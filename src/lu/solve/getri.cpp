@@ -108,7 +108,18 @@ void enqueue_inverse(DeviceGroup& group, Workspace& workspace, const Factors<T>&
   invert(group, workspace, factors, options, false);
 }
 
+template <class T>
+int64_t invert(DeviceGroup& group, Workspace& workspace, const Operand<T>& factors, Ipiv ipiv, const Options& options) {
+  const DistributedMatrix<T> a = loaded(group, workspace, factors);
+  const Factors<T> imported = import_factors(group, workspace, a, ipiv, -1);
+  will_write(group, workspace, a, factors);
+  const int64_t info = invert(group, workspace, imported, options);
+  if (info == 0) store(group, workspace, a, factors);
+  return info;
+}
+
 #define INSTANTIATE(T)                                                                        \
+  template int64_t invert(DeviceGroup&, Workspace&, const Operand<T>&, Ipiv, const Options&); \
   template void enqueue_inverse(DeviceGroup&, Workspace&, const Factors<T>&, const Options&); \
   template int64_t invert(DeviceGroup&, Workspace&, const Factors<T>&, const Options&);
 GETRF_FOR_EACH_PRECISION(INSTANTIATE)

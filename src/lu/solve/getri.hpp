@@ -1,7 +1,7 @@
 #pragma once
 
 #include "lu/factors.hpp"
-#include "lu/options.hpp"
+#include "lu/operand.hpp"
 
 namespace getrf::lu {
 
@@ -12,5 +12,9 @@ int64_t invert(DeviceGroup& group, Workspace& workspace, const Factors<T>& facto
 /// The same without the wait. Info stays with the factors, and unless it is 0 they are overwritten with no inverse.
 template <class T>
 void enqueue_inverse(DeviceGroup& group, Workspace& workspace, const Factors<T>& factors, const Options& options);
+
+/// Replaces a caller's factors by the inverse. Returns info, or -1 for a pivot that is out of range.
+template <class T>
+int64_t invert(DeviceGroup& group, Workspace& workspace, const Operand<T>& factors, Ipiv ipiv, const Options& options);
 
 }  // namespace getrf::lu

@@ -40,9 +40,10 @@ LineSizes<T> reduce(DeviceGroup& group, Workspace& workspace, Reduction how, con
 }
 
 template <class T>
-Norms measure_norms(DeviceGroup& group, Workspace& workspace, const DistributedMatrix<T>& a) {
-  const LineSizes<T> columns = reduce(group, workspace, {.moduli = true}, a);
-  const LineSizes<T> rows = reduce(group, workspace, {.of_rows = true, .moduli = true}, a);
+Norms measure_norms(DeviceGroup& group, Workspace& workspace, const DistributedMatrix<T>& a, Lines lines) {
+  const auto measure = [&](bool of_rows) { return reduce(group, workspace, {.of_rows = of_rows, .moduli = true}, a); };
+  const LineSizes<T> columns = measure(lines == Lines::rows);
+  const LineSizes<T> rows = lines == Lines::both ? measure(true) : columns;
   return {largest_of(columns.sums),
           largest_of(rows.sums),
           largest_of(rows.maxima),
@@ -65,7 +66,7 @@ std::vector<T> fetch_diagonal(DeviceGroup& group, const DistributedMatrix<T>& a)
 #define INSTANTIATE(T)                                                                           \
   template LineSizes<T> reduce(DeviceGroup&, Workspace&, Reduction, const DistributedMatrix<T>&, \
                                const std::vector<Real<T>>&);                                     \
-  template Norms measure_norms(DeviceGroup&, Workspace&, const DistributedMatrix<T>&);           \
+  template Norms measure_norms(DeviceGroup&, Workspace&, const DistributedMatrix<T>&, Lines);    \
   template std::vector<T> fetch_diagonal(DeviceGroup&, const DistributedMatrix<T>&);
 GETRF_FOR_EACH_PRECISION(INSTANTIATE)
 

@@ -41,8 +41,11 @@ struct Norms {
   [[nodiscard]] double of(Norm norm) const { return norm == Norm::one ? one : infinity; }
 };
 
+/// Each of the two takes a pass over the matrix. One alone stands in for the other.
+enum class Lines { rows, columns, both };
+
 template <class T>
-Norms measure_norms(DeviceGroup& group, Workspace& workspace, const DistributedMatrix<T>& a);
+Norms measure_norms(DeviceGroup& group, Workspace& workspace, const DistributedMatrix<T>& a, Lines lines);
 
 /// Of a square matrix.
 template <class T>

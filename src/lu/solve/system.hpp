@@ -1,5 +1,8 @@
 #pragma once
 
+#include <functional>
+#include <optional>
+
 #include "lu/factors.hpp"
 #include "lu/solve/geequ.hpp"
 
@@ -8,15 +11,21 @@ namespace getrf::lu {
 template <class T>
 inline constexpr bool has_lower_precision = !std::is_same_v<T, Single<T>>;
 
+/// Why single precision did not serve, as LAPACK's dsgesv says it in `iter`.
+enum class Fallback { none = 0, no_room = -1, overflow = -2, zero_pivot = -3, no_convergence = -31 };
+
 /// A square matrix that is not empty, made ready for solves. All but `scaling` speaks of the scaled matrix.
 template <class T>
 struct System {
   Scaling<T> scaling{};
+  Scaling<T> found{};  ///< by equilibration, which may have applied only a part
   Norms norms{};
   DistributedMatrix<T> a{};  ///< has parts only if solutions are refined
   Factors<T> factors{};
   Factors<Single<T>> single{};  ///< stand in for those, if they have parts
   int64_t info = 0;             ///< of the factors in use
+  Fallback fallback = Fallback::none;
+  double progress = 0;  ///< the most that was reported
 
   [[nodiscard]] bool refines() const { return !a.parts.empty(); }
   [[nodiscard]] bool is_single() const { return !single.lu.parts.empty(); }
@@ -27,18 +36,32 @@ struct System {
   }
 };
 
-/// Factors `lu` in place for the system, after copying system.a to it if that is other memory. It waits.
+/// How a matrix becomes a System.
+template <class T>
+struct Choices {
+  DistributedMatrix<T> a;   ///< the memory for the matrix, which may be the caller's
+  DistributedMatrix<T> lu;  ///< and for its factors. If that is other memory, solutions are refined
+  std::optional<ScaleFactors> equilibrate{};
+  std::optional<Lines> norms = Lines::both;
+  Ipiv given_pivots{};                             ///< if there are any, `lu` has the factors already
+  bool lower_precision = false;                    ///< needs the norms
+  std::function<bool(const System<T>&)> serves{};  ///< if set, tries the factors in single precision
+};
+
+/// Loads, equilibrates, measures and factors A, in single precision for as long as that serves. It waits.
+template <class T>
+System<T> make_system(DeviceGroup& group, Workspace& workspace, const Operand<T>& a, const Choices<T>& choices,
+                      const Options& options);
+
+/// Its last step: factors system.a in its own precision, into `lu`.
 template <class T>
 void factor_system(DeviceGroup& group, Workspace& workspace, System<T>& system, const DistributedMatrix<T>& lu,
                    const Options& options);
 
-/// Why single precision did not serve, as LAPACK's dsgesv says it in `iter`.
-enum class Fallback { none = 0, no_room = -1, overflow = -2, zero_pivot = -3, no_convergence = -31 };
-
-/// Rounds system.a, whose norms are known, to `lu` and factors that. It waits.
+/// Of the scaled matrix, from the factors in use; 0 if they are singular.
 template <class T>
-Fallback factor_in_single(DeviceGroup& group, Workspace& workspace, System<T>& system,
-                          const DistributedMatrix<Single<T>>& lu, const Options& options);
+double estimate_condition(DeviceGroup& group, Workspace& workspace, Norm norm, const System<T>& system,
+                          const Options& options);
 
 /// As LAPACK's Xgesvx gives it.
 template <class T>

@@ -1,36 +1,21 @@
 #pragma once
 
-#include <functional>
-
 #include "lu/solve/refine.hpp"
 
 // Solves with a System, for the matrix as it was before it was scaled.
 namespace getrf::lu {
-
-/// Copies these columns of a caller's to or from a matrix on the first device. It also runs when counting.
-template <class T>
-using Transfer = std::function<void(Range columns, const DistributedMatrix<T>& batch)>;
-
-template <class T>
-Transfer<T> loader(DeviceGroup& group, Workspace& workspace, Operand<T> from) {
-  return
-      [&, from](Range columns, const DistributedMatrix<T>& to) { load(group, workspace, from.columns(columns), to); };
-}
-template <class T>
-Transfer<T> storer(DeviceGroup& group, Workspace& workspace, Operand<T> to) {
-  return
-      [&, to](Range columns, const DistributedMatrix<T>& from) { store(group, workspace, from, to.columns(columns)); };
-}
 
 /// The columns of op(A) X = B.
 template <class T>
 struct RightHandSides {
   Op op = Op::none;
   Range columns;
-  Transfer<T> load_b;
-  Transfer<T> store_x;
+  Operand<T> b;
+  Operand<T> x;  ///< may be B
+  /// If set, it gets each batch of columns of the solution in place of X. It also runs when counting.
+  std::function<void(Range columns, View<T> batch)> use{};
   // The rest is for a system that refines.
-  Transfer<T> load_guess{};  ///< only where it is not scaled
+  bool has_guess = false;  ///< in X, only where it is not scaled
   BackwardError kind = BackwardError::componentwise;
   double* forward_errors = nullptr;
   double* backward_errors = nullptr;

@@ -1,5 +1,5 @@
 // With S = diag(r) A diag(c), the solution of A X = B is diag(c) inv(S) diag(r) B. A transpose exchanges r and c.
-#include "lu/solve/gesvx.hpp"
+#include "lu/solve/system_solves.hpp"
 
 #include "kernels/common/inverse_scales.hpp"
 #include "lu/host_vector.hpp"
@@ -73,29 +73,32 @@ Solved solve_system(DeviceGroup& group, Workspace& workspace, const System<T>& s
     const Range batch{solved.end, std::min(sides.columns.end, solved.end + width)};
     std::vector<Real<T>> undo;
     const auto load_b = [&](View<T> b) {
-      sides.load_b(batch, whole(b));
+      load(group, workspace, sides.b.columns(batch), whole(b));
       undo = scale_right_sides(group, workspace, scales_of_b, whole(b));
     };
     const Scratch scratch(workspace);
+    const Operand<T> solution = sides.x.columns(batch);
     View<T> x;
     if (system.refines()) {
       Refinement<T> problem(workspace.device[0], sides.op, n, batch.size(), sides.kind);
       x = problem.x;
       load_b(problem.b);
-      problem.has_guess = sides.load_guess != nullptr;
-      if (problem.has_guess) sides.load_guess(batch, whole(x));
+      problem.has_guess = sides.has_guess;
+      if (problem.has_guess) load(group, workspace, solution, whole(x));
       if (!refine(group, workspace, system, problem, options)) break;
       solved.steps = std::max(solved.steps, problem.steps);
       if (sides.backward_errors != nullptr) std::ranges::copy(problem.errors, sides.backward_errors + batch.begin);
       if (sides.forward_errors != nullptr)
         bound_errors(group, workspace, system, problem, undo, sides.forward_errors + batch.begin, options);
     } else {
-      x = workspace.device[0].take_matrix<T>(n, batch.size());
+      x = sides.use ? workspace.device[0].take_matrix<T>(n, batch.size())
+                    : room_for(group, workspace, solution).parts[0];
+      will_write(group, workspace, whole(x), solution);
       load_b(x);
       solve(group, workspace, sides.op, system.factors, x, options);
     }
     scale(group, workspace, scales_of_x, undo, whole(x));
-    sides.store_x(batch, whole(x));
+    sides.use ? sides.use(batch, x) : store(group, workspace, whole(x), solution);
     solved.end = batch.end;
   }
   return solved;
@@ -135,15 +138,14 @@ Solved schur_complement(DeviceGroup& group, Workspace& workspace, const System<T
                         const Operand<T>& b, const Operand<T>& c, const Operand<T>& d, const Options& options) {
   const Scratch scratch(workspace);
   const View<T> left = loaded(group, workspace, c).parts.front();
-  const auto subtract = [&](Range batch, const DistributedMatrix<T>& solution) {
+  const auto subtract = [&](Range batch, View<T> solution) {
     const Scratch for_batch(workspace);
     const DistributedMatrix<T> target = loaded(group, workspace, d.columns(batch));
     const Products<T> products(group, workspace, options, {left.m, batch.size(), left.n}, Multiplying::update);
-    if (!workspace.counting)
-      products.gemm(*group[0].update, Op::none, left, solution.parts.front(), target.parts.front());
+    if (!workspace.counting) products.gemm(*group[0].update, Op::none, left, solution, target.parts.front());
     store(group, workspace, target, d.columns(batch));
   };
-  return solve_system<T>(group, workspace, system, {Op::none, columns, loader(group, workspace, b), subtract}, options);
+  return solve_system<T>(group, workspace, system, {Op::none, columns, b, {}, subtract}, options);
 }
 
 #define INSTANTIATE(T)                                                                                                \
