@@ -1,4 +1,4 @@
-// The calls of cuSOLVER and cuBLAS that the interposer serves work on the card of their stream, or not at all.
+// libgetrf's side of the interposer. The calls of cuSOLVER and cuBLAS work on the card of their stream, or not at all.
 #include "interfaces/interposer/request.hpp"
 #include "testing/cards/fixture.hpp"
 
@@ -10,8 +10,8 @@ using interposer::Outcome;
 
 class Interposer : public Cards, public ::testing::WithParamInterface<Library> {
  protected:
-  static Outcome factor(Address (*allocate)(int card, size_t bytes), cudaStream_t stream) {
-    constexpr int n = 300;
+  static Outcome factor(Address (*allocate)(int card, size_t bytes), cudaStream_t stream, intptr_t n = 300,
+                        bool captured = false) {
     void* const order = reinterpret_cast<void*>(n);
     void* const a = allocate(h100, sizeof(double) * n * n);
     void* const ipiv = allocate(h100, sizeof(int) * n);
@@ -21,9 +21,14 @@ class Interposer : public Cards, public ::testing::WithParamInterface<Library> {
         is_cublas ? std::vector<void*>{nullptr, order, a, order, ipiv, info, reinterpret_cast<void*>(1)}
                   : std::vector<void*>{nullptr, order, order, a, order, nullptr, ipiv, info};
     const auto& routine = is_cublas ? interposer::routines::cublas_getrf : interposer::routines::cusolver_getrf;
-    return interposer::server
-        .serve({.symbol = "", .routine = routine, .precision = 1, .arguments = arguments.data(), .stream = stream})
-        .outcome;
+    if (captured) must_succeed(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    const Outcome outcome =
+        interposer::server
+            .serve({.symbol = "", .routine = routine, .precision = 1, .arguments = arguments.data(), .stream = stream})
+            .outcome;
+    cudaGraph_t graph = nullptr;
+    if (captured) must_succeed(cudaStreamEndCapture(stream, &graph));
+    return outcome;
   }
 };
 
@@ -42,6 +47,23 @@ TEST_P(Interposer, MemoryOfAPeerIsLeftToTheOriginal) {
   must_succeed(cudaDeviceEnablePeerAccess(h100, 0));
   EXPECT_EQ(factor(device_memory, nullptr), Outcome::declined);
   EXPECT_THAT(working_cards(), ElementsAre());
+}
+
+TEST_P(Interposer, ACapturedCallThatWouldAllocateIsLeftToTheOriginal) {
+  EXPECT_EQ(factor(device_memory, stream_on(h100), 100, true), Outcome::done);
+  EXPECT_EQ(factor(device_memory, stream_on(h100), 300, true), Outcome::declined);
+  EXPECT_EQ(factor(device_memory, stream_on(h100), 300), Outcome::done);
+}
+
+TEST_F(Cards, TheInterposersLapackDoesNotWaitForAGpuThatIsRunning) {
+  settings().backend = GETRF_BACKEND_AUTO;
+  settings().offload_min.reset();
+  int32_t n = 300, info = 0;
+  std::vector<double> a(n * n);
+  std::vector<int32_t> ipiv(n);
+  const std::array<void*, 6> arguments{&n, &n, a.data(), &n, ipiv.data(), &info};
+  EXPECT_EQ(interposer::server.serve({"", interposer::routines::getrf, 1, arguments.data()}).outcome, Outcome::done);
+  EXPECT_THAT(working_cards(), ElementsAre(h100));
 }
 
 INSTANTIATE_TEST_SUITE_P(Of, Interposer, ::testing::Values(Library::cusolver, Library::cublas));

@@ -22,15 +22,16 @@ def environment(**settings: str) -> dict[str, str]:
 
 
 def run(*command: str | Path, **settings: str) -> subprocess.CompletedProcess[str]:
-    return subprocess.run([GETRF_RUN, *command], env=environment(**settings), capture_output=True, text=True)
+    """The command must succeed."""
+    result = subprocess.run([GETRF_RUN, *command], env=environment(**settings), capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr[-3000:]
+    return result
 
 
 def program(*arguments: str | Path, python: str = sys.executable, **settings: str) -> subprocess.CompletedProcess[str]:
-    """Runs one of programs.py, which must succeed. -E keeps our packages from another Python."""
+    """Runs one of programs.py. -E keeps our packages from another Python."""
     isolation = [] if python == sys.executable else ["-E"]
-    result = run(python, *isolation, FOLDER / "programs.py", *arguments, **settings)
-    assert result.returncode == 0, result.stderr
-    return result
+    return run(python, *isolation, FOLDER / "programs.py", *arguments, **settings)
 
 
 def routines_on(path: str, log: str) -> set[str]:

@@ -70,7 +70,6 @@ def test_framework_agrees(framework: str, tmp_path: Path) -> None:
         subprocess.run([*command, tmp_path / "plain.npz"], env=environment(), check=True)
     expected = np.load(tmp_path / "plain.npz")
     for file, result in zip(settings, runs, strict=True):
-        assert result.returncode == 0, result.stderr[-3000:]
         got = np.load(tmp_path / file)
         assert got.files == expected.files
         for name, x in expected.items():

@@ -22,14 +22,13 @@ if(GETRF_STATIC)
   return()
 endif()
 
-if(NOT GETRF_SANITIZE)
-  target_link_options(getrf PRIVATE LINKER:--wrap=__cxa_throw)
-  foreach(library getrf getrf_borrowed)
-    if(TARGET ${library})
-      target_sources(${library} PRIVATE late_throw.cpp)
-    endif()
-  endforeach()
-endif()
+# For a libgetrf that the shim loads.
+target_link_options(getrf PRIVATE LINKER:--wrap=__cxa_throw)
+foreach(library getrf getrf_borrowed)
+  if(TARGET ${library})
+    target_sources(${library} PRIVATE late_throw.cpp)
+  endif()
+endforeach()
 
 # The static form leaves these out, since they would clash with NVIDIA's static libraries.
 target_sources(getrf_lapack PRIVATE cuda_symbols.cpp)
