@@ -40,13 +40,6 @@ void check_blas_sizes(View<T> a, View<T> b) {
   host::blas::check_sizes(a.m, std::max(a.n, b.n), std::max(a.ld, b.ld));
 }
 
-/// With factors on the devices.
-template <class T>
-void solve_in_core(DeviceGroup& group, Workspace& workspace, Op op, lu::Factors<T> factors, View<T> b,
-                   const lu::Options& options) {
-  lu::solve_system<T>(group, workspace, {.factors = std::move(factors)}, {op, {0, b.n}, {b}, {b}}, options);
-}
-
 /// How host factors pass through `bytes` of the device, unless the CPU is to solve: it needs no memory, and is faster
 /// than many narrow batches.
 template <class T>
@@ -108,16 +101,17 @@ int64_t factor_on_host(Frame& frame, View<T> a, getrf_int_t* ipiv, View<T> b) {
   const auto in_core = [&](DeviceGroup& group, Workspace& workspace) {
     const auto [info, factors] =
         lu::factor_host_matrix(group, workspace, a, {ipiv, sizeof(*ipiv)}, a.n, frame.options());
-    if (info == 0) solve_in_core(group, workspace, Op::none, factors, b, frame.options());
+    if (info == 0)
+      lu::solve_system<T>(group, workspace, {.factors = factors}, {Op::none, {0, b.n}, {b}, {b}}, frame.options());
     return info;
   };
+  const auto out_of_core = [&] { return factor_out_of_core(frame, a, ipiv, b); };
   const auto on_cpu = [&] {
     const int64_t info = host::factor_matrix(a, ipiv);
     if (info == 0 && !b.empty()) host::solve_with_factors<T>(Op::none, a, ipiv, b);
     return info;
   };
-  return finished(frame, take_first_way(
-                             frame, in_core, [&] { return factor_out_of_core(frame, a, ipiv, b); }, on_cpu));
+  return finished(frame, take_first_way(frame, in_core, out_of_core, on_cpu));
 }
 
 template <class T>
@@ -138,8 +132,8 @@ void solve_on_host(Frame& frame, Op op, View<T> factors, const getrf_int_t* ipiv
   check_blas_sizes(factors, b);
   const lu::Ipiv pivots{const_cast<getrf_int_t*>(ipiv), sizeof(*ipiv)};
   const auto in_core = [&](DeviceGroup& group, Workspace& workspace) {
-    const lu::DistributedMatrix<T> lu = lu::loaded<T>(group, workspace, {factors});
-    solve_in_core(group, workspace, op, lu::import_factors(group, workspace, lu, pivots, -1), b, frame.options());
+    const auto imported = lu::import_factors(group, workspace, lu::loaded<T>(group, workspace, {factors}), pivots, -1);
+    lu::solve_system<T>(group, workspace, {.factors = imported}, {op, {0, b.n}, {b}, {b}}, frame.options());
     return 0;
   };
   const auto out_of_core = [&]() -> MaybeInfo {

@@ -29,7 +29,7 @@ void run_routine(DeviceGroup& group, Workspace& workspace, const Batch& batch, c
   const Factors<T> factors = batch.factors() ? factor(group, workspace, a, options)
                                              : import_factors(group, workspace, a, ipiv, -batch.ipiv.argument);
   if (batch.routine == Batch::Routine::getri) {
-    enqueue_inverse(group, workspace, factors, options);
+    invert(group, workspace, factors, options, /*waits=*/false);
   } else if (p.nrhs > 0) {
     const Op op = batch.conjugated ? Op::conjugate_transpose : batch.transposed ? Op::transpose : Op::none;
     solve(group, workspace, op, factors, View<T>{p.b, p.n, p.nrhs, p.ldb}, options);

@@ -98,11 +98,9 @@ void finish_panels(const Factorization<T>& f, const Part<T>& part) {
   Kernels<T>& kernels = stream.kernels<T>();
   // info = the first i with U(i, i) = 0
   stream.set_zero(one(part.info).bytes());
-  for (int64_t k = 0, width = 0; k < part.pivots.count; k += width) {
-    width = f.layout.run_length(k, part.pivots.count - k);
-    const Range run{k, k + width};
-    kernels.find_zero_pivot(part.a.block(run, f.layout.local(part.owner, run)), k, part.info);
-  }
+  f.layout.for_each_run({0, part.pivots.count}, [&](Range run, int /*owner*/, Range /*local*/) {
+    kernels.find_zero_pivot(part.a.block(run, f.layout.local(part.owner, run)), run.begin, part.info);
+  });
   // To repeat the steps to the bit, later slabs need the panels as they were factored.
   if (f.options.pivoting == Pivoting::none || (f.options.reproducible && f.options.slab.columns_after > 0)) return;
   std::vector<DeferredColumns> panels;

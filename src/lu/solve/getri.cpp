@@ -67,6 +67,8 @@ void solve_upper(Stream& stream, const Products<T>& products, View<T> a, const i
   }
 }
 
+}  // namespace
+
 template <class T>
 int64_t invert(DeviceGroup& group, Workspace& workspace, const Factors<T>& factors, const Options& options,
                bool waits) {
@@ -96,18 +98,6 @@ int64_t invert(DeviceGroup& group, Workspace& workspace, const Factors<T>& facto
   return 0;
 }
 
-}  // namespace
-
-template <class T>
-int64_t invert(DeviceGroup& group, Workspace& workspace, const Factors<T>& factors, const Options& options) {
-  return invert(group, workspace, factors, options, true);
-}
-
-template <class T>
-void enqueue_inverse(DeviceGroup& group, Workspace& workspace, const Factors<T>& factors, const Options& options) {
-  invert(group, workspace, factors, options, false);
-}
-
 template <class T>
 int64_t invert(DeviceGroup& group, Workspace& workspace, const Operand<T>& factors, Ipiv ipiv, const Options& options) {
   const DistributedMatrix<T> a = loaded(group, workspace, factors);
@@ -120,8 +110,7 @@ int64_t invert(DeviceGroup& group, Workspace& workspace, const Operand<T>& facto
 
 #define INSTANTIATE(T)                                                                        \
   template int64_t invert(DeviceGroup&, Workspace&, const Operand<T>&, Ipiv, const Options&); \
-  template void enqueue_inverse(DeviceGroup&, Workspace&, const Factors<T>&, const Options&); \
-  template int64_t invert(DeviceGroup&, Workspace&, const Factors<T>&, const Options&);
+  template int64_t invert(DeviceGroup&, Workspace&, const Factors<T>&, const Options&, bool);
 GETRF_FOR_EACH_PRECISION(INSTANTIATE)
 
 }  // namespace getrf::lu

@@ -190,6 +190,41 @@ TEST_P(Mixed, ProgressNeverFallsAcrossAFallback) {
 
 RUN_ACROSS(modes, Mixed, one_of_each_kind, [](const Variant& v) { return !v.precision->single; });
 
+class SharedMemory : public Mixed {
+ protected:
+  void SetUp() override {
+    ShuffledSettings integrated;
+    integrated.properties.shares_host_memory = integrated.properties.reads_pageable = true;
+    context = std::make_unique<Context>(shuffled_machine, 1, integrated);
+    GetParam().apply(settings());
+  }
+};
+
+TEST_P(SharedMemory, HoldsNoCopyOfAHostMatrix) {
+  const Matrix a = with_singular_values(precision(), geometric(128, 100));
+  const Matrix b = random(a.n, 1, 2);
+  expect_double_accuracy(a, mixed(a, b, Place::host), b);
+  EXPECT_GT(iter, 0);
+  EXPECT_EQ(route, Route::offload);
+  // A and its copy in single precision would take this much.
+  EXPECT_LT(context->shuffled().peak_bytes(0), static_cast<int64_t>(a.elements.size() * precision().size * 3 / 2));
+}
+
+TEST_P(SharedMemory, ServesTheFallbackAndTheFactorsObject) {
+  const Matrix a = with_singular_values(precision(), geometric(12, 1e16));
+  const Matrix b = random(a.n, 3, 2);
+  EXPECT_TRUE(solves(precision(), 'N', a, mixed(a, b, Place::host), b));
+  EXPECT_EQ(iter, -31);
+  EXPECT_TRUE(is_lu(precision(), a, after));
+  for (const Int layout : {GETRF_COLUMN_MAJOR, GETRF_ROW_MAJOR}) {
+    const Form form{Place::host, layout};
+    ASSERT_EQ(create(a, GETRF_EQUILIBRATE, form), 0) << getrf_last_error();
+    EXPECT_TRUE(solves(precision(), 'C', a, solve(b, 'C', form), b));
+  }
+}
+
+RUN_ACROSS(precisions, SharedMemory, {shuffled_machine}, [](const Variant& v) { return !v.precision->single; });
+
 class SmallParts : public Mixed {
  protected:
   /// The real parts of `a`, and `step` times its imaginary parts.
