@@ -1,6 +1,4 @@
 // LAPACK's LU routines, under their usual names and under those that NumPy's and SciPy's wheels give them.
-#include <string_view>
-
 #include "backend/host/blas_width.h"
 #include "backend/host/module.hpp"
 #include "interfaces/failure.hpp"
@@ -15,7 +13,7 @@ namespace {
 /// A symbol such as scipy_dgesv_64_, in its three parts.
 struct Spelling {
   explicit Spelling(const char* symbol)
-      : prefix(std::string_view(symbol).starts_with("scipy_") ? "scipy_" : ""),
+      : prefix(std::strstr(symbol, "scipy_") == symbol ? "scipy_" : ""),
         routine(symbol + std::strlen(prefix)),
         suffix(std::strchr(routine, '_')) {}
 
