@@ -69,8 +69,8 @@ int64_t factor_matrix(View<T> a, Int* ipiv) {
   return 0;
 }
 
-template <class T>
-void solve_with_factors(Op op, Input<T> factors, const getrf_int_t* ipiv, View<T> b) {
+template <class T, class Int>
+void solve_with_factors(Op op, Input<T> factors, const Int* ipiv, View<T> b) {
   const auto exchange_rows = [&](int64_t first, int64_t step) {
     for (int64_t j = 0; j < b.n; ++j) {
       for (int64_t i = first; i >= 0 && i < b.m; i += step) std::swap(b(i, j), b(ipiv[i] - 1, j));
@@ -83,11 +83,12 @@ void solve_with_factors(Op op, Input<T> factors, const getrf_int_t* ipiv, View<T
   if (op != Op::none) exchange_rows(b.m - 1, -1);
 }
 
-#define INSTANTIATE(T)                                                            \
-  template void factor_panel(View<T>, Pivots, Pivoting);                          \
-  template void solve_with_factors<T>(Op, Input<T>, const getrf_int_t*, View<T>); \
-  template int64_t factor_matrix(View<T>, int32_t*);                              \
-  template void factor_panel_with_lapack(View<T>, Pivots);                        \
+#define INSTANTIATE(T)                                                        \
+  template void factor_panel(View<T>, Pivots, Pivoting);                      \
+  template void solve_with_factors<T>(Op, Input<T>, const int32_t*, View<T>); \
+  template void solve_with_factors<T>(Op, Input<T>, const int64_t*, View<T>); \
+  template int64_t factor_matrix(View<T>, int32_t*);                          \
+  template void factor_panel_with_lapack(View<T>, Pivots);                    \
   template int64_t factor_matrix(View<T>, int64_t*);
 GETRF_FOR_EACH_PRECISION(INSTANTIATE)
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <getrf/types.h>
-
 #include "backend/kernels.hpp"
 #include "backend/view.hpp"
 
@@ -27,7 +25,7 @@ template <class T, class Int>
 int64_t factor_matrix(View<T> a, Int* ipiv);
 
 /// B = inv(op(A)) B from those results. The sizes must suit the BLAS, and the pivots be in range.
-template <class T>
-void solve_with_factors(Op op, Input<T> factors, const getrf_int_t* ipiv, View<T> b);
+template <class T, class Int>
+void solve_with_factors(Op op, Input<T> factors, const Int* ipiv, View<T> b);
 
 }  // namespace getrf::host
