@@ -6,8 +6,8 @@
 #include <stdint.h>
 
 #define GETRF_VERSION_MAJOR 0
-#define GETRF_VERSION_MINOR 2
-#define GETRF_VERSION_PATCH 1
+#define GETRF_VERSION_MINOR 3
+#define GETRF_VERSION_PATCH 0
 
 /* GETRF_ILP64 selects libgetrf64, whose symbols end in _64, so a program and a library of different widths cannot
  * link. The CMake package and the pkg-config file of that build define it. */
@@ -46,7 +46,7 @@ typedef GETRF_COMPLEX_DOUBLE getrf_complex_double;
 
 enum getrf_backend { GETRF_BACKEND_AUTO = 0, GETRF_BACKEND_CUDA = 1, GETRF_BACKEND_HOST = 2 };
 
-/* Where panels are factored: CPU is the library's own code, and LAPACK is LAPACKE's Xgetrf2. */
+/* Where panels are factored: CPU is the library's own code, and LAPACK is LAPACK's Xgetrf2. */
 enum getrf_panel { GETRF_PANEL_AUTO = 0, GETRF_PANEL_CPU = 1, GETRF_PANEL_GPU = 2, GETRF_PANEL_LAPACK = 3 };
 enum getrf_math { GETRF_MATH_AUTO = 0, GETRF_MATH_NATIVE = 1, GETRF_MATH_INTEGER = 2 };
 

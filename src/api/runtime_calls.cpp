@@ -39,7 +39,7 @@ const char* getrf_strerror(getrf_int_t status) {
     case GETRF_ERROR_NO_DEVICE:
       return "the call needs a GPU, and none answers";
     case GETRF_ERROR_DRIVER:
-      return "the CUDA driver is older than the runtime";
+      return "the CUDA driver is older than the runtime, or cuBLAS is missing";
     case GETRF_ERROR_ARCHITECTURE:
       return "this build of libgetrf holds no code for the GPU";
     case GETRF_ERROR_HOST_MEMORY:
@@ -49,7 +49,7 @@ const char* getrf_strerror(getrf_int_t status) {
     case GETRF_ERROR_DEVICE:
       return "a kernel, a copy or a cuBLAS call failed";
     case GETRF_ERROR_INTEGER_WIDTH:
-      return "the BLAS has other integers than libgetrf expects, or too narrow ones for this size";
+      return "the BLAS has other integers than its LAPACK, or too narrow ones for this size";
     case GETRF_ERROR_FILE:
       return "the trace could not be written";
     case GETRF_ERROR_INTERNAL:

@@ -108,13 +108,15 @@ inline constexpr int64_t fewest_block_columns = 16;
 
 // Host matrices.
 inline constexpr std::array<int64_t, 4> offload_min{320, 256, 192, 160};  ///< the min(m, n) that is worth a GPU
-inline constexpr int64_t offload_min_nrhs = 64;  ///< with fewer, the CPU has solved before the factors are sent
-inline constexpr int64_t offload_solve_bytes = 1024 * MiB;  ///< of factors; from here one column is enough
-inline constexpr int64_t piece_bytes = 8 * MiB;             ///< the unit in which they are copied
-inline constexpr int64_t most_upload_batches = 8;           ///< each batch repeats the steps so far
-inline constexpr int64_t pieces_per_upload_batch = 8;       ///< at least
-inline constexpr int64_t runs_per_download = 2048;          ///< a piece with more, and so shorter, runs is slow to copy
-inline constexpr int64_t widest_slab_panel = 1024;          ///< for products at the full rate out of core
+inline constexpr int64_t offload_min_nrhs = 64;  ///< with fewer, the CPU has solved before the factors are sent,
+/// unless their bytes times the columns reach this. At n = 4096 in d, one column takes 3.3 ms on the GPU and 12 on the
+/// CPU.
+inline constexpr int64_t offload_solve_bytes = 64 * MiB;
+inline constexpr int64_t piece_bytes = 8 * MiB;        ///< the unit in which they are copied
+inline constexpr int64_t most_upload_batches = 8;      ///< each batch repeats the steps so far
+inline constexpr int64_t pieces_per_upload_batch = 8;  ///< at least
+inline constexpr int64_t runs_per_download = 2048;     ///< a piece with more, and so shorter, runs is slow to copy
+inline constexpr int64_t widest_slab_panel = 1024;     ///< for products at the full rate out of core
 
 // Solves and the inverse.
 inline constexpr int64_t getrs_full_rate_columns = 2048;
@@ -153,8 +155,6 @@ inline constexpr int64_t cpu_leaf_rows_per_thread = 240;
 inline constexpr int64_t cpu_leaf_shared_elements = 1 << 15;  ///< a smaller leaf stays on one thread
 inline constexpr int64_t cpu_swaps_per_thread = 1 << 16;
 inline constexpr int64_t cpu_ordered_multiplies_per_thread = 1 << 17;
-/// A team serves this many smaller jobs in a row before it shrinks, since growing again takes long.
-inline constexpr int cpu_team_smaller_uses = 8;
 inline constexpr int cpu_copy_threads = 12;                ///< one gets a sixth of the memory's bandwidth
 inline constexpr int64_t cpu_copy_shared_bytes = 1 * MiB;  ///< waking threads can take milliseconds
 
@@ -193,7 +193,6 @@ inline constexpr int64_t cpu_batch_least_across = 6;  ///< the order and right-h
 inline constexpr int64_t preload_start_elements = 1 << 24;  ///< of host matrices in all, that pay for starting a GPU
 inline constexpr int64_t preload_tiny_order = 16;           ///< cuSOLVER and cuBLAS keep matrices up to this order,
 inline constexpr int64_t preload_tiny_columns = 1 << 17;    ///< unless a batch has this many columns in all
-inline constexpr int64_t preload_single_order = 224;        ///< from which a cuSOLVER call needs a single call's speed
 
 // MPI.
 inline constexpr int64_t mpi_widest_panel = 512;       ///< a wider one takes longer to reach the next owner

@@ -48,10 +48,10 @@ struct JobIn final : Job {
     if (!task.on_cpus) handle = runtime::active_handle();
     runtime::Settings& settings = handle.settings;
     if (!settings.trace.empty()) settings.trace += '.' + std::to_string(communicator.transport.world_rank());
-    const runtime::OffloadMin least = settings.least_offloaded();
-    // The factors of a solve would first have to come together on one row of processes, however large they are.
-    offloads = !task.on_cpus && runtime::offloads({runtime::Routine::getrf, task.precision, task.m, task.n}, least) &&
-               (task.factors || runtime::has_many_columns(task.nrhs, least));
+    using enum runtime::Routine;
+    const runtime::Routine routine = task.factors ? getrf : communicator.size() > 1 ? getrs_on_ranks : getrs;
+    offloads = !task.on_cpus &&
+               runtime::offloads({routine, task.precision, task.m, task.n, task.nrhs}, settings.least_offloaded());
     choose_device(*this, rank_on_node);
 
     communicator.checkpoint();

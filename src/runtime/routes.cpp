@@ -46,9 +46,8 @@ template <class T>
 std::optional<lu::StreamedSolve> plan_streaming(Frame& frame, Op op, View<T> factors, View<T> b, int64_t bytes) {
   if (b.empty()) return {};
   const lu::StreamedSolve plan = lu::plan_streamed_solve(frame.group(), op, factors, b, bytes, frame.options());
-  const OffloadMin least = frame.settings().least_offloaded();
-  const bool pays = plan.batch_width == b.n ? offloads(Problem::of<T>(Routine::getrs, b.m, b.n), least)
-                                            : has_many_columns(plan.batch_width, least);
+  const Routine routine = plan.batch_width == b.n ? Routine::getrs : Routine::getrs_in_blocks;
+  const bool pays = offloads(Problem::of<T>(routine, b.m, plan.batch_width), frame.settings().least_offloaded());
   if (plan.bytes <= bytes && pays) return plan;
   if (frame.settings().allows_fallback()) return {};
   const char* const limit =

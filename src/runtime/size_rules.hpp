@@ -12,7 +12,20 @@
 
 namespace getrf::runtime {
 
-enum class Routine { getrf, getrs, gesv, getri, gecon, geequ, gerfs, gesvx, gesvx_factored, gesv_mixed };
+enum class Routine {
+  getrf,
+  getrs,
+  getrs_on_ranks,
+  getrs_in_blocks,
+  gesv,
+  getri,
+  gecon,
+  geequ,
+  gerfs,
+  gesvx,
+  gesvx_factored,
+  gesv_mixed
+};
 
 /// What a call is asked to do.
 struct Problem {
@@ -37,8 +50,9 @@ using OffloadMin = std::optional<int64_t>;
 
 /// When a routine's host matrix goes to a device.
 struct OffloadRule {
-  int64_t orders = 1;          ///< from this many times the least order,
-  bool needs_columns = false;  ///< and only with enough right-hand sides, or with very large factors
+  int64_t orders = 1;             ///< from this many times the least order,
+  int64_t columns = 0;            ///< with this many right-hand sides,
+  int64_t bytes = tuning::never;  ///< or with fewer, if the matrix's bytes times their number reach this
 };
 
 constexpr OffloadRule offload_rule(Routine routine) {
@@ -48,7 +62,10 @@ constexpr OffloadRule offload_rule(Routine routine) {
   constexpr OffloadRule two_passes{tuning::never};
   switch (routine) {
     case Routine::getrs:
-      return {.needs_columns = true};
+      return {.columns = tuning::offload_min_nrhs, .bytes = tuning::offload_solve_bytes};
+    case Routine::getrs_on_ranks:   // whose factors may first have to move to one row of processes
+    case Routine::getrs_in_blocks:  // which sends them again for each block of columns
+      return {.columns = tuning::offload_min_nrhs};
     case Routine::gecon:
     case Routine::gerfs:
     case Routine::gesvx_factored:
@@ -60,19 +77,13 @@ constexpr OffloadRule offload_rule(Routine routine) {
   }
 }
 
-/// Whether a solve has enough columns to pay for any way that host factors may take to a device.
-constexpr bool has_many_columns(int64_t nrhs, OffloadMin offload_min) {
-  return nrhs >= (offload_min == 0 ? 1 : tuning::offload_min_nrhs);
-}
-
 /// Whether a matrix in host memory is worked on by a device.
 constexpr bool offloads(const Problem& problem, OffloadMin offload_min) {
   const OffloadRule rule = offload_rule(problem.routine);
   const int64_t order = std::min(problem.m, problem.n);
   if (order <= 0 || order / rule.orders < offload_min.value_or(tuning::offload_min[problem.precision])) return false;
-  if (!rule.needs_columns || has_many_columns(problem.nrhs, offload_min)) return true;
-  // Large factors cross the link faster than one core reads them.
-  return problem.nrhs > 0 && order >= tuning::offload_solve_bytes / problem.element_bytes() / order;
+  if (problem.nrhs >= std::min<int64_t>(rule.columns, offload_min == 0 ? 1 : tuning::never)) return true;
+  return problem.nrhs > 0 && order >= rule.bytes / problem.element_bytes() / problem.nrhs / order;
 }
 
 /// Whether libgetrf is faster than cuSOLVER and cuBLAS on matrices that are on the device.

@@ -25,6 +25,7 @@ FAMILIES: list[Family] = [
     ("gesv", "d", lambda k: (k, k, 2 * k)),
     ("getrs", "sdcz", lambda k: (k, k, k)),
     ("getrs", "sz", lambda k: (400, 400, k)),
+    ("getrs", "z", lambda k: (k, k, 8)),
     ("getri", "sdcz", lambda k: (k, k, 0)),
     ("gecon", "sdcz", lambda k: (k, k, 0)),
     ("gesvx", "sdcz", lambda k: (k, k, 1)),
@@ -33,7 +34,6 @@ FAMILIES: list[Family] = [
     ("dsgesv", "d", lambda k: (k, k, 1)),
     ("zcgesv", "z", lambda k: (k, k, 1)),
 ]
-LONG_FAMILIES: list[Family] = [("getrs", "z", lambda k: (16 * k, 16 * k, 1))]
 SMALL = 1, 5, 40
 LARGEST = 2048
 
@@ -188,18 +188,17 @@ def main() -> None:
         parser.add_argument(f"--{name}", metavar="PATH", required=name == "c_api")
     parser.add_argument("--blas", metavar="PATH", help="the program's own LAPACK")
     parser.add_argument("--bits", default="32")
-    parser.add_argument("--long", action="store_true", help="solve with very large factors instead")
     options = parser.parse_args()
     options.factors_object = options.c_api
 
     faults = []
     edges: dict[Family, int] = {}
-    for setting, outcomes in SETTINGS[:1] if options.long else SETTINGS:
+    for setting, outcomes in SETTINGS:
         with ExitStack() as stack:
             interfaces = [Interface(name, options, setting) for name in ROUTINES if getattr(options, name)]
             for interface in interfaces:
                 stack.callback(interface.process.communicate)
-            found = check_setting(interfaces, LONG_FAMILIES if options.long else FAMILIES, outcomes, edges)
+            found = check_setting(interfaces, FAMILIES, outcomes, edges)
         found += [f"{i.name} exits with {i.process.returncode}" for i in interfaces if i.process.returncode != 0]
         faults += [f"With {setting}, {fault}" for fault in found]
     sys.exit("\n".join(faults) or None)

@@ -82,10 +82,15 @@ TEST_P(StreamedSolve, LeavesNarrowBatchesToTheCpu) {
 
 RUN_ACROSS(modes, StreamedSolve, one_of_each_kind);
 
-TEST(HostFactors, OfAGibibyteGoToTheDeviceEvenForOneColumn) {
-  EXPECT_FALSE(runtime::offloads(runtime::Problem::of<float>(runtime::Routine::getrs, 16383, 1), {}));
-  EXPECT_TRUE(runtime::offloads(runtime::Problem::of<float>(runtime::Routine::getrs, 16384, 1), {}));
-  EXPECT_FALSE(runtime::offloads(runtime::Problem::of<float>(runtime::Routine::getrs, 16384, 0), {}));
+TEST(HostFactors, LargerOnesGoToTheDeviceForFewerColumns) {
+  const auto offloads = [](int64_t n, int64_t nrhs) {
+    return runtime::offloads(runtime::Problem::of<float>(runtime::Routine::getrs, n, nrhs), {});
+  };
+  EXPECT_FALSE(offloads(4095, 1));
+  EXPECT_TRUE(offloads(4096, 1));
+  EXPECT_FALSE(offloads(4096, 0));
+  EXPECT_FALSE(offloads(2048, 3));
+  EXPECT_TRUE(offloads(2048, 4));
 }
 
 class StreamedSolveFaults : public StreamedSolve {};
