@@ -61,8 +61,9 @@ def test_the_cpu_is_left_to_a_parallel_region() -> None:
     # After torch.set_num_threads, PyTorch's own MKL hangs in this call.
     source = "import torch; torch.linalg.det(torch.eye(300).repeat(8, 1, 1))"
     settings = {"GETRF_LOG": "1", "GETRF_OFFLOAD_MIN": "0", "GETRF_BACKEND": "host", "OMP_NUM_THREADS": "2"}
-    log = run(sys.executable, "-c", source, **settings).stderr
-    assert "the caller's threads have the CPU" in log and "Warning" not in log
+    result = run(sys.executable, "-c", source, **settings)
+    assert result.returncode == 0, result.stderr
+    assert "the caller's threads have the CPU" in result.stderr and "Warning" not in result.stderr
 
 
 def test_threads_and_forks() -> None:
