@@ -1,5 +1,6 @@
 getrf_add_layer(kernels
   SOURCES
+    batched/determinants.cu
     batched/factor.cu
     batched/member_copy.cu
     batched/shared_factor.cu

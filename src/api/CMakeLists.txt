@@ -14,5 +14,6 @@ getrf_add_layer(api
     mixed_calls.cpp
     runtime_calls.cpp
     solve_calls.cpp
+    stack_calls.cpp
   LIBRARIES getrf_headers
 )

@@ -14,8 +14,10 @@ namespace getrf {
 namespace kernels {
 struct Batch;  // both in kernels/batched
 struct MemberCopy;
+struct Determinants;  // in kernels/common
 }  // namespace kernels
 using kernels::Batch;
+using kernels::Determinants;
 using kernels::MemberCopy;
 
 /// A point in a stream's work. It may be recorded again; a wait refers to the record that was latest when it was made.
@@ -127,6 +129,7 @@ class Device {
   virtual void wait_on(void* callers_stream, const Event& event) = 0;
   /// Enqueues a whole batch on such a stream. It takes no workspace, and so needs no stream of the library's.
   virtual void run_batch_on(void* callers_stream, const Batch& batch) = 0;
+  virtual void find_determinants_on(void* callers_stream, const Determinants& call) = 0;
   /// One that keeps up to `idle_bytes` between uses while it lives. It is null if the device has none.
   [[nodiscard]] virtual StreamAllocator make_allocator(int64_t /*idle_bytes*/) { return nullptr; }
 

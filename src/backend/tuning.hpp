@@ -125,7 +125,10 @@ inline constexpr int64_t getrs_narrowest_group = 32;    ///< of columns; each gr
 inline constexpr int64_t getrs_group_grain = 16;        ///< a group has a multiple of this many
 inline constexpr int64_t trsm_grain = 128;              ///< a triangle is halved at a multiple of this
 inline constexpr int64_t ordered_trsm_largest = 256;    ///< of a triangle that Kernels::ordered_trsm does not halve
-inline constexpr int64_t getri_width = 512;
+/// Narrow blocks skip more of the zeros in inv(L), and a CPU runs them at its full rate.
+constexpr int64_t getri_width(const DeviceProperties& device, int64_t n) {
+  return device.is_cpu() ? std::clamp<int64_t>(round_up(n / 8, 64), 64, 512) : 512;
+}
 inline constexpr int64_t staging_bytes = 64 * MiB;  ///< of a matrix that is transposed or made absolute piece by piece
 /// gecon and gerfs make only a few passes, so they need this many times offload_min to pay for the upload.
 inline constexpr int64_t offload_factor_of_estimates = 4;
@@ -188,6 +191,15 @@ inline constexpr int64_t cpu_batch_multiplies_per_thread = 1 << 15;
 inline constexpr int64_t cpu_batch_largest_without_kernels = 8;     ///< the order up to which plain loops factor
 inline constexpr int64_t cpu_batch_multiplies_without_blas = 2048;  ///< up to so many, plain loops solve
 inline constexpr int64_t cpu_batch_least_across = 6;  ///< the order and right-hand sides from which vectors solve
+
+// Python's stacks in host memory.
+inline constexpr int64_t cpu_batch_largest_of_stack = 256;  ///< of members that stay on the CPU if there are several
+inline constexpr int64_t cpu_step_multiplies = int64_t{1} << 33;  ///< of a solve between two chances to interrupt it,
+inline constexpr int64_t cpu_step_fewest_columns = 512;  ///< unless that takes fewer right-hand sides than these
+inline constexpr int64_t cpu_transpose_tile = 64;
+inline constexpr int64_t cpu_transposed_per_thread = 1 << 17;  ///< in elements
+inline constexpr int64_t huge_pages_from_bytes = 32 * MiB;     ///< of a copy
+inline constexpr int64_t most_elements_with_gil = 4096;  ///< of a call that ends sooner than the GIL changes hands
 
 // getrf-run.
 inline constexpr int64_t preload_start_elements = 1 << 24;  ///< of host matrices in all, that pay for starting a GPU

@@ -9,12 +9,24 @@
 
 namespace getrf::runtime {
 
+/// Up to this size the CPU's own code for batches does without the BLAS, whose bits vary.
+constexpr int64_t widest_without_blas = 64;
+
 void Plan::place_host_problem(const Problem& problem, int ngpu) {
   if (!offloads(problem, settings_.least_offloaded())) return;
   placement = place_host_call(settings_, ngpu);
   // The sizes have not been checked against any memory yet.
   const double bytes = static_cast<double>(problem.m) * static_cast<double>(problem.n) * problem.element_bytes();
   host_matrix_bytes = static_cast<int64_t>(std::min(bytes, 0x1p62));
+}
+
+bool Plan::is_cpu_batch(const Problem& problem) const {
+  const auto [least, most] = std::minmax(problem.m, problem.n);
+  if (least == 0 || problem.count == 0) return true;
+  if (most > (settings_.reproducible ? widest_without_blas : tuning::cpu_batch_largest_of_stack)) return false;
+  if (problem.nrhs > tuning::cpu_step_fewest_columns && problem.nrhs > cpu_columns_per_step(problem.n)) return false;
+  return !offloads(problem,
+                   problem.count == 1 ? settings_.least_offloaded() : settings_.offload_min.value_or(tuning::never));
 }
 
 lu::Options& Plan::options() {
@@ -50,8 +62,6 @@ bool Plan::goes_one_by_one(const Batch& batch, const DeviceProperties& card, boo
   const auto [least, most] = std::minmax(batch.m.value, batch.n.value);
   if (least == 0 || (!batch.factors() && batch.nrhs.value == 0)) return false;
   if (batch.reproducible && is_one_matrix) return true;
-  // Up to this size the CPU's own code for batches does without the BLAS, whose bits vary.
-  constexpr int64_t widest_without_blas = 64;
   if (card.is_cpu()) return batch.reproducible && most > widest_without_blas;
   const lu::BatchPath path = settings_.switches.batch_path;
   if (path != lu::BatchPath::faster) return path == lu::BatchPath::one_by_one;

@@ -19,6 +19,10 @@ class Plan {
   /// before the operands' checks, which need CUDA to know its memory.
   void place_host_problem(const Problem& problem, int ngpu = 0);
   [[nodiscard]] bool is_placed() const { return placement.backend != nullptr; }
+  [[nodiscard]] bool works_on_cpu() const { return !is_placed() || placement.backend == &host_backend(); }
+
+  /// Whether a stack of host matrices is a batch on the CPU. Otherwise each member is a single call.
+  [[nodiscard]] bool is_cpu_batch(const Problem& problem) const;
 
   /// What the algorithms follow. Work must read it when it runs, since a lack of memory can make the products native.
   /// Throws GETRF_ERROR_SETTING if the settings contradict each other.

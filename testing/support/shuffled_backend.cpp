@@ -5,6 +5,7 @@
 
 #include "backend/host/peer_check.hpp"
 #include "kernels/batched/member_copy.hpp"
+#include "kernels/common/determinant.hpp"
 #include "testing/support/shuffled_kernels.hpp"
 #include "testing/support/shuffled_machine.hpp"
 
@@ -132,6 +133,11 @@ class ShuffledStream final : public Stream {
                  [=] { host_backend().device(0).run_batch_on(nullptr, batch); });
   }
 
+  void find_determinants(const Determinants& call) {
+    lane_.launch({one(static_cast<std::byte*>(call.values))},
+                 [=] { host_backend().device(0).find_determinants_on(nullptr, call); });
+  }
+
  private:
   AllKernels all_kernels() override { return {s_, d_, c_, z_}; }
 
@@ -185,6 +191,9 @@ class ShuffledDevice final : public Device {
   void wait_on(void* callers_stream, const Event& event) override { stream(callers_stream).wait(event); }
   void run_batch_on(void* callers_stream, const Batch& batch) override {
     static_cast<ShuffledStream&>(stream(callers_stream)).run_batch(batch);
+  }
+  void find_determinants_on(void* callers_stream, const Determinants& call) override {
+    static_cast<ShuffledStream&>(stream(callers_stream)).find_determinants(call);
   }
   /// To free waits for the stream, which shows work that has not joined it.
   [[nodiscard]] StreamAllocator make_allocator(int64_t /*idle_bytes*/) override {

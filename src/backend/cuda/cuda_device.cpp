@@ -4,6 +4,7 @@
 #include "backend/cuda/cuda_stream.hpp"
 #include "backend/error.hpp"
 #include "backend/host/peer_check.hpp"
+#include "kernels/batched/determinants.hpp"
 #include "kernels/integer_kernels.hpp"
 
 namespace getrf::cuda {
@@ -156,6 +157,11 @@ void CudaDevice::run_batch_on(void* callers_stream, const Batch& batch) {
                              .multiprocessors = context_.multiprocessors(),
                              .shared_bytes = properties_.shared_bytes};
   context_.run("launching a batch", [&] { return refuse_foreign_stream(run_batch(queue, batch), ordinal_); });
+}
+
+void CudaDevice::find_determinants_on(void* callers_stream, const Determinants& call) {
+  const kernels::Queue queue{.stream = stream_or_default(callers_stream)};
+  context_.run("finding determinants", [&] { return refuse_foreign_stream(find_determinants(queue, call), ordinal_); });
 }
 
 /// A graph allocates when it is launched, which is too late to choose another way.

@@ -28,6 +28,7 @@ class CudaDevice : public Device {
   void record_on(void* callers_stream, Event& event) override;
   void wait_on(void* callers_stream, const Event& event) override;
   void run_batch_on(void* callers_stream, const Batch& batch) override;
+  void find_determinants_on(void* callers_stream, const Determinants& call) override;
   [[nodiscard]] StreamAllocator make_allocator(int64_t idle_bytes) override;
   [[nodiscard]] bool reaches(Device& other) override;
 

@@ -11,6 +11,7 @@ getrf_add_layer(host
     leaf.cpp
     ordered.cpp
     peer_check.cpp
+    stack.cpp
     threads.cpp
     vector_kernels.cpp
   LIBRARIES Threads::Threads ${CMAKE_DL_LIBS}

@@ -12,6 +12,7 @@
 #include "backend/host/trsm.hpp"
 #include "backend/tuning.hpp"
 #include "kernels/batched/member_copy.hpp"
+#include "kernels/common/determinant.hpp"
 #include "kernels/common/inverse_scales.hpp"
 
 namespace getrf::host {
@@ -106,17 +107,23 @@ void exchange_rows(kernels::Integers ipiv, bool undo, View<T> b) {
 }
 
 template <class T>
-void solve_member(const Batch& batch, kernels::Integers ipiv, View<T> a, View<T> b) {
+void solve_triangle(const Batch& batch, Triangle triangle, View<T> a, View<T> b) {
   const bool plain = batch.reproducible || a.n * a.n * b.n <= tuning::cpu_batch_multiplies_without_blas;
   const bool across = !batch.reproducible && a.n <= widest_leaf && std::min(a.n, b.n) >= tuning::cpu_batch_least_across;
-  const auto solve = across ? substitute_across<T> : plain ? substitute<T> : trsm<T>;
   const Op op = batch.conjugated ? Op::conjugate_transpose : batch.transposed ? Op::transpose : Op::none;
+  if (across) return substitute_across<T>(triangle, op, a, b);
+  plain ? substitute<T>(triangle, op, a, b) : trsm<T>(triangle, op, a, b);
+}
+
+template <class T>
+void solve_member(const Batch& batch, kernels::Integers ipiv, View<T> a, View<T> b) {
   if (!batch.transposed) exchange_rows(ipiv, false, b);
-  solve(batch.transposed ? Triangle::upper : Triangle::unit_lower, op, a, b);
-  solve(batch.transposed ? Triangle::unit_lower : Triangle::upper, op, a, b);
+  solve_triangle(batch, batch.transposed ? Triangle::upper : Triangle::unit_lower, a, b);
+  solve_triangle(batch, batch.transposed ? Triangle::unit_lower : Triangle::upper, a, b);
   if (batch.transposed) exchange_rows(ipiv, true, b);
 }
 
+/// X = inv(U) inv(L) P
 template <class T>
 void invert_member(const Batch& batch, kernels::Integers ipiv, View<T> a, View<T> x) {
   using R = Real<T>;
@@ -126,7 +133,14 @@ void invert_member(const Batch& batch, kernels::Integers ipiv, View<T> a, View<T
     for (int64_t j = columns.begin; j < columns.end; ++j) {
       for (int64_t i = 0; i < a.n; ++i) x(i, j) = i == j ? diagonal : 0;
     }
-    solve_member(batch, ipiv, a, x.columns(columns));
+    // Above its diagonal inv(L) is zero.
+    const int64_t width = round_up(ceil_div(a.n, 4), VectorKernels<T>::row_grid);
+    for (int64_t k = columns.begin; k < columns.end; k += width) {
+      const Range rest{k, a.n};
+      solve_triangle(batch, Triangle::unit_lower, a.block(rest, rest),
+                     x.block(rest, {k, std::min(k + width, columns.end)}));
+    }
+    solve_triangle(batch, Triangle::upper, a, x.columns(columns));
   };
   const kernels::ColumnScale<R> first(pivots);
   solve({0, a.n}, first.value());
@@ -137,6 +151,10 @@ void invert_member(const Batch& batch, kernels::Integers ipiv, View<T> a, View<T
     while (!std::ranges::all_of(column, is_finite) && scale.lower()) solve({j, j + 1}, scale.value());
     if (scale.value() == 1) continue;
     for (T& entry : column) entry /= scale.value();
+  }
+  for (int64_t j = a.n - 1; j >= 0; --j) {
+    const int64_t other = ipiv[j] - 1;
+    for (int64_t i = 0; i < a.n; ++i) std::swap(x(i, j), x(i, other));
   }
 }
 
@@ -204,7 +222,17 @@ void copy_member_of(const Batch& batch, const MemberCopy& copy) {
   for (int64_t column = 0; column < MemberCopy::columns(batch); ++column) copy.copy_column(batch, p, column, 0, 1);
 }
 
+template <class R, bool complex>
+void find_determinants_of(const Determinants& call) {
+  for (int64_t i = 0; i < call.count; ++i) call.store<R>(i, call.product<R, complex>(i, 0, 1));
+}
+
 }  // namespace
+
+void find_determinants(const Determinants& call) {
+  std::array{find_determinants_of<float, false>, find_determinants_of<double, false>, find_determinants_of<float, true>,
+             find_determinants_of<double, true>}[call.precision](call);
+}
 
 void copy_member(const Batch& batch, const MemberCopy& copy) {
   std::array{copy_member_of<float>, copy_member_of<double>, copy_member_of<std::complex<float>>,

@@ -136,6 +136,7 @@ class HostDevice final : public Device {
   void record_on(void* /*callers_stream*/, Event& event) override { HostEvent::record(event); }
   void wait_on(void* /*callers_stream*/, const Event& /*event*/) override {}
   void run_batch_on(void* /*callers_stream*/, const Batch& batch) override { run_batch(batch); }
+  void find_determinants_on(void* /*callers_stream*/, const Determinants& call) override { find_determinants(call); }
   [[nodiscard]] StreamAllocator make_allocator(int64_t /*idle_bytes*/) override {
     return [this](void* /*callers_stream*/, int64_t bytes) -> std::shared_ptr<std::byte> {
       return {static_cast<std::byte*>(allocate(bytes)), [this](std::byte* memory) { deallocate(memory); }};

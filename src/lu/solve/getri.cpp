@@ -75,7 +75,9 @@ int64_t invert(DeviceGroup& group, Workspace& workspace, const Factors<T>& facto
   const View<T> a = factors.lu.parts.front();
   const int64_t wide = tuning::integer_getri_width;
   const bool deep = a.n >= 8 * wide && takes_integers<T>(group.properties(), options, {wide, a.n, a.n / 2});
-  const int64_t nb = std::min(a.n, options.nb > 0 ? options.nb : deep ? wide : tuning::getri_width);
+  const int64_t nb = std::min(a.n, options.nb > 0 ? options.nb
+                                   : deep         ? wide
+                                                  : tuning::getri_width(group.properties(), a.n));
   const Scratch scratch(workspace);
   Arena& arena = workspace.device[0];
   // The block column is done with before the block rows are needed.

@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "kernels/common/determinant.hpp"
 #include "lu/factor/getrf.hpp"
 #include "lu/host_vector.hpp"
 #include "lu/results.hpp"
@@ -114,19 +115,16 @@ Determinant<T> determinant(DeviceGroup& group, const System<T>& system) {
   if (system.info > 0) return {0, -std::numeric_limits<double>::infinity()};
   const std::vector<T> diagonal = fetch_diagonal(group, system.factors.lu);
   const std::vector<int64_t> pivots = download(*group[0].update, system.factors.on_device.front().pivots.view());
-  // Long doubles hold any modulus, and the sum of many logarithms to the last bit of a double.
-  std::conditional_t<is_complex<T>, std::complex<long double>, long double> sign = 1;
-  long double logarithm = 0;
+  kernels::PivotProduct<is_complex<T>> product;
   for (int64_t i = 0; i < std::ssize(diagonal); ++i) {
-    const decltype(sign) pivot = diagonal[i];
-    long double size = std::abs(pivot);
-    if constexpr (is_complex<T>) sign *= pivot / size;
-    if ((!is_complex<T> && std::real(pivot) < 0) != (pivots[i] != i)) sign = -sign;
-    if (!system.scaling.rows.empty()) size /= system.scaling.rows[i];
-    if (!system.scaling.columns.empty()) size /= system.scaling.columns[i];
-    logarithm += std::log(size);
+    product.take(reinterpret_cast<const Real<T>*>(&diagonal[i]), pivots[i] != i);
   }
-  return {static_cast<T>(sign), static_cast<double>(logarithm)};
+  for (const auto* scales : {&system.scaling.rows, &system.scaling.columns}) {
+    for (const Real<T> scale : *scales) product.exponent -= std::ilogb(scale);
+  }
+  Determinant<T> result;
+  result.logarithm = product.logarithm(reinterpret_cast<Real<T>*>(&result.sign));
+  return result;
 }
 
 #define INSTANTIATE(T)                                                                                            \

@@ -74,7 +74,7 @@ struct Determinant {
   double logarithm = 0;
 };
 
-/// Of the matrix before it was scaled, from the factors in its own precision.
+/// Of the matrix before it was scaled by powers of two, from the factors in its own precision.
 template <class T>
 Determinant<T> determinant(DeviceGroup& group, const System<T>& system);
 

@@ -52,15 +52,21 @@ TEST_P(BatchResults, WithoutInfosAFailedMemberKeepsNothingThatPassesForAResult) 
       if (routine == getri && nrhs != n) continue;
       const Matrix b = routine == getri ? identity(n) : random(n, nrhs);
       const std::vector<Matrix> a{random(n, n), random(n, n), filled(n, n, 1)};
-      StoredBatch batch = store_batch(Form::strided, a, {b, b, b});
+      // Only cuBLAS's getri has infos, and it takes pointers.
+      StoredBatch batch = store_batch(has_info ? Form::pointers : Form::strided, a, {b, b, b});
+      const auto matrices = [&, as_pointers = has_info](const char* name, const StoredOperand& x) {
+        return as_pointers ? api::pointers(name, x.pointers.at().memory, x.ld)
+                           : api::strided(name, x.first().memory, x.ld, x.stride);
+      };
       batch.getrf();
       batch.set_pivot(0, n - 1, n + 1);
       const api::BatchArguments arguments{.routine = routine,
                                           .n = {n},
                                           .nrhs = {nrhs},
-                                          .a = api::strided("dA", batch.a.first().memory, batch.a.ld, batch.a.stride),
+                                          .a = matrices("dA", batch.a),
                                           .ipiv = batch.ipiv.at().memory,
-                                          .b = api::strided("dB", batch.b.first().memory, batch.b.ld, batch.b.stride),
+                                          .b = matrices("dB", batch.b),
+                                          .pivots_in_a_row = true,
                                           .inverts_singular = has_info,
                                           .has_info = has_info};
       Int* const infos = has_info ? static_cast<Int*>(batch.info.at()) : nullptr;

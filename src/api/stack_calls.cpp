@@ -1,0 +1,368 @@
+// A stack is a batch, or its members are single calls. Those in host memory pass through packed copies, a few at a
+// time.
+#include "api/stack_calls.hpp"
+
+#include <getrf/getrf.h>
+#include <sys/mman.h>
+
+#include <cstdlib>
+
+#include "api/batch_arguments.hpp"
+#include "api/routine.hpp"
+#include "backend/host/batch.hpp"
+#include "backend/host/threads.hpp"
+
+namespace getrf::api {
+namespace {
+
+using Task = StackCall::Task;
+
+/// Passes on the failure of another call of the library.
+Int must_succeed(Int result) {
+  if (result < 0) throw Error(static_cast<getrf_status>(result), runtime::last_error());
+  return result;
+}
+
+template <class T>
+auto for_type(auto s, auto d, auto c, auto z) {
+  return std::get<tuning::precision<T>>(std::tuple(s, d, c, z));
+}
+#define CALL_IN_T(name, ...) \
+  must_succeed(for_type<T>(getrf_s##name, getrf_d##name, getrf_c##name, getrf_z##name)(__VA_ARGS__))
+
+/// Its right-hand sides are all those that share a member of A.
+Problem problem_of(const StackCall& call) {
+  Problem problem{Routine::getrf, static_cast<size_t>(call.precision), call.a.m, call.a.n, 0, call.a.count};
+  if (call.task != Task::solve && call.task != Task::invert) return problem;
+  problem.routine = call.task == Task::invert ? Routine::getri : call.is_factored ? Routine::getrs : Routine::gesv;
+  problem.count = call.x.count > 0 ? call.a.count : 0;
+  problem.nrhs = call.x.n * call.x.count / std::max<int64_t>(1, call.a.count);
+  return problem;
+}
+
+Batch::Routine in_a_batch(Routine routine) {
+  using enum Batch::Routine;
+  return routine == Routine::getrf   ? getrf
+         : routine == Routine::getrs ? getrs
+         : routine == Routine::gesv  ? gesv
+                                     : getri;
+}
+
+std::string name_of(const Problem& problem, Routine routine) {
+  std::string name = "getrf_";
+  name += "sdcz"[problem.precision];
+  return name += routine == Routine::getrf   ? "getrf"
+                 : routine == Routine::getrs ? "getrs"
+                 : routine == Routine::gesv  ? "gesv"
+                                             : "getri";
+}
+
+/// The members of a call that lie packed, with their pivots and right-hand sides.
+template <class T>
+struct Members {
+  int64_t count;
+  T* lu;
+  Int* ipiv;
+  Int* info;
+  T* x;
+
+  [[nodiscard]] Batch batch(const Problem& problem, Routine routine, const runtime::Settings& settings) const {
+    const auto matrices = [&](T* data, int64_t columns) {
+      return Batch::Operand{data, problem.m * columns, false, 0, {std::max<int64_t>(1, problem.m), {}}};
+    };
+    Batch result;
+    result.routine = in_a_batch(routine);
+    result.precision = tuning::precision<T>;
+    result.reproducible = settings.reproducible;
+    result.m.value = problem.m;
+    result.n.value = problem.n;
+    result.nrhs.value = routine == Routine::getrf ? 0 : problem.nrhs;
+    result.a = matrices(lu, problem.n);
+    result.b = matrices(x, problem.nrhs);
+    result.ipiv = {ipiv, std::min(problem.m, problem.n), false, 0, {}};
+    result.info = {info, sizeof(Int)};
+    result.count = count;
+    return result;
+  }
+
+  /// They are members `first` and on of the call.
+  [[nodiscard]] Determinants determinants(const StackCall& call, int64_t first) const {
+    const int64_t scale_bytes = call.form == Determinants::Form::split ? sizeof(int32_t) : sizeof(Real<T>);
+    void* const scales = call.scales != nullptr ? static_cast<std::byte*>(call.scales) + first * scale_bytes : nullptr;
+    return {call.form, call.precision, call.a.n, count, lu, {ipiv, sizeof(Int)}, static_cast<T*>(call.values) + first,
+            scales};
+  }
+};
+
+/// Makes the thread's calls follow a handle while it lives.
+struct UsedHandle : getrf_handle {
+  UsedHandle() : getrf_handle{runtime::active_handle().settings} { runtime::thread_handle = this; }
+  UsedHandle(const UsedHandle&) = delete;
+  UsedHandle& operator=(const UsedHandle&) = delete;
+  ~UsedHandle() { runtime::thread_handle = before; }
+
+  const getrf_handle* before = runtime::thread_handle;
+};
+
+/// Tells the caller that `fraction` of the members first..last-1 is done.
+void tell_progress(const StackCall& call, int64_t first, int64_t last, double fraction) {
+  if (!call.progress) return;
+  const host::InCallersEnvironment environment;
+  const auto all = static_cast<double>(call.a.count);
+  call.progress(std::lerp(static_cast<double>(first) / all, static_cast<double>(last) / all, fraction));
+}
+
+int64_t columns_per_step(const Problem& problem) {
+  const int64_t step = runtime::cpu_columns_per_step(problem.n);
+  if (problem.nrhs <= step) return problem.nrhs;
+  runtime::Plan plan(runtime::active_handle().settings);
+  plan.place_host_problem({Routine::getrs, problem.precision, problem.n, problem.n, problem.nrhs});
+  return plan.works_on_cpu() ? step : std::min(problem.nrhs, Batch::largest_size);
+}
+
+/// Solves with the identity are slower, but can be interrupted on the CPU, and need no room for the factors on a GPU.
+bool takes_getri(const Problem& problem) {
+  runtime::Frame frame(runtime::active_handle());
+  if (frame.settings().reproducible) return true;
+  frame.place_host_problem(problem);
+  if (frame.works_on_cpu() && problem.n > runtime::cpu_columns_per_step(problem.n)) return false;
+  const int64_t with_workspace = 2 * problem.n * problem.n * problem.element_bytes();
+  return !frame.is_placed() || frame.room(with_workspace) >= with_workspace;
+}
+
+/// Member `index` of a host stack, through the single calls.
+template <class T>
+void run_alone(const StackCall& call, const Problem& problem, const Members<T>& p, int64_t index) {
+  UsedHandle handle;
+  const auto m = static_cast<Int>(problem.m);
+  const auto n = static_cast<Int>(problem.n);
+  // The factorization counts as n / 3 right-hand sides.
+  const auto share = [&](int64_t columns) {
+    return static_cast<double>(n + 3 * columns) / static_cast<double>(n + 3 * problem.nrhs);
+  };
+  int64_t done = problem.routine == Routine::gesv ? columns_per_step(problem) : 0;
+  Int info = 0;
+  if (!call.is_factored) {
+    handle.settings.progress = [&](double part) {
+      if (part < 1) tell_progress(call, index, index + 1, part * share(done));
+    };
+    *p.info = done > 0 ? CALL_IN_T(gesv, n, static_cast<Int>(done), p.lu, n, p.ipiv, p.x, n, &info)
+                       : CALL_IN_T(getrf, m, n, p.lu, m, p.ipiv, &info);
+    handle.settings.progress = nullptr;
+  }
+  if (info != 0 || done == problem.nrhs) return;
+  if (call.is_factored && !are_in_range(p.ipiv, n)) {
+    *p.info = -1;
+    return;
+  }
+  if (call.task == Task::invert && takes_getri(problem)) {
+    host::copy_members<T>({p.lu, 1, n, n}, 0, {p.x, 1, n, n}, 0, 1);
+    *p.info = CALL_IN_T(getri, n, p.x, n, p.ipiv, &info);
+    return;
+  }
+  if (call.task == Task::invert) {
+    host_backend().device(0).make_stream(Priority::normal)->kernels<T>().set_identity({p.x, n, n, n});
+  }
+  for (const int64_t step = columns_per_step(problem); done < problem.nrhs; done += step) {
+    tell_progress(call, index, index + 1, share(done));
+    const auto columns = static_cast<Int>(std::min(step, problem.nrhs - done));
+    CALL_IN_T(getrs, call.trans, n, columns, p.lu, n, p.ipiv, p.x + done * n, n, &info);
+  }
+}
+
+/// Memory with no initial value. A small call takes none from the heap.
+template <class T>
+class HostScratch {
+ public:
+  explicit HostScratch(int64_t count) {
+    if (count > most_bytes / int64_t{sizeof(T)}) throw std::bad_alloc();
+    const int64_t bytes = count * sizeof(T);
+    if (bytes <= std::ssize(local_)) return;
+    const bool is_huge = bytes >= tuning::huge_pages_from_bytes;
+    const int64_t alignment = is_huge ? 2 * tuning::MiB : 64;
+    heap_.reset(std::aligned_alloc(alignment, round_up(bytes, alignment)));
+    if (!heap_) throw std::bad_alloc();
+    if (is_huge) madvise(heap_.get(), bytes, MADV_HUGEPAGE);  // only a hint
+  }
+  T* data() { return static_cast<T*>(heap_ ? heap_.get() : local_.data()); }
+
+ private:
+  alignas(64) std::array<std::byte, 1024> local_;
+  std::unique_ptr<void, decltype(&std::free)> heap_{nullptr, std::free};
+};
+
+/// Brings the members of a host stack to work(members, the number of the first), `step` at a time, and stores the
+/// results.
+template <class T>
+Int in_steps(const StackCall& call, const Problem& problem, int64_t step, int64_t& singular, const auto& work) {
+  const Stack& kept = call.lu ? *call.lu : call.a;
+  const bool factors_in_place = call.ipiv != nullptr && kept.is_packed();
+  const bool solves_in_place = call.x.is_packed();
+  const int64_t pivots = std::min(problem.m, problem.n);
+  const int64_t sharers = call.x.count / std::max<int64_t>(1, problem.count);
+  const int64_t x_size = problem.n * problem.nrhs;
+  HostScratch<T> factors(factors_in_place ? 0 : step * problem.m * problem.n);
+  HostScratch<T> solutions(solves_in_place ? 0 : step * x_size);
+  HostScratch<Int> integers(step * (1 + pivots));
+  Int first_info = 0;
+  for (int64_t first = 0; first < problem.count; first += step) {
+    const Members<T> p{std::min(step, problem.count - first),
+                       factors_in_place ? static_cast<T*>(kept.data) + first * problem.m * problem.n : factors.data(),
+                       call.ipiv != nullptr ? call.ipiv + first * pivots : integers.data() + step,
+                       call.info != nullptr ? call.info + first : integers.data(),
+                       solves_in_place ? static_cast<T*>(call.x.data) + first * x_size : solutions.data()};
+    const Stack x{p.x, p.count * sharers, call.x.m, call.x.n};
+    if (call.lu || !factors_in_place)
+      host::copy_members<T>(call.a, first, {p.lu, p.count, problem.m, problem.n}, 0, p.count);
+    if (call.task == Task::solve && (call.b || !solves_in_place)) {
+      host::copy_members<T>(call.b ? *call.b : call.x, first * sharers, x, 0, x.count);
+    }
+    std::fill_n(p.info, p.count, 0);
+    work(p, first);
+    for (int64_t i = 0; i < p.count; ++i) {
+      if (p.info[i] != 0) std::fill_n(p.x + i * x_size, x_size, T(std::numeric_limits<Real<T>>::quiet_NaN()));
+      if (p.info[i] <= 0 || first_info != 0) continue;
+      first_info = p.info[i];
+      singular = first + i;
+    }
+    if (!solves_in_place) host::copy_members<T>(x, 0, call.x, first * sharers, x.count);
+    if (call.task == Task::determinants) host::find_determinants(p.determinants(call, first));
+    tell_progress(call, first, first + p.count, 1);
+  }
+  return first_info;
+}
+
+template <class T>
+Int run_host_stack(const StackCall& call, const Problem& problem, int64_t& singular) {
+  if (call.task == Task::copy) {
+    host::copy_members<T>(call.a, 0, call.x, 0, call.a.count);
+    return 0;
+  }
+  const int64_t step = problem.count > 1 ? runtime::members_per_step(problem, host::thread_count(problem.count)) : 1;
+  if (call.is_factored && call.task == Task::determinants) {
+    return in_steps<T>(call, problem, step, singular, [](const Members<T>& /*p*/, int64_t /*first*/) {});
+  }
+  if (!runtime::Plan(runtime::active_handle().settings).is_cpu_batch(problem)) {
+    return in_steps<T>(call, problem, 1, singular,
+                       [&](const Members<T>& p, int64_t first) { run_alone(call, problem, p, first); });
+  }
+  const auto body = [&](Call& frame) {
+    return in_steps<T>(call, problem, step, singular, [&](const Members<T>& p, int64_t /*first*/) {
+      Batch batch = p.batch(problem, problem.routine, frame.settings());
+      batch.transposed = call.trans != 'N';
+      batch.conjugated = call.trans == 'C' && is_complex<T>;
+      batch.ipiv.argument = 1;
+      frame.run_on_cpu([&] {
+        if (call.task == Task::invert && !call.is_factored)
+          host::run_batch(p.batch(problem, Routine::getrf, frame.settings()));
+        host::run_batch(batch);
+        return 0;
+      });
+    });
+  };
+  return logged(nullptr, name_of(problem, problem.routine),
+                {{"m", problem.m}, {"n", problem.n}, {"nrhs", problem.nrhs}, {"count", problem.count}}, body);
+}
+
+/// Only the blocking calls report. Returns false, and has done nothing, if the members are a batch for the kernels.
+template <class T>
+bool factor_and_report(const StackCall& call, const Problem& problem, const Members<T>& p, UsedHandle& handle) {
+  const auto goes_one_by_one = [&](Call& frame) {
+    frame.place_by(p.lu);
+    const Batch batch = p.batch(problem, Routine::getrf, handle.settings);
+    return frame.goes_one_by_one(batch, frame.placement.start().front()->properties(), p.count == 1);
+  };
+  if (call.a.empty() || must_succeed(checked(&handle, goes_one_by_one)) == 0) return false;
+  const auto m = static_cast<Int>(problem.m);
+  const auto n = static_cast<Int>(problem.n);
+  for (int64_t i = 0; i < p.count; ++i) {
+    handle.settings.progress = [&, i](double part) { tell_progress(call, i, i + 1, part); };
+    Int info = 0;
+    CALL_IN_T(getrf_gpu, m, n, p.lu + i * m * n, m, p.ipiv + i * std::min(m, n), &info);
+    must_succeed(getrf_set_matrix(1, 1, sizeof info, &info, 1, p.info + i, 1));
+  }
+  handle.settings.progress = nullptr;
+  return true;
+}
+
+template <class T>
+void enqueue_stack(const StackCall& call, const Problem& problem) {
+  UsedHandle handle;
+  handle.settings.backend = GETRF_BACKEND_CUDA;
+  handle.stream = call.stream;
+  handle.allocate = [&](void* /*stream*/, int64_t bytes) {
+    return std::shared_ptr<std::byte>(std::shared_ptr<void>(), static_cast<std::byte*>(call.allocate(bytes)));
+  };
+  if (problem.count == 0) return;
+  const auto infos_for = [&](Routine routine) {
+    if (call.info != nullptr && (routine == Routine::getrf || routine == Routine::gesv)) return call.info;
+    if (void* const memory = call.allocate(problem.count * sizeof(Int))) return static_cast<Int*>(memory);
+    throw Error(GETRF_ERROR_DEVICE_MEMORY, "too little device memory for the infos");
+  };
+  const auto enqueue = [&](Routine routine) {
+    const auto size = [](int64_t value) { return static_cast<Int>(std::min(value, Batch::largest_size + 1)); };
+    const Int ld = size(call.a.ld());
+    const BatchArguments arguments{.routine = in_a_batch(routine),
+                                   .trans = call.trans,
+                                   .m = {size(problem.m)},
+                                   .n = {size(problem.n)},
+                                   .nrhs = {size(problem.nrhs)},
+                                   .a = strided("dA", call.a.data, ld, problem.m * problem.n),
+                                   .ipiv = call.ipiv,
+                                   .b = strided("dB", call.x.data, ld, problem.n * problem.nrhs),
+                                   .inverts_singular = true,
+                                   .is_one_matrix = problem.count == 1};
+    const std::string name = name_of(problem, routine) + "_strided";
+    must_succeed(enqueue_batch<T>(name.c_str(), &handle, arguments, infos_for(routine), problem.count));
+  };
+
+  Members<T> p{problem.count, static_cast<T*>(call.a.data), call.ipiv, nullptr, nullptr};
+  bool is_factored = call.is_factored;
+  if (!is_factored && call.progress) {
+    p.info = infos_for(Routine::getrf);
+    is_factored = factor_and_report(call, problem, p, handle);
+  }
+  if (!is_factored && call.task == Task::solve) return enqueue(Routine::gesv);
+  if (!is_factored) enqueue(Routine::getrf);
+  if (!call.x.empty()) enqueue(call.task == Task::invert ? Routine::getri : Routine::getrs);
+  if (call.task != Task::determinants) return;
+  must_succeed(checked(&handle, [&](Call& frame) {
+    frame.place_by(call.values);
+    frame.placement.start().front()->find_determinants_on(call.stream, p.determinants(call, 0));
+  }));
+}
+
+template <class T>
+Int run_stack(const StackCall& call, int64_t& singular) {
+  const Problem problem = problem_of(call);
+  if (!call.allocate) return run_host_stack<T>(call, problem, singular);
+  enqueue_stack<T>(call, problem);
+  return 0;
+}
+
+#undef CALL_IN_T
+
+}  // namespace
+}  // namespace getrf::api
+
+getrf_int_t getrf_private_run_stack(const getrf::api::StackCall* call, int64_t* member) {
+  using getrf::api::run_stack;
+  constexpr std::array by_precision{run_stack<float>, run_stack<double>, run_stack<std::complex<float>>,
+                                    run_stack<std::complex<double>>};
+  return getrf::api::guard([&] { return by_precision[call->precision](*call, *member); });
+}
+
+bool getrf_private_may_use_gpu(const getrf::api::StackCall* call) {
+  // A bad setting gives false, and the call itself reports it.
+  const auto offloads = [&] {
+    const getrf::runtime::Settings& settings = getrf::runtime::active_handle().settings;
+    const getrf::api::Problem problem = getrf::api::problem_of(*call);
+    return settings.backend != GETRF_BACKEND_HOST && getrf::runtime::offloads(problem, settings.least_offloaded()) &&
+           !getrf::runtime::Plan(settings).is_cpu_batch(problem);
+  };
+  return call->allocate || (call->task != getrf::api::Task::copy && getrf::api::guard(offloads) == 1);
+}
+
+getrf_int_t getrf_private_columns_per_step(const getrf::api::StackCall* call) {
+  return getrf::api::guard([&] { return getrf::api::columns_per_step(getrf::api::problem_of(*call)); });
+}

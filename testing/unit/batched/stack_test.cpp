@@ -1,0 +1,87 @@
+// The Python package's call on device memory. Its own tests cover host memory, but reach this only on a GPU.
+#include "api/stack_calls.hpp"
+#include "testing/unit/batched/stored_batch.hpp"
+
+namespace getrf::testing {
+namespace {
+
+using Task = api::StackCall::Task;
+
+class DeviceStacks : public BatchFixture {
+ protected:
+  static constexpr int64_t n = 40;
+
+  /// Keeps the memory until the test ends.
+  void* on_device(const std::vector<double>& values) {
+    const Buffer& buffer = kept.emplace_back(context->device_buffer(values.size() * sizeof(double)));
+    buffer.write(values.data());
+    return buffer.memory.get();
+  }
+
+  std::vector<double> fetch(const void* memory) {
+    const Buffer& buffer =
+        *std::ranges::find(kept, memory, [](const Buffer& x) -> const void* { return x.memory.get(); });
+    std::vector<double> values(buffer.size / sizeof(double));
+    buffer.read(values.data());
+    return values;
+  }
+
+  /// Each has one value on its antidiagonal.
+  static std::vector<double> two_members(double first, double second) {
+    std::vector<double> values(2 * n * n);
+    for (int64_t i = 0; i < 2 * n; ++i) values[i * n + n - 1 - i % n] = i < n ? first : second;
+    return values;
+  }
+
+  api::StackCall call_for(Task task) {
+    api::StackCall call{task, tuning::precision<double>, {on_device(two_members(2, -0.25)), 2, n, n}};
+    call.ipiv = static_cast<Int*>(on_device(std::vector<double>(2 * n)));
+    call.allocate = [this](size_t bytes) { return kept.emplace_back(context->device_buffer(bytes)).memory.get(); };
+    return call;
+  }
+
+  static Int run(const api::StackCall& call) {
+    int64_t member = 0;
+    return getrf_private_run_stack(&call, &member);
+  }
+
+  std::vector<Buffer> kept;
+};
+
+TEST_P(DeviceStacks, AreInvertedAndSolvedWith) {
+  for (const bool reports : {false, true}) {
+    std::vector<double> fractions;
+    api::StackCall call = call_for(Task::invert);
+    call.x = {on_device(two_members(0, 0)), 2, n, n};
+    if (reports) call.progress = [&](double fraction) { fractions.push_back(fraction); };
+    ASSERT_EQ(run(call), 0) << getrf_last_error();
+    EXPECT_EQ(fetch(call.x.data), two_members(0.5, -4));
+    EXPECT_EQ(!fractions.empty() && fractions.back() == 1, reports && is_one_by_one());
+
+    call.task = Task::solve;
+    call.is_factored = true;
+    ASSERT_EQ(run(call), 0) << getrf_last_error();
+    const std::vector<double> x = fetch(call.x.data);
+    EXPECT_EQ(std::pair(x.front(), x.back()), std::pair(0.25, 16.0));
+  }
+}
+
+TEST_P(DeviceStacks, HaveDeterminants) {
+  api::StackCall call = call_for(Task::determinants);
+  call.values = on_device({0, 0});
+  ASSERT_EQ(run(call), 0) << getrf_last_error();
+  EXPECT_EQ(fetch(call.values), (std::vector{0x1p40, 0x1p-80}));
+}
+
+TEST_P(DeviceStacks, FailUntouchedWithoutMemory) {
+  api::StackCall call = call_for(Task::factor);
+  call.allocate = [](size_t /*bytes*/) { return nullptr; };
+  EXPECT_EQ(run(call), GETRF_ERROR_DEVICE_MEMORY);
+  EXPECT_EQ(fetch(call.a.data), two_members(2, -0.25));
+}
+
+RUN_ACROSS(precisions, DeviceStacks, {shuffled_machine, cuda_machine, one_by_one_cuda_machine},
+           [](const Variant& v) { return v.precision->letter == 'd'; });
+
+}  // namespace
+}  // namespace getrf::testing
