@@ -30,9 +30,8 @@ find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module ${SK
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_core STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS
-                    src/copy.cpp src/device.cpp src/factors.cpp src/gil.cpp src/handles.cpp src/host.cpp
-                    src/module.cpp src/small.cpp src/xla.cpp)
-target_include_directories(_core PRIVATE ../include)
+                    src/cublas.cpp src/factors.cpp src/gil.cpp src/module.cpp src/small.cpp src/xla.cpp)
+target_include_directories(_core PRIVATE .. ../include ../src)
 target_compile_options(_core PRIVATE -Wall -Wextra $<$<BOOL:${GETRF_WERROR}>:-Werror>)
 target_link_libraries(_core PRIVATE getrf Threads::Threads ${CMAKE_DL_LIBS})
 add_dependencies(_core getrf-run)
@@ -40,9 +39,7 @@ set(search_path $ORIGIN/lib)
 if(GETRF_CUDA)
   cmake_path(GET CMAKE_CUDA_COMPILER PARENT_PATH CUDAToolkit_ROOT)
   find_package(CUDAToolkit REQUIRED)
-  target_compile_definitions(_core PRIVATE GETRF_WITH_CUDA)
-  target_link_libraries(_core PRIVATE CUDA::cudart_static)
-  target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
+  target_compile_definitions(_core PRIVATE GETRF_CUDA_MAJOR=${CUDAToolkit_VERSION_MAJOR})
   list(APPEND search_path ${CUDAToolkit_LIBRARY_DIR})
 endif()
 # The older kind of search path comes before LD_LIBRARY_PATH, which may hold another libgetrf.

@@ -1,10 +1,6 @@
 """What the frameworks' modules share. `xp` is a framework's namespace, and `ipiv` counts from 1."""
 
-import functools
 import math
-import os
-import sys
-import warnings
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
@@ -13,24 +9,6 @@ import numpy as np
 from . import _core
 
 Array: TypeAlias = Any
-
-
-@functools.cache
-def load_cublas() -> None:
-    """Comes before a call that may use a GPU."""
-    missing = _core.load_cublas([folder for folder in sys.path if isinstance(folder, str)])
-    if missing is not None:
-        package = "nvidia-cublas-cu12" if missing.endswith(".12") else "nvidia-cublas"
-        message = f"getrf cannot use the GPU, since {missing} was not found; `pip install {package}` provides it"
-        # The CPU must not stand in where a GPU, or its bits, were asked for.
-        if _core.is_reproducible() or os.environ.get("GETRF_BACKEND", "").strip().lower() in ("cuda", "gpu"):
-            raise RuntimeError(message)
-        warnings.warn(message, RuntimeWarning, stacklevel=2)
-
-
-def may_offload(x: Array) -> bool:
-    """Whether host matrices of this shape may go to a GPU."""
-    return min(x.shape[-2:]) >= 128 or _core.is_reproducible()
 
 
 def release() -> None:

@@ -4,31 +4,36 @@
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-# A CUDA stream and allocate(bytes, optional) for device arrays; None for host arrays.
-Queue: TypeAlias = tuple[int, Callable[[int, bool], Any]] | None
+# For device arrays: a CUDA stream, allocate(bytes), and what that raises if there is too little memory.
+Queue: TypeAlias = tuple[int, Callable[[int], Any], type[BaseException]] | None
 Progress: TypeAlias = Callable[[float], object] | None
 
 version: str
 
-def load_cublas(folders: list[str], /) -> str | None:
-    """Gives the name of cuBLAS's file if a GPU needs it and it is missing."""
+def load_cublas() -> None:
+    """For calls that reach the library through XLA. The others do this themselves."""
 
-def is_reproducible() -> bool: ...
 def release() -> None: ...
-def factor(a: Any, ipiv: Any, info: Any, b: Any | None, queue: Queue, progress: Progress) -> None:
-    """Factors a packed stack in place. With `b` it also substitutes, but perhaps not for a singular member."""
+def run(
+    task: str,
+    a: Any,
+    *,
+    is_factored: bool = False,
+    trans: str = "N",
+    ipiv: Any = None,
+    lu: Any = None,
+    info: Any = None,
+    b: Any = None,
+    x: Any = None,
+    values: Any = None,
+    scales: Any = None,
+    queue: Queue = None,
+    progress: Progress = None,
+) -> tuple[int, int] | None:
+    """A StackCall of src/api/stack_calls.hpp. On the host it gives the first singular member and its info.
 
-def substitute(trans: str, lu: Any, ipiv: Any, b: Any, queue: Queue) -> None:
-    """Solves in place. `lu` and `b` are packed, and `lu` has one member or as many as `b`."""
-
-def pack(source: Any, target: Any, /) -> None:
-    """Copies a host stack with any strides to a packed one."""
-
-def solve(a: Any, b: Any | None, x: Any, progress: Progress) -> tuple[int, int] | None:
-    """For host stacks with any strides. No `b` means the identity. Gives the first singular member and its info."""
-
-def determinants(a: Any, values: Any, logarithms: Any | None, progress: Progress) -> None:
-    """For a host stack with any strides. With `logarithms`, the values are signs."""
+    The task is factor, solve, invert or copy, or for determinants det, slogdet or split_det.
+    """
 
 def solve_small(a: Any, b: Any | None) -> Any | None:
     """For small NumPy arrays; None for any others, and if a matrix is singular."""

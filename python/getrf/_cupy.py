@@ -5,8 +5,7 @@ from typing import Any
 import cupy
 
 from . import _core, _numpy
-from ._common import Array, check_info, load_cublas, share_factors
-from ._determinants import determinant, pivots_of, sign_and_logarithm
+from ._common import Array, check_info, share_factors
 from ._progress import listener
 
 xp: Any = cupy
@@ -38,18 +37,15 @@ def export(x: Array) -> Any:
     return x.__dlpack__(stream=-1)  # the work goes on the current stream, so nothing need wait
 
 
-def _allocate(size: int, optional: bool) -> Any:
-    try:
-        return export(cupy.empty(size, cupy.uint8))
-    except cupy.cuda.memory.OutOfMemoryError:
-        if not optional:
-            raise
-        return None
+def _is_capturing() -> bool:
+    current = cupy.cuda.get_current_stream()
+    return bool(current.ptr and current.is_capturing())
 
 
-def _queue() -> "_core.Queue":
-    load_cublas()
-    return cupy.cuda.get_current_stream().ptr, _allocate
+def _run(task: str, a: Array, arrays: dict[str, Array], **options: Any) -> None:
+    stream, out_of_memory = cupy.cuda.get_current_stream().ptr, cupy.cuda.memory.OutOfMemoryError
+    queue = stream, lambda size: export(cupy.empty(size, cupy.uint8)), out_of_memory
+    _core.run(task, export(a), **{name: export(x) for name, x in arrays.items()}, queue=queue, **options)
 
 
 def packed(x: Array, reuse: bool) -> Array:
@@ -59,69 +55,53 @@ def packed(x: Array, reuse: bool) -> Array:
     return x.swapaxes(-1, -2).copy().swapaxes(-1, -2)
 
 
-def _factor(lu: Array, x: Array | None) -> tuple[Array, Array, Array]:
+def _factor(task: str, lu: Array, **results: Array) -> tuple[Array, Array, Array]:
+    """In place, and then the rest of the task."""
     ipiv = cupy.empty((*lu.shape[:-2], min(lu.shape[-2:])), cupy.int32)
     info = cupy.empty(lu.shape[:-2], cupy.int32)
-    _core.factor(export(lu), export(ipiv), export(info), None if x is None else export(x), _queue(), listener.get())
+    progress = None if listener.get() is None or _is_capturing() else listener.get()
+    _run(task, lu, {"ipiv": ipiv, "info": info, **results}, progress=progress)
     return lu, ipiv, info
 
 
 def solve(a: Array, b: Array | None, check: bool) -> Array:
     with a.device:
-        if b is None:
-            x = packed(cupy.broadcast_to(cupy.eye(a.shape[-1], dtype=a.dtype).T, a.shape), a.ndim == 2)
+        lu, check = packed(a, False), check and not _is_capturing()
+        x = cupy.empty(a.shape, a.dtype).swapaxes(-1, -2) if b is None else packed(b, False)
+        if b is None or (check and a.shape[:-2] == x.shape[:-2]):
+            _, _, info = _factor("invert" if b is None else "solve", lu, x=x)
         else:
-            x = packed(b, False)
-        current = cupy.cuda.get_current_stream()
-        check = check and not (current.ptr and current.is_capturing())
-        is_fused = check and a.shape[:-2] == x.shape[:-2]
-        lu, ipiv, info = _factor(packed(a, False), x if is_fused else None)
-        if not is_fused:
+            _, ipiv, info = _factor("factor", lu)
             x = lu_solve(lu, ipiv, x, "N", True)
         if check:
             check_info(info)
         return x
 
 
-# CuPy's own kernels flush subnormal floats to zero, even in a conversion. So determinants are formed in double.
-_widen = cupy.ElementwiseKernel("float32 x", "float64 y", 'asm("cvt.f64.f32 %0, %1;" : "=d"(y) : "f"(x))', "widen")
-_narrow = cupy.ElementwiseKernel("float64 x", "float32 y", 'asm("cvt.rn.f32.f64 %0, %1;" : "=f"(y) : "d"(x))', "narrow")
-
-
-def _convert(x: Array, dtype: Any) -> Array:
-    """Between single and double precision."""
-    if x.dtype == dtype or x.size == 0:
-        return x.astype(dtype, copy=False)
-    parts = cupy.ascontiguousarray(x).reshape(-1).view(x.dtype.char.lower())
-    return (_widen if parts.itemsize == 4 else _narrow)(parts).view(dtype).reshape(x.shape)
-
-
-def _pivots_in_double(a: Array) -> tuple[Array, Array]:
-    lu, ipiv, _ = lu_factor(a, False)
-    return _convert(pivots_of(lu), cupy.promote_types(a.dtype, cupy.float64)), ipiv
-
-
 def det(a: Array) -> Array:
     with a.device:
-        return _convert(determinant(cupy, *_pivots_in_double(a)), a.dtype)
+        values = cupy.empty(a.shape[:-2], a.dtype)
+        _factor("det", packed(a, False), values=values)
+        return values
 
 
 def slogdet(a: Array) -> tuple[Array, Array]:
     with a.device:
-        sign, logarithm = sign_and_logarithm(cupy, *_pivots_in_double(a))
-        return sign.astype(a.dtype, copy=False), logarithm.astype(a.dtype.char.lower(), copy=False)
+        signs, logarithms = cupy.empty(a.shape[:-2], a.dtype), cupy.empty(a.shape[:-2], a.dtype.char.lower())
+        _factor("slogdet", packed(a, False), values=signs, scales=logarithms)
+        return signs, logarithms
 
 
 def lu_factor(a: Array, overwrite: bool) -> tuple[Array, Array, Array]:
     with a.device:
-        return _factor(packed(a, overwrite), None)
+        return _factor("factor", packed(a, overwrite))
 
 
 def lu_solve(lu: Array, ipiv: Array, b: Array, trans: str, overwrite: bool) -> Array:
     with lu.device:
         lu, ipiv = share_factors(cupy, lu, ipiv, b.shape[:-2])
         x = packed(b, overwrite and not cupy.may_share_memory(lu, b))
-        _core.substitute(trans, export(packed(lu, True)), export(cupy.ascontiguousarray(ipiv)), export(x), _queue())
+        _run("solve", packed(lu, True), {"ipiv": cupy.ascontiguousarray(ipiv), "x": x}, is_factored=True, trans=trans)
         return x
 
 

@@ -1,4 +1,7 @@
-"""Determinants from factors, and their derivatives. `xp` is a framework's namespace, and `ipiv` counts from 1."""
+"""The derivatives of det. Its gradient is the matrix of cofactors.
+
+`xp` is a framework's namespace, and `ipiv` counts from 1. `determinants(lu, ipiv, task)` calls the library.
+"""
 
 import math
 from collections.abc import Callable
@@ -8,7 +11,6 @@ from ._common import Array
 from ._linalg import inv, slogdet
 
 CLOSED_FORM_ORDER = 3
-_FACTORS_AT_A_TIME = 64  # so many mantissas have a product within the range of single precision
 
 
 def _is_complex(x: Array) -> bool:
@@ -40,62 +42,9 @@ def _exponents(xp: Any, x: Array) -> Array:
     return xp.frexp(xp.maximum(abs(x.real), abs(x.imag)) if _is_complex(x) else x)[1] - 1
 
 
-def _split(xp: Any, x: Array) -> tuple[Array, Array]:
-    """Mantissas from 1 to 2, and exponents."""
-    if _is_complex(x):
-        exponents = _exponents(xp, x)
-        return _scale(xp, x, -exponents), exponents
-    mantissas, exponents = xp.frexp(x)
-    return 2 * mantissas, exponents - 1
-
-
-def _product(xp: Any, x: Array) -> tuple[Array, Array]:
-    """Along the last axis, as a mantissa and an exponent, so that it neither overflows nor underflows."""
-    mantissas, exponents = _split(xp, x)
-    if x.shape[-1] <= _FACTORS_AT_A_TIME:
-        mantissa, exponent = _split(xp, mantissas.prod(-1))
-    else:
-        groups = (x.shape[-1] + _FACTORS_AT_A_TIME - 1) // _FACTORS_AT_A_TIME
-        padding = xp.ones_like(x[..., : groups * _FACTORS_AT_A_TIME - x.shape[-1]])
-        grouped = xp.concatenate([mantissas, padding], -1).reshape(*x.shape[:-1], groups, _FACTORS_AT_A_TIME)
-        mantissa, exponent = _product(xp, grouped.prod(-1))
-    return mantissa, exponent + _total(exponents)
-
-
-def _is_exchange(xp: Any, ipiv: Array) -> Array:
-    return ipiv != xp.ones_like(ipiv).cumsum(-1)
-
-
-def pivots_of(lu: Array) -> Array:
-    return lu.diagonal(0, -2, -1)
-
-
-def _signed(xp: Any, pivots: Array, ipiv: Array) -> Array:
-    """Their product is the determinant."""
-    return xp.where(_is_exchange(xp, ipiv), -pivots, pivots)
-
-
-def determinant(xp: Any, pivots: Array, ipiv: Array) -> Array:
-    mantissa, exponent = _product(xp, _signed(xp, pivots, ipiv))
-    return _scale(xp, mantissa + 0, exponent)  # adding 0 turns -0 into 0
-
-
-def sign_and_logarithm(xp: Any, pivots: Array, ipiv: Array) -> tuple[Array, Array]:
-    """Of the determinant."""
-    pivots = _signed(xp, pivots, ipiv)
-    sizes = abs(pivots)
-    if not _is_complex(pivots):
-        return xp.sign(pivots).prod(-1) + 0, xp.log(sizes).sum(-1)
-    # Near the ends of the range a modulus, or the division by it, would overflow.
-    limits = xp.finfo(sizes.dtype)
-    low, step = math.sqrt(limits.tiny), float(limits.eps)
-    scales = xp.where(sizes < low, 1 / step, xp.where(sizes > 1 / low, step, xp.ones_like(sizes)))
-    pivots = pivots * scales
-    sizes = abs(pivots)
-    return (pivots / xp.where(sizes == 0, 1, sizes)).prod(-1) + 0, (xp.log(sizes) - xp.log(scales)).sum(-1)
-
-
-# The gradient of det(A) is the matrix of A's cofactors.
+def _no_exchanges(xp: Any, x: Array) -> Array:
+    """Pivots in the shape of x."""
+    return xp.ones_like(x, dtype=xp.int32).cumsum(-1, dtype=xp.int32)
 
 
 def closed_form_cofactors(xp: Any, a: Array) -> Array:
@@ -113,12 +62,11 @@ def closed_form_cofactors(xp: Any, a: Array) -> Array:
     return a**0
 
 
-def cofactors_from_inverse(xp: Any, lu: Array, ipiv: Array, inverse: Array) -> tuple[Array, Array]:
+def cofactors_from_inverse(xp: Any, mantissa: Array, exponent: Array, inverse: Array) -> tuple[Array, Array]:
     """det(A) inv(A)', and for each matrix whether that failed, because the inverse is not finite.
 
     Its derivative is of no use near a singular matrix, where it is a difference of huge terms.
     """
-    mantissa, exponent = _product(xp, _signed(xp, pivots_of(lu), ipiv))
     scaled = mantissa[..., None, None] * inverse.mT
     return _scale(xp, scaled, exponent[..., None, None]), ~xp.isfinite(scaled.sum((-2, -1)))
 
@@ -178,12 +126,12 @@ def cofactors_at_any_rank(xp: Any, lu: Array, ipiv: Array, invert: Callable[[Arr
     apart = _largest(xp, adjugate, _exponents(xp, adjugate) - rows[..., None, :], -1)
     adjugate = _scale(xp, adjugate, -rows[..., None, :] - apart[..., None])
     adjugate = adjugate @ invert(xp.tril(lu, -1) + _identity_like(xp, lu))
-    adjugate = xp.where(_is_exchange(xp, ipiv).sum(-1)[..., None, None] % 2 == 1, -adjugate, adjugate)
+    adjugate = xp.where((ipiv != _no_exchanges(xp, ipiv)).sum(-1)[..., None, None] % 2 == 1, -adjugate, adjugate)
     exponent = exponent + _total(rows + columns)
     return _scale(xp, adjugate, (exponent[..., None] + apart - columns)[..., None]).mT
 
 
-def cofactors_from_svd(xp: Any, a: Array, constant: Array) -> Array:
+def cofactors_from_svd(xp: Any, a: Array, constant: Array, determinants: Callable[..., Any]) -> Array:
     """For its derivatives, of which the first two are accurate at any rank. `constant` is `a` without derivatives.
 
     Once equilibrated, the constant is U S V*, and A is U (S + F) V*. F is zero, but carries the derivatives. Nothing is
@@ -206,7 +154,8 @@ def cofactors_from_svd(xp: Any, a: Array, constant: Array) -> Array:
     adjugate = det_schur * (right[..., :k] @ inverse @ left[..., :k, :]) + (
         (right[..., k:] - right[..., :k] @ beside) @ of_schur.mT @ (left[..., k:, :] - below @ left[..., :k, :])
     )
-    mantissa, exponent = _product(xp, leading)
+    as_factors = _identity_like(xp, u.real[..., :k, :k]) * leading[..., None]
+    mantissa, exponent = determinants(as_factors, _no_exchanges(xp, leading), "split_det")
     for sign, logarithm in slogdet(u @ vh), slogdet(m[..., :k, :k]):
         mantissa = mantissa * sign * xp.exp(logarithm)
     exponent = exponent + _total(rows + columns)

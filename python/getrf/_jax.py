@@ -10,21 +10,18 @@ from jax import lax
 from jax.custom_batching import custom_vmap
 
 from . import _core, _numpy
-from ._common import Array, check_info, load_cublas, share_factors
+from ._common import Array, check_info, share_factors
 from ._determinants import (
     CLOSED_FORM_ORDER,
     closed_form_cofactors,
     cofactors_at_any_rank,
     cofactors_from_inverse,
     cofactors_from_svd,
-    determinant,
-    pivots_of,
-    sign_and_logarithm,
 )
 
 xp: Any = jnp
 
-load_cublas()
+_core.load_cublas()
 for _name, _platform, _handler in _core.xla_targets():
     jax.ffi.register_ffi_target(_name, _handler, platform=_platform)
 
@@ -99,8 +96,26 @@ def _linear_solve(a: Array, lu: Array, ipiv: Array, b: Array, trans: str = "N") 
     )
 
 
+def _from_factors(task: str, lu: Array, ipiv: Array, results: list[tuple[Any, Any]]) -> Any:
+    """Each result is given by its shape and type."""
+    like = [jnp.zeros_like(lu, dtype, shape=shape) for shape, dtype in results]
+    return jax.ffi.ffi_call(f"getrf_{task}", like, vmap_method="broadcast_all")(lax.stop_gradient(lu).mT, ipiv)
+
+
+def _determinants(lu: Array, ipiv: Array, task: str) -> Any:
+    scales = {"det": [], "slogdet": [jnp.finfo(lu.dtype).dtype], "split_det": [jnp.int32]}[task]
+    return _from_factors(task, lu, ipiv, [(lu.shape[:-2], dtype) for dtype in (lu.dtype, *scales)])
+
+
+@jax.custom_jvp
 def _inverse(a: Array, lu: Array, ipiv: Array) -> Array:
-    return _linear_solve(a, lu, ipiv, jnp.broadcast_to(jnp.eye(a.shape[-1], dtype=a.dtype), a.shape))
+    return _from_factors("invert", lu, ipiv, [(lu.shape, lu.dtype)])[0].mT
+
+
+@_inverse.defjvp
+def _inverse_tangent(primals: Any, tangents: Any) -> tuple[Array, Array]:
+    inverse = _inverse(*primals)
+    return inverse, -_linear_solve(primals[0], primals[1], primals[2], _matmul(tangents[0], inverse))
 
 
 @jax.jit
@@ -132,20 +147,24 @@ def _cofactors(a: Array, lu: Array, ipiv: Array) -> Array:
             at_any_rank = cofactors_at_any_rank(jnp, lu, ipiv, lambda factors: _inverse(a, factors, ipiv))
         return jnp.where(failed[..., None, None], at_any_rank, cofactors)
 
-    cofactors, failed = cofactors_from_inverse(jnp, lu, ipiv, _inverse(a, lu, ipiv))
+    mantissa, exponent = _determinants(lu, ipiv, "split_det")
+    cofactors, failed = cofactors_from_inverse(jnp, mantissa, exponent, _inverse(a, lu, ipiv))
     return lax.cond(_any(failed), mended, lambda: cofactors)
 
 
 @_cofactors.defjvp
 def _cofactors_tangent(primals: Any, tangents: Any) -> tuple[Array, Array]:
+    def from_svd(a: Array) -> Array:
+        return cofactors_from_svd(jnp, a, lax.stop_gradient(a), _determinants)
+
     with jax.default_matmul_precision("highest"):
-        _, tangent = jax.jvp(lambda a: cofactors_from_svd(jnp, a, lax.stop_gradient(a)), primals[:1], tangents[:1])
+        _, tangent = jax.jvp(from_svd, primals[:1], tangents[:1])
     return _cofactors(*primals), tangent
 
 
 @jax.custom_jvp
 def _det(a: Array, lu: Array, ipiv: Array) -> Array:
-    return determinant(jnp, pivots_of(lu), ipiv)
+    return _determinants(lu, ipiv, "det")[0]
 
 
 @_det.defjvp
@@ -162,7 +181,7 @@ def det(a: Array) -> Array:
 
 @jax.custom_jvp
 def _slogdet(a: Array, lu: Array, ipiv: Array) -> tuple[Array, Array]:
-    return sign_and_logarithm(jnp, pivots_of(lu), ipiv)
+    return tuple(_determinants(lu, ipiv, "slogdet"))
 
 
 @_slogdet.defjvp

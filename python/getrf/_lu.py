@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from . import _core
-from ._common import Array, load_cublas, may_offload, singular_error
+from ._common import Array, singular_error
 from ._linalg import SlogdetResult, lu_solve, trans_letter
 from ._operands import as_arrays, as_columns, in_one_precision, on_device_of, prepare
 from ._progress import listener
@@ -71,8 +71,6 @@ class LU:
         self._torch = cast(Any, framework if framework.xp.__name__ == "torch" else None)
         self._tracked = self._torch.tracked(matrix) if self._torch else None
         stream = framework.stream(self._template)
-        if stream is not None or may_offload(matrix):
-            load_cublas()
         # The factors lie by columns: in a's own memory, or in a copy of the framework's. A host matrix may go to a GPU,
         # which transposes it faster.
         by_columns = True

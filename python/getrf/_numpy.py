@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._common import Array, load_cublas, may_offload, share_factors, singular_error
+from ._common import Array, share_factors, singular_error
 from ._progress import listener
 
 xp: Any = np
@@ -60,20 +60,11 @@ def is_at_hand(x: Array) -> bool:
     return True
 
 
-def _ready_for(x: Array) -> Array:
-    """Returns x. Large matrices may go to a GPU, and need cuBLAS."""
-    if may_offload(x):
-        load_cublas()
-    return x
-
-
-def packed(x: Array, reuse: bool) -> Array:
-    """In column-major matrices: x itself if it is so and may be reused, else a copy."""
-    if reuse and x.swapaxes(-1, -2).flags.c_contiguous:
+def _packed_like(x: Array, reuse: bool) -> Array:
+    """Room for column-major matrices: x itself if it is so and may be overwritten."""
+    if reuse and x.flags.writeable and x.swapaxes(-1, -2).flags.c_contiguous:
         return x
-    copy = np.empty((*x.shape[:-2], x.shape[-1], x.shape[-2]), x.dtype).swapaxes(-1, -2)
-    _core.pack(x, copy)
-    return copy
+    return np.empty((*x.shape[:-2], x.shape[-1], x.shape[-2]), x.dtype).swapaxes(-1, -2)
 
 
 def solve(a: Array, b: Array | None, check: bool) -> Array:
@@ -82,7 +73,7 @@ def solve(a: Array, b: Array | None, check: bool) -> Array:
         members = np.broadcast_to(a, (*x.shape[:-2], *a.shape[-2:]))
     else:
         members = a
-    singular = _core.solve(_ready_for(members), b, x, listener.get())
+    singular = _core.run("invert" if b is None else "solve", members, b=b, x=x, progress=listener.get())
     if singular and check:
         origins = np.broadcast_to(np.arange(math.prod(a.shape[:-2])).reshape(a.shape[:-2]), members.shape[:-2])
         raise singular_error(a.shape[:-2], origins.flat[singular[0]], singular[1])
@@ -91,28 +82,28 @@ def solve(a: Array, b: Array | None, check: bool) -> Array:
 
 def det(a: Array) -> Array:
     values = np.empty(a.shape[:-2], a.dtype)
-    _core.determinants(_ready_for(a), values, None, listener.get())
+    _core.run("det", a, values=values, progress=listener.get())
     return values[()]
 
 
 def slogdet(a: Array) -> tuple[Array, Array]:
     signs, logarithms = np.empty(a.shape[:-2], a.dtype), np.empty(a.shape[:-2], a.real.dtype)
-    _core.determinants(_ready_for(a), signs, logarithms, listener.get())
+    _core.run("slogdet", a, values=signs, scales=logarithms, progress=listener.get())
     return signs[()], logarithms[()]
 
 
 def lu_factor(a: Array, overwrite: bool) -> tuple[Array, Array, Array]:
-    lu = packed(a, overwrite and a.flags.writeable)
+    lu = _packed_like(a, overwrite)
     ipiv = np.empty((*a.shape[:-2], min(a.shape[-2:])), np.int32)
     info = np.empty(a.shape[:-2], np.int32)
-    _core.factor(_ready_for(lu), ipiv, info, None, None, listener.get())
+    _core.run("factor", a, lu=None if lu is a else lu, ipiv=ipiv, info=info, progress=listener.get())
     return lu, ipiv, info
 
 
 def lu_solve(lu: Array, ipiv: Array, b: Array, trans: str, overwrite: bool) -> Array:
     lu, ipiv = share_factors(np, lu, ipiv, b.shape[:-2])
-    x = packed(b, overwrite and b.flags.writeable and not np.may_share_memory(lu, b))
-    _core.substitute(trans, _ready_for(packed(lu, True)), np.ascontiguousarray(ipiv), x, None)
+    x = _packed_like(b, overwrite and not np.may_share_memory(lu, b))
+    _core.run("solve", lu, is_factored=True, trans=trans, ipiv=np.ascontiguousarray(ipiv), b=None if x is b else b, x=x)
     return x
 
 
@@ -125,7 +116,9 @@ def refuse_transforms(x: Array) -> None:
 
 
 def row_major_copy(x: Array) -> Array:
-    return packed(x.T, False).T
+    copy = np.empty(x.shape, x.dtype)
+    _core.run("copy", x.T, x=copy.T)
+    return copy
 
 
 def export(x: Array) -> Any:

@@ -10,17 +10,11 @@ from torch.utils.dlpack import to_dlpack
 
 from . import _numpy
 from ._common import Array
-from ._determinants import (
-    CLOSED_FORM_ORDER,
-    closed_form_cofactors,
-    cofactors_from_svd,
-    determinant,
-    pivots_of,
-    sign_and_logarithm,
-)
+from ._determinants import CLOSED_FORM_ORDER, closed_form_cofactors, cofactors_from_svd
 from ._torch_ops import (
     cofactors,
     computed_from,
+    determinants,
     factor,
     for_products,
     has_tangent,
@@ -107,7 +101,8 @@ class _Cofactors(_Function):
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> Any:
         wide = torch.promote_types(gradient.dtype, torch.float64)  # beyond TF32, and the tolerance of CUDA's SVD
-        _, pull_back = torch.func.vjp(lambda a: cofactors_from_svd(torch, a, a.detach()), ctx.saved_tensors[0].to(wide))
+        matrix = ctx.saved_tensors[0].to(wide)
+        _, pull_back = torch.func.vjp(lambda a: cofactors_from_svd(torch, a, a.detach(), determinants), matrix)
         return pull_back(gradient.to(wide))[0].to(gradient.dtype), None, None
 
 
@@ -118,7 +113,7 @@ def _cofactors(a: Tensor, lu: Tensor, ipiv: Tensor) -> Any:
 class _Det(_Function):
     @staticmethod
     def forward(a: Tensor, lu: Tensor, ipiv: Tensor) -> Tensor:
-        return computed_from(determinant(torch, pivots_of(lu), ipiv), a)
+        return computed_from(determinants(lu, ipiv, "det")[0], a)
 
     @staticmethod
     def setup_context(ctx: Any, inputs: Any, output: Tensor) -> None:
@@ -132,7 +127,7 @@ class _Det(_Function):
 class _Slogdet(_Function):
     @staticmethod
     def forward(a: Tensor, lu: Tensor, ipiv: Tensor) -> tuple[Tensor, Tensor]:
-        sign, logarithm = sign_and_logarithm(torch, pivots_of(lu), ipiv)
+        sign, logarithm = determinants(lu, ipiv, "slogdet")
         return computed_from(sign, a), computed_from(logarithm, a)
 
     @staticmethod
@@ -143,7 +138,7 @@ class _Slogdet(_Function):
     def backward(ctx: Any, of_sign: Tensor, of_logarithm: Tensor) -> Any:
         a, lu, ipiv, sign = ctx.saved_tensors
         scale = of_logarithm + 1j * (of_sign * sign.conj()).imag if a.is_complex() else of_logarithm
-        return scale[..., None, None] * _Solve.apply(a, lu, ipiv, None, "C", None), None, None
+        return scale[..., None, None] * _Solve.apply(a, lu, ipiv, None, "N", None).mH, None, None
 
 
 class _Factor(_Function):

@@ -13,16 +13,18 @@ from torch.fx.experimental.proxy_tensor import get_proxy_mode
 from torch.utils.dlpack import to_dlpack
 
 from . import _core
-from ._common import check_info, load_cublas, may_offload, share_factors
+from ._common import check_info, share_factors
 from ._determinants import cofactors_at_any_rank, cofactors_from_inverse
 from ._progress import listener
 
 _library = torch.library.Library("getrf", "DEF")
 _library.define("factor(Tensor a) -> (Tensor, Tensor, Tensor)")
-# No b means the identity. With an info, a zero pivot raises LinAlgError, once the solve is enqueued.
+# No b gives the inverse. With an info, a zero pivot raises LinAlgError, once the solve is enqueued.
 _library.define("substitute(Tensor lu, Tensor ipiv, Tensor? b, str trans, Tensor? info) -> Tensor")
 # Both, with the check, for stacks of one shape. It reads a batch only once.
 _library.define("solve(Tensor a, Tensor b) -> Tensor")
+# The task is det, slogdet or split_det.
+_library.define("determinants(Tensor lu, Tensor ipiv, str task) -> Tensor[]")
 _library.define("cofactors(Tensor lu, Tensor ipiv) -> Tensor")
 # A copy of x that refuses derivatives with respect to the operands.
 _library.define("traced(Tensor x, Tensor[] operands) -> Tensor")
@@ -71,21 +73,14 @@ def for_products(x: Tensor) -> Tensor:
     return x.to(torch.promote_types(x.dtype, torch.float64)) if is_single and _may_round_products(x.is_cuda) else x
 
 
-def _queue(x: Tensor) -> "_core.Queue":
-    if x.is_cuda or may_offload(x):
-        load_cublas()
-    if not x.is_cuda:
-        return None
+def _run(task: str, a: Tensor, tensors: dict[str, Tensor], **options: Any) -> None:
+    def allocate(size: int) -> Any:
+        return to_dlpack(a.new_empty(size, dtype=torch.uint8))
 
-    def allocate(size: int, optional: bool) -> Any:
-        try:
-            return to_dlpack(x.new_empty(size, dtype=torch.uint8))
-        except torch.cuda.OutOfMemoryError:
-            if not optional:
-                raise
-            return None
-
-    return torch.cuda.current_stream(x.device).cuda_stream, allocate
+    queue = None
+    if a.is_cuda:
+        queue = torch.cuda.current_stream(a.device).cuda_stream, allocate, torch.cuda.OutOfMemoryError
+    _core.run(task, to_dlpack(a), **{name: to_dlpack(x) for name, x in tensors.items()}, queue=queue, **options)
 
 
 def _packed_like(x: Tensor) -> Tensor:
@@ -107,16 +102,21 @@ def _pivots_and_info(a: Tensor) -> tuple[Tensor, Tensor]:
     return a.new_empty((*batch, torch.sym_min(rows, columns)), dtype=torch.int32), a.new_empty(batch, dtype=torch.int32)
 
 
-def _factor_in_place(lu: Tensor, x: Tensor | None) -> tuple[Tensor, Tensor]:
+def _factor_in_place(task: str, lu: Tensor, **results: Tensor) -> tuple[Tensor, Tensor]:
     ipiv, info = _pivots_and_info(lu)
-    sides = None if x is None else to_dlpack(x)
-    _core.factor(to_dlpack(lu), to_dlpack(ipiv), to_dlpack(info), sides, _queue(lu), listener.get())
+    progress = None if listener.get() is None or _is_capturing(lu) else listener.get()
+    _run(task, lu, {"ipiv": ipiv, "info": info, **results}, progress=progress)
     return ipiv, info
+
+
+def _from_factors(task: str, lu: Tensor, ipiv: Tensor, results: dict[str, Tensor], trans: str = "N") -> None:
+    lu = lu if lu.mT.is_contiguous() else _packed_like(lu).copy_(lu)
+    _run(task, lu, {"ipiv": ipiv.contiguous(), **results}, is_factored=True, trans=trans)
 
 
 def _factor(a: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     lu = _packed_like(a).copy_(a)
-    return lu, *_factor_in_place(lu, None)
+    return lu, *_factor_in_place("factor", lu)
 
 
 def _solve(a: Tensor, b: Tensor) -> Tensor:
@@ -124,7 +124,7 @@ def _solve(a: Tensor, b: Tensor) -> Tensor:
         return _substitute(*_factor(a)[:2], b, "N", None)
     lu = _packed_like(a).copy_(a)  # first, so that the GPU has work during the rest
     x = _packed_like(b).copy_(b)
-    check_info(_factor_in_place(lu, x)[1])
+    check_info(_factor_in_place("solve", lu, x=x)[1])
     return x
 
 
@@ -134,16 +134,22 @@ def _substitute_output(lu: Tensor, ipiv: Tensor, b: Tensor | None, trans: str, i
 
 def _substitute(lu: Tensor, ipiv: Tensor, b: Tensor | None, trans: str, info: Tensor | None) -> Tensor:
     x = _substitute_output(lu, ipiv, b, trans, info)
-    if b is None:
-        x.zero_().diagonal(0, -2, -1).fill_(1)
-    else:
-        x.copy_(b)
     lu, ipiv = share_factors(torch, lu, ipiv, x.shape[:-2])
-    lu = lu if lu.mT.is_contiguous() else _packed_like(lu).copy_(lu)
-    _core.substitute(trans, to_dlpack(lu), to_dlpack(ipiv.contiguous()), to_dlpack(x), _queue(lu))
+    _from_factors("invert" if b is None else "solve", lu, ipiv, {"x": x if b is None else x.copy_(b)}, trans)
     if info is not None and not _is_capturing(info):
         check_info(info)
     return x
+
+
+def _determinants_output(lu: Tensor, ipiv: Tensor, task: str) -> list[Tensor]:
+    scales = {"det": [], "slogdet": [lu.dtype.to_real()], "split_det": [torch.int32]}[task]
+    return [lu.new_empty(lu.shape[:-2], dtype=dtype) for dtype in (lu.dtype, *scales)]
+
+
+def _determinants(lu: Tensor, ipiv: Tensor, task: str) -> list[Tensor]:
+    results = _determinants_output(lu, ipiv, task)
+    _from_factors(task, lu, ipiv, dict(zip(("values", "scales"), results, strict=False)))
+    return results
 
 
 def _cofactors(lu: Tensor, ipiv: Tensor) -> Tensor:
@@ -151,7 +157,8 @@ def _cofactors(lu: Tensor, ipiv: Tensor) -> Tensor:
         invert = functools.partial(_substitute, ipiv=ipiv[members], b=None, trans="N", info=None)
         return cofactors_at_any_rank(torch, for_products(lu[members]), ipiv[members], invert).to(lu.dtype)
 
-    result, failed = cofactors_from_inverse(torch, lu, ipiv, _substitute(lu, ipiv, None, "N", None))
+    mantissa, exponent = _determinants(lu, ipiv, "split_det")
+    result, failed = cofactors_from_inverse(torch, mantissa, exponent, _substitute(lu, ipiv, None, "N", None))
     if _is_capturing(lu):  # a graph cannot branch
         result = torch.where(failed[..., None, None], at_any_rank(...), result)
     elif failed.any():
@@ -170,10 +177,6 @@ class _Traced(torch.autograd.Function):
         raise NotImplementedError("a trace of getrf's calls lacks this derivative; trace the derivative itself")
 
     jvp = backward
-
-
-def _factor_each(mapped: Any, axes: tuple[int], a: Tensor) -> tuple[Any, int]:
-    return factor(a.movedim(axes[0], 0)), 0
 
 
 def _substitute_each(
@@ -199,28 +202,33 @@ def _substitute_each(
     return substitute(lu, ipiv, b, trans, info), 0
 
 
-def _cofactors_each(mapped: Any, axes: tuple[int, ...], *operands: Tensor) -> tuple[Tensor, int]:
-    return cofactors(*(x.movedim(axis, 0) for x, axis in zip(operands, axes, strict=True))), 0
+def _each(operator: Any, mapped: Any, axes: tuple[int | None, ...], *operands: Any) -> tuple[Any, int]:
+    """For an operator whose tensors are all mapped."""
+    return operator(*(x if axis is None else x.movedim(axis, 0) for x, axis in zip(operands, axes, strict=True))), 0
 
 
 for _key in "CPU", "CUDA":
     _library.impl("factor", _factor, _key)
     _library.impl("substitute", _substitute, _key)
     _library.impl("solve", _solve, _key)
+    _library.impl("determinants", _determinants, _key)
     _library.impl("cofactors", _cofactors, _key)
 _library.impl("traced", lambda x, operands: x.clone(), "CompositeExplicitAutograd")
 _library.impl("traced", lambda x, operands: _Traced.apply(x, *operands), "Autograd")
 torch.library.register_fake("getrf::factor", lambda a: (_packed_like(a), *_pivots_and_info(a)), lib=_library)
 torch.library.register_fake("getrf::solve", lambda a, b: _packed_like(b), lib=_library)
 torch.library.register_fake("getrf::substitute", _substitute_output, lib=_library)
+torch.library.register_fake("getrf::determinants", _determinants_output, lib=_library)
 torch.library.register_fake("getrf::cofactors", lambda lu, ipiv: lu.new_empty(lu.shape), lib=_library)
 torch.library.register_vmap("getrf::traced", lambda mapped, axes, *inputs: (traced(*inputs), axes[0]), lib=_library)
-torch.library.register_vmap("getrf::cofactors", _cofactors_each, lib=_library)
-torch.library.register_vmap("getrf::factor", _factor_each, lib=_library)
+for _name in "factor", "determinants", "cofactors":
+    _rule = functools.partial(_each, getattr(torch.ops.getrf, _name).default)
+    torch.library.register_vmap(f"getrf::{_name}", _rule, lib=_library)
 torch.library.register_vmap("getrf::substitute", _substitute_each, lib=_library)
 
 factor = torch.ops.getrf.factor.default
 substitute = torch.ops.getrf.substitute.default
 solve_and_check = torch.ops.getrf.solve.default
+determinants = torch.ops.getrf.determinants.default
 cofactors = torch.ops.getrf.cofactors.default
 traced: Any = torch.ops.getrf.traced.default

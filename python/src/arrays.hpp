@@ -1,14 +1,15 @@
-// What the bindings make of Python's arguments: arrays, which come through DLPack, and progress callbacks.
+// What the bindings make of Python's arguments: arrays, which come through DLPack, and callbacks.
 #pragma once
 
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 
 #include <chrono>
+#include <numeric>
+#include <vector>
 
 #include "gil.hpp"
-#include "handles.hpp"
-#include "stack.hpp"
+#include "library.hpp"
 
 namespace getrf::python {
 
@@ -37,30 +38,22 @@ bool is_on_host(const Array& array) {
   return array.device_type() == nb::device::cpu::value || array.device_type() == nb::device::cuda_host::value;
 }
 
+/// An array of shape (..., m, n), or a vector of m.
 template <class Array>
-Strided strided(const Array& array) {
-  const auto precision = precision_of(array);
-  expect(precision && array.ndim() > 0);
+Stack stack(const Array& array, Precision precision) {
+  expect(precision_of(array) == precision && array.ndim() > 0);
   void* const data = const_cast<void*>(array.data());
-  if (array.ndim() == 1) return {data, *precision, {}, {}, narrow(array.shape(0)), 1, array.stride(0), 0};
+  if (array.ndim() == 1) return {data, 1, narrow(array.shape(0)), 1, array.stride(0)};
   const size_t axes = array.ndim() - 2;
+  const std::span shape(array.shape_ptr(), axes);
   return {data,
-          *precision,
-          {array.shape_ptr(), axes},
-          {array.stride_ptr(), axes},
+          std::accumulate(shape.begin(), shape.end(), int64_t{1}, std::multiplies()),
           narrow(array.shape(axes)),
           narrow(array.shape(axes + 1)),
           array.stride(axes),
-          array.stride(axes + 1)};
-}
-
-template <class Array>
-Packed packed(const Array& array) {
-  const Strided view = strided(array);
-  const Packed result{view.data, view.precision, view.count(), view.m, view.n};
-  expect(result.empty() || ((view.m == 1 || view.row_stride == 1) && (view.n == 1 || view.column_stride == view.m) &&
-                            view.offset(result.count - 1) == (result.count - 1) * result.stride()));
-  return result;
+          array.stride(axes + 1),
+          shape,
+          {array.stride_ptr(), axes}};
 }
 
 template <class Array>
@@ -77,16 +70,59 @@ nb::object call(nb::handle function, const Objects&... arguments) {
   return nb::steal(result);
 }
 
-/// For work that runs without the GIL: now and then runs Python's signal handlers, and `callback` unless it is None.
-inline Progress watch(nb::handle callback) {
+/// Python's part in a call that runs without the GIL. It carries an exception past the library, which gives a status.
+class Callbacks {
+ public:
+  explicit Callbacks(nb::handle listener) : listener_(listener) {}
+
+  /// Runs the listener unless it is None, and now and then Python's signal handlers.
+  void report(double fraction) {
+    if (listener_.is_none() && Clock::now() - last_report_ < std::chrono::milliseconds(50)) return;
+    with_gil([&] {
+      if (PyErr_CheckSignals() != 0) throw nb::python_error();
+      if (!listener_.is_none()) call(listener_, nb::float_(fraction));
+    });
+    last_report_ = Clock::now();
+  }
+
+  /// Memory from the framework's function, which lasts as long as this object. Null if that raises `out_of_memory`.
+  void* allocate(nb::handle function, nb::handle out_of_memory, size_t bytes) {
+    void* memory = nullptr;
+    with_gil([&] {
+      try {
+        memory = kept_.emplace_back(nb::cast<Output>(call(function, nb::int_(bytes)))).data();
+        failure_ = nullptr;
+      } catch (const nb::python_error& error) {
+        if (!error.matches(out_of_memory)) throw;
+        failure_ = std::current_exception();
+      }
+    });
+    return memory;
+  }
+
+  /// As check, but throws what ended the call if that came from Python.
+  Int finish(Int result) {
+    if (result < 0 && failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+    return check(result);
+  }
+
+ private:
   using Clock = std::chrono::steady_clock;
-  return [callback, last = Clock::now()](double fraction) mutable {
-    if (callback.is_none() && Clock::now() - last < std::chrono::milliseconds(50)) return;
+
+  void with_gil(const auto& work) {
     const WithGil gil;
-    if (PyErr_CheckSignals() != 0) throw nb::python_error();
-    if (!callback.is_none()) call(callback, nb::float_(fraction));
-    last = Clock::now();
-  };
-}
+    try {
+      work();
+    } catch (const std::exception&) {
+      failure_ = std::current_exception();
+      throw std::runtime_error("interrupted");
+    }
+  }
+
+  nb::handle listener_;
+  Clock::time_point last_report_ = Clock::now();
+  std::vector<Output> kept_;
+  std::exception_ptr failure_;
+};
 
 }  // namespace getrf::python

@@ -4,7 +4,6 @@
 #include <nanobind/stl/pair.h>
 
 #include "arrays.hpp"
-#include "host.hpp"
 
 namespace getrf::python {
 namespace {
@@ -14,16 +13,32 @@ using namespace nb::literals;
 /// The CUDA stream of device arrays.
 using Stream = std::optional<uintptr_t>;
 
+template <class T>
+struct Routines;
+
+#define DEFINE_ROUTINES(X, T)                                           \
+  template <>                                                           \
+  struct Routines<T> {                                                  \
+    static constexpr auto factors_create = getrf_##X##factors_create;   \
+    static constexpr auto factors_solve = getrf_##X##factors_solve;     \
+    static constexpr auto factors_inverse = getrf_##X##factors_inverse; \
+    static constexpr auto factors_schur = getrf_##X##factors_schur;     \
+    static constexpr auto factors_get = getrf_##X##factors_get;         \
+    static constexpr auto factors_slogdet = getrf_##X##factors_slogdet; \
+  };
+DEFINE_ROUTINES(s, float)
+DEFINE_ROUTINES(d, double)
+DEFINE_ROUTINES(c, std::complex<float>)
+DEFINE_ROUTINES(z, std::complex<double>)
+
 /// JAX exports even a new array as read-only, so every matrix comes as an Input.
 template <class T>
 struct RowMajor {
   RowMajor(const Input& array, Precision precision) {
-    const Strided view = strided(array);
-    expect(view.precision == precision && array.ndim() == 2);
-    expect(array.size() == 0 ||
-           ((view.n == 1 || view.column_stride == 1) && (view.m == 1 || view.row_stride == view.n)));
+    const Stack view = stack(array, precision);
+    expect(array.ndim() == 2 && Stack{view.data, 1, view.n, view.m, view.column_stride, view.row_stride}.is_packed());
     data = static_cast<T*>(view.data);
-    m = view.m, n = view.n, ld = std::max<Int>(1, n);
+    m = narrow(view.m), n = narrow(view.n), ld = std::max<Int>(1, n);
   }
   T* data;
   Int m, n, ld;
@@ -33,44 +48,50 @@ class Factors {
  public:
   /// With `by_columns`, `a` is the transpose of the matrix.
   Factors(const Input& a, bool by_columns, Int ngpu, Int options, Stream stream, nb::handle progress)
-      : precision_(strided(a).precision), memory_((options & GETRF_OVERWRITE) != 0 ? a : Input()) {
+      : precision_(precision_of(a).value()), memory_((options & GETRF_OVERWRITE) != 0 ? a : Input()) {
     expect(is_on_host(a) == !stream);
-    call(stream, [&]<class T>(T, BlockingHandle& handle) {
+    const StackCall whole{.precision = static_cast<int>(precision_), .a = stack(a, precision_)};
+    if (stream || getrf_private_may_use_gpu(&whole)) load_cublas();
+    const auto create = [&]<class T>(T) {
       const RowMajor<T> stored(a, precision_);
-      handle.report_to(watch(progress));
       getrf_factors_t factors = nullptr;
       const Int result = Routines<T>::factors_create(ngpu, by_columns ? GETRF_COLUMN_MAJOR : GETRF_ROW_MAJOR, stored.n,
                                                      stored.data, stored.ld, options, &factors);
       factors_.reset(factors);
       return result;
-    });
+    };
+    call(stream, create, progress);
   }
 
   /// `errors` is 2 x nrhs, for the forward and the backward ones.
   Int solve(char trans, const Input& b, const std::optional<nb::ndarray<double, nb::c_contig>>& errors, Stream stream) {
-    return call(stream, [&]<class T>(T, BlockingHandle&) {
+    return call(stream, [&]<class T>(T) {
       const RowMajor<T> x(b, precision_);
-      const Int step = host::columns_at_a_time(x.m, x.n);
-      const Progress check_signals = watch(Py_None);
+      const StackCall whole{.task = Task::solve,
+                            .precision = static_cast<int>(precision_),
+                            .a = {nullptr, 1, x.m, x.m},
+                            .x = {nullptr, 1, x.m, x.n}};
+      const Int step = check(getrf_private_columns_per_step(&whole));
       for (Int done = 0;; done += step) {
         double* const forward = errors ? errors->data() + done : nullptr;
         const Int info = Routines<T>::factors_solve(factors_.get(), GETRF_ROW_MAJOR, trans, std::min(step, x.n - done),
                                                     x.data + done, x.ld, forward, errors ? forward + x.n : nullptr);
         if (info != 0 || x.n - done <= step) return info;
-        check_signals(0);
+        const WithGil gil;
+        if (PyErr_CheckSignals() != 0) throw nb::python_error();
       }
     });
   }
 
   Int invert(const Input& inverse, Stream stream) {
-    return call(stream, [&]<class T>(T, BlockingHandle&) {
+    return call(stream, [&]<class T>(T) {
       const RowMajor<T> x(inverse, precision_);
       return Routines<T>::factors_inverse(factors_.get(), GETRF_ROW_MAJOR, x.data, x.ld);
     });
   }
 
   Int schur(const Input& b, const Input& c, const Input& d, Stream stream) {
-    return call(stream, [&]<class T>(T, BlockingHandle&) {
+    return call(stream, [&]<class T>(T) {
       const RowMajor<T> right(b, precision_), below(c, precision_), corner(d, precision_);
       return Routines<T>::factors_schur(factors_.get(), GETRF_ROW_MAJOR, corner.m, corner.n, right.data, right.ld,
                                         below.data, below.ld, corner.data, corner.ld);
@@ -79,7 +100,7 @@ class Factors {
 
   /// `scales` is 2 x n, for the rows and the columns.
   void get(const Input& lu, const Output& ipiv, const Output& scales, Stream stream) {
-    call(stream, [&]<class T>(T, BlockingHandle&) {
+    call(stream, [&]<class T>(T) {
       const RowMajor<T> x(lu, precision_);
       expect(scales.dtype() == nb::dtype<Real<T>>() && scales.size() == 2 * static_cast<size_t>(x.n));
       auto* const rows = static_cast<Real<T>*>(scales.data());
@@ -90,7 +111,7 @@ class Factors {
 
   std::pair<std::complex<double>, double> slogdet(Stream stream) {
     std::pair<std::complex<double>, double> result;
-    call(stream, [&]<class T>(T sign, BlockingHandle&) {
+    call(stream, [&]<class T>(T sign) {
       const Int status = Routines<T>::factors_slogdet(factors_.get(), &sign, &result.second);
       result.first = sign;
       return status;
@@ -100,26 +121,35 @@ class Factors {
 
   double rcond(char norm, Stream stream) {
     double result = 0;
-    call(stream, [&](auto, BlockingHandle&) { return getrf_factors_rcond(factors_.get(), norm, &result); });
+    call(stream, [&](auto) { return getrf_factors_rcond(factors_.get(), norm, &result); });
     return result;
   }
 
   double pivot_growth(Stream stream) {
     double result = 0;
-    call(stream, [&](auto, BlockingHandle&) { return getrf_factors_reciprocal_pivot_growth(factors_.get(), &result); });
+    call(stream, [&](auto) { return getrf_factors_reciprocal_pivot_growth(factors_.get(), &result); });
     return result;
   }
 
   bool in_lower_precision() { return check(getrf_factors_in_lower_precision(factors_.get())) != 0; }
 
  private:
-  /// Runs work(T{}, handle), which gives a result of the library's, without the GIL.
+  /// Runs work(T{}), which gives a result of the library's, without the GIL. With a `listener`, which may be
+  /// None, a factorization reports.
   template <class Work>
-  Int call(Stream stream, const Work& work) {
-    const WithoutGil no_gil;
-    BlockingHandle handle(stream ? GETRF_BACKEND_CUDA : GETRF_BACKEND_AUTO,
-                          reinterpret_cast<void*>(stream.value_or(0)));
-    return handle.finish(with_type(precision_, [&](auto element) { return work(element, handle); }));
+  Int call(Stream stream, const Work& work, nb::handle listener = {}) {
+    Callbacks callbacks(listener ? listener : Py_None);
+    const auto run = [&] {
+      const WithoutGil no_gil;
+      const Handle handle(stream ? GETRF_BACKEND_CUDA : GETRF_BACKEND_AUTO);
+      check(getrf_set_stream(handle.get(), reinterpret_cast<void*>(stream.value_or(0))));
+      const getrf_progress_t report = [](double fraction, void* data) {
+        static_cast<Callbacks*>(data)->report(fraction);
+      };
+      if (listener) check(getrf_set_progress(handle.get(), report, &callbacks));
+      return with_type(precision_, work);
+    };
+    return callbacks.finish(run());
   }
 
   Precision precision_;

@@ -1,16 +1,21 @@
-// The C API by precision, with exceptions in place of its negative results.
+// The library's calls, with exceptions in place of their negative results.
 #pragma once
 
 #include <getrf/getrf.h>
 
-#include <complex>
+#include <memory>
 #include <stdexcept>
 #include <string>
 #include <utility>
 
+#include "api/stack_calls.hpp"
+
 namespace getrf::python {
 
+using api::StackCall;
 using Int = getrf_int_t;
+using Task = StackCall::Task;
+using Form = kernels::Determinants::Form;
 
 class Failure : public std::runtime_error {
  public:
@@ -22,12 +27,6 @@ class Failure : public std::runtime_error {
 inline Int check(Int result) {
   if (result < 0) throw Failure(result);
   return result;
-}
-
-/// Then a lone matrix goes to the single calls, however small, since only those promise the same bits everywhere.
-inline bool is_reproducible() {
-  static const bool from_environment = getrf_get_reproducible() == 1;  // the call itself reports a bad setting
-  return from_environment;
 }
 
 inline Int narrow(int64_t size) {
@@ -47,37 +46,20 @@ decltype(auto) with_type(Precision precision, Function function) {
   return function(std::complex<double>{});
 }
 
-template <class T>
-using Real = decltype(std::real(T{}));
+/// The thread's active handle, for as long as this lives. With GETRF_BACKEND_AUTO the environment decides.
+class Handle : public std::unique_ptr<getrf_handle, decltype(&getrf_destroy)> {
+ public:
+  explicit Handle(getrf_backend backend) : unique_ptr(nullptr, getrf_destroy) {
+    getrf_handle_t handle = nullptr;
+    check(getrf_create(&handle));
+    reset(handle);
+    if (backend != GETRF_BACKEND_AUTO) check(getrf_set_backend(handle, backend));
+    check(getrf_use(handle));
+  }
+};
 
-template <class T>
-struct Routines;
-
-#define DEFINE_ROUTINES(X, T)                                           \
-  template <>                                                           \
-  struct Routines<T> {                                                  \
-    static constexpr auto getrf = getrf_##X##getrf;                     \
-    static constexpr auto getrs = getrf_##X##getrs;                     \
-    static constexpr auto gesv = getrf_##X##gesv;                       \
-    static constexpr auto getrf_gpu = getrf_##X##getrf_gpu;             \
-    static constexpr auto getrf_workspace = getrf_##X##getrf_workspace; \
-    static constexpr auto getrs_workspace = getrf_##X##getrs_workspace; \
-    static constexpr auto getrf_async = getrf_##X##getrf_async;         \
-    static constexpr auto getrs_async = getrf_##X##getrs_async;         \
-    static constexpr auto getrf_strided = getrf_##X##getrf_strided;     \
-    static constexpr auto getrs_strided = getrf_##X##getrs_strided;     \
-    static constexpr auto gesv_strided = getrf_##X##gesv_strided;       \
-    static constexpr auto factors_create = getrf_##X##factors_create;   \
-    static constexpr auto factors_solve = getrf_##X##factors_solve;     \
-    static constexpr auto factors_inverse = getrf_##X##factors_inverse; \
-    static constexpr auto factors_schur = getrf_##X##factors_schur;     \
-    static constexpr auto factors_get = getrf_##X##factors_get;         \
-    static constexpr auto factors_slogdet = getrf_##X##factors_slogdet; \
-  };
-DEFINE_ROUTINES(s, float)
-DEFINE_ROUTINES(d, double)
-DEFINE_ROUTINES(c, std::complex<float>)
-DEFINE_ROUTINES(z, std::complex<double>)
-#undef DEFINE_ROUTINES
+/// Loads the cuBLAS that pip has installed in a folder of sys.path, unless the process has one, since the library looks
+/// only beside itself. Warns if the GPU is lost for lack of any. It needs the GIL, and does its work once.
+void load_cublas();
 
 }  // namespace getrf::python

@@ -1,12 +1,9 @@
 // getrf._core. _core.pyi describes its functions.
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
-#include <nanobind/stl/string.h>
-#include <nanobind/stl/vector.h>
+#include <nanobind/stl/string_view.h>
 
 #include "arrays.hpp"
-#include "device.hpp"
-#include "host.hpp"
 #include "xla_abi.hpp"
 
 namespace getrf::python {
@@ -18,78 +15,65 @@ namespace {
 
 using namespace nb::literals;
 
-/// `queue` is (stream, allocate). The arrays that it allocates stay in `kept`.
-device::Queue device_queue(nb::handle queue, std::vector<Output>& kept) {
-  const auto allocate = [queue, &kept](size_t bytes, bool optional) -> void* {
-    const WithGil gil;
-    const nb::object memory = call(queue[1], nb::int_(bytes), nb::bool_(optional));
-    return memory.is_none() ? nullptr : kept.emplace_back(nb::cast<Output>(memory)).data();
-  };
-  return {reinterpret_cast<void*>(nb::cast<uintptr_t>(queue[0])), allocate};
-}
+struct TaskName {
+  std::string_view name;
+  Task task;
+  Form form{};
+};
+constexpr std::array<TaskName, 7> task_names{{{"factor", Task::factor},
+                                              {"solve", Task::solve},
+                                              {"invert", Task::invert},
+                                              {"det", Task::determinants},
+                                              {"slogdet", Task::determinants, Form::logarithm},
+                                              {"split_det", Task::determinants, Form::split},
+                                              {"copy", Task::copy}}};
 
-void expect_system(const Packed& a, const Packed& b) {
-  expect(b.precision == a.precision && a.m == a.n && b.m == a.n && (a.count == 1 || a.count == b.count));
-}
+template <class Array>
+using Optional = const std::optional<Array>&;
 
-void factor(const Output& a, const Output& ipiv, const Output& info, const std::optional<Output>& b, nb::handle queue,
-            nb::handle callback) {
-  const Packed matrices = packed(a), x = b ? packed(*b) : Packed{};
-  Int* const pivots = integers(ipiv, matrices.count * std::min(matrices.m, matrices.n));
-  Int* const results = integers(info, matrices.count);
-  expect(is_on_host(a) == queue.is_none());
-  if (b) expect_system(matrices, x);
-  std::vector<Output> kept;
-  const device::Queue on_device = queue.is_none() ? device::Queue{} : device_queue(queue, kept);
-  const WithoutGil no_gil;
+std::optional<std::pair<int64_t, Int>> run(std::string_view task, const Input& a, bool is_factored, char trans,
+                                           Optional<Input> ipiv, Optional<Output> lu, Optional<Output> info,
+                                           Optional<Input> b, Optional<Output> x, Optional<Output> values,
+                                           Optional<Output> scales, nb::handle queue, nb::handle listener) {
+  const auto named = std::ranges::find(task_names, task, &TaskName::name);
+  const std::optional<Precision> precision = precision_of(a);
+  expect(named != task_names.end() && precision && is_on_host(a) == queue.is_none());
+  StackCall call{named->task, static_cast<int>(*precision), stack(a, *precision), is_factored, trans};
+  call.form = named->form;
+  if (ipiv) call.ipiv = integers(*ipiv, call.a.count * std::min(call.a.m, call.a.n));
+  if (info) call.info = integers(*info, call.a.count);
+  if (lu) call.lu = stack(*lu, *precision);
+  if (b) call.b = stack(*b, *precision);
+  if (x) call.x = stack(*x, *precision);
+  if (values) call.values = values->data();
+  if (scales) call.scales = scales->data();
+  expect(!values || (values->dtype() == a.dtype() && std::cmp_equal(values->size(), call.a.count)));
+  expect(!x || (call.x.m == call.a.m && (call.a.count == 1 || call.a.count == call.x.count)));
+  expect(!ipiv || is_factored || call.lu.value_or(call.a).is_packed());
+
+  Callbacks callbacks(listener);
+  if (queue.is_none() || !listener.is_none()) call.progress = [&](double fraction) { callbacks.report(fraction); };
   if (!queue.is_none()) {
-    return device::solve(on_device, matrices, pivots, results, x, callback.is_none() ? nullptr : watch(callback));
+    expect(ipiv && !lu && !b && call.a.is_packed() && call.x.is_packed());
+    call.stream = reinterpret_cast<void*>(nb::cast<uintptr_t>(queue[0]));
+    call.allocate = [&, function = nb::object(queue[1]), error = nb::object(queue[2])](size_t bytes) {
+      return callbacks.allocate(function, error, bytes);
+    };
   }
-  host::factor(matrices, pivots, results, watch(callback));
-  host::substitute('N', matrices, pivots, x, watch(Py_None));
-}
-
-void substitute(char trans, const Input& lu, const Input& ipiv, const Output& b, nb::handle queue) {
-  const Packed factors = packed(lu);
-  const Packed x = packed(b);
-  const Int* const pivots = integers(ipiv, factors.count * factors.n);
-  expect(is_on_host(b) == queue.is_none());
-  expect_system(factors, x);
-  std::vector<Output> kept;
-  const device::Queue on_device = queue.is_none() ? device::Queue{} : device_queue(queue, kept);
-  const WithoutGil no_gil;
-  if (queue.is_none()) return host::substitute(trans, factors, pivots, x, watch(Py_None));
-  device::substitute(on_device, trans, factors, pivots, x);
-}
-
-void pack_array(const Input& from, const Output& to) {
-  const Strided source = strided(from);
-  const Packed target = packed(to);
-  expect(source.precision == target.precision && from.size() == to.size());
-  const WithoutGil no_gil;
-  pack(source, 0, target);
-}
-
-std::optional<std::pair<int64_t, Int>> solve(const Input& a, const std::optional<Input>& b, const Output& x,
-                                             nb::handle progress) {
-  const Strided matrices = strided(a), solutions = strided(x), sides = b ? strided(*b) : Strided{};
-  expect(solutions.precision == matrices.precision && (!b || sides.precision == matrices.precision));
-  const WithoutGil no_gil;
-  const auto singular = host::solve(matrices, b ? &sides : nullptr, solutions, watch(progress));
-  return singular ? std::optional(std::pair(singular->member, singular->info)) : std::nullopt;
-}
-
-void determinants(const Input& a, const Output& values, const std::optional<Output>& logarithms, nb::handle progress) {
-  const Strided matrices = strided(a);
-  expect(values.dtype() == a.dtype() && std::cmp_equal(values.size(), matrices.count()));
-  const WithoutGil no_gil;
-  host::determinants(matrices, values.data(), logarithms ? logarithms->data() : nullptr, watch(progress));
+  if (getrf_private_may_use_gpu(&call)) load_cublas();
+  int64_t member = 0;
+  const Int result = callbacks.finish([&] {
+    const WithoutGil no_gil;
+    return getrf_private_run_stack(&call, &member);
+  }());
+  return result > 0 ? std::optional(std::pair(member, result)) : std::nullopt;
 }
 
 nb::list xla_targets() {
   nb::list list;
-  for (const auto& [name, platform, handler] : xla::targets) {
-    list.append(nb::make_tuple(name, platform, nb::capsule(reinterpret_cast<void*>(handler))));
+  for (const auto& [name, on_cpu, on_cuda] : xla::targets) {
+    list.append(nb::make_tuple(name, "cpu", nb::capsule(reinterpret_cast<void*>(on_cpu))));
+    list.append(nb::make_tuple(name, "CUDA", nb::capsule(reinterpret_cast<void*>(on_cuda))));
   }
   return list;
 }
@@ -108,15 +92,12 @@ void bind(nb::module_& module) {
   nb::register_exception_translator(translate);
   wait_for_calls_at_exit();
   module.attr("version") = getrf_version();
-  module.def("load_cublas", load_cublas, nb::call_guard<WithoutGil>());
-  module.def("is_reproducible", is_reproducible);
+  module.def("load_cublas", load_cublas);
   module.def(
       "release", [] { check(getrf_release()); }, nb::call_guard<WithoutGil>());
-  module.def("factor", factor, "a"_a, "ipiv"_a, "info"_a, "b"_a.none(), "queue"_a.none(), "progress"_a.none());
-  module.def("substitute", substitute, "trans"_a, "lu"_a, "ipiv"_a, "b"_a, "queue"_a.none());
-  module.def("pack", pack_array);
-  module.def("solve", solve, "a"_a, "b"_a.none(), "x"_a, "progress"_a.none());
-  module.def("determinants", determinants, "a"_a, "values"_a, "logarithms"_a.none(), "progress"_a.none());
+  module.def("run", run, "task"_a, "a"_a, nb::kw_only(), "is_factored"_a = false, "trans"_a = 'N',
+             "ipiv"_a = nb::none(), "lu"_a = nb::none(), "info"_a = nb::none(), "b"_a = nb::none(), "x"_a = nb::none(),
+             "values"_a = nb::none(), "scales"_a = nb::none(), "queue"_a = nb::none(), "progress"_a = nb::none());
   module.def("xla_targets", xla_targets);
   bind_factors(module);
   bind_small(module);

@@ -1,9 +1,9 @@
 // The short way for small NumPy arrays, whose work takes less time than the package's Python code, or than the GIL
-// takes to change hands. These give None for anything unusual, errors included, and leave that to the general code.
+// takes to change hands. These give None for anything unusual or singular, and leave that to the general code.
 #include <array>
 
 #include "arrays.hpp"
-#include "host.hpp"
+#include "backend/tuning.hpp"
 
 namespace getrf::python {
 namespace {
@@ -28,9 +28,8 @@ Precision common(Precision a, Precision b) { return static_cast<Precision>(stati
 
 struct Small {
   explicit Small(nb::handle given) : object(nb::borrow(given)) {
-    constexpr size_t most_elements = 4096;
-    if (is_reproducible() || !nb::try_cast(object, array, false) || array.ndim() == 0 || array.size() == 0 ||
-        array.size() > most_elements ||
+    if (!nb::try_cast(object, array, false) || array.ndim() == 0 || array.size() == 0 ||
+        array.size() > tuning::most_elements_with_gil ||
         reinterpret_cast<uintptr_t>(array.data()) % std::min<size_t>(array.itemsize(), 8) != 0) {
       return;
     }
@@ -43,12 +42,12 @@ struct Small {
     return precision && array.ndim() >= 2 && array.shape(array.ndim() - 2) == array.shape(array.ndim() - 1);
   }
 
-  Strided in(Precision wanted) {
+  Stack in(Precision wanted) {
     if (precision_of(array) != wanted) {
       object = call(object.attr("astype"), numpy_type(wanted));
       array = nb::cast<Input>(object, false);
     }
-    return strided(array);
+    return stack(array, wanted);
   }
 
   nb::object object;
@@ -56,15 +55,21 @@ struct Small {
   std::optional<Precision> precision;  ///< that it counts as; none if it cannot go this way
 };
 
+bool succeeds(const StackCall& call) {
+  int64_t member = 0;
+  return !getrf_private_may_use_gpu(&call) &&
+         (check(getrf_private_run_stack(&call, &member)) == 0 || call.task == Task::determinants);
+}
+
 /// B may be None, for the identity.
 nb::object solve(nb::handle a, nb::handle b) {
   Small matrices(a), sides = b.is_none() ? matrices : Small(b);
   if (!matrices.is_square() || !sides.precision) return nb::none();
   const Precision precision = common(*matrices.precision, *sides.precision);
-  const Strided left = matrices.in(precision), right = sides.in(precision);
+  const Stack left = matrices.in(precision), right = sides.in(precision);
   if (left.n != right.m) return nb::none();
   nb::object x, columns;
-  if (left.batch_shape.empty() || std::ranges::equal(left.batch_shape, right.batch_shape)) {
+  if (left.shape.empty() || std::ranges::equal(left.shape, right.shape)) {
     columns = x = call(sides.object.attr("copy"));
   } else if (sides.array.ndim() == 1) {  // one vector for the whole stack
     x = empty(a.attr("shape")[nb::slice(-1)], precision);
@@ -74,21 +79,28 @@ nb::object solve(nb::handle a, nb::handle b) {
     return nb::none();
   }
   const auto solutions = nb::cast<Output>(columns, false);
-  const Strided view = strided(solutions);
-  return host::solve(left, b.is_none() ? nullptr : &view, view, nullptr) ? nb::none() : x;
+  const Task task = b.is_none() ? Task::invert : Task::solve;
+  return succeeds({.task = task, .precision = static_cast<int>(precision), .a = left, .x = stack(solutions, precision)})
+             ? x
+             : nb::none();
 }
 
 /// The determinants, or the pair of their signs and logarithms.
 nb::object determinants(nb::handle a, bool with_logarithms) {
   Small matrices(a);
   if (!matrices.is_square()) return nb::none();
-  const Strided view = matrices.in(*matrices.precision);
+  const Precision precision = *matrices.precision;
   const nb::object shape = a.attr("shape")[nb::slice(-2)];
-  const nb::object values = empty(shape, view.precision);
-  const bool is_single = view.precision == Precision::s || view.precision == Precision::c;
+  const nb::object values = empty(shape, precision);
+  const bool is_single = precision == Precision::s || precision == Precision::c;
   const nb::object logarithms = with_logarithms ? empty(shape, is_single ? Precision::s : Precision::d) : nb::none();
-  host::determinants(view, nb::cast<Output>(values, false).data(),
-                     with_logarithms ? nb::cast<Output>(logarithms, false).data() : nullptr, nullptr);
+  const StackCall call{.task = Task::determinants,
+                       .precision = static_cast<int>(precision),
+                       .a = matrices.in(precision),
+                       .form = with_logarithms ? Form::logarithm : Form::value,
+                       .values = nb::cast<Output>(values, false).data(),
+                       .scales = with_logarithms ? nb::cast<Output>(logarithms, false).data() : nullptr};
+  if (!succeeds(call)) return nb::none();
   const nb::tuple no_index;  // which makes a scalar of an array with no axes
   return with_logarithms ? nb::make_tuple(values[no_index], logarithms[no_index]) : nb::object(values[no_index]);
 }

@@ -1,37 +1,41 @@
-// JAX's custom calls. XLA's buffers are row-major, so each matrix comes transposed. A result has its input's buffer.
-#include "device.hpp"
-#include "host.hpp"
+// JAX's custom calls. XLA's buffers are row-major, so each matrix comes transposed.
+#include <numeric>
+#include <vector>
+
+#include "library.hpp"
 #include "xla_abi.hpp"
 
 namespace getrf::python::xla {
 namespace {
 
-Packed packed(const Buffer& buffer) {
-  const Precision precision = buffer.type == f32   ? Precision::s
-                              : buffer.type == f64 ? Precision::d
-                              : buffer.type == c64 ? Precision::c
-                                                   : Precision::z;
-  const size_t axes = buffer.rank - 2;
-  return {buffer.data, precision, product({buffer.shape, axes}), narrow(buffer.shape[axes + 1]),
-          narrow(buffer.shape[axes])};
+Stack stack(const Buffer& buffer) {
+  const int64_t* const sides = buffer.shape + buffer.rank - 2;
+  return {buffer.data, std::accumulate(buffer.shape, sides, int64_t{1}, std::multiplies()), narrow(sides[1]),
+          narrow(sides[0])};
 }
-
-Int* integers(const Buffer* buffer) { return static_cast<Int*>(buffer->data); }
 
 /// The call's stream, and memory from XLA's allocator, which reuses it in that stream's order.
 class DeviceCall {
  public:
-  explicit DeviceCall(const CallFrame& frame) : frame_(frame) { taken_.reserve(2); }
+  explicit DeviceCall(const CallFrame& frame) : frame_(frame) {}
   DeviceCall(const DeviceCall&) = delete;
   DeviceCall& operator=(const DeviceCall&) = delete;
   ~DeviceCall() {
     for (Deallocation& memory : taken_) succeeded(frame_.api->deallocate(&memory));
   }
 
-  device::Queue queue() {
+  void* stream() {
     StreamQuery query{.context = frame_.context};
     if (!succeeded(frame_.api->get_stream(&query))) throw std::runtime_error("XLA gives no stream");
-    return {query.stream, [this](size_t bytes, bool optional) { return allocate(bytes, optional); }};
+    return query.stream;
+  }
+
+  void* allocate(size_t bytes) {
+    Allocation allocation{.context = frame_.context, .bytes = bytes};
+    taken_.reserve(taken_.size() + 1);
+    if (!succeeded(frame_.api->allocate(&allocation))) return nullptr;
+    taken_.push_back({.context = frame_.context, .bytes = bytes, .data = allocation.data});
+    return allocation.data;
   }
 
  private:
@@ -41,38 +45,33 @@ class DeviceCall {
     return error == nullptr;
   }
 
-  void* allocate(size_t bytes, bool optional) {
-    Allocation allocation{.context = frame_.context, .bytes = bytes};
-    if (!succeeded(frame_.api->allocate(&allocation))) {
-      if (optional) return nullptr;
-      throw std::runtime_error("XLA has no room for a workspace of " + std::to_string(bytes) + " bytes");
-    }
-    taken_.push_back({.context = frame_.context, .bytes = bytes, .data = allocation.data});
-    return allocation.data;
-  }
-
   const CallFrame& frame_;
   std::vector<Deallocation> taken_;
 };
 
-/// (A) -> (factors, pivots, info)
-template <bool on_device>
-void factor(const CallFrame& frame) {
+/// factor: (A) -> (factors in A's buffer, pivots, info). The others take (factors, pivots), and solve a B whose buffer
+/// its result has.
+void run(const CallFrame& frame, bool on_device, Task task, char trans, Form form) {
   const auto* const out = frame.results.items;
-  if (!on_device) return host::factor(packed(*out[0]), integers(out[1]), integers(out[2]), nullptr);
-  device::factor(DeviceCall(frame).queue(), packed(*out[0]), integers(out[1]), integers(out[2]), nullptr);
+  const auto* const factors = task == Task::factor ? out : frame.arguments.items;
+  constexpr std::array types{f32, f64, c64, c128};
+  const auto precision = static_cast<int>(std::ranges::find(types, factors[0]->type) - types.begin());
+  StackCall call{task, precision, stack(*factors[0]), task != Task::factor, trans, static_cast<Int*>(factors[1]->data)};
+  if (task == Task::factor) call.info = static_cast<Int*>(out[2]->data);
+  if (task == Task::solve || task == Task::invert) call.x = stack(*out[0]);
+  if (task == Task::determinants) call.values = out[0]->data;
+  call.form = form;
+  if (form != Form::value) call.scales = out[1]->data;
+  DeviceCall device(frame);
+  if (on_device) {
+    call.stream = device.stream();
+    call.allocate = [&](size_t bytes) { return device.allocate(bytes); };
+  }
+  int64_t member = 0;
+  check(getrf_private_run_stack(&call, &member));
 }
 
-/// (factors, pivots, B) -> (X)
-template <bool on_device, char trans>
-void substitute(const CallFrame& frame) {
-  const auto* const in = frame.arguments.items;
-  const Packed x = packed(*frame.results.items[0]);
-  if (!on_device) return host::substitute(trans, packed(*in[0]), integers(in[1]), x, nullptr);
-  device::substitute(DeviceCall(frame).queue(), trans, packed(*in[0]), integers(in[1]), x);
-}
-
-template <void (*work)(const CallFrame&)>
+template <bool on_device, Task task, char trans, Form form>
 Error* handle(CallFrame* frame) {
   if (const Extension* question = frame->header.extension; question && question->type == metadata_extension) {
     question->metadata->version = {{sizeof(Version)}, major_version, minor_version};
@@ -80,7 +79,7 @@ Error* handle(CallFrame* frame) {
     return nullptr;
   }
   try {
-    work(*frame);
+    run(*frame, on_device, task, trans, form);
     return nullptr;
   } catch (const std::exception& failure) {
     NewError error{.message = failure.what()};
@@ -88,15 +87,21 @@ Error* handle(CallFrame* frame) {
   }
 }
 
+template <Task task, char trans = 'N', Form form = Form::value>
+constexpr Target target(const char* name) {
+  return {name, handle<false, task, trans, form>, handle<true, task, trans, form>};
+}
+
 }  // namespace
 
-const Target targets[6] = {
-    {"getrf_factor", "cpu", handle<factor<false>>},
-    {"getrf_factor", "CUDA", handle<factor<true>>},
-    {"getrf_substitute_N", "cpu", handle<substitute<false, 'N'>>},
-    {"getrf_substitute_N", "CUDA", handle<substitute<true, 'N'>>},
-    {"getrf_substitute_T", "cpu", handle<substitute<false, 'T'>>},
-    {"getrf_substitute_T", "CUDA", handle<substitute<true, 'T'>>},
+const Target targets[7] = {
+    target<Task::factor>("getrf_factor"),
+    target<Task::solve>("getrf_substitute_N"),
+    target<Task::solve, 'T'>("getrf_substitute_T"),
+    target<Task::invert>("getrf_invert"),
+    target<Task::determinants>("getrf_det"),
+    target<Task::determinants, 'N', Form::logarithm>("getrf_slogdet"),
+    target<Task::determinants, 'N', Form::split>("getrf_split_det"),
 };
 
 }  // namespace getrf::python::xla

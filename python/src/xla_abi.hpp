@@ -114,11 +114,11 @@ using Handler = Error* (*)(CallFrame*);
 
 struct Target {
   const char* name;
-  const char* platform;
-  Handler handler;
+  Handler on_cpu;
+  Handler on_cuda;
 };
 
 /// The handlers of xla.cpp.
-extern const Target targets[6];
+extern const Target targets[7];
 
 }  // namespace getrf::python::xla

@@ -51,6 +51,16 @@ def test_a_long_product_leaves_the_range_and_returns(kind, dtype):
     assert_close(kind.values(getrf.det(kind.array(a))), np.array(0.9375**150, dtype), len(a))
 
 
+@pytest.mark.parametrize("n", [32, 33, 70])
+def test_each_member_of_a_stack_has_its_own_determinant(kind, n):
+    """From order 33 on a GPU gives each member a warp."""
+    stack = random(131, n, n, dtype="complex128")
+    stack[5, :, -1] = 0
+    np.testing.assert_allclose(kind.values(getrf.det(kind.array(stack))), np.linalg.det(stack), rtol=1e-9)
+    for part, expected in zip(getrf.slogdet(kind.array(stack.real)), np.linalg.slogdet(stack.real), strict=True):
+        np.testing.assert_allclose(kind.values(part), expected, rtol=1e-9)
+
+
 def test_a_small_imaginary_part_survives(kind):
     a = np.diag(np.complex64([1 + 1e-30j] + [1] * 99))
     assert_each_close(kind.values(getrf.det(kind.array(a))), 1 + 1e-30j)

@@ -4,7 +4,7 @@ import array
 
 import numpy as np
 import pytest
-from support import DTYPES, assert_close, python_output, random, regular
+from support import DTYPES, assert_close, random, regular
 
 import getrf
 
@@ -101,29 +101,12 @@ def test_overwriting_happens_only_where_asked_and_possible():
     assert_close(b, expected)
 
 
+def test_a_long_inverse_on_the_cpu_goes_in_steps():
+    a = regular(2100, 2100, dtype="float32")
+    assert_close(getrf.inv(a) @ a[:, -3:], np.eye(2100, dtype="float32")[:, -3:])
+
+
 def test_large_copies_and_solves_in_steps():
     a = regular(1100, 1100)
     x = getrf.solve(a[::-1], random(1100, 7300))
     assert_close(a[::-1] @ x[:, -3:], random(1100, 7300)[:, -3:])
-
-
-@pytest.mark.parametrize("setting", [{"GETRF_PANEL": "lapack"}, {"GETRF_MATH": "integer"}], ids=str)
-def test_the_environment_sets_the_library(setting):
-    source = """
-        import getrf, numpy as np
-        a = np.random.default_rng(0).random((300, 300))
-        assert abs(a @ getrf.solve(a, a[:, 0]) - a[:, 0]).max() < 1e-11
-    """
-    log = python_output(source, GETRF_LOG="1", **setting).stderr
-    assert "dgesv" in log and ("panel=lapack" if "GETRF_PANEL" in setting else "integer=") in log
-
-
-def test_a_bad_setting_is_named():
-    source = """
-        import getrf
-        try:
-            getrf.det([[1]])
-        except RuntimeError as error:
-            print(error)
-    """
-    assert "GETRF_NB" in python_output(source, GETRF_NB="wide").stdout

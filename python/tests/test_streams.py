@@ -61,7 +61,7 @@ def test_cupy_orders_a_call_on_the_current_stream_and_does_not_wait(shape):
         assert_close(x.get(), np.linalg.solve(a, b))
 
 
-def test_more_streams_than_handles(torch):
+def test_more_streams_than_the_library_keeps(torch):
     a, b = system(torch, (300, 300))
     torch.cuda.synchronize()
     results = []
@@ -129,6 +129,21 @@ def test_workspace_comes_from_the_framework_and_more_is_optional(torch):
         assert a.nbytes < peak_of_a_solve() <= roomy
     finally:
         torch.cuda.set_per_process_memory_fraction(1.0)
+
+
+def test_no_room_for_workspace_is_the_frameworks_own_error(torch):
+    python_output(
+        """
+        import getrf, pytest, torch
+        a = torch.eye(8192, dtype=torch.float64, device="cuda")
+        limit = torch.cuda.memory_reserved() + a.nbytes + 2**22  # room for the copy and the pivots
+        torch.cuda.set_per_process_memory_fraction(limit / torch.cuda.mem_get_info()[1])
+        with pytest.raises(torch.cuda.OutOfMemoryError):
+            getrf.det(a)
+        torch.cuda.set_per_process_memory_fraction(1.0)
+        assert getrf.det(a) == 1
+        """
+    )
 
 
 def test_two_frameworks_in_one_call(torch):

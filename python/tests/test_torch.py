@@ -144,7 +144,7 @@ def test_a_compiled_gradient_keeps_single_precision(kind):
 def test_the_backward_pass_reuses_the_factors(kind, name, monkeypatch):
     function, inputs = case(kind, name)
     loss = total(function(*inputs))
-    monkeypatch.delattr(getrf._core, "factor")
+    monkeypatch.delattr(getrf._torch_ops, "_factor_in_place")
     loss.backward()
     assert inputs[0].grad.abs().sum() > 0
 
