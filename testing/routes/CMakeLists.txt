@@ -1,4 +1,4 @@
-# The drivers load the libraries into Python.
+# The drivers load the libraries into Python. scripts/test-python adds the Python package.
 if(GETRF_STATIC OR GETRF_SANITIZE)
   return()
 endif()
