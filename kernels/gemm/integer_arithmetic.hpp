@@ -1,4 +1,4 @@
-// The arithmetic of C -= A B by exact integer products, which docs/integer-products.md explains. The kernels and the
+// The arithmetic of C -= A B by exact integer products, which docs/accuracy.md explains. The kernels and the
 // host back end both compile it, with integer_balance.hpp and integer_guard.hpp, and get the same bits: an operation
 // in these files is exact, or is an explicit fma, or cannot be contracted into one.
 //
