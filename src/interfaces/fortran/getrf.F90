@@ -1,4 +1,4 @@
-! libgetrf's C API for Fortran. The C headers describe each call, and docs/fortran.md how their types translate.
+! libgetrf's C API for Fortran. The C headers describe each call, and docs/api.md how their types translate.
 
 #include "macros.inc"
 
