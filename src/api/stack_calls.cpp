@@ -120,14 +120,15 @@ int64_t columns_per_step(const Problem& problem) {
   return plan.works_on_cpu() ? step : std::min(problem.nrhs, Batch::largest_size);
 }
 
-/// Solves with the identity are slower, but can be interrupted on the CPU, and need no room for the factors on a GPU.
+/// Solves with the identity do more work. But they are faster below the threshold, can be interrupted on the CPU, and
+/// need no room for the factors on a GPU.
 bool takes_getri(const Problem& problem) {
   runtime::Frame frame(runtime::active_handle());
   if (frame.settings().reproducible) return true;
   frame.place_host_problem(problem);
   if (frame.works_on_cpu() && problem.n > runtime::cpu_columns_per_step(problem.n)) return false;
   const int64_t with_workspace = 2 * problem.n * problem.n * problem.element_bytes();
-  return !frame.is_placed() || frame.room(with_workspace) >= with_workspace;
+  return frame.is_placed() && frame.room(with_workspace) >= with_workspace;
 }
 
 /// Member `index` of a host stack, through the single calls.

@@ -194,6 +194,7 @@ inline constexpr int64_t cpu_batch_least_across = 6;  ///< the order and right-h
 
 // Python's stacks in host memory.
 inline constexpr int64_t cpu_batch_largest_of_stack = 256;  ///< of members that stay on the CPU if there are several
+inline constexpr int64_t cpu_batch_largest_alone = 160;     ///< beyond it, one matrix gains from the BLAS's threads
 inline constexpr int64_t cpu_step_multiplies = int64_t{1} << 33;  ///< of a solve between two chances to interrupt it,
 inline constexpr int64_t cpu_step_fewest_columns = 512;  ///< unless that takes fewer right-hand sides than these
 inline constexpr int64_t cpu_transpose_tile = 64;

@@ -23,7 +23,8 @@ void Plan::place_host_problem(const Problem& problem, int ngpu) {
 bool Plan::is_cpu_batch(const Problem& problem) const {
   const auto [least, most] = std::minmax(problem.m, problem.n);
   if (least == 0 || problem.count == 0) return true;
-  if (most > (settings_.reproducible ? widest_without_blas : tuning::cpu_batch_largest_of_stack)) return false;
+  const int64_t largest = problem.count == 1 ? tuning::cpu_batch_largest_alone : tuning::cpu_batch_largest_of_stack;
+  if (most > (settings_.reproducible ? widest_without_blas : largest)) return false;
   if (problem.nrhs > tuning::cpu_step_fewest_columns && problem.nrhs > cpu_columns_per_step(problem.n)) return false;
   return !offloads(problem,
                    problem.count == 1 ? settings_.least_offloaded() : settings_.offload_min.value_or(tuning::never));

@@ -92,11 +92,10 @@ constexpr int64_t cpu_columns_per_step(int64_t n) {
   return std::clamp<int64_t>(columns, tuning::cpu_step_fewest_columns, 1 << 30);
 }
 
-/// As many members of a stack as stay in the cache between their copy and their use, but enough for every thread.
+/// As many members of a stack as stay in the cache between their copy and their use, and the same for every thread.
 constexpr int64_t members_per_step(const Problem& problem, int threads) {
   const int64_t elements = std::max<int64_t>(1, problem.m * (problem.n + problem.nrhs));
-  return std::min(problem.count,
-                  std::max<int64_t>(threads, threads * tuning::cpu_cache_bytes / problem.element_bytes() / elements));
+  return std::min(problem.count, threads * ceil_div(tuning::cpu_cache_bytes / problem.element_bytes(), elements));
 }
 
 /// Whether libgetrf is faster than cuSOLVER and cuBLAS on matrices that are on the device.
