@@ -8,6 +8,7 @@
 
 #include "api/call.hpp"
 #include "api/for_magma.hpp"
+#include "runtime/handle_scope.hpp"
 
 namespace getrf::api {
 namespace {
@@ -145,7 +146,7 @@ getrf_int_t getrf_set_progress(getrf_handle_t handle, getrf_progress_t callback,
     settings.progress = nullptr;
     if (callback == nullptr) return;
     settings.progress = [=](double fraction) {
-      const getrf::host::InCallersEnvironment environment;
+      const getrf::runtime::CallbackScope scope;
       callback(fraction, user_data);
     };
   });

@@ -11,6 +11,7 @@
 #include "api/routine.hpp"
 #include "backend/host/batch.hpp"
 #include "backend/host/threads.hpp"
+#include "runtime/handle_scope.hpp"
 
 namespace getrf::api {
 namespace {
@@ -94,20 +95,16 @@ struct Members {
   }
 };
 
-/// Makes the thread's calls follow a handle while it lives.
+/// A copy of the thread's settings, which its calls follow while this lives.
 struct UsedHandle : getrf_handle {
-  UsedHandle() : getrf_handle{runtime::active_handle().settings} { runtime::thread_handle = this; }
-  UsedHandle(const UsedHandle&) = delete;
-  UsedHandle& operator=(const UsedHandle&) = delete;
-  ~UsedHandle() { runtime::thread_handle = before; }
-
-  const getrf_handle* before = runtime::thread_handle;
+  UsedHandle() : getrf_handle{runtime::active_handle().settings} {}
+  runtime::HandleScope scope{this};
 };
 
 /// Tells the caller that `fraction` of the members first..last-1 is done.
 void tell_progress(const StackCall& call, int64_t first, int64_t last, double fraction) {
   if (!call.progress) return;
-  const host::InCallersEnvironment environment;
+  const runtime::CallbackScope scope;
   const auto all = static_cast<double>(call.a.count);
   call.progress(std::lerp(static_cast<double>(first) / all, static_cast<double>(last) / all, fraction));
 }

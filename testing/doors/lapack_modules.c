@@ -106,8 +106,13 @@ static void both_widths(char** modules) {
 
 static void note_progress(double fraction, void* latest) { *(double*)latest = fraction; }
 
+static int reports = 0;
+static void factor_in_report(double fraction, void* getrf) {
+  if (fraction == 1) EXPECT(++reports == 1 && factor_and_check(*(Getrf**)getrf) == 0);
+}
+
 static void later_handle(char** modules) {
-  Getrf* const getrf = getrf_of(load(modules[0]), "module_getrf");
+  Getrf* getrf = getrf_of(load(modules[0]), "module_getrf");
   EXPECT(factor_and_check(getrf) == 0);
   void* const library = load(modules[1]);
   FIND_CALL(create, library);
@@ -124,6 +129,8 @@ static void later_handle(char** modules) {
   EXPECT(set_offload_min(handle, 0) == 0 && set_trace(handle, "/dev/null/trace") == 0);
   EXPECT(factor_and_check(getrf) == 0 && progress == 0);
   EXPECT(set_trace(handle, NULL) == 0 && factor_and_check(getrf) == 0 && progress == 1);
+  /* A callback's own call of LAPACK does not report to it. */
+  EXPECT(set_progress(handle, factor_in_report, (void*)&getrf) == 0 && factor_and_check(getrf) == 0 && reports == 1);
 }
 
 int main(int argc, char** argv) {

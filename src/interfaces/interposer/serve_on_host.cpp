@@ -13,6 +13,7 @@
 #include "interfaces/interposer/serve.hpp"
 #include "runtime/devices.hpp"
 #include "runtime/errors.hpp"
+#include "runtime/handle_scope.hpp"
 #include "runtime/log.hpp"
 
 namespace getrf::interposer {
@@ -205,10 +206,8 @@ Result run_on_host(getrf_handle& handle, const Request& request) {
   constexpr std::array in_precision{run_in<float>, run_in<double>, run_in<std::complex<float>>,
                                     run_in<std::complex<double>>};
   const auto startup = runtime::last_path().startup;  // which the call forgets
-  const getrf_handle* const before = std::exchange(runtime::thread_handle, &handle);
-  Result result;
-  runtime::run_and_finish([&] { result = in_precision[request.precision](request); },
-                          [&] { runtime::thread_handle = before; });
+  const runtime::HandleScope scope(&handle);
+  const Result result = in_precision[request.precision](request);
   runtime::last_path().startup += startup;
   return result;
 }
