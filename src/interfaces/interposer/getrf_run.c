@@ -8,7 +8,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/auxv.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -37,7 +36,7 @@ static void set_variable(const char* name, const char* value) {
 static char* find_folder(void) {
   /* An installation, a build, pip's --target, and any other prefix of pip's. */
   static const char* const places[] = {GETRF_BIN_TO_LIB, "../lib", "../getrf/lib", "../lib*/py*/*-packages/getrf/lib"};
-  char* const program = realpath((const char*)getauxval(AT_EXECFN), NULL);
+  char* const program = realpath("/proc/self/exe", NULL);
   if (program == NULL) error(own_failure, errno, "cannot find its own file");
   const char* const bin = dirname(program);
   const char* escaped = "";
