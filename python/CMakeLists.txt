@@ -32,6 +32,7 @@ find_package(nanobind CONFIG REQUIRED)
 nanobind_add_module(_core STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS
                     src/cublas.cpp src/factors.cpp src/gil.cpp src/module.cpp src/small.cpp src/xla.cpp)
 target_include_directories(_core PRIVATE .. ../include ../src)
+target_compile_definitions(_core PRIVATE GETRF_PACKAGE_VERSION="${SKBUILD_PROJECT_VERSION}")
 target_compile_options(_core PRIVATE -Wall -Wextra $<$<BOOL:${GETRF_WERROR}>:-Werror>)
 target_link_libraries(_core PRIVATE getrf Threads::Threads ${CMAKE_DL_LIBS})
 add_dependencies(_core getrf-run)

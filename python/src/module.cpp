@@ -88,6 +88,9 @@ void translate(const std::exception_ptr& thrown, void* /*unused*/) {
 }
 
 void bind(nb::module_& module) {
+  // The process may have loaded another libgetrf first, and the private calls change with the version.
+  if (const std::string loaded = getrf_version(); loaded != GETRF_PACKAGE_VERSION)
+    throw std::runtime_error("getrf " GETRF_PACKAGE_VERSION " cannot use the process's libgetrf, which is " + loaded);
   nb::set_leak_warnings(false);  // a program may well keep an LU until it exits
   nb::register_exception_translator(translate);
   wait_for_calls_at_exit();

@@ -22,6 +22,14 @@ def test_the_version_is_the_librarys():
     assert importlib.metadata.version("getrf") == getrf.__version__
 
 
+def test_another_version_of_the_library_is_refused(tmp_path):
+    other, source = tmp_path / "other.so", 'const char* getrf_version(void) { return "9.9.9"; }'
+    subprocess.run(["cc", "-shared", "-fPIC", "-xc", "-", "-o", other], input=source, text=True, check=True)
+    environment = os.environ | {"LD_PRELOAD": str(other)}
+    done = subprocess.run([sys.executable, "-c", "import getrf"], env=environment, capture_output=True, text=True)
+    assert done.returncode == 1 and "ImportError" in done.stderr and "which is 9.9.9" in done.stderr
+
+
 @pytest.mark.long
 @pytest.mark.parametrize("options", [[], ["--config-settings=cmake.define.GETRF_CUDA=OFF"]], ids=["default", "no CUDA"])
 def test_pip_install(tmp_path, options):
