@@ -10,6 +10,7 @@
 
 #include "api/for_lapack.hpp"
 #include "backend/host/aligned_copies.hpp"
+#include "interfaces/in_precision.hpp"
 #include "interfaces/interposer/serve.hpp"
 #include "runtime/devices.hpp"
 #include "runtime/errors.hpp"
@@ -108,10 +109,6 @@ void store_null_vector(View<const T> a, T* work) {
   }
 }
 
-/// The function whose name has the letter of type T between its two parts.
-#define IN_PRECISION(prefix, name) \
-  std::get<tuning::precision<T>>(std::make_tuple(prefix##s##name, prefix##d##name, prefix##c##name, prefix##z##name))
-
 /// libgetrf needs no workspace, but the caller may ask for its size.
 template <class T>
 Int run_getri(const Request& request, Caller& call) {
@@ -124,13 +121,13 @@ Int run_getri(const Request& request, Caller& call) {
     if (request.is_query()) return 0;
     if (request.size(Role::lwork) < least) return runtime::report(runtime::BadArgument(6, "lwork", "is less than n"));
   }
-  return call(IN_PRECISION(getrf_, getri));
+  return call(GETRF_IN_PRECISION(getrf_, getri));
 }
 
 template <class T>
 Int run_gecon(const Request& request, Caller& call) {
   constexpr int64_t largest_order_of_latdf = 8;
-  const Int info = call(IN_PRECISION(getrf_, gecon));
+  const Int info = call(GETRF_IN_PRECISION(getrf_, gecon));
   const int64_t n = request.size(Role::n);
   auto* const work = static_cast<T*>(request.argument(Role::work));
   if (info == 0 && request.is_letter(0, 'I') && n <= largest_order_of_latdf && work != nullptr)
@@ -142,14 +139,14 @@ template <class T>
 Int run_kind(const Request& request, Caller& call) {
   using Kind = runtime::Routine;
   const Kind kind = request.routine.kind;
-  if (kind == Kind::getrf) return call(IN_PRECISION(getrf_, getrf));
-  if (kind == Kind::getrs) return call(IN_PRECISION(getrf_, getrs));
-  if (kind == Kind::gesv) return call(IN_PRECISION(getrf_, gesv));
+  if (kind == Kind::getrf) return call(GETRF_IN_PRECISION(getrf_, getrf));
+  if (kind == Kind::getrs) return call(GETRF_IN_PRECISION(getrf_, getrs));
+  if (kind == Kind::gesv) return call(GETRF_IN_PRECISION(getrf_, gesv));
   if (kind == Kind::getri) return run_getri<T>(request, call);
   if (kind == Kind::gecon) return run_gecon<T>(request, call);
-  if (kind == Kind::geequ) return call(IN_PRECISION(getrf_private_, geequ));
-  if (kind == Kind::gerfs) return call(IN_PRECISION(getrf_private_, gerfs));
-  if (kind == Kind::gesvx) return call(IN_PRECISION(getrf_private_, gesvx));
+  if (kind == Kind::geequ) return call(GETRF_IN_PRECISION(getrf_private_, geequ));
+  if (kind == Kind::gerfs) return call(GETRF_IN_PRECISION(getrf_private_, gerfs));
+  if (kind == Kind::gesvx) return call(GETRF_IN_PRECISION(getrf_private_, gesvx));
   return is_complex<T> ? call(getrf_zcgesv) : call(getrf_dsgesv);
 }
 

@@ -20,13 +20,6 @@ thread_local magma_device_t chosen_device = 0;
 
 // MAGMA's current device is CUDA's, which its programs also set and use directly.
 #ifdef GETRF_WITH_CUDA
-bool on_cuda() { return getrf_get_backend() == GETRF_BACKEND_CUDA; }
-
-bool check_cuda(const char* call, cudaError_t error) {
-  if (error != cudaSuccess) fail(call, cudaGetErrorString(error));
-  return error == cudaSuccess;
-}
-
 void set_cuda_device(int physical) {
   if (on_cuda()) check_cuda("magma_setdevice", cudaSetDevice(physical));
 }
@@ -73,37 +66,6 @@ magma_int_t free_memory(void* pointer, bool pinned) {
 }
 
 }  // namespace
-
-#ifdef GETRF_WITH_CUDA
-OnQueueDevice::OnQueueDevice(const char* call, magma_queue_t queue)
-    : call_(call), stream_(magma_queue_get_cuda_stream(queue)) {
-  int current = 0;
-  if (!on_cuda() || !check_cuda(call, cudaGetDevice(&current))) return;
-  const getrf_int_t wanted = getrf_get_physical_device(magma_queue_get_device(queue));
-  // To set the same device would still replace a context of the program's own.
-  on_cuda_ = check(call, wanted) && (wanted == current || check_cuda(call, cudaSetDevice(static_cast<int>(wanted))));
-  if (on_cuda_ && wanted != current) device_before_ = current;
-}
-
-OnQueueDevice::~OnQueueDevice() {
-  if (device_before_ >= 0) check_cuda(call_, cudaSetDevice(device_before_));
-}
-
-void OnQueueDevice::synchronize() const {
-  if (on_cuda_) check_cuda(call_, cudaStreamSynchronize(stream_));
-}
-
-bool OnQueueDevice::is_captured() const {
-  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
-  return on_cuda_ && check_cuda(call_, cudaStreamIsCapturing(stream_, &status)) &&
-         status != cudaStreamCaptureStatusNone;
-}
-#else
-OnQueueDevice::OnQueueDevice(const char* call, magma_queue_t /*queue*/) : call_(call), stream_(nullptr) {}
-OnQueueDevice::~OnQueueDevice() = default;
-void OnQueueDevice::synchronize() const {}
-bool OnQueueDevice::is_captured() const { return false; }
-#endif
 
 magma_int_t magma_init(void) { return translate(std::min<getrf_int_t>(getrf_get_device_count(), 0)); }
 

@@ -21,8 +21,7 @@ target_include_directories(getrf_mpi SYSTEM INTERFACE ${MPI_C_INCLUDE_DIRS})
 target_compile_definitions(getrf_mpi INTERFACE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX ${private_ranks})
 target_link_libraries(getrf_mpi INTERFACE getrf_headers)
 
-add_library(getrf_scalapack_objects OBJECT arguments.cpp entry_points.cpp routine.cpp mpi/redistribute.cpp
-                                           mpi/ring.cpp mpi/transport.cpp)
+add_library(getrf_scalapack_objects OBJECT arguments.cpp entry_points.cpp routine.cpp mpi/ring.cpp)
 target_link_libraries(getrf_scalapack_objects PUBLIC getrf_mpi)
 getrf_compile_as_one(getrf_scalapack_objects)
 if(NOT GETRF_SCALAPACK_LIBRARY)

@@ -9,6 +9,7 @@
 #include "backend/host/aligned_copies.hpp"
 #include "backend/tuning.hpp"
 #include "interfaces/failure.hpp"
+#include "interfaces/in_precision.hpp"
 #include "interfaces/scalapack/mpi/redistribute.hpp"
 #include "interfaces/scalapack/mpi/transport.hpp"
 
@@ -55,13 +56,13 @@ void solve_with_pblas(const Arguments& x, std::span<const int64_t> pivots) {
       const Int row = x.ib + i;
       const Int other = x.ib + static_cast<Int>(pivots[i] - 1);
       if (other == row) continue;
-      in_precision<T>(psswap_, pdswap_, pcswap_, pzswap_)(&x.nrhs, x.b, &row, &x.jb, &b, &b.m, x.b, &other, &x.jb, &b,
-                                                          &b.m);
+      GETRF_IN_PRECISION(p, swap_)(&x.nrhs, x.b, &row, &x.jb, &b, &b.m, x.b, &other, &x.jb, &b, &b.m);
     }
   };
+  Trsm* const trsm = GETRF_IN_PRECISION(p, trsm_);
   const auto substitute = [&](bool lower) {
-    in_precision<T>(pstrsm_, pdtrsm_, pctrsm_, pztrsm_)("L", lower ? "L" : "U", &x.trans, lower ? "U" : "N", &x.n,
-                                                        &x.nrhs, &one, x.a, &x.ia, &x.ja, &a, x.b, &x.ib, &x.jb, &b);
+    trsm("L", lower ? "L" : "U", &x.trans, lower ? "U" : "N", &x.n, &x.nrhs, &one, x.a, &x.ia, &x.ja, &a, x.b, &x.ib,
+         &x.jb, &b);
   };
   // X = inv(L U) P B, or X = inv(P) inv(op(L U)) B
   if (x.op() == Op::none) exchange_rows(0, 1);

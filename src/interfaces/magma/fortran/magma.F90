@@ -18,6 +18,7 @@ module magma
   character, parameter :: MagmaNoTrans = "n", MagmaTrans = "t", MagmaConjTrans = "c"
   character, parameter :: MagmaUpper = "u", MagmaLower = "l", MagmaFull = "f"
   WHOLE, parameter :: sizeof_real = 4, sizeof_double = 8, sizeof_complex = 8, sizeof_complex_16 = 16
+  WHOLE, parameter, private :: s_bytes = 4, d_bytes = 8, c_bytes = 8, z_bytes = 16
 
   interface
 #include "runtime_interfaces.inc"

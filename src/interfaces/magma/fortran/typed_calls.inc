@@ -1,52 +1,49 @@
 ! The calls of one precision that convert an argument before they call C.
 
-#define BYTES (storage_size(element, INTEGER_KIND) / 8)
+#define BYTES JOIN(X,_bytes)
 
 WHOLE function NAME(malloc)(ptr, n) result(status)
   ADDRESS :: ptr
   WHOLE :: n
-  ELEMENT :: element
   status = magma_c_malloc(ptr, int(n, c_size_t) * BYTES)
 end function
 
 WHOLE function NAME(malloc_cpu)(ptr, n) result(status)
   ADDRESS :: ptr
   WHOLE :: n
-  ELEMENT :: element
   status = magma_c_malloc_cpu(ptr, int(n, c_size_t) * BYTES)
 end function
 
 WHOLE function NAME(malloc_pinned)(ptr, n) result(status)
   ADDRESS :: ptr
   WHOLE :: n
-  ELEMENT :: element
   status = magma_c_malloc_pinned(ptr, int(n, c_size_t) * BYTES)
 end function
 
 subroutine NAME(setmatrix)(m, n, A, lda, dA, ldda, queue)
   WHOLE :: m, n, lda, ldda
-  ELEMENT :: A(*), element
+  ELEMENT :: A(*)
   ADDRESS :: dA, queue
   call magma_c_setmatrix(m, n, BYTES, A, lda, dA, ldda, queue)
 end subroutine
 
 subroutine NAME(getmatrix)(m, n, dA, ldda, A, lda, queue)
   WHOLE :: m, n, lda, ldda
-  ELEMENT :: A(*), element
+  ELEMENT :: A(*)
   ADDRESS :: dA, queue
   call magma_c_getmatrix(m, n, BYTES, dA, ldda, A, lda, queue)
 end subroutine
 
 subroutine NAME(setvector)(n, v, incv, dv, incdv, queue)
   WHOLE :: n, incv, incdv
-  ELEMENT :: v(*), element
+  ELEMENT :: v(*)
   ADDRESS :: dv, queue
   call magma_c_setvector(n, BYTES, v, incv, dv, incdv, queue)
 end subroutine
 
 subroutine NAME(getvector)(n, dv, incdv, v, incv, queue)
   WHOLE :: n, incv, incdv
-  ELEMENT :: v(*), element
+  ELEMENT :: v(*)
   ADDRESS :: dv, queue
   call magma_c_getvector(n, BYTES, dv, incdv, v, incv, queue)
 end subroutine
@@ -55,7 +52,6 @@ end subroutine
 subroutine NAME(off1d)(ptrNew, ptrOld, inc, i)
   ADDRESS :: ptrNew, ptrOld
   WHOLE :: inc, i
-  ELEMENT :: element
   ptrNew = ptrOld + (i - 1_c_intptr_t) * inc * BYTES
 end subroutine
 
@@ -63,7 +59,6 @@ end subroutine
 subroutine NAME(off2d)(ptrNew, ptrOld, lda, i, j)
   ADDRESS :: ptrNew, ptrOld
   WHOLE :: lda, i, j
-  ELEMENT :: element
   ptrNew = ptrOld + (i - 1 + (j - 1_c_intptr_t) * lda) * BYTES
 end subroutine
 

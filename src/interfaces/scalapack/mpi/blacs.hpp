@@ -64,12 +64,6 @@ using Trsm = void(const char* side, const char* triangle, const char* trans, con
 Trsm pstrsm_, pdtrsm_, pctrsm_, pztrsm_;
 }
 
-template <class T, class Routine>
-Routine* in_precision(Routine* s, Routine* d, Routine* c, Routine* z) {
-  constexpr bool wide = std::is_same_v<Real<T>, double>;
-  return is_complex<T> ? (wide ? z : c) : (wide ? d : s);
-}
-
 /// The system context of a grid's processes, which it numbers row by row.
 inline Int system_context_of(Int context) {
   constexpr Int grids_own_system_context = 10;
