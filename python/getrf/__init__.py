@@ -6,7 +6,7 @@ Each function answers with the kind of array that it was given, on the same devi
 from numpy.linalg import LinAlgError
 
 from . import _core
-from ._common import release
+from ._core import release
 from ._linalg import SlogdetResult, det, inv, lu_factor, lu_solve, slogdet, solve
 from ._lu import LU, BoundedSolution, ScaledFactors
 from ._progress import progress

@@ -6,22 +6,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from . import _core
-
 Array: TypeAlias = Any
 
 
-def release() -> None:
-    """Frees the device and pinned memory that the library keeps between calls. Later calls allocate it again."""
-    _core.release()
-
-
-def member_name(name: str, batch: Sequence[int], member: int) -> str:
-    return f"{name}{[int(i) for i in np.unravel_index(member, tuple(batch))]}" if batch else name
-
-
 def singular_error(batch: Sequence[int], member: int, info: int) -> np.linalg.LinAlgError:
-    return np.linalg.LinAlgError(f"Singular matrix: pivot {info} of {member_name('a', batch, member)} is exactly zero")
+    index = [int(i) for i in np.unravel_index(member, tuple(batch))] if batch else ""
+    return np.linalg.LinAlgError(f"Singular matrix: pivot {info} of a{index} is exactly zero")
 
 
 def first_singular(info: Array) -> tuple[int, int] | None:

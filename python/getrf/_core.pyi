@@ -41,19 +41,14 @@ def solve_small(a: Any, b: Any | None) -> Any | None:
 def determinants_small(a: Any, with_logarithms: bool, /) -> Any | None:
     """For a small NumPy array; None for any other."""
 
-def xla_targets() -> list[tuple[str, str, Any]]:
-    """The name, platform and handler of each custom call."""
-
-EQUILIBRATE: int
-REFINE: int
-LOWER_PRECISION: int
-OVERWRITE: int
+def xla_targets() -> tuple[tuple[str, Any, Any], ...]:
+    """The name of each custom call, and its handlers on the CPU and on CUDA."""
 
 class Factors:
     """getrf_factors_t. Matrices are row-major, vectors are NumPy's, and a stream of None means the host."""
 
     def __init__(
-        self, a: Any, by_columns: bool, ngpu: int, options: int, stream: int | None, progress: Progress
+        self, a: Any, by_columns: bool, ngpu: int, stream: int | None, progress: Progress, **options: bool
     ) -> None: ...
     def solve(self, trans: str, b: Any, errors: Any | None, stream: int | None) -> int: ...
     def invert(self, inverse: Any, stream: int | None) -> int: ...

@@ -109,10 +109,6 @@ def is_row_major(x: Array, writable: bool) -> bool:
     return bool(x.flags.c_contiguous)
 
 
-def refuse_transforms(x: Array) -> None:
-    """CuPy has none."""
-
-
 def row_major_copy(x: Array) -> Array:
     with x.device:
         return x.copy()

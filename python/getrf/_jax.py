@@ -22,8 +22,9 @@ from ._determinants import (
 xp: Any = jnp
 
 _core.load_cublas()
-for _name, _platform, _handler in _core.xla_targets():
-    jax.ffi.register_ffi_target(_name, _handler, platform=_platform)
+for _name, _on_cpu, _on_cuda in _core.xla_targets():
+    jax.ffi.register_ffi_target(_name, _on_cpu, platform="cpu")
+    jax.ffi.register_ffi_target(_name, _on_cuda, platform="CUDA")
 
 _matmul = functools.partial(jnp.matmul, precision=lax.Precision.HIGHEST)
 
@@ -241,15 +242,11 @@ def is_row_major(x: Array, writable: bool) -> bool:
     return False
 
 
-def refuse_transforms(x: Array) -> None:
-    if isinstance(x, jax.core.Tracer):
-        raise TypeError("LU cannot work under jit, vmap or grad; lu_factor and lu_solve can")
-
-
 def row_major_copy(x: Array) -> Array:
     """Nobody else has this array yet, so the library may write it."""
     copy = jnp.array(x, copy=True)
-    refuse_transforms(copy)  # jit traces the copy of a constant too
+    if isinstance(copy, jax.core.Tracer):  # jit traces the copy of a constant too
+        raise TypeError("LU cannot work under jit, vmap or grad; lu_factor and lu_solve can")
     return copy
 
 

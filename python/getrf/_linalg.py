@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core, _numpy
-from ._common import Array, first_singular, member_name
+from ._common import Array, first_singular, singular_error
 from ._operands import Framework, as_arrays, as_columns, check_square, in_one_precision, on_device_of, prepare
 
 Host: TypeAlias = NDArray[Any] | Sequence[Any]
@@ -88,11 +88,6 @@ def _check_finite(framework: Framework, x: Array, name: str, wanted: bool | None
             raise ValueError(f"{name} must not contain infs or NaNs")
 
 
-def _warn_singular(name: str, info: int) -> None:
-    category = getattr(sys.modules.get("scipy.linalg"), "LinAlgWarning", RuntimeWarning)
-    warnings.warn(f"Singular matrix: pivot {info} of {name} is exactly zero", category, stacklevel=3)
-
-
 @overload
 def lu_factor(
     a: Host, overwrite_a: bool = False, check_finite: bool | None = None
@@ -122,7 +117,8 @@ def lu_factor(a: Any, overwrite_a: bool = False, check_finite: bool | None = Non
         _check_finite(framework, matrices, "a", check_finite)
         lu, ipiv, info = framework.lu_factor(matrices, overwrite_a)
         if (check_finite or framework.is_at_hand(info)) and (singular := first_singular(info)):
-            _warn_singular(member_name("a", info.shape, singular[0]), singular[1])
+            category = getattr(sys.modules.get("scipy.linalg"), "LinAlgWarning", RuntimeWarning)
+            warnings.warn(str(singular_error(info.shape, *singular)), category, stacklevel=2)
         return lu, ipiv - 1
 
 

@@ -68,6 +68,7 @@ class LU:
         self._order: int = matrix.shape[0]
         self._refines = refine or lower_precision
         self._template = framework.row_major_copy(matrix[:0])  # of the results' kind, device and type
+        self._numpy_type = np.dtype(framework.dtype_name(matrix))
         self._torch = cast(Any, framework if framework.xp.__name__ == "torch" else None)
         self._tracked = self._torch.tracked(matrix) if self._torch else None
         stream = framework.stream(self._template)
@@ -82,14 +83,8 @@ class LU:
             stored, by_columns = matrix, False
         else:
             stored = framework.row_major_copy(matrix.T)
-        chosen = {
-            _core.EQUILIBRATE: equilibrate,
-            _core.REFINE: refine,
-            _core.LOWER_PRECISION: lower_precision,
-            _core.OVERWRITE: by_columns,
-        }
-        options = sum(option for option, wanted in chosen.items() if wanted)
-        self._factors = _core.Factors(framework.export(stored), by_columns, ngpu, options, stream, listener.get())
+        options = {"equilibrate": bool(equilibrate), "refine": bool(refine), "lower_precision": bool(lower_precision)}
+        self._factors = _core.Factors(framework.export(stored), by_columns, ngpu, stream, listener.get(), **options)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -114,7 +109,7 @@ class LU:
         if self._needs_two_parts(sides):
             with on_device_of(self._framework, sides):
                 return self.solve(sides.real, trans) + 1j * self.solve(sides.imag, trans)
-        sides = self._framework.astype(sides, self._numpy_type().name)
+        sides = self._framework.astype(sides, self._numpy_type.name)
         columns = self._as_one_matrix(sides)
         if self._torch and self._torch.is_tracing() and not self._refines and self._tracked is None:
             x = self._solve_with_constants(columns, letter)
@@ -133,7 +128,7 @@ class LU:
             raise ValueError("error bounds need LU(a, refine=True)")
         given = self._array(b, "b")
         letter, sides = trans_letter(trans), self._operand(given, "b")
-        if not np.can_cast(self._framework.dtype_name(given), self._numpy_type()):
+        if not np.can_cast(self._framework.dtype_name(given), self._numpy_type):
             raise TypeError(
                 "b counts as double, but a is single, and the bounds would not cover b's rounding; convert one"
             )
@@ -152,10 +147,8 @@ class LU:
 
     def slogdet(self) -> SlogdetResult:
         """The sign of the determinant, and the logarithm of its magnitude."""
-        self._refuse_gradients("slogdet")
-        sign, logarithm = self._factors.slogdet(self._stream())
-        dtype = self._numpy_type()
-        parts = dtype.type(sign if dtype.kind == "c" else sign.real), np.finfo(dtype).dtype.type(logarithm)
+        sign, logarithm = self._sign_and_logarithm("slogdet")
+        parts = self._numpy_type.type(sign), np.finfo(self._numpy_type).dtype.type(logarithm)
         result = SlogdetResult(*(self._from_host(part) for part in parts))
         if self._is_differentiated():
             return SlogdetResult(*self._torch.slogdet_with_tangent(*result, self._tracked, self._inverse()))
@@ -163,12 +156,10 @@ class LU:
 
     def det(self) -> Array:
         """The determinant. As in NumPy it comes from the logarithm, and so loses some digits."""
-        self._refuse_gradients("det")
-        sign, logarithm = self._factors.slogdet(self._stream())
-        dtype = self._numpy_type()
+        sign, logarithm = self._sign_and_logarithm("det")
         # In two steps, since a complex sign times infinity is NaN.
         first, rest = min(logarithm, 700), np.clip(logarithm - 700, 0, 700)
-        value = self._from_host(dtype.type((sign if dtype.kind == "c" else sign.real) * np.exp(first) * np.exp(rest)))
+        value = self._from_host(self._numpy_type.type(sign * np.exp(first) * np.exp(rest)))
         return self._torch.det_with_tangent(value, self._tracked) if self._is_differentiated() else value
 
     def schur(self, b: Any, c: Any, d: Any) -> Array:
@@ -203,9 +194,15 @@ class LU:
     def _copy_factors(self, lu: Any) -> list[Array]:
         """Fills lu, and gives the rest of ScaledFactors."""
         ipiv = np.empty(self.shape[0], np.int32)
-        scales = np.empty((2, self.shape[0]), np.finfo(self._numpy_type()).dtype)
+        scales = np.empty((2, self.shape[0]), np.finfo(self._numpy_type).dtype)
         self._factors.get(lu, ipiv, scales, self._stream())
         return [self._from_host(part) for part in (ipiv - 1, *scales)]
+
+    def _sign_and_logarithm(self, method: str) -> tuple[complex, float]:
+        if self._tracked is not None and self._tracked.requires_grad and self._framework.xp.is_grad_enabled():
+            raise NotImplementedError(f"LU.{method} has no gradient; call getrf.{method}, or use torch.no_grad()")
+        sign, logarithm = self._factors.slogdet(self._stream())
+        return sign if self._numpy_type.kind == "c" else sign.real, logarithm
 
     def _inverse(self) -> Array:
         x = self._new_matrix()
@@ -215,14 +212,11 @@ class LU:
     def _stream(self) -> int | None:
         return self._framework.stream(self._template)
 
-    def _numpy_type(self) -> "np.dtype[Any]":
-        return np.dtype(self._framework.dtype_name(self._template))
-
     def _from_host(self, x: Any) -> Array:
         return self._framework.asarray(x, "a result", self._template)[()]
 
     def _new_matrix(self) -> Array:
-        zero = self._from_host(np.zeros((1, 1), self._numpy_type()))
+        zero = self._from_host(np.zeros((1, 1), self._numpy_type))
         return self._framework.row_major_copy(self._framework.xp.broadcast_to(zero, self.shape))
 
     def _array(self, x: Any, name: str) -> Array:
@@ -230,18 +224,19 @@ class LU:
         framework, arrays = as_arrays({"a": self._template, name: x})
         if framework is not self._framework:
             raise TypeError(f"{name} belongs to {framework.xp.__name__}, but a to {self._framework.xp.__name__}")
-        framework.refuse_transforms(arrays[name])
+        if self._torch:
+            self._torch.refuse_transforms(arrays[name])
         return in_one_precision(framework, {name: arrays[name]})[0]
 
     def _needs_two_parts(self, x: Array) -> bool:
-        return self._framework.dtype_name(x).startswith("complex") and self._numpy_type().kind != "c"
+        return self._framework.dtype_name(x).startswith("complex") and self._numpy_type.kind != "c"
 
     def _operand(self, x: Any, name: str) -> Array:
         """Of the object's type too."""
         operand = self._array(x, name)
         if self._needs_two_parts(operand):
             raise TypeError(f"{name} is complex, but a is real; pass its two parts separately, or make a complex")
-        return self._framework.astype(operand, self._numpy_type().name)
+        return self._framework.astype(operand, self._numpy_type.name)
 
     def _as_one_matrix(self, b: Array) -> Array:
         columns = self._framework.xp.moveaxis(as_columns(self._framework, self.shape, "a", b), -2, 0)
@@ -260,7 +255,7 @@ class LU:
 
     def _solve_with_constants(self, b: Array, trans: str) -> Array:
         """For a trace, which gets a copy of the factors."""
-        lu = np.empty(self.shape, self._numpy_type())
+        lu = np.empty(self.shape, self._numpy_type)
         piv, rows, columns = self._copy_factors(lu)
         for zero in np.flatnonzero(lu.diagonal() == 0):
             self._check(zero + 1)
@@ -271,10 +266,6 @@ class LU:
         """Whether PyTorch follows a or an operand, in either mode."""
         followed = (x for x in (self._tracked, *operands) if x is not None)
         return self._torch is not None and any(map(self._torch.is_differentiated, followed))
-
-    def _refuse_gradients(self, method: str) -> None:
-        if self._tracked is not None and self._tracked.requires_grad and self._framework.xp.is_grad_enabled():
-            raise NotImplementedError(f"LU.{method} has no gradient; call getrf.{method}, or use torch.no_grad()")
 
     def _refuse_derivatives(self, method: str, *operands: Array) -> None:
         if self._is_differentiated(*operands):

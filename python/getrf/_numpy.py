@@ -111,10 +111,6 @@ def is_row_major(x: Array, writable: bool) -> bool:
     return bool(x.flags.c_contiguous and (x.flags.writeable or not writable))
 
 
-def refuse_transforms(x: Array) -> None:
-    """NumPy has none."""
-
-
 def row_major_copy(x: Array) -> Array:
     copy = np.empty(x.shape, x.dtype)
     _core.run("copy", x.T, x=copy.T)

@@ -37,13 +37,12 @@ class Framework(Protocol):
 
     # For LU, whose calls block.
 
-    def refuse_transforms(self, x: Array) -> None:
-        """Raises TypeError if x is an argument under jit, vmap or grad."""
-
     def is_row_major(self, x: Array, writable: bool) -> bool:
         """Whether the library can take the matrix as it lies, by rows."""
 
-    def row_major_copy(self, x: Array) -> Array: ...
+    def row_major_copy(self, x: Array) -> Array:
+        """Raises TypeError under jit, vmap or grad."""
+
     def export(self, x: Array) -> Any:
         """As _core takes it."""
 

@@ -51,6 +51,10 @@ def is_at_hand(x: Array) -> bool:
 class _Function(torch.autograd.Function):
     generate_vmap_rule = True
 
+    @staticmethod
+    def setup_context(ctx: Any, inputs: Any, output: Any) -> None:
+        ctx.save_for_backward(*inputs)
+
 
 def _matrix_gradient(x: Tensor, b_gradient: Tensor, trans: str, shape: torch.Size) -> Tensor:
     """Of A, where op(A) X = B and op is N or C."""
@@ -95,10 +99,6 @@ class _Cofactors(_Function):
         return computed_from(cofactors(lu, ipiv), a)
 
     @staticmethod
-    def setup_context(ctx: Any, inputs: Any, output: Tensor) -> None:
-        ctx.save_for_backward(inputs[0])
-
-    @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> Any:
         wide = torch.promote_types(gradient.dtype, torch.float64)  # beyond TF32, and the tolerance of CUDA's SVD
         matrix = ctx.saved_tensors[0].to(wide)
@@ -114,10 +114,6 @@ class _Det(_Function):
     @staticmethod
     def forward(a: Tensor, lu: Tensor, ipiv: Tensor) -> Tensor:
         return computed_from(determinants(lu, ipiv, "det")[0], a)
-
-    @staticmethod
-    def setup_context(ctx: Any, inputs: Any, output: Tensor) -> None:
-        ctx.save_for_backward(*inputs)
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> Any:

@@ -179,19 +179,12 @@ class _Traced(torch.autograd.Function):
     jvp = backward
 
 
-def _substitute_each(
-    mapped: Any,
-    axes: tuple[int | None, ...],
-    lu: Tensor,
-    ipiv: Tensor,
-    b: Tensor | None,
-    trans: str,
-    info: Tensor | None,
-) -> tuple[Tensor, int]:
+def _substitute_each(mapped: Any, axes: tuple[int | None, ...], *operands: Any) -> tuple[Tensor, int]:
     def axis_first(x: Tensor, axis: int | None, rank: int) -> Tensor:
         x = x[None] if axis is None else x.movedim(axis, 0)
         return x.reshape(x.shape[0], *[1] * (rank - x.ndim), *x.shape[1:])
 
+    lu, ipiv, b, trans, info = operands
     rank = lu.ndim + (axes[0] is None) if b is None else b.ndim + (axes[2] is None)
     lu, ipiv = axis_first(lu, axes[0], rank), axis_first(ipiv, axes[1], rank - 1)
     if b is None:
@@ -207,28 +200,23 @@ def _each(operator: Any, mapped: Any, axes: tuple[int | None, ...], *operands: A
     return operator(*(x if axis is None else x.movedim(axis, 0) for x, axis in zip(operands, axes, strict=True))), 0
 
 
-for _key in "CPU", "CUDA":
-    _library.impl("factor", _factor, _key)
-    _library.impl("substitute", _substitute, _key)
-    _library.impl("solve", _solve, _key)
-    _library.impl("determinants", _determinants, _key)
-    _library.impl("cofactors", _cofactors, _key)
+def _implement(name: str, function: Any, output: Any) -> Any:
+    """Gives the operator. `output` makes its results without their values."""
+    for key in "CPU", "CUDA":
+        _library.impl(name, function, key)
+    torch.library.register_fake(f"getrf::{name}", output, lib=_library)
+    return getattr(torch.ops.getrf, name).default
+
+
+factor = _implement("factor", _factor, lambda a: (_packed_like(a), *_pivots_and_info(a)))
+substitute = _implement("substitute", _substitute, _substitute_output)
+solve_and_check = _implement("solve", _solve, lambda a, b: _packed_like(b))
+determinants = _implement("determinants", _determinants, _determinants_output)
+cofactors = _implement("cofactors", _cofactors, lambda lu, ipiv: lu.new_empty(lu.shape))
+traced: Any = torch.ops.getrf.traced.default
 _library.impl("traced", lambda x, operands: x.clone(), "CompositeExplicitAutograd")
 _library.impl("traced", lambda x, operands: _Traced.apply(x, *operands), "Autograd")
-torch.library.register_fake("getrf::factor", lambda a: (_packed_like(a), *_pivots_and_info(a)), lib=_library)
-torch.library.register_fake("getrf::solve", lambda a, b: _packed_like(b), lib=_library)
-torch.library.register_fake("getrf::substitute", _substitute_output, lib=_library)
-torch.library.register_fake("getrf::determinants", _determinants_output, lib=_library)
-torch.library.register_fake("getrf::cofactors", lambda lu, ipiv: lu.new_empty(lu.shape), lib=_library)
-torch.library.register_vmap("getrf::traced", lambda mapped, axes, *inputs: (traced(*inputs), axes[0]), lib=_library)
-for _name in "factor", "determinants", "cofactors":
-    _rule = functools.partial(_each, getattr(torch.ops.getrf, _name).default)
-    torch.library.register_vmap(f"getrf::{_name}", _rule, lib=_library)
-torch.library.register_vmap("getrf::substitute", _substitute_each, lib=_library)
-
-factor = torch.ops.getrf.factor.default
-substitute = torch.ops.getrf.substitute.default
-solve_and_check = torch.ops.getrf.solve.default
-determinants = torch.ops.getrf.determinants.default
-cofactors = torch.ops.getrf.cofactors.default
-traced: Any = torch.ops.getrf.traced.default
+torch.library.register_vmap(traced, lambda mapped, axes, *inputs: (traced(*inputs), axes[0]), lib=_library)
+torch.library.register_vmap(substitute, _substitute_each, lib=_library)
+for _operator in factor, determinants, cofactors:
+    torch.library.register_vmap(_operator, functools.partial(_each, _operator), lib=_library)

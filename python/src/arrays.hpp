@@ -125,4 +125,9 @@ class Callbacks {
   std::exception_ptr failure_;
 };
 
+// What the other files add to the module.
+void bind_factors(nb::module_& module);
+void bind_small(nb::module_& module);
+nb::tuple xla_targets();
+
 }  // namespace getrf::python

@@ -4,6 +4,7 @@
 #include <nanobind/stl/pair.h>
 
 #include "arrays.hpp"
+#include "interfaces/in_precision.hpp"
 
 namespace getrf::python {
 namespace {
@@ -12,24 +13,6 @@ using namespace nb::literals;
 
 /// The CUDA stream of device arrays.
 using Stream = std::optional<uintptr_t>;
-
-template <class T>
-struct Routines;
-
-#define DEFINE_ROUTINES(X, T)                                           \
-  template <>                                                           \
-  struct Routines<T> {                                                  \
-    static constexpr auto factors_create = getrf_##X##factors_create;   \
-    static constexpr auto factors_solve = getrf_##X##factors_solve;     \
-    static constexpr auto factors_inverse = getrf_##X##factors_inverse; \
-    static constexpr auto factors_schur = getrf_##X##factors_schur;     \
-    static constexpr auto factors_get = getrf_##X##factors_get;         \
-    static constexpr auto factors_slogdet = getrf_##X##factors_slogdet; \
-  };
-DEFINE_ROUTINES(s, float)
-DEFINE_ROUTINES(d, double)
-DEFINE_ROUTINES(c, std::complex<float>)
-DEFINE_ROUTINES(z, std::complex<double>)
 
 /// JAX exports even a new array as read-only, so every matrix comes as an Input.
 template <class T>
@@ -46,17 +29,20 @@ struct RowMajor {
 
 class Factors {
  public:
-  /// With `by_columns`, `a` is the transpose of the matrix.
-  Factors(const Input& a, bool by_columns, Int ngpu, Int options, Stream stream, nb::handle progress)
-      : precision_(precision_of(a).value()), memory_((options & GETRF_OVERWRITE) != 0 ? a : Input()) {
+  /// With `by_columns`, `a` is the transpose of the matrix, and may be overwritten.
+  Factors(const Input& a, bool by_columns, Int ngpu, Stream stream, nb::handle progress, bool equilibrate, bool refine,
+          bool lower_precision)
+      : precision_(precision_of(a).value()), memory_(by_columns ? a : Input()) {
     expect(is_on_host(a) == !stream);
     const StackCall whole{.precision = static_cast<int>(precision_), .a = stack(a, precision_)};
     if (stream || getrf_private_may_use_gpu(&whole)) load_cublas();
+    const Int options = (equilibrate ? GETRF_EQUILIBRATE : 0) | (refine ? GETRF_REFINE : 0) |
+                        (lower_precision ? GETRF_LOWER_PRECISION : 0) | (by_columns ? GETRF_OVERWRITE : 0);
     const auto create = [&]<class T>(T) {
       const RowMajor<T> stored(a, precision_);
       getrf_factors_t factors = nullptr;
-      const Int result = Routines<T>::factors_create(ngpu, by_columns ? GETRF_COLUMN_MAJOR : GETRF_ROW_MAJOR, stored.n,
-                                                     stored.data, stored.ld, options, &factors);
+      const Int result = GETRF_IN_PRECISION(getrf_, factors_create)(
+          ngpu, by_columns ? GETRF_COLUMN_MAJOR : GETRF_ROW_MAJOR, stored.n, stored.data, stored.ld, options, &factors);
       factors_.reset(factors);
       return result;
     };
@@ -74,8 +60,9 @@ class Factors {
       const Int step = check(getrf_private_columns_per_step(&whole));
       for (Int done = 0;; done += step) {
         double* const forward = errors ? errors->data() + done : nullptr;
-        const Int info = Routines<T>::factors_solve(factors_.get(), GETRF_ROW_MAJOR, trans, std::min(step, x.n - done),
-                                                    x.data + done, x.ld, forward, errors ? forward + x.n : nullptr);
+        const Int info = GETRF_IN_PRECISION(getrf_, factors_solve)(factors_.get(), GETRF_ROW_MAJOR, trans,
+                                                                   std::min(step, x.n - done), x.data + done, x.ld,
+                                                                   forward, errors ? forward + x.n : nullptr);
         if (info != 0 || x.n - done <= step) return info;
         const WithGil gil;
         if (PyErr_CheckSignals() != 0) throw nb::python_error();
@@ -86,15 +73,15 @@ class Factors {
   Int invert(const Input& inverse, Stream stream) {
     return call(stream, [&]<class T>(T) {
       const RowMajor<T> x(inverse, precision_);
-      return Routines<T>::factors_inverse(factors_.get(), GETRF_ROW_MAJOR, x.data, x.ld);
+      return GETRF_IN_PRECISION(getrf_, factors_inverse)(factors_.get(), GETRF_ROW_MAJOR, x.data, x.ld);
     });
   }
 
   Int schur(const Input& b, const Input& c, const Input& d, Stream stream) {
     return call(stream, [&]<class T>(T) {
       const RowMajor<T> right(b, precision_), below(c, precision_), corner(d, precision_);
-      return Routines<T>::factors_schur(factors_.get(), GETRF_ROW_MAJOR, corner.m, corner.n, right.data, right.ld,
-                                        below.data, below.ld, corner.data, corner.ld);
+      return GETRF_IN_PRECISION(getrf_, factors_schur)(factors_.get(), GETRF_ROW_MAJOR, corner.m, corner.n, right.data,
+                                                       right.ld, below.data, below.ld, corner.data, corner.ld);
     });
   }
 
@@ -104,15 +91,15 @@ class Factors {
       const RowMajor<T> x(lu, precision_);
       expect(scales.dtype() == nb::dtype<Real<T>>() && scales.size() == 2 * static_cast<size_t>(x.n));
       auto* const rows = static_cast<Real<T>*>(scales.data());
-      return Routines<T>::factors_get(factors_.get(), GETRF_ROW_MAJOR, x.data, x.ld, integers(ipiv, x.n), rows,
-                                      rows + x.n);
+      return GETRF_IN_PRECISION(getrf_, factors_get)(factors_.get(), GETRF_ROW_MAJOR, x.data, x.ld, integers(ipiv, x.n),
+                                                     rows, rows + x.n);
     });
   }
 
   std::pair<std::complex<double>, double> slogdet(Stream stream) {
     std::pair<std::complex<double>, double> result;
     call(stream, [&]<class T>(T sign) {
-      const Int status = Routines<T>::factors_slogdet(factors_.get(), &sign, &result.second);
+      const Int status = GETRF_IN_PRECISION(getrf_, factors_slogdet)(factors_.get(), &sign, &result.second);
       result.first = sign;
       return status;
     });
@@ -160,14 +147,10 @@ class Factors {
 }  // namespace
 
 void bind_factors(nb::module_& module) {
-  module.attr("EQUILIBRATE") = int{GETRF_EQUILIBRATE};
-  module.attr("REFINE") = int{GETRF_REFINE};
-  module.attr("LOWER_PRECISION") = int{GETRF_LOWER_PRECISION};
-  module.attr("OVERWRITE") = int{GETRF_OVERWRITE};
   const auto stream = "stream"_a.none();
   nb::class_<Factors>(module, "Factors")
-      .def(nb::init<const Input&, bool, Int, Int, Stream, nb::handle>(), "a"_a, "by_columns"_a, "ngpu"_a, "options"_a,
-           stream, "progress"_a.none())
+      .def(nb::init<const Input&, bool, Int, Stream, nb::handle, bool, bool, bool>(), "a"_a, "by_columns"_a, "ngpu"_a,
+           stream, "progress"_a.none(), "equilibrate"_a, "refine"_a, "lower_precision"_a)
       .def("solve", &Factors::solve, "trans"_a, "b"_a, "errors"_a.none(), stream)
       .def("invert", &Factors::invert, "inverse"_a, stream)
       .def("schur", &Factors::schur, "b"_a, "c"_a, "d"_a, stream)

@@ -4,12 +4,8 @@
 #include <nanobind/stl/string_view.h>
 
 #include "arrays.hpp"
-#include "xla_abi.hpp"
 
 namespace getrf::python {
-
-void bind_factors(nb::module_& module);
-void bind_small(nb::module_& module);
 
 namespace {
 
@@ -69,15 +65,6 @@ std::optional<std::pair<int64_t, Int>> run(std::string_view task, const Input& a
   return result > 0 ? std::optional(std::pair(member, result)) : std::nullopt;
 }
 
-nb::list xla_targets() {
-  nb::list list;
-  for (const auto& [name, on_cpu, on_cuda] : xla::targets) {
-    list.append(nb::make_tuple(name, "cpu", nb::capsule(reinterpret_cast<void*>(on_cpu))));
-    list.append(nb::make_tuple(name, "CUDA", nb::capsule(reinterpret_cast<void*>(on_cuda))));
-  }
-  return list;
-}
-
 void translate(const std::exception_ptr& thrown, void* /*unused*/) {
   try {
     std::rethrow_exception(thrown);
@@ -97,7 +84,8 @@ void bind(nb::module_& module) {
   module.attr("version") = getrf_version();
   module.def("load_cublas", load_cublas);
   module.def(
-      "release", [] { check(getrf_release()); }, nb::call_guard<WithoutGil>());
+      "release", [] { check(getrf_release()); }, nb::call_guard<WithoutGil>(),
+      "Frees the device and pinned memory that the library keeps between calls. Later calls allocate it again.");
   module.def("run", run, "task"_a, "a"_a, nb::kw_only(), "is_factored"_a = false, "trans"_a = 'N',
              "ipiv"_a = nb::none(), "lu"_a = nb::none(), "info"_a = nb::none(), "b"_a = nb::none(), "x"_a = nb::none(),
              "values"_a = nb::none(), "scales"_a = nb::none(), "queue"_a = nb::none(), "progress"_a = nb::none());

@@ -1,8 +1,5 @@
 // JAX's custom calls. XLA's buffers are row-major, so each matrix comes transposed.
-#include <numeric>
-#include <vector>
-
-#include "library.hpp"
+#include "arrays.hpp"
 #include "xla_abi.hpp"
 
 namespace getrf::python::xla {
@@ -88,20 +85,19 @@ Error* handle(CallFrame* frame) {
 }
 
 template <Task task, char trans = 'N', Form form = Form::value>
-constexpr Target target(const char* name) {
-  return {name, handle<false, task, trans, form>, handle<true, task, trans, form>};
+nb::tuple target(const char* name) {
+  return nb::make_tuple(name, nb::capsule(reinterpret_cast<void*>(handle<false, task, trans, form>)),
+                        nb::capsule(reinterpret_cast<void*>(handle<true, task, trans, form>)));
 }
 
 }  // namespace
-
-const Target targets[7] = {
-    target<Task::factor>("getrf_factor"),
-    target<Task::solve>("getrf_substitute_N"),
-    target<Task::solve, 'T'>("getrf_substitute_T"),
-    target<Task::invert>("getrf_invert"),
-    target<Task::determinants>("getrf_det"),
-    target<Task::determinants, 'N', Form::logarithm>("getrf_slogdet"),
-    target<Task::determinants, 'N', Form::split>("getrf_split_det"),
-};
-
 }  // namespace getrf::python::xla
+
+nanobind::tuple getrf::python::xla_targets() {
+  using xla::target;
+  return nb::make_tuple(target<Task::factor>("getrf_factor"), target<Task::solve>("getrf_substitute_N"),
+                        target<Task::solve, 'T'>("getrf_substitute_T"), target<Task::invert>("getrf_invert"),
+                        target<Task::determinants>("getrf_det"),
+                        target<Task::determinants, 'N', Form::logarithm>("getrf_slogdet"),
+                        target<Task::determinants, 'N', Form::split>("getrf_split_det"));
+}

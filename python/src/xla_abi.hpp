@@ -110,15 +110,4 @@ struct CallFrame {
   Buffers results;
 };
 
-using Handler = Error* (*)(CallFrame*);
-
-struct Target {
-  const char* name;
-  Handler on_cpu;
-  Handler on_cuda;
-};
-
-/// The handlers of xla.cpp.
-extern const Target targets[7];
-
 }  // namespace getrf::python::xla
