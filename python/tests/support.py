@@ -10,15 +10,33 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 
+import getrf
+
 DTYPES = ["float32", "float64", "complex64", "complex128"]
+
+
+def succeed(*command, **options):
+    done = subprocess.run(command, capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
+    return done
 
 
 def python_output(source, **environment):
     """Runs a program in a new process, which must succeed."""
-    command = [sys.executable, "-c", textwrap.dedent(source)]
-    done = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True, timeout=300)
-    assert done.returncode == 0, done.stderr
-    return done
+    return succeed(sys.executable, "-c", textwrap.dedent(source), env=os.environ | environment, timeout=300)
+
+
+def in_new_process(test=None, **environment):
+    """A decorator, with or without variables. The test's arguments travel as their repr."""
+    if test is None:
+        return functools.partial(in_new_process, **environment)
+
+    @functools.wraps(test)
+    def start(**arguments):
+        imports = f"import sys; sys.path[:] = {sys.path}; from support import Kind; import {test.__module__} as tests"
+        python_output(f"{imports}; tests.{test.__name__}.__wrapped__(**{arguments})", **environment)
+
+    return start
 
 
 @functools.cache
@@ -87,3 +105,36 @@ def assert_close(actual, expected, tolerance=500):
     assert (actual.shape, actual.dtype) == (expected.shape, expected.dtype)
     scale = np.abs(expected).max(initial=0)
     np.testing.assert_allclose(actual, expected, rtol=0, atol=tolerance * np.finfo(expected.dtype).eps * scale)
+
+
+def assert_each_close(actual, expected, tolerance=20):
+    """Each part of each entry on its own."""
+    for part in np.real, np.imag:
+        np.testing.assert_allclose(part(actual), part(expected), rtol=tolerance * np.finfo(actual.dtype).eps)
+
+
+def through_factors(trans):
+    return lambda a, b: getrf.lu_solve(getrf.lu_factor(a), b, trans)
+
+
+# The differentiable functions, with the shapes of their operands.
+CASES = {
+    "solve": (getrf.solve, (3, 3), (3,)),
+    "solve, shared a": (getrf.solve, (3, 3), (2, 3, 2)),
+    "solve, broadcast": (getrf.solve, (2, 1, 3, 3), (2, 3, 2)),
+    "inv": (getrf.inv, (2, 3, 3)),
+    "inv, one matrix": (getrf.inv, (3, 3)),
+    "det": (getrf.det, (2, 4, 4)),
+    "det, closed form": (getrf.det, (2, 3, 3)),
+    "slogdet": (lambda a: tuple(getrf.slogdet(a)), (2, 3, 3)),
+    "lu_factor, tall": (lambda a: getrf.lu_factor(a)[0], (4, 2)),
+    "lu_factor, wide": (lambda a: getrf.lu_factor(a)[0], (2, 2, 3)),
+    **{f"lu_solve, {trans}": (through_factors(trans), (3, 3), (2, 3, 1)) for trans in "NTC"},
+}
+
+
+def case(kind, name, dtype="float64"):
+    function, a_shape, *b_shape = CASES[name]
+    arrays = [regular(*a_shape, dtype=dtype) / 2, *(random(*shape, dtype=dtype) for shape in b_shape)]
+    inputs = [kind.array(x) for x in arrays]
+    return function, [x.requires_grad_() for x in inputs] if kind.framework == "torch" else inputs

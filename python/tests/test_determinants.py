@@ -1,69 +1,14 @@
-"""Determinants and their derivatives, at the ends of the range and at every rank."""
+"""The derivatives of det, at the ends of the range and at every rank."""
 
 import itertools
 
 import numpy as np
 import pytest
-from support import DTYPES, assert_close, kinds, random, regular
+from support import DTYPES, assert_close, assert_each_close, kinds, random, regular
 
 import getrf
 
-differentiable = pytest.mark.parametrize("kind", kinds("torch", "jax"))
-
-
-def assert_each_close(actual, expected, tolerance=20):
-    """Each part of each entry on its own."""
-    for part in np.real, np.imag:
-        np.testing.assert_allclose(part(actual), part(expected), rtol=tolerance * np.finfo(actual.dtype).eps)
-
-
-@pytest.mark.filterwarnings("ignore:overflow")
-@pytest.mark.parametrize("dtype", ["complex64", "complex128"])
-def test_complex_entries_near_the_ends_of_the_range(kind, dtype):
-    limits = np.finfo(dtype)
-    huge, tiny = 0.875 * float(limits.max), float(limits.tiny)
-    diagonals = [
-        [huge + huge * 1j, 0.25],
-        [huge + huge * 1j, 1],
-        [3 * tiny + 4j * tiny, huge],
-        [huge, 4],
-        [huge * 1j, -huge],
-        [tiny * 1j, tiny],
-        [0, huge + huge * 1j],
-    ]
-    if kind.framework != "jax":  # XLA flushes subnormal numbers to zero
-        diagonals += [[(3 + 4j) * tiny / 1024, 1], [huge, (3 + 4j) * tiny / 1024]]
-    stack = np.array([np.diag(diagonal) for diagonal in diagonals], dtype)
-    with np.errstate(all="ignore"):
-        exact = np.array(diagonals, dtype).astype(np.clongdouble).prod(-1)
-        expected, logarithms = exact.astype(dtype), np.log(abs(exact))
-    assert_each_close(kind.values(getrf.det(kind.array(stack))), expected)
-    sign, logarithm = getrf.slogdet(kind.array(stack))
-    assert_each_close(kind.values(sign), exact / np.where(exact == 0, 1, abs(exact)))
-    np.testing.assert_allclose(kind.values(logarithm), logarithms, rtol=0, atol=2 * limits.maxexp * limits.eps)
-    for member, value in zip(stack, expected, strict=True):
-        assert_each_close(kind.values(getrf.LU(kind.array(member)).det()), value, 2000)
-
-
-@pytest.mark.parametrize("dtype", DTYPES)
-def test_a_long_product_leaves_the_range_and_returns(kind, dtype):
-    a = np.diag([1.875 * 2.0**40] * 150 + [2.0**-41] * 150).astype(dtype)
-    assert_close(kind.values(getrf.det(kind.array(a))), np.array(0.9375**150, dtype), len(a))
-
-
-@pytest.mark.parametrize("n", [32, 33, 70])
-def test_each_member_of_a_stack_has_its_own_determinant(kind, n):
-    """From order 33 on a GPU gives each member a warp."""
-    stack = random(131, n, n, dtype="complex128")
-    stack[5, :, -1] = 0
-    np.testing.assert_allclose(kind.values(getrf.det(kind.array(stack))), np.linalg.det(stack), rtol=1e-9)
-    for part, expected in zip(getrf.slogdet(kind.array(stack.real)), np.linalg.slogdet(stack.real), strict=True):
-        np.testing.assert_allclose(kind.values(part), expected, rtol=1e-9)
-
-
-def test_a_small_imaginary_part_survives(kind):
-    a = np.diag(np.complex64([1 + 1e-30j] + [1] * 99))
-    assert_each_close(kind.values(getrf.det(kind.array(a))), 1 + 1e-30j)
+pytestmark = pytest.mark.parametrize("kind", kinds("torch", "jax"))
 
 
 def derivative(kind, a, *directions):
@@ -93,14 +38,27 @@ def by_minors(a, *directions):
     return (total if a.dtype.kind == "c" else total.real).astype(a.dtype)
 
 
-@differentiable
+@pytest.mark.parametrize(
+    ("a", "expected"),
+    [
+        ([[1.0, 2], [2, 4]], [[4.0, -2], [-2, 1]]),
+        ([[0.0, 1, 0], [0, 0, 1], [0, 0, 0]], [[0.0, 0, 0], [0, 0, 0], [1, 0, 0]]),
+        (np.diag([1e20, 1, 0]), np.diag([0, 0, 1e20])),
+        ([[0.0]], [[1.0]]),
+        (np.eye(14, k=1), -np.eye(14, k=-13)),
+        (np.float32([[0, 1e-10], [0, 0]]), np.float32([[0, 0], [-1e-10, 0]])),
+    ],
+)
+def test_the_gradient_of_a_zero_determinant(kind, a, expected):
+    assert_close(derivative(kind, a), expected)
+
+
 @pytest.mark.parametrize(("dtype", "size"), [("float32", 2.0**65), ("float64", 2.0**513)])
 def test_a_cofactor_whose_products_overflow(kind, dtype, size):
     a = np.array([[size, size, 0], [size, 1.125 * size, 0], [0, 0, 2.0**-40]], dtype)
     assert derivative(kind, a)[2, 2] == size / 8 * size
 
 
-@differentiable
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 @pytest.mark.parametrize("n", [2, 5])
 def test_gradients_of_diagonal_matrices_at_the_ends_of_the_range(kind, n, dtype):
@@ -112,7 +70,6 @@ def test_gradients_of_diagonal_matrices_at_the_ends_of_the_range(kind, n, dtype)
     assert_each_close(derivative(kind, np.array([np.diag(d) for d in diagonals], dtype)), expected)
 
 
-@differentiable
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_the_gradient_with_many_zero_or_small_pivots(kind, dtype):
     n = 100
@@ -122,7 +79,6 @@ def test_the_gradient_with_many_zero_or_small_pivots(kind, dtype):
     assert_close(derivative(kind, (np.eye(n, k=1) + pivots * np.eye(n)).astype(dtype)), expected.astype(dtype), 200)
 
 
-@differentiable
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 def test_the_gradient_of_a_singular_triangle_that_is_ill_conditioned_besides(kind, dtype):
     a = np.triu(random(60, 60, dtype=dtype), 1)
@@ -130,7 +86,6 @@ def test_the_gradient_of_a_singular_triangle_that_is_ill_conditioned_besides(kin
     assert_each_close(derivative(kind, a), corner * np.eye(60, k=-59))
 
 
-@differentiable
 @pytest.mark.parametrize("change", [0, 1e-12])
 def test_the_hessian_at_a_nearly_singular_matrix(kind, change):
     a = np.arange(1, 10).reshape(3, 3) / 10 + np.diag([0, 0, change])
@@ -138,7 +93,6 @@ def test_the_hessian_at_a_nearly_singular_matrix(kind, change):
     assert_close(derivative(kind, np.tile(a, (9, 1, 1)), units), [by_minors(a, unit) for unit in units], 4)
 
 
-@differentiable
 @pytest.mark.parametrize(("order", "dtype"), [(1, "complex64"), (2, "float32"), (2, "complex128"), (3, "float64")])
 def test_derivatives_at_every_rank(kind, order, dtype):
     n = 6
@@ -152,7 +106,6 @@ def test_derivatives_at_every_rank(kind, order, dtype):
         np.testing.assert_allclose(actual, by_minors(a, *directions), rtol=0, atol=tolerance)
 
 
-@differentiable
 @pytest.mark.parametrize("axis", [0, 1])
 def test_the_hessian_of_a_badly_scaled_matrix(kind, axis):
     a, direction = regular(5, 5), random(5, 5)
@@ -160,7 +113,6 @@ def test_the_hessian_of_a_badly_scaled_matrix(kind, axis):
     assert_close(derivative(kind, a * scales, direction * scales) * scales, by_minors(a, direction))
 
 
-@differentiable
 def test_nan_reaches_only_its_own_derivatives(kind):
     stack, direction = regular(2, 5, 5), random(5, 5)
     stack[0, 1, 2] = np.nan

@@ -2,11 +2,13 @@
 
 import importlib.metadata
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from support import succeed
 
 import getrf
 
@@ -37,17 +39,12 @@ def test_pip_install(tmp_path, options):
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
 
     def run(*command):
-        done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
-        assert done.returncode == 0, done.stdout + done.stderr
-        return done.stdout
+        return succeed(*command, cwd=tmp_path, env=environment).stdout
 
     programs = tmp_path / "venv/bin"
     run(sys.executable, "-m", "venv", "venv")
     run(programs / "pip", "install", Path(__file__).parents[2], *options)
-    assert [line.split()[0].split("==")[0] for line in run(programs / "pip", "freeze").splitlines()] == [
-        "getrf",
-        "numpy",
-    ]
+    assert re.findall(r"^[\w.-]+", run(programs / "pip", "freeze"), re.MULTILINE) == ["getrf", "numpy"]
     run(programs / "getrf-run", programs / "python", "-c", PROGRAM)
     needs = run("readelf", "--dynamic", *tmp_path.glob("venv/lib/*/site-packages/getrf/**/*.so*"))
     assert not [line for line in needs.splitlines() if "NEEDED" in line and ("blas" in line or "omp" in line)]

@@ -2,41 +2,24 @@
 
 import numpy as np
 import pytest
-from support import assert_close, kinds, python_output, random, regular
+from support import CASES, assert_close, case, in_new_process, kinds, random, regular, through_factors
 
 import getrf
 
 jax = pytest.importorskip("jax")
 test_util = pytest.importorskip("jax.test_util")
-pytestmark = pytest.mark.parametrize("kind", kinds("jax"))
+P = jax.sharding.PartitionSpec
 
 
-def through_factors(trans):
-    return lambda a, b: getrf.lu_solve(getrf.lu_factor(a), b, trans)
-
-
-CASES = {
-    "solve": (getrf.solve, (2, 1, 3, 3), (2, 3, 2)),
-    "inv": (getrf.inv, (3, 3)),
-    "det": (getrf.det, (2, 4, 4)),
-    "slogdet": (getrf.slogdet, (2, 3, 3)),
-    "lu_factor, tall": (lambda a: getrf.lu_factor(a)[0], (4, 2)),
-    "lu_factor, wide": (lambda a: getrf.lu_factor(a)[0], (2, 2, 3)),
-    **{f"lu_solve, {trans}": (through_factors(trans), (3, 3), (2, 3, 1)) for trans in "NC"},
-}
+@pytest.fixture(params=kinds("jax"))
+def kind(request):
+    return request.param
 
 
 @pytest.mark.parametrize("name", CASES)
 def test_derivatives_under_jit(kind, name):
-    function, a_shape, *b_shape = CASES[name]
-    inputs = [regular(*a_shape, dtype="complex128"), *(random(*shape, dtype="complex128") for shape in b_shape)]
-    test_util.check_grads(
-        jax.jit(function), [kind.array(x) for x in inputs], order=2 if name in ("solve", "det") else 1
-    )
-
-
-def test_the_gradient_of_a_zero_determinant(kind):
-    assert_close(kind.values(jax.grad(getrf.det)(kind.array([[1.0, 2], [2, 4]]))), [[4.0, -2], [-2, 1]])
+    function, inputs = case(kind, name, "complex128")
+    test_util.check_grads(jax.jit(function), inputs, order=2 if name in ("solve, broadcast", "det") else 1)
 
 
 @pytest.mark.parametrize("function", [getrf.solve, through_factors(0)])
@@ -76,57 +59,46 @@ def test_under_jit_operands_may_be_constants(kind):
         assert_close(kind.values(jax.jit(lambda: through_factors(0)(a, [5, 10]))()), [1.0, 2])
 
 
-def test_several_devices(kind):
-    if kind.device != "cpu":
-        pytest.skip("only the CPU can be split into devices")
-    source = """
-        import getrf, jax, numpy as np
-        devices = jax.devices("cpu")
-        a = np.random.default_rng(0).random((2, 6, 6))
-        for axes in [("x",), (None, "x")]:
-            sharding = jax.NamedSharding(jax.sharding.Mesh(devices, "x"), jax.sharding.PartitionSpec(*axes))
-            assert np.allclose(getrf.inv(jax.device_put(a, sharding)), np.linalg.inv(a))
-        second = jax.device_put(a[0], devices[1])
-        assert getrf.solve(second, [1] * 6).device == getrf.LU(second).inv().device == devices[1]
-    """
-    python_output(source, JAX_NUM_CPU_DEVICES="2")
+@in_new_process(JAX_NUM_CPU_DEVICES="2")
+def test_several_devices():
+    devices = jax.devices("cpu")
+    a = np.random.default_rng(0).random((2, 6, 6))
+    for axes in [("x",), (None, "x")]:
+        sharding = jax.NamedSharding(jax.sharding.Mesh(devices, "x"), P(*axes))
+        assert np.allclose(getrf.inv(jax.device_put(a, sharding)), np.linalg.inv(a))
+    second = jax.device_put(a[0], devices[1])
+    assert getrf.solve(second, [1] * 6).device == getrf.LU(second).inv().device == devices[1]
 
 
-def test_shard_map(kind):
-    if kind.device != "cpu":
-        pytest.skip("only the CPU can be split into devices")
-    source = """
-        import getrf, jax, numpy as np
-        from jax.sharding import PartitionSpec as P
-        mesh = jax.sharding.Mesh(jax.devices("cpu"), "x")
+@in_new_process(JAX_NUM_CPU_DEVICES="2")
+def test_shard_map():
+    mesh = jax.sharding.Mesh(jax.devices("cpu"), "x")
 
-        def check(function, a, b, specs):
-            def loss(w, a, b):
-                return (w * function(a, b)).sum()
+    def check(function, a, b, specs):
+        def loss(w, a, b):
+            return (w * function(a, b)).sum()
 
-            def total(*operands):
-                return jax.lax.psum(loss(*operands), "x")
+        def total(*operands):
+            return jax.lax.psum(loss(*operands), "x")
 
-            sharded = jax.shard_map(total, mesh=mesh, in_specs=(P(), *specs), out_specs=P())
-            results = [jax.jit(jax.value_and_grad(f, (0, 1, 2)))(1.0, a, b) for f in (sharded, loss)]
-            jax.tree.map(lambda x, y: np.testing.assert_allclose(x, y, atol=1e-12), *results)
-            return results[0][1][0]
+        sharded = jax.shard_map(total, mesh=mesh, in_specs=(P(), *specs), out_specs=P())
+        results = [jax.jit(jax.value_and_grad(f, (0, 1, 2)))(1.0, a, b) for f in (sharded, loss)]
+        jax.tree.map(lambda x, y: np.testing.assert_allclose(x, y, atol=1e-12), *results)
+        return results[0][1][0]
 
-        assert check(lambda a, b: getrf.det(a), np.array([np.eye(2), 3 * np.eye(2)]), 0.0, (P("x"), P())) == 10
-        a, b = np.random.default_rng(0).random((2, 2, 4, 4))
-        for function in [
-            lambda a, b: getrf.det(a),
-            lambda a, b: jax.vmap(jax.grad(getrf.det))(a),
-            lambda a, b: getrf.slogdet(a)[1],
-            lambda a, b: getrf.inv(a),
-            lambda a, b: getrf.lu_factor(a)[0],
-        ]:
-            check(function, a, b, (P("x"), P()))
-        for function in getrf.solve, lambda a, b: getrf.lu_solve(getrf.lu_factor(a), b, "T"):
-            check(function, a, b[0], (P("x"), P()))
-            check(function, a[0], b, (P(), P("x")))
-    """
-    python_output(source, JAX_NUM_CPU_DEVICES="2")
+    assert check(lambda a, b: getrf.det(a), np.array([np.eye(2), 3 * np.eye(2)]), 0.0, (P("x"), P())) == 10
+    a, b = np.random.default_rng(0).random((2, 2, 4, 4))
+    for function in [
+        lambda a, b: getrf.det(a),
+        lambda a, b: jax.vmap(jax.grad(getrf.det))(a),
+        lambda a, b: getrf.slogdet(a)[1],
+        lambda a, b: getrf.inv(a),
+        lambda a, b: getrf.lu_factor(a)[0],
+    ]:
+        check(function, a, b, (P("x"), P()))
+    for function in getrf.solve, lambda a, b: getrf.lu_solve(getrf.lu_factor(a), b, "T"):
+        check(function, a, b[0], (P("x"), P()))
+        check(function, a[0], b, (P(), P("x")))
 
 
 def test_under_vmap_the_gradient_of_det_still_branches(kind):
@@ -145,3 +117,9 @@ def test_a_real_det_needs_no_implicit_promotion(kind):
 def test_without_64_bit_types(kind):
     with jax.enable_x64(False):
         assert_close(kind.values(getrf.solve(kind.array([[1, 2], [4, 3]]), [5.0, 10])), np.float32([1, 2]))
+
+
+def test_the_object_refuses_jit(kind):
+    a = kind.array(np.eye(2))
+    with pytest.raises(TypeError, match="LU cannot work under jit"):
+        jax.jit(getrf.LU(a).solve)(a)

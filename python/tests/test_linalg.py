@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import scipy.linalg
-from support import DTYPES, assert_close, random, regular
+from support import DTYPES, assert_close, assert_each_close, random, regular
 
 import getrf
 
@@ -121,6 +121,55 @@ def test_a_determinant_of_small_integers_is_exact(kind):
 def test_an_infinite_determinant_has_a_sign(kind):
     a = kind.array(np.diag([2, -np.inf]))
     assert [kind.values(x) for x in (getrf.det(a), *getrf.slogdet(a))] == [-np.inf, -1, np.inf]
+
+
+@pytest.mark.filterwarnings("ignore:overflow")
+@pytest.mark.parametrize("dtype", ["complex64", "complex128"])
+def test_complex_entries_near_the_ends_of_the_range(kind, dtype):
+    limits = np.finfo(dtype)
+    huge, tiny = 0.875 * float(limits.max), float(limits.tiny)
+    diagonals = [
+        [huge + huge * 1j, 0.25],
+        [huge + huge * 1j, 1],
+        [3 * tiny + 4j * tiny, huge],
+        [huge, 4],
+        [huge * 1j, -huge],
+        [tiny * 1j, tiny],
+        [0, huge + huge * 1j],
+    ]
+    if kind.framework != "jax":  # XLA flushes subnormal numbers to zero
+        diagonals += [[(3 + 4j) * tiny / 1024, 1], [huge, (3 + 4j) * tiny / 1024]]
+    stack = np.array([np.diag(diagonal) for diagonal in diagonals], dtype)
+    with np.errstate(all="ignore"):
+        exact = np.array(diagonals, dtype).astype(np.clongdouble).prod(-1)
+        expected, logarithms = exact.astype(dtype), np.log(abs(exact))
+    assert_each_close(kind.values(getrf.det(kind.array(stack))), expected)
+    sign, logarithm = getrf.slogdet(kind.array(stack))
+    assert_each_close(kind.values(sign), exact / np.where(exact == 0, 1, abs(exact)))
+    np.testing.assert_allclose(kind.values(logarithm), logarithms, rtol=0, atol=2 * limits.maxexp * limits.eps)
+    for member, value in zip(stack, expected, strict=True):
+        assert_each_close(kind.values(getrf.LU(kind.array(member)).det()), value, 2000)
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_a_long_product_leaves_the_range_and_returns(kind, dtype):
+    a = np.diag([1.875 * 2.0**40] * 150 + [2.0**-41] * 150).astype(dtype)
+    assert_close(kind.values(getrf.det(kind.array(a))), np.array(0.9375**150, dtype), len(a))
+
+
+@pytest.mark.parametrize("n", [32, 33, 70])
+def test_each_member_of_a_stack_has_its_own_determinant(kind, n):
+    """From order 33 on a GPU gives each member a warp."""
+    stack = random(131, n, n, dtype="complex128")
+    stack[5, :, -1] = 0
+    np.testing.assert_allclose(kind.values(getrf.det(kind.array(stack))), np.linalg.det(stack), rtol=1e-9)
+    for part, expected in zip(getrf.slogdet(kind.array(stack.real)), np.linalg.slogdet(stack.real), strict=True):
+        np.testing.assert_allclose(kind.values(part), expected, rtol=1e-9)
+
+
+def test_a_small_imaginary_part_survives(kind):
+    a = np.diag(np.complex64([1 + 1e-30j] + [1] * 99))
+    assert_each_close(kind.values(getrf.det(kind.array(a))), 1 + 1e-30j)
 
 
 def test_nan_reaches_only_its_own_member(kind):

@@ -1,13 +1,12 @@
 """The factors object."""
 
-import functools
 import gc
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 import scipy.linalg
-from support import DTYPES, assert_close, kinds, random, regular
+from support import DTYPES, assert_close, random, regular
 
 import getrf
 
@@ -81,13 +80,6 @@ def test_the_object_outlives_its_matrix(kind, overwrite):
             assert_close(kind.values(x), np.linalg.solve(a, b))
 
 
-def test_a_read_only_matrix_is_not_overwritten():
-    a = np.asfortranarray(regular(9, 9))
-    a.flags.writeable = False
-    getrf.LU(a, overwrite_a=True)
-    assert np.array_equal(a, regular(9, 9))
-
-
 def test_a_singular_matrix(kind):
     lu = getrf.LU(kind.array([[1, 2], [2, 4]]))
     assert lu.rcond() == 0 and lu.det() == 0
@@ -113,117 +105,7 @@ def test_errors_name_the_argument(kind):
             call()
 
 
-def test_progress():
-    fractions = []
-    with getrf.progress(fractions.append):
-        getrf.LU(regular(1500, 1500))
-    assert len(fractions) > 2 and fractions[-1] == 1
-    with pytest.raises(ZeroDivisionError), getrf.progress(lambda fraction: 1 / 0):
-        getrf.LU(regular(1500, 1500))
-
-
-@pytest.mark.parametrize("kind", kinds("torch"))
-def test_autograd(kind):
-    torch = kind.module
-    inputs = [kind.array(x).requires_grad_() for x in (regular(3, 3, dtype="complex128"), random(2, 3, 1))]
-    for trans in "NTC":
-        assert torch.autograd.gradcheck(
-            lambda a, b, trans=trans: getrf.LU(a).solve(b, trans), inputs, check_forward_ad=True
-        )
-    assert torch.autograd.gradgradcheck(lambda a, b: getrf.LU(a).solve(b), inputs, fast_mode=True)
-    assert torch.autograd.gradcheck(lambda a: getrf.LU(a).inv(), inputs[:1], check_forward_ad=True)
-    with pytest.raises(NotImplementedError, match="LU.det has no gradient"):
-        getrf.LU(inputs[0]).det()
-
-
-@pytest.mark.filterwarnings("ignore:Dynamo")  # about its graph breaks
-@pytest.mark.parametrize("kind", kinds("torch"))
-@pytest.mark.parametrize("dtype", DTYPES)
-def test_tangents(kind, dtype):
-    torch, forward_ad = kind.module, kind.module.autograd.forward_ad
-    with forward_ad.dual_level():
-        a = forward_ad.make_dual(kind.array(regular(4, 4, dtype=dtype)).T, kind.array(random(4, 4, dtype=dtype)))
-        b = forward_ad.make_dual(*kind.array(random(2, 4, 2, dtype=dtype)))
-        constant, changed = a.detach(), a.clone()
-        lu = getrf.LU(changed, refine=True, overwrite_a=True)
-        for actual, expected in [
-            *((lu.solve(b, trans), torch.linalg.solve(x, b)) for trans, x in enumerate([a, a.T, a.mH])),
-            (lu.solve(b.detach()), torch.linalg.solve(a, b.detach())),
-            (getrf.LU(constant).solve(b), torch.linalg.solve(constant, b)),
-            (torch.compile(getrf.LU(constant).solve, backend="eager")(b), torch.linalg.solve(constant, b)),
-            (lu.inv(), a.inverse()),
-            (lu.det(), a.det()),
-            *zip(lu.slogdet(), a.slogdet(), strict=True),
-        ]:
-            for parts in zip(forward_ad.unpack_dual(actual), forward_ad.unpack_dual(expected), strict=True):
-                assert_close(*(kind.values(part.clone()) for part in parts))
-        for call in lu.factors, lambda: lu.solve_with_bounds(constant), lambda: getrf.LU(constant).schur(a, a, a):
-            with pytest.raises(NotImplementedError, match="has no derivative"):
-                call()
-        singular = forward_ad.make_dual(kind.array(np.eye(4, k=1)), kind.array(np.ones((4, 4))))
-        lu = getrf.LU(singular)
-        singular *= 2
-        assert forward_ad.unpack_dual(lu.det()).tangent.item() == pytest.approx(-1)
-
-
-def tracer(torch, name):
-    if name == "jit":
-        return lambda function, x: torch.jit.trace(lambda y: function(y), x, check_trace=False)
-    return lambda function, x: torch.fx.experimental.proxy_tensor.make_fx(lambda y: function(y))(x)
-
-
-@pytest.mark.filterwarnings("ignore")  # the tracer's, about constants
-@pytest.mark.parametrize("kind", kinds("torch"))
-@pytest.mark.parametrize("name", ["make_fx", "jit"])
-def test_tracing(kind, name):
-    trace, a, b = tracer(kind.module, name), kind.array([[1.0, 2], [4, 3]]), kind.array([1.0, 2])
-    assert_close(kind.values(trace(getrf.LU(a).solve, 0 * b)(b)), [0.2, 0.4])
-    scaled = regular(2, 2, dtype="complex128") * [[1e3, 1e9], [1e-6, 1]]
-    lu = getrf.LU(kind.array(scaled), equilibrate=True)
-    for trans in "NTC":
-        traced = trace(functools.partial(lu.solve, trans=trans), 0 * b)
-        np.testing.assert_allclose(kind.values(traced(b)), kind.values(lu.solve(b, trans)), rtol=1e-13)
-    with pytest.raises(getrf.LinAlgError, match="pivot 1 of a"):
-        trace(getrf.LU(0 * a).solve, b)
-    refining, tracked = getrf.LU(a, refine=True), getrf.LU(a.clone().requires_grad_())
-    for function in [
-        lambda x: getrf.LU(x).det(),
-        lambda x: lu.inv(),
-        lambda x: lu.factors().lu,
-        lambda x: lu.schur(x, x, x),
-        refining.solve,
-        refining.solve_with_bounds,
-        tracked.solve,
-    ]:
-        with pytest.raises(TypeError, match="a trace cannot hold"):
-            trace(function, a)
-
-
-@pytest.mark.parametrize("kind", kinds("torch"))
-def test_autograd_sees_what_the_object_does(kind):
-    torch = kind.module
-    weights = kind.array(regular(2, 2)).requires_grad_()
-    with torch.no_grad():
-        frozen = getrf.LU(weights)
-    assert not frozen.solve([1, 2]).requires_grad and not frozen.inv().requires_grad
-    for call in (frozen.solve, getrf.LU(weights).solve, lambda a: getrf.LU(a.diag()).inv()):
-        with pytest.raises(TypeError, match="LU cannot work under torch.vmap"):
-            torch.vmap(call)(weights.detach())
-    a = kind.array(regular(2, 2)).T
-    loss = (weights * a).sum()
-    getrf.LU(a, overwrite_a=True)
-    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
-        loss.backward()
-
-
 def test_many_right_hand_sides_go_in_steps():
     a, b = regular(1500, 1500), random(1500, 3900)
     x = getrf.LU(a).solve(b)
     assert_close(a @ x[:, ::7], b[:, ::7])
-
-
-@pytest.mark.parametrize("kind", kinds("jax"))
-def test_jit_is_refused(kind):
-    a = kind.array(np.eye(2))
-    with pytest.raises(TypeError, match="LU cannot work under jit"):
-        kind.module.jit(getrf.LU(a).solve)(a)

@@ -93,6 +93,7 @@ def test_overwriting_happens_only_where_asked_and_possible():
     expected = np.linalg.solve(a, b)
     protected = read_only(a.copy())
     assert not np.shares_memory(getrf.lu_factor(protected, overwrite_a=True)[0], protected)
+    getrf.LU(protected, overwrite_a=True)
     assert np.array_equal(protected, a)
     factors = getrf.lu_factor(a, overwrite_a=True)
     assert np.shares_memory(factors[0], a)

@@ -1,15 +1,16 @@
 """Threads, signals, progress, and what the package loads."""
 
+import os
 import signal
-import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import pytest
-from support import assert_close, kinds, python_output, random, regular
+from support import assert_close, in_new_process, kinds, python_output, random, regular, succeed
 
 import getrf
 
@@ -22,35 +23,34 @@ def test_threads_call_at_once(kind):
             assert_close(kind.values(x), np.linalg.solve(a, b))
 
 
+@in_new_process
 def test_other_threads_run_during_a_call():
     a, state, go = regular(1500, 1500), ["before"], threading.Event()
     seen = []
     watcher = threading.Thread(target=lambda: (go.wait(), seen.append(state[0])))
     getrf.lu_factor(a)
-    interval = sys.getswitchinterval()
     sys.setswitchinterval(1000)  # so that the watcher runs only if the GIL is given up
-    try:
-        watcher.start()
-        state[0] = "during"
-        go.set()
-        getrf.slogdet(a)
-        state[0] = "after"
-        watcher.join()
-    finally:
-        sys.setswitchinterval(interval)
+    watcher.start()
+    state[0] = "during"
+    go.set()
+    getrf.slogdet(a)
+    state[0] = "after"
+    watcher.join()
     assert seen == ["during"]
 
 
 @pytest.mark.parametrize("kind", kinds("numpy", "torch", "cupy"))
-def test_progress_rises_to_one_and_can_end_the_call(kind):
+@pytest.mark.parametrize("solve", [getrf.solve, lambda a, b: getrf.LU(a).solve(b)], ids=["solve", "LU"])
+def test_progress_rises_to_one_and_can_end_the_call(kind, solve):
     a, fractions = kind.array(regular(1500, 1500)), []
     with getrf.progress(fractions.append):
-        x = getrf.solve(a, a[:, 0])
+        x = solve(a, a[:, 0])
     assert len(fractions) > 2 and fractions == sorted(fractions) and fractions[0] < 1 == fractions[-1]
-    with pytest.raises(ZeroDivisionError), getrf.progress(lambda fraction: 1 / 0):
-        getrf.det(a)
+    for call in getrf.det, lambda a: solve(a, a[:, 0]):
+        with pytest.raises(ZeroDivisionError), getrf.progress(lambda fraction: 1 / 0):
+            call(a)
     assert_close(kind.values(x), np.eye(1500)[0])
-    assert_close(kind.values(getrf.solve(a, a[:, 1])), np.eye(1500)[1])
+    assert_close(kind.values(solve(a, a[:, 1])), np.eye(1500)[1])
 
 
 def test_the_bar(capsys):
@@ -62,17 +62,11 @@ def test_the_bar(capsys):
     assert bar.count("\r") > 2 and bar.endswith("#] 100%\n")
 
 
-@pytest.fixture
-def usual_ctrl_c():
-    """A shell's background job ignores the signal."""
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield
-    signal.signal(signal.SIGINT, before)
-
-
 @pytest.mark.parametrize("shape", [(3000, 3000), (2000, 100, 100)], ids=str)
-def test_ctrl_c_ends_a_call(shape, usual_ctrl_c):
+@in_new_process
+def test_ctrl_c_ends_a_call(shape):
     """The signal comes in mid-call, and the handler finds the factors unfinished."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job ignores it
     a = np.empty(shape).swapaxes(-1, -2)
     a[...] = regular(*shape[-2:])
     corner = a[(-1,) * a.ndim]
@@ -88,21 +82,14 @@ def test_ctrl_c_ends_a_call(shape, usual_ctrl_c):
     assert len(reports) == 1 and a[(-1,) * a.ndim] != finished != corner
 
 
+@in_new_process
 def test_ctrl_c_needs_no_progress_report():
-    python_output(
-        """
-        import getrf, numpy as np, signal
-        endless = np.broadcast_to(np.eye(200), (10**7, 200, 200))
-        signal.signal(signal.SIGALRM, signal.default_int_handler)
-        try:
-            signal.setitimer(signal.ITIMER_REAL, 0.2)
-            getrf.det(endless)
-        except KeyboardInterrupt:
-            assert getrf.det([[2]]) == 2
-        else:
-            assert False
-        """
-    )
+    endless = np.broadcast_to(np.eye(200), (10**7, 200, 200))
+    signal.signal(signal.SIGALRM, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt):
+        signal.setitimer(signal.ITIMER_REAL, 0.2)
+        getrf.det(endless)
+    assert getrf.det([[2]]) == 2
 
 
 @pytest.mark.parametrize(
@@ -149,19 +136,15 @@ def test_python_ends_while_daemon_threads_call(call):
     assert (done.stdout, done.stderr) == ("ended", "")
 
 
+@in_new_process
 def test_a_child_does_not_wait_at_its_end_for_its_parents_threads():
-    python_output(
-        """
-        import getrf, numpy as np, os, signal, sys, threading, time
-        endless = np.broadcast_to(np.eye(4), (10**8, 4, 4))
-        threading.Thread(target=lambda: getrf.det(endless), daemon=True).start()
-        time.sleep(0.05)
-        if os.fork() == 0:
-            signal.alarm(60)
-            sys.exit()
-        assert os.wait()[1] == 0
-        """
-    )
+    endless = np.broadcast_to(np.eye(4), (10**8, 4, 4))
+    threading.Thread(target=lambda: getrf.det(endless), daemon=True).start()
+    time.sleep(0.05)
+    if os.fork() == 0:
+        signal.alarm(60)
+        sys.exit()
+    assert os.wait()[1] == 0
 
 
 def test_a_framework_may_be_blocked(monkeypatch):
@@ -169,55 +152,37 @@ def test_a_framework_may_be_blocked(monkeypatch):
     assert getrf.solve([[2.0]], [1.0]) == 0.5
 
 
+@in_new_process
 def test_a_forked_child_computes():
-    python_output(
-        """
-        import getrf, numpy as np, os
-        stack, large = np.tile(np.eye(8), (5000, 1, 1)), np.eye(600)
-        compute = lambda: (getrf.det(stack) == 1).all() and getrf.det(large) == 1
-        assert compute()
-        if os.fork() == 0:
-            os._exit(not compute())
-        assert os.wait()[1] == 0
-        """
-    )
+    matrices = np.tile(np.eye(8), (5000, 1, 1)), np.eye(600)
+    assert all((getrf.det(a) == 1).all() for a in matrices)
+    if os.fork() == 0:
+        os._exit(not all((getrf.det(a) == 1).all() for a in matrices))
+    assert os.wait()[1] == 0
 
 
 @pytest.mark.parametrize("kind", kinds("numpy", "torch", "cupy"))
+@in_new_process(GETRF_REPRODUCIBLE="1")
 def test_reproducible_mode_gives_a_small_matrix_the_bits_of_the_single_calls(kind):
-    python_output(
-        f"""
-        import sys
-        sys.path.insert(0, {str(Path(__file__).parent)!r})
-        import getrf
-        from support import Kind, random
-        kind = {kind!r}
-        for n in 4, 64, 200:
-            a, b = random(n, n), random(n, 2)
-            lu = getrf.LU(a)
-            assert (kind.values(getrf.lu_factor(kind.array(a))[0]) == lu.factors().lu).all(), n
-            assert (kind.values(getrf.solve(kind.array(a), kind.array(b))) == lu.solve(b)).all(), n
-        """,
-        GETRF_REPRODUCIBLE="1",
-    )
-
-
-def test_release_frees_the_cached_memory():
-    python_output(
-        """
-        import getrf, numpy as np, resource
-        resident = lambda: int(open("/proc/self/statm").read().split()[1]) * resource.getpagesize()
-        a = np.eye(1500)
+    for n in 4, 64, 200:
+        a, b = random(n, n), random(n, 2)
         lu = getrf.LU(a)
-        assert (lu.inv() == a).all()
-        before = resident()
-        getrf.release()
-        assert before - resident() > a.nbytes / 2
-        assert (lu.inv() == a).all()
-        """,
-        GETRF_BACKEND="host",
-        GETRF_OFFLOAD_MIN="0",
-    )
+        assert (kind.values(getrf.lu_factor(kind.array(a))[0]) == lu.factors().lu).all(), n
+        assert (kind.values(getrf.solve(kind.array(a), kind.array(b))) == lu.solve(b)).all(), n
+
+
+@in_new_process(GETRF_BACKEND="host", GETRF_OFFLOAD_MIN="0")
+def test_release_frees_the_cached_memory():
+    def resident():
+        return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+
+    a = np.eye(1500)
+    lu = getrf.LU(a)
+    assert (lu.inv() == a).all()
+    before = resident()
+    getrf.release()
+    assert before - resident() > a.nbytes / 2
+    assert (lu.inv() == a).all()
 
 
 def test_numpy_is_all_that_a_small_call_loads():
@@ -252,7 +217,7 @@ def test_numpy_reaches_the_gpu_through_pips_cublas():
 @pytest.fixture
 def no_cublas(tmp_path):
     mock = tmp_path / "mock.so"
-    subprocess.run(["cc", "-shared", "-fPIC", Path(__file__).with_name("no_cublas.c"), "-o", mock], check=True)
+    succeed("cc", "-shared", "-fPIC", Path(__file__).with_name("no_cublas.c"), "-o", mock)
     return str(mock)
 
 

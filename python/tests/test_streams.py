@@ -94,6 +94,17 @@ def test_graphs_replay_beside_each_other_and_other_calls(torch, shape):
     gc.collect()
 
 
+@pytest.mark.parametrize("n", [4, 70])
+def test_the_gradient_of_a_zero_determinant_in_a_graph(torch, n):
+    a, gradient_of = torch.eye(n, dtype=torch.float64, device="cuda"), torch.func.grad(getrf.det)
+    gradient_of(a)
+    with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
+        gradient = gradient_of(a)
+    a.copy_(torch.from_numpy(np.eye(n, k=1)))
+    graph.replay()
+    assert_close(gradient.cpu().numpy(), -np.eye(n, k=1 - n))
+
+
 def test_a_capture_may_be_the_first_call(torch):
     python_output(
         """

@@ -1,40 +1,17 @@
 """Autograd, torch.compile, torch.func and PyTorch's views."""
 
 import contextlib
+import functools
 
 import numpy as np
 import pytest
-from support import assert_close, kinds, python_output, random, regular
+from support import CASES, DTYPES, assert_close, case, in_new_process, kinds, random, regular, through_factors
 
 import getrf
 
 torch = pytest.importorskip("torch")
 TorchDispatchMode = pytest.importorskip("torch.utils._python_dispatch").TorchDispatchMode
 pytestmark = pytest.mark.parametrize("kind", kinds("torch"))
-
-
-def through_factors(trans):
-    return lambda a, b: getrf.lu_solve(getrf.lu_factor(a), b, trans)
-
-
-CASES = {
-    "solve": (getrf.solve, (3, 3), (3,)),
-    "solve, shared a": (getrf.solve, (3, 3), (2, 3, 2)),
-    "solve, broadcast": (getrf.solve, (2, 1, 2, 2), (2, 2, 1)),
-    "inv": (getrf.inv, (2, 3, 3)),
-    "det": (getrf.det, (2, 4, 4)),
-    "det, closed form": (getrf.det, (2, 3, 3)),
-    "slogdet": (lambda a: tuple(getrf.slogdet(a)), (2, 3, 3)),
-    "lu_factor, tall": (lambda a: getrf.lu_factor(a)[0], (4, 2)),
-    "lu_factor, wide": (lambda a: getrf.lu_factor(a)[0], (2, 2, 3)),
-    **{f"lu_solve, {trans}": (through_factors(trans), (3, 3), (2, 3, 1)) for trans in "NTC"},
-}
-
-
-def case(kind, name, dtype="float64"):
-    function, a_shape, *b_shape = CASES[name]
-    arrays = [regular(*a_shape, dtype=dtype) / 2, *(random(*shape, dtype=dtype) for shape in b_shape)]
-    return function, [kind.array(x).requires_grad_() for x in arrays]
 
 
 def total(result):
@@ -47,37 +24,6 @@ def test_derivatives(kind, name, dtype):
     function, inputs = case(kind, name, dtype)
     assert torch.autograd.gradcheck(function, inputs)
     assert torch.autograd.gradgradcheck(function, inputs, fast_mode=True)
-
-
-@pytest.mark.parametrize(
-    ("a", "expected"),
-    [
-        ([[1.0, 2], [2, 4]], [[4.0, -2], [-2, 1]]),
-        ([[0.0, 1, 0], [0, 0, 1], [0, 0, 0]], [[0.0, 0, 0], [0, 0, 0], [1, 0, 0]]),
-        (np.diag([1e20, 1, 0]), np.diag([0, 0, 1e20])),
-        ([[0.0]], [[1.0]]),
-        (np.eye(14, k=1), -np.eye(14, k=-13)),
-        (np.float32([[0, 1e-10], [0, 0]]), np.float32([[0, 0], [-1e-10, 0]])),
-    ],
-)
-def test_the_gradient_of_a_zero_determinant(kind, a, expected):
-    a = kind.array(a).requires_grad_()
-    getrf.det(a).backward()
-    assert_close(kind.values(a.grad), expected)
-
-
-@pytest.mark.parametrize("n", [4, 70])
-def test_the_gradient_of_a_zero_determinant_in_a_graph(kind, n):
-    if kind.device != "cuda":
-        pytest.skip("only CUDA has graphs")
-    a, graph = kind.array(np.eye(n)), torch.cuda.CUDAGraph()
-    gradient_of = torch.func.grad(getrf.det)
-    gradient_of(a)
-    with torch.cuda.graph(graph):
-        gradient = gradient_of(a)
-    a.copy_(kind.array(np.eye(n, k=1)))
-    graph.replay()
-    assert_close(kind.values(gradient), -np.eye(n, k=1 - n))
 
 
 class RoundedProducts(TorchDispatchMode):
@@ -149,35 +95,28 @@ def test_the_backward_pass_reuses_the_factors(kind, name, monkeypatch):
     assert inputs[0].grad.abs().sum() > 0
 
 
-def check_compiled(kind, name, **options):
+@pytest.mark.parametrize(
+    ("name", "backend"),
+    [
+        *((name, "aot_eager") for name in ["solve, broadcast", "inv", "det", "slogdet", "lu_solve, T"]),
+        *(pytest.param(name, "inductor", marks=pytest.mark.long) for name in ["solve", "det", "lu_solve, N"]),
+    ],
+)
+def test_compile(kind, name, backend):
     function, inputs = case(kind, name)
     torch.compiler.reset()
-    compiled = torch.compile(lambda *x: total(function(*x)), fullgraph=True, **options)
+    dynamic = name == "solve, broadcast"
+    compiled = torch.compile(lambda *x: total(function(*x)), fullgraph=True, backend=backend, dynamic=dynamic)
     results = [(loss, *torch.autograd.grad(loss, inputs)) for loss in (compiled(*inputs), total(function(*inputs)))]
     torch.testing.assert_close(*results)
 
 
-@pytest.mark.parametrize("name", ["solve, broadcast", "inv", "det", "slogdet", "lu_solve, T"])
-def test_compile(kind, name):
-    check_compiled(kind, name, backend="aot_eager", dynamic=name.startswith("solve"))
-
-
 @pytest.mark.long
-@pytest.mark.parametrize("name", ["solve", "det", "lu_solve, N"])
-def test_compile_with_inductor(kind, name):
-    check_compiled(kind, name)
-
-
-@pytest.mark.long
+@in_new_process
 def test_the_first_call_may_be_compiled(kind):
-    python_output(
-        f"""
-        import getrf, torch
-        a = torch.tensor([[4.0]], device="{kind.device}", requires_grad=True)
-        torch.compile(getrf.inv, fullgraph=True, backend="aot_eager")(a).sum().backward()
-        assert a.grad == -1 / 16
-        """
-    )
+    a = torch.tensor([[4.0]], device=kind.device, requires_grad=True)
+    torch.compile(getrf.inv, fullgraph=True, backend="aot_eager")(a).sum().backward()
+    assert a.grad == -1 / 16
 
 
 def test_compiled_code_reports_a_singular_matrix(kind):
@@ -264,3 +203,91 @@ def test_tensors_that_do_not_fit(kind):
         getrf.solve(a, a.to("meta"))
     with pytest.raises(TypeError, match="a must be a dense tensor"):
         getrf.inv(a.to_sparse())
+
+
+def test_autograd_of_the_object(kind):
+    inputs = [kind.array(x).requires_grad_() for x in (regular(3, 3, dtype="complex128"), random(2, 3, 1))]
+    for trans in "NTC":
+        assert torch.autograd.gradcheck(
+            lambda a, b, trans=trans: getrf.LU(a).solve(b, trans), inputs, check_forward_ad=True
+        )
+    assert torch.autograd.gradgradcheck(lambda a, b: getrf.LU(a).solve(b), inputs, fast_mode=True)
+    assert torch.autograd.gradcheck(lambda a: getrf.LU(a).inv(), inputs[:1], check_forward_ad=True)
+    with pytest.raises(NotImplementedError, match="LU.det has no gradient"):
+        getrf.LU(inputs[0]).det()
+
+
+@pytest.mark.filterwarnings("ignore:Dynamo")  # about its graph breaks
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_tangents_of_the_object(kind, dtype):
+    forward_ad = torch.autograd.forward_ad
+    with forward_ad.dual_level():
+        a = forward_ad.make_dual(kind.array(regular(4, 4, dtype=dtype)).T, kind.array(random(4, 4, dtype=dtype)))
+        b = forward_ad.make_dual(*kind.array(random(2, 4, 2, dtype=dtype)))
+        constant, changed = a.detach(), a.clone()
+        lu = getrf.LU(changed, refine=True, overwrite_a=True)
+        for actual, expected in [
+            *((lu.solve(b, trans), torch.linalg.solve(x, b)) for trans, x in enumerate([a, a.T, a.mH])),
+            (lu.solve(b.detach()), torch.linalg.solve(a, b.detach())),
+            (getrf.LU(constant).solve(b), torch.linalg.solve(constant, b)),
+            (torch.compile(getrf.LU(constant).solve, backend="eager")(b), torch.linalg.solve(constant, b)),
+            (lu.inv(), a.inverse()),
+            (lu.det(), a.det()),
+            *zip(lu.slogdet(), a.slogdet(), strict=True),
+        ]:
+            for parts in zip(forward_ad.unpack_dual(actual), forward_ad.unpack_dual(expected), strict=True):
+                assert_close(*(kind.values(part.clone()) for part in parts))
+        for call in lu.factors, lambda: lu.solve_with_bounds(constant), lambda: getrf.LU(constant).schur(a, a, a):
+            with pytest.raises(NotImplementedError, match="has no derivative"):
+                call()
+        singular = forward_ad.make_dual(kind.array(np.eye(4, k=1)), kind.array(np.ones((4, 4))))
+        lu = getrf.LU(singular)
+        singular *= 2
+        assert forward_ad.unpack_dual(lu.det()).tangent.item() == pytest.approx(-1)
+
+
+TRACERS = {
+    "make_fx": lambda function, x: torch.fx.experimental.proxy_tensor.make_fx(lambda y: function(y))(x),
+    "jit": lambda function, x: torch.jit.trace(lambda y: function(y), x, check_trace=False),
+}
+
+
+@pytest.mark.filterwarnings("ignore")  # the tracer's, about constants
+@pytest.mark.parametrize("name", TRACERS)
+def test_tracing_with_the_object(kind, name):
+    trace, a, b = TRACERS[name], kind.array([[1.0, 2], [4, 3]]), kind.array([1.0, 2])
+    assert_close(kind.values(trace(getrf.LU(a).solve, 0 * b)(b)), [0.2, 0.4])
+    scaled = regular(2, 2, dtype="complex128") * [[1e3, 1e9], [1e-6, 1]]
+    lu = getrf.LU(kind.array(scaled), equilibrate=True)
+    for trans in "NTC":
+        traced = trace(functools.partial(lu.solve, trans=trans), 0 * b)
+        np.testing.assert_allclose(kind.values(traced(b)), kind.values(lu.solve(b, trans)), rtol=1e-13)
+    with pytest.raises(getrf.LinAlgError, match="pivot 1 of a"):
+        trace(getrf.LU(0 * a).solve, b)
+    refining, tracked = getrf.LU(a, refine=True), getrf.LU(a.clone().requires_grad_())
+    for function in [
+        lambda x: getrf.LU(x).det(),
+        lambda x: lu.inv(),
+        lambda x: lu.factors().lu,
+        lambda x: lu.schur(x, x, x),
+        refining.solve,
+        refining.solve_with_bounds,
+        tracked.solve,
+    ]:
+        with pytest.raises(TypeError, match="a trace cannot hold"):
+            trace(function, a)
+
+
+def test_autograd_sees_what_the_object_does(kind):
+    weights = kind.array(regular(2, 2)).requires_grad_()
+    with torch.no_grad():
+        frozen = getrf.LU(weights)
+    assert not frozen.solve([1, 2]).requires_grad and not frozen.inv().requires_grad
+    for call in (frozen.solve, getrf.LU(weights).solve, lambda a: getrf.LU(a.diag()).inv()):
+        with pytest.raises(TypeError, match="LU cannot work under torch.vmap"):
+            torch.vmap(call)(weights.detach())
+    a = kind.array(regular(2, 2)).T
+    loss = (weights * a).sum()
+    getrf.LU(a, overwrite_a=True)
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        loss.backward()

@@ -3,18 +3,15 @@
 Saves in FILE what the framework computes on the GPU, through each of its ways into cuSOLVER and cuBLAS."""
 
 import sys
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pytest
 
 SHAPES = [(5, 5), (100, 100), (700, 700), (300, 4, 4), (40, 24, 24), (20, 53, 53), (3, 200, 200)]
-Results = Iterator[tuple[str, Any]]
 
 
-def matrices(shape: tuple[int, ...], dtype: str) -> Any:
+def matrices(shape, dtype):
     """Well conditioned, and with pivots that do not depend on rounding."""
     random = np.random.default_rng(sum(shape))
     m, n = shape[-2:]
@@ -22,19 +19,19 @@ def matrices(shape: tuple[int, ...], dtype: str) -> Any:
     return np.ascontiguousarray((a / max(m, n) ** 0.5 / 4 + np.eye(m, n))[..., random.permutation(m), :], dtype)
 
 
-def with_zero_column(shape: tuple[int, ...]) -> Any:
+def with_zero_column(shape):
     a = matrices(shape, "d")
     a.reshape(-1, *shape[-2:])[-1, :, 2] = 0
     return a
 
 
-def torch_on_streams(shape: tuple[int, ...]) -> Results:
+def torch_on_streams(shape):
     import torch
 
     a = torch.from_numpy(matrices(shape, "d")).cuda()
     torch.linalg.lu_factor_ex(a)
     # More streams than getrf-run keeps handles for, each still busy when its call is made.
-    streams = [torch.cuda.Stream() for _ in range(12)]  # type: ignore[no-untyped-call, unused-ignore]
+    streams = [torch.cuda.Stream() for _ in range(12)]
     torch.cuda.synchronize()
     solutions = []
     for scale, stream in enumerate(streams, 1):
@@ -53,7 +50,7 @@ def torch_on_streams(shape: tuple[int, ...]) -> Results:
         yield f"graph {shape} {replay}", x.clone()
 
 
-def torch_results() -> Results:
+def torch_results():
     import torch
 
     torch.backends.cuda.preferred_linalg_library("cusolver")
@@ -80,11 +77,11 @@ def torch_results() -> Results:
         yield from torch_on_streams(shape)
 
 
-def cupy_results() -> Results:
+def cupy_results():
     import cupy
     import cupyx.scipy.linalg
 
-    def on_stream(shape: tuple[int, ...], dtype: str) -> Results:
+    def on_stream(shape, dtype):
         name = f"{shape} {dtype}"
         a, b = cupy.asarray(matrices(shape, dtype)), cupy.asarray(matrices((*shape[:-1], 2), dtype))
         yield f"solve {name}", cupy.linalg.solve(a, b).get()

@@ -3,7 +3,6 @@
 import ctypes.util
 import subprocess
 import sys
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -12,44 +11,38 @@ import pytest
 
 from run.launch import CUBLAS, CUSOLVER, FOLDER, PACKAGE, environment, program, routines_on, run
 
-Build = Callable[[str, str, int | None], str]
 ON_HOST = {"GETRF_LOG": "1", "GETRF_BACKEND": "host"}
 
 
 @pytest.fixture
-def cusolver(module_over: Build) -> str:
+def cusolver(module_over):
     return module_over("CUSOLVER", "libcusolver.so.12", 112)
 
 
 @pytest.fixture
-def cublas(module_over: Build) -> str:
+def cublas(module_over):
     return module_over("CUBLAS", "libcublas.so.13", 113)
 
 
 @pytest.mark.parametrize("order", ["4", "5000"])
-def test_without_a_gpu_calls_are_forwarded(cusolver: str, cublas: str, order: str) -> None:
+def test_without_a_gpu_calls_are_forwarded(cusolver, cublas, order):
     assert program("cuda_forwarded", cusolver, cublas, order, CUDA_VISIBLE_DEVICES="-1").stderr == ""
     log = program("cuda_forwarded", cusolver, cublas, order, **ON_HOST).stderr
     assert routines_on("original", log) == CUSOLVER | CUBLAS
 
 
-def test_each_module_keeps_its_version(module_over: Build, cusolver: str) -> None:
+def test_each_module_keeps_its_version(module_over, cusolver):
     older = module_over("CUSOLVER", "libcusolver.so.11", 111)
     assert program("statuses", "cusolverDnDgetrf", "+" + cusolver, older).stdout == "112 111\n"
 
 
-def test_cusolver_is_served(cusolver: str) -> None:
-    assert (
-        routines_on("device", program("cusolver_served", cusolver, GETRF_OFFLOAD_MIN="0", **ON_HOST).stderr) == CUSOLVER
-    )
-
-
-def test_cublas_is_served(cublas: str) -> None:
-    assert routines_on("device", program("cublas_served", cublas, GETRF_OFFLOAD_MIN="0", **ON_HOST).stderr) == CUBLAS
+def test_with_a_threshold_calls_are_served(cusolver, cublas):
+    for name, module, routines in ("cusolver_served", cusolver, CUSOLVER), ("cublas_served", cublas, CUBLAS):
+        assert routines_on("device", program(name, module, GETRF_OFFLOAD_MIN="0", **ON_HOST).stderr) == routines
 
 
 @pytest.mark.parametrize(("flag", "output"), [("-l:libcublas.so.13", "113 2\n"), ("-DSTATIC_CUBLAS", "0 0.5\n")])
-def test_program_that_links_the_shim_first(cublas: str, tmp_path: Path, flag: str, output: str) -> None:
+def test_program_that_links_the_shim_first(cublas, tmp_path, flag, output):
     blas = ctypes.util.find_library("lapack")
     if not blas:
         pytest.skip("the system has no LAPACK for libgetrf to borrow")
@@ -61,7 +54,7 @@ def test_program_that_links_the_shim_first(cublas: str, tmp_path: Path, flag: st
 
 @pytest.mark.gpu
 @pytest.mark.parametrize("framework", ["torch", "cupy"])
-def test_framework_agrees(framework: str, tmp_path: Path) -> None:
+def test_framework_agrees(framework, tmp_path):
     pytest.importorskip(framework)
     command = [sys.executable, str(FOLDER / "frameworks.py"), framework]
     settings = {"usual.npz": {}, "all.npz": {"GETRF_OFFLOAD_MIN": "0"}}

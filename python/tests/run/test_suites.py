@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -15,7 +14,7 @@ MODULES = [
 ]
 
 
-def outcomes(module: str, folder: Path, launcher: list[str], **settings: str) -> tuple[dict[str, list[str]], str]:
+def outcomes(module, folder, launcher, **settings):
     """What each test gave if it did not pass, and libgetrf's log."""
     command = [sys.executable, "-m", "pytest", "-qs", "-m", "not slow", "--junitxml=results.xml", "--pyargs", module]
     result = subprocess.run(
@@ -28,7 +27,7 @@ def outcomes(module: str, folder: Path, launcher: list[str], **settings: str) ->
 
 @pytest.mark.long
 @pytest.mark.parametrize("module", MODULES)
-def test_same_outcomes(module: str, tmp_path: Path) -> None:
+def test_same_outcomes(module, tmp_path):
     expected, _ = outcomes(module, tmp_path, [])
     assert [] in expected.values()
     assert outcomes(module, tmp_path, [GETRF_RUN])[0] == expected
