@@ -2,14 +2,10 @@
 
 #include <algorithm>
 
+#include "kernels/batched/batch.hpp"
+
 namespace getrf::lu {
 namespace {
-
-template <class Int>
-void store_one_based(const Pivots& pivots, void* ipiv) {
-  std::transform(pivots.rows, pivots.rows + pivots.count, static_cast<Int*>(ipiv),
-                 [](int64_t row) { return static_cast<Int>(row + 1); });
-}
 
 void export_pivots(Stream& stream, Pivots pivots, Ipiv ipiv) {
   if (ipiv.data != nullptr) stream.export_integers(pivots.rows, pivots.count, 1, ipiv.data, ipiv.width);
@@ -38,7 +34,7 @@ int64_t Results::info() const {
 
 void Results::store_pivots(Ipiv ipiv) const {
   if (ipiv.data == nullptr) return;
-  (ipiv.width == sizeof(int32_t) ? store_one_based<int32_t> : store_one_based<int64_t>)(pivots_, ipiv.data);
+  for (int64_t i = 0; i < pivots_.count; ++i) kernels::Integers{ipiv.data, ipiv.width}.set(i, pivots_.rows[i] + 1);
 }
 
 int64_t fetch_results(DeviceGroup& group, Workspace& workspace, std::span<const PivotsAndInfo> on_device, Ipiv ipiv) {

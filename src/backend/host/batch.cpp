@@ -44,44 +44,21 @@ int64_t factor_member(View<T> a, Int* ipiv) {
   return info;
 }
 
-/// As trsm, in plain loops: for a small triangle a call of the BLAS costs more than the work.
-template <class T>
-void substitute(Triangle triangle, Op op, Input<T> a, View<T> b) {
-  const auto entry = [&](int64_t i, int64_t j) {
-    if constexpr (is_complex<T>) {
-      if (op == Op::conjugate_transpose) return std::conj(a(j, i));
-    }
-    return op == Op::none ? a(i, j) : a(j, i);
-  };
-  const bool down = (triangle == Triangle::unit_lower) == (op == Op::none);
-  for (int64_t j = 0; j < b.n; ++j) {
-    for (int64_t step = 0; step < a.n; ++step) {
-      const int64_t k = down ? step : a.n - 1 - step;
-      if (triangle == Triangle::upper) b(k, j) /= entry(k, k);
-      const T solved = b(k, j);
-      for (int64_t i = down ? k + 1 : 0; i < (down ? a.n : k); ++i) b(i, j) -= entry(i, k) * solved;
-    }
-  }
-}
-
 /// As trsm, for up to widest_leaf rows, with vectors across the right-hand sides. The BLAS would start threads of its
 /// own inside each of ours.
 template <class T>
 void substitute_across(Triangle triangle, Op op, Input<T> a, View<T> b) {
   constexpr int64_t width = VectorKernels<T>::row_grid;
   constexpr int64_t depth = VectorKernels<T>::depth;
-  const auto conjugated = [&](T x) {  // A^H X = B is A^T conj(X) = conj(B)
-    if constexpr (is_complex<T>) return op == Op::conjugate_transpose ? std::conj(x) : x;
-    return x;
-  };
-  const bool down = (triangle == Triangle::unit_lower) == (op == Op::none);
+  const bool down = runs_forward(triangle, op);
+  // A^H X = B is A^T conj(X) = conj(B)
   alignas(64) std::array<Real<T>, width * widest_leaf * sizeof(T) / sizeof(Real<T>)> storage;
   const View<T> rows{reinterpret_cast<T*>(storage.data()), width, a.n, width};  // column k holds row k of X
   for (int64_t left = 0; left < b.n; left += width) {
     const int64_t count = std::min(width, b.n - left);
     for (int64_t step = 0; step < a.n; ++step) {
       const int64_t k = down ? step : a.n - 1 - step;
-      for (int64_t j = 0; j < count; ++j) rows(j, k) = conjugated(b(k, left + j));
+      for (int64_t j = 0; j < count; ++j) rows(j, k) = conjugate_for(op, b(k, left + j));
       const Range solved = down ? Range{0, k} : Range{k + 1, a.n};
       for (int64_t i = solved.begin; i < solved.end; i += depth) {
         VectorKernels<T>::fastest().subtract_combination({0, count}, rows.columns({i, std::min(i + depth, solved.end)}),
@@ -90,7 +67,7 @@ void substitute_across(Triangle triangle, Op op, Input<T> a, View<T> b) {
       }
       const T pivot = a(k, k);
       for (int64_t j = 0; triangle == Triangle::upper && j < count; ++j) rows(j, k) /= pivot;
-      for (int64_t j = 0; j < count; ++j) b(k, left + j) = conjugated(rows(j, k));
+      for (int64_t j = 0; j < count; ++j) b(k, left + j) = conjugate_for(op, rows(j, k));
     }
   }
 }
@@ -108,6 +85,7 @@ void exchange_rows(kernels::Integers ipiv, bool undo, View<T> b) {
 
 template <class T>
 void solve_triangle(const Batch& batch, Triangle triangle, View<T> a, View<T> b) {
+  // For a small triangle a call of the BLAS costs more than the work.
   const bool plain = batch.reproducible || a.n * a.n * b.n <= tuning::cpu_batch_multiplies_without_blas;
   const bool across = !batch.reproducible && a.n <= widest_leaf && std::min(a.n, b.n) >= tuning::cpu_batch_least_across;
   const Op op = batch.conjugated ? Op::conjugate_transpose : batch.transposed ? Op::transpose : Op::none;

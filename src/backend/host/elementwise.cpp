@@ -4,15 +4,11 @@
 #include <limits>
 
 #include "backend/host/threads.hpp"
+#include "backend/host/vector_kernels.hpp"
 #include "backend/tuning.hpp"
 
 namespace getrf::host {
 namespace {
-
-template <class T>
-Real<T> sum_of_parts(T x) {
-  return is_complex<T> ? std::abs(std::real(x)) + std::abs(std::imag(x)) : std::abs(std::real(x));
-}
 
 template <class R>
 R max_or_nan(R so_far, R next) {
@@ -63,7 +59,7 @@ void convert(Scales<T> scales, View<const From> from, View<To> to) {
 /// The sizes of `count` entries of a column.
 template <class T>
 void sizes_of(const T* entries, int64_t count, bool moduli, const Real<T>* weights, Real<T>* sizes) {
-  for (int64_t i = 0; i < count; ++i) sizes[i] = sum_of_parts(entries[i]);
+  for (int64_t i = 0; i < count; ++i) sizes[i] = magnitude(entries[i]);
   for (int64_t i = 0; i < count && is_complex<T> && moduli; ++i) sizes[i] = static_cast<Real<T>>(modulus(entries[i]));
   for (int64_t i = 0; i < count && weights != nullptr; ++i) sizes[i] *= weights[i];
 }
@@ -104,7 +100,7 @@ class HostElementwise final : public Elementwise<T> {
 
   void magnitudes(R factor, Input<T> from, View<R> to) override {
     for_each_column(to.m, to.n, false, [&](Range rows, int64_t j) {
-      for (int64_t i = rows.begin; i < rows.end; ++i) to(i, j) = factor * sum_of_parts(from(i, j));
+      for (int64_t i = rows.begin; i < rows.end; ++i) to(i, j) = factor * magnitude(from(i, j));
     });
   }
 
@@ -126,15 +122,14 @@ class HostElementwise final : public Elementwise<T> {
       if (op == Op::none) {
         const T factor = x[j];
         for (int64_t i = rows.begin; i < rows.end; ++i) r[i] -= plain_product(a(i, j), factor, false);
-        for (int64_t i = rows.begin; i < rows.end && w != nullptr; ++i)
-          w[i] += sum_of_parts(a(i, j)) * sum_of_parts(factor);
+        for (int64_t i = rows.begin; i < rows.end && w != nullptr; ++i) w[i] += magnitude(a(i, j)) * magnitude(factor);
         return;
       }
       T sum = 0;
       R bound = 0;
       for (int64_t i = rows.begin; i < rows.end; ++i) {
         sum += plain_product(a(i, j), x[i], op == Op::conjugate_transpose);
-        bound += sum_of_parts(a(i, j)) * sum_of_parts(x[i]);
+        bound += magnitude(a(i, j)) * magnitude(x[i]);
       }
       r[j] -= sum;
       if (w != nullptr) w[j] += bound;
@@ -146,8 +141,8 @@ class HostElementwise final : public Elementwise<T> {
     for_each_column(x.m, x.n, false, [&](Range rows, int64_t j) {
       ColumnErrors<R> found{};
       for (int64_t i = rows.begin; i < rows.end; ++i) {
-        const R size = sum_of_parts(r(i, j));
-        found.solution = max_or_nan(found.solution, sum_of_parts(x(i, j)));
+        const R size = magnitude(r(i, j));
+        found.solution = max_or_nan(found.solution, magnitude(x(i, j)));
         found.residual = max_or_nan(found.residual, size);
         if (!w.empty()) found.componentwise = max_or_nan(found.componentwise, size / (w(i, j) + underflow));
       }
@@ -159,7 +154,7 @@ class HostElementwise final : public Elementwise<T> {
     int least = std::numeric_limits<int>::max();
     int largest = 0;
     for (int64_t i = 0; i < u.n; ++i) {
-      const R pivot = sum_of_parts(u(i, i));
+      const R pivot = magnitude(u(i, i));
       least = std::min(least, kernels::InverseScales<R>::exponent(pivot));
       largest = std::max(largest, kernels::InverseScales<R>::exponent(pivot));
       scales.set(i, pivot);
@@ -171,15 +166,15 @@ class HostElementwise final : public Elementwise<T> {
     R* const sums = scales.columns;
     for (int64_t i = 0; i < u.n; ++i) {
       probe[i] = sums[i] = kernels::InverseScales<R>::probe_entry(i);
-      row_maxima[i] = sum_of_parts(u(i, i));
+      row_maxima[i] = magnitude(u(i, i));
     }
     for (int64_t k = u.n - 1; k >= 0; --k) {
       const T solved = (probe[k] + kernels::InverseScales<R>::noise * sums[k]) / u(k, k);
-      scales.set(k, sum_of_parts(u(k, k)), row_maxima[k], sums[k], least);
+      scales.set(k, magnitude(u(k, k)), row_maxima[k], sums[k], least);
       for (int64_t i = 0; i < k; ++i) {
         if (u(i, k) == T(0)) continue;
-        row_maxima[i] = std::max(row_maxima[i], sum_of_parts(u(i, k)));
-        sums[i] += sum_of_parts(u(i, k)) * sum_of_parts(solved);
+        row_maxima[i] = std::max(row_maxima[i], magnitude(u(i, k)));
+        sums[i] += magnitude(u(i, k)) * magnitude(solved);
         probe[i] -= plain_product(u(i, k), solved, false);
       }
     }

@@ -48,19 +48,8 @@ class HeldEnvironment {
 #endif
 };
 
-/// While it lives, this thread does not trap. Afterwards its environment is as before.
-class WithoutTraps {
- public:
-  WithoutTraps() { before_.hold(); }
-  WithoutTraps(const WithoutTraps&) = delete;
-  WithoutTraps& operator=(const WithoutTraps&) = delete;
-  ~WithoutTraps() { before_.restore(); }
-
- private:
-  HeldEnvironment before_;
-};
-
-/// The same for a call of the library. It keeps the caller's environment for the two classes below.
+/// While it lives, this thread does not trap. It keeps the caller's environment for the two classes below, and then
+/// puts it back.
 class InLibraryEnvironment {
  public:
   InLibraryEnvironment();

@@ -15,6 +15,7 @@
 #include "backend/host/host_kernels.hpp"
 #include "backend/host/threads.hpp"
 #include "backend/tuning.hpp"
+#include "kernels/batched/batch.hpp"
 
 namespace getrf::host {
 namespace {
@@ -26,11 +27,6 @@ void* allocate_aligned(int64_t bytes, getrf_status failure) {
     throw Error(failure, "cannot allocate " + std::to_string(bytes) + " bytes of host memory");
   }
   return memory;
-}
-
-template <class Int>
-void add_and_store(const int64_t* from, int64_t count, int64_t addend, void* to) {
-  std::transform(from, from + count, static_cast<Int*>(to), [=](int64_t x) { return static_cast<Int>(x + addend); });
 }
 
 /// Copies a run of the bytes, counted down the columns.
@@ -82,14 +78,13 @@ class HostStream final : public Stream {
   }
 
   void export_integers(const int64_t* from, int64_t count, int64_t addend, void* to, int width) override {
-    (width == sizeof(int32_t) ? add_and_store<int32_t> : add_and_store<int64_t>)(from, count, addend, to);
+    for (int64_t i = 0; i < count; ++i) kernels::Integers{to, width}.set(i, from[i] + addend);
   }
 
   void import_pivots(const void* ipiv, int width, Pivots pivots, int64_t* info, int64_t bad_pivots) override {
     *info = 0;
     for (int64_t i = 0; i < pivots.count; ++i) {
-      const int64_t row =
-          width == sizeof(int32_t) ? static_cast<const int32_t*>(ipiv)[i] : static_cast<const int64_t*>(ipiv)[i];
+      const int64_t row = kernels::Integers{const_cast<void*>(ipiv), width}[i];
       if (row < 1 || row > pivots.count) *info = bad_pivots;
       pivots.rows[i] = *info == 0 ? row - 1 : i;
     }

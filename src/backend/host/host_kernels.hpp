@@ -9,7 +9,6 @@
 #include "backend/host/laswp.hpp"
 #include "backend/host/leaf.hpp"
 #include "backend/host/ordered.hpp"
-#include "backend/host/permute.hpp"
 #include "backend/host/trsm.hpp"
 #include "backend/kernels.hpp"
 
@@ -75,15 +74,23 @@ class HostKernels final : public Kernels<T> {
   }
 
   void permute(Move move, const int64_t* order, Input<T> from, View<T> to) override {
-    host::permute<T>(move, order, from, to);
+    if (to.empty() || order[0] < 0) return;
+    for (int64_t j = 0; j < to.n; ++j) {
+      const T* const source = &from(0, j);
+      T* const target = &to(0, move == Move::scatter_columns ? order[j] : j);
+      if (move == Move::gather_rows) {
+        for (int64_t i = 0; i < to.m; ++i) target[i] = source[order[i]];
+      } else if (move == Move::scatter_rows) {
+        for (int64_t i = 0; i < to.m; ++i) target[order[i]] = source[i];
+      } else {
+        std::copy_n(source, to.m, target);
+      }
+    }
   }
 
   void transpose(Op op, Input<T> from, View<T> to) override {
     for (int64_t j = 0; j < to.n; ++j) {
-      for (int64_t i = 0; i < to.m; ++i) {
-        to(i, j) = from(j, i);
-        if constexpr (is_complex<T>) to(i, j) = op == Op::conjugate_transpose ? std::conj(to(i, j)) : to(i, j);
-      }
+      for (int64_t i = 0; i < to.m; ++i) to(i, j) = entry_of<T>(op, from, i, j);
     }
   }
 

@@ -4,8 +4,8 @@
 #include <array>
 #include <functional>
 
-#include "backend/halves.hpp"
 #include "backend/host/threads.hpp"
+#include "backend/host/trsm.hpp"
 #include "backend/host/vector_kernels.hpp"
 #include "backend/tuning.hpp"
 
@@ -16,14 +16,6 @@ constexpr int64_t tile_rows = 128;
 template <class T>
 constexpr int64_t tile_columns = (is_complex<T> ? 2 : 4) * VectorKernels<T>::column_grid;
 constexpr int64_t substituted_rows = 16;
-
-template <class T>
-T entry_of(Op op, Input<T> a, int64_t i, int64_t j) {
-  if constexpr (is_complex<T>) {
-    if (op == Op::conjugate_transpose) return std::conj(a(j, i));
-  }
-  return op == Op::none ? a(i, j) : a(j, i);
-}
 
 /// Calls work(i) for i from 0 to count - 1, on as many threads as the multiplications are worth.
 template <class Work>
@@ -56,17 +48,6 @@ void subtract_from_tile(Op op, Input<T> a, Input<T> b, View<T> c) {
   for (int64_t j = 0; j < c.n; ++j) std::copy_n(&sums[j * m], c.m, &c(0, j));
 }
 
-template <class T>
-void substitute(Triangle triangle, Op op, Input<T> a, T* x) {
-  const bool forward = runs_forward(triangle, op);
-  for (int64_t step = 0; step < a.n; ++step) {
-    const int64_t k = forward ? step : a.n - 1 - step;
-    if (triangle == Triangle::upper) x[k] /= entry_of<T>(op, a, k, k);
-    const Range rest = forward ? Range{k + 1, a.n} : Range{0, k};
-    for (int64_t i = rest.begin; i < rest.end; ++i) x[i] -= entry_of<T>(op, a, i, k) * x[k];
-  }
-}
-
 }  // namespace
 
 template <class T>
@@ -90,7 +71,7 @@ void ordered_trsm(Triangle triangle, Op op, Input<T> a, View<T> b) {
     return trsm_by_halves<T>(triangle, op, a, b, substituted_rows, std::bind_front(ordered_trsm<T>, triangle, op),
                              ordered_gemm<T>);
   }
-  share_out(b.n, a.n * a.n * b.n, [&](int64_t j) { substitute<T>(triangle, op, a, &b(0, j)); });
+  share_out(b.n, a.n * a.n * b.n, [&](int64_t j) { substitute<T>(triangle, op, a, b.columns({j, j + 1})); });
 }
 
 #define INSTANTIATE(T)                                            \

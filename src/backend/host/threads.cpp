@@ -217,10 +217,10 @@ int thread_count(std::int64_t useful) {
 
 void run_on_team(int wanted, const std::function<void(int, int)>& work) noexcept {
   Job job{work, wanted};
-  {
-    const WithoutTraps scope;
-    std::fegetenv(&job.environment);
-  }
+  HeldEnvironment own;
+  own.hold();
+  std::fegetenv(&job.environment);
+  own.restore();
   shared_runtime != nullptr ? run_on_runtime(*shared_runtime, job) : run_on_workers(job);
 }
 
