@@ -15,9 +15,7 @@ getrf_add_layer(ranks
     columns.cpp
     communicator.cpp
     library.cpp
-    ring_link.cpp
     shared_memory.cpp
-    solve.cpp
   LIBRARIES getrf_headers rt
 )
 target_compile_definitions(getrf_ranks PRIVATE ${private_ranks})

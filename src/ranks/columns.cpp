@@ -1,10 +1,7 @@
-#include "ranks/columns.hpp"
-
+// A rank's work on its own columns.
 #include <algorithm>
-#include <array>
 #include <limits>
 #include <optional>
-#include <string>
 
 #include "lu/operand.hpp"
 #include "lu/reproducible.hpp"
@@ -12,7 +9,7 @@
 #include "ranks/node_link.hpp"
 #include "ranks/ring_link.hpp"
 #include "ranks/solve.hpp"
-#include "runtime/routes.hpp"
+#include "runtime/frame.hpp"
 
 namespace getrf::ranks {
 namespace {

@@ -18,4 +18,8 @@ struct Job : Attempt {
   bool on_first_node = false;  ///< together with every rank before it
 };
 
+/// Attempt::run: factors, solves or both, and sets the job's pivots and info. Part of a run_together.
+template <class T>
+void work_on_columns(Job& job, const Operands& operands);
+
 }  // namespace getrf::ranks

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "lu/reproducible.hpp"
-#include "ranks/columns.hpp"
+#include "ranks/job.hpp"
 #include "runtime/frame.hpp"
 
 namespace getrf::ranks {

@@ -55,20 +55,15 @@ auto SharedMemory::exchange_kept(std::unique_ptr<Segment> segment) -> std::uniqu
 
 std::byte* SharedMemory::reserve(const Communicator& communicator, Device& device, int64_t bytes) {
   segment_ = exchange_kept(nullptr);
+  // With fewer ranks than made it, the others might be using it for a matrix of their own.
+  const bool serves = segment_ && segment_->ranks == communicator.size() && segment_->bytes >= bytes;
   communicator.checkpoint();
-  if ((all_hold_the_same(communicator, bytes) || create(communicator, bytes)) && communicator.all(pin(device))) {
+  const bool all_hold_it = communicator.all_have(serves ? segment_->id : -1) && serves;
+  if ((all_hold_it || create(communicator, bytes)) && communicator.all(pin(device))) {
     return static_cast<std::byte*>(segment_->data);
   }
   segment_.reset();
   return nullptr;
-}
-
-/// With fewer ranks than made it, the others might be using it for a matrix of their own.
-bool SharedMemory::all_hold_the_same(const Communicator& communicator, int64_t bytes) const {
-  const bool serves = segment_ && segment_->ranks == communicator.size() && segment_->bytes >= bytes;
-  const int64_t id = serves ? segment_->id : -1;
-  const int64_t least = communicator.minimum(id);
-  return communicator.all(serves && id == least);
 }
 
 bool SharedMemory::create(const Communicator& communicator, int64_t bytes) {

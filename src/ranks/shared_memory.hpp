@@ -23,7 +23,6 @@ class SharedMemory {
  private:
   struct Segment;
   static std::unique_ptr<Segment> exchange_kept(std::unique_ptr<Segment> segment);
-  [[nodiscard]] bool all_hold_the_same(const Communicator& communicator, int64_t bytes) const;
   bool create(const Communicator& communicator, int64_t bytes);
   bool pin(Device& device);
 
