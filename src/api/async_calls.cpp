@@ -58,12 +58,8 @@ void check_rest_and_enqueue(getrf_handle& handle, Call& call, const runtime::Wor
     group[0].update->set_zero(one(d_info).bytes());
     return 0;
   };
-  try {
-    call.enqueue(group_for(handle, call), sizes, work ? static_cast<std::byte*>(d_work) : nullptr,
-                 work ? work : clear_info);
-  } catch (const ForeignStream&) {
-    throw runtime::BadArgument(1, "handle", "has a stream of another device than the operands'");
-  }
+  call.enqueue(group_for(handle, call), sizes, work ? static_cast<std::byte*>(d_work) : nullptr,
+               work ? work : clear_info);
 }
 
 /// `to_come` is the bytes of operands that may not have been allocated yet.

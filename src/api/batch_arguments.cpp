@@ -28,12 +28,12 @@ class BatchChecker {
   void sizes(Batch& batch) const {
     const bool rectangular = in_.routine == Batch::Routine::getrf;
     const bool has_nrhs = in_.routine == Batch::Routine::getrs || in_.routine == Batch::Routine::gesv;
-    if (rectangular) batch.m.value = size(in_.varying ? "max_m" : "m", in_.m.value);
-    batch.n.value = size(in_.varying ? "max_n" : "n", in_.n.value);
-    if (has_nrhs) batch.nrhs.value = size(in_.varying ? "max_nrhs" : "nrhs", in_.nrhs.value);
-    if (in_.varying && rectangular) each("d_m", in_.m.each, batch.m);
-    if (in_.varying) each("d_n", in_.n.each, batch.n);
-    if (in_.varying && has_nrhs) each("d_nrhs", in_.nrhs.each, batch.nrhs);
+    if (rectangular) batch.m.value = size(in_.a.varying ? "max_m" : "m", in_.m.value);
+    batch.n.value = size(in_.a.varying ? "max_n" : "n", in_.n.value);
+    if (has_nrhs) batch.nrhs.value = size(in_.a.varying ? "max_nrhs" : "nrhs", in_.nrhs.value);
+    if (in_.a.varying && rectangular) each("d_m", in_.m.each, batch.m);
+    if (in_.a.varying) each("d_n", in_.n.each, batch.n);
+    if (in_.a.varying && has_nrhs) each("d_nrhs", in_.nrhs.each, batch.nrhs);
     if (!rectangular) batch.m = batch.n;
     if (in_.routine == Batch::Routine::getri) batch.nrhs = batch.n;
   }
@@ -48,7 +48,7 @@ class BatchChecker {
       return operand;
     }
     call_.device_array(given.name, static_cast<void* const*>(given.data), matrix.empty() ? 0 : count_);
-    if (in_.varying) {
+    if (given.varying) {
       each(std::string("the array of leading dimensions of ") + given.name, given.each_ld, operand.ld);
     } else {
       call_.leading_dimension(matrix);
@@ -116,7 +116,7 @@ Batch check_batch(Call& call, const BatchArguments& in, void* d_info, int64_t co
     const bool has_b = count > 0 && batch.n.value > 0 && batch.nrhs.value > 0;
     require(!has_b || in.b.data != in.a.data, batch.b.argument, in.b.name, "is the matrix of the factors");
   }
-  call.device_or_pinned_array("d_info", d_info, in.has_info ? count : 0, in.integer_bytes);
+  call.device_array("d_info", d_info, in.has_info ? count : 0, in.integer_bytes, /*may_be_pinned=*/true);
   batch.info = {d_info, in.integer_bytes};
   call.size("count", count);
   // With this, the number of a piece of work, of which a member has fewer than 2^27, fits in an int64_t.
@@ -132,12 +132,7 @@ Int enqueue_batch(const char* name, const getrf_handle* handle, const BatchArgum
   const auto body = [&](Call& call) {
     Batch batch = check_batch(call, arguments, d_info, count, element);
     batch.precision = precision;
-    if (count == 0) return;
-    try {
-      call.enqueue(batch, arguments.is_one_matrix);
-    } catch (const ForeignStream&) {
-      throw runtime::BadArgument(1, "handle", "has a stream of another device than the operands'");
-    }
+    if (count > 0) call.enqueue(batch, arguments.is_one_matrix);
   };
   const runtime::NamedSize n{"n", arguments.n.value};
   if (arguments.routine == Batch::Routine::getrf) {

@@ -13,6 +13,7 @@ struct BatchMatrices {
   Int ld = 0;
   int64_t stride = 0;
   bool pointers = false;
+  bool varying = false;  ///< each member has its own sizes
   const Int* each_ld = nullptr;
 };
 
@@ -21,7 +22,7 @@ inline BatchMatrices strided(const char* name, const void* data, Int ld, int64_t
 }
 inline BatchMatrices pointers(const char* name, const void* array, Int ld) { return {name, array, ld, 0, true}; }
 inline BatchMatrices pointers(const char* name, const void* array, const Int* lds) {
-  return {name, array, 0, 0, true, lds};
+  return {name, array, 0, 0, true, true, lds};
 }
 
 /// What lies between a batch call's handle and its d_info. A routine leaves out what it does not take.
@@ -34,7 +35,6 @@ struct BatchArguments {
   Batch::Routine routine;
   char trans = 'N';
   Size m{}, n{}, nrhs{};
-  bool varying = false;
   BatchMatrices a;
   bool pivoting = true;
   const void* ipiv = nullptr;  ///< an array of pointers if A's is, unless `pivots_in_a_row`

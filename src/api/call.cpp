@@ -59,10 +59,8 @@ std::vector<View<std::byte>> Call::distributed_matrix(const MatrixArgument& matr
   leading_dimension(matrix);
 
   std::vector<View<std::byte>> views;
-  for (int i = 0; i < std::ssize(pointers); ++i) {
-    const int64_t size = matrix.element.size;
-    views.push_back({pointers[i], matrix.m * size, layout.count_before(i, matrix.n), matrix.ld * size});
-  }
+  for (int i = 0; i < std::ssize(pointers); ++i)
+    views.push_back(matrix.bytes(pointers[i]).columns({0, layout.count_before(i, matrix.n)}));
   return views;
 }
 
@@ -82,7 +80,7 @@ lu::Ipiv Call::pivots(const getrf_int_t* ipiv, int64_t count) {
 
 lu::Ipiv Call::pivots(Memory memory, const getrf_int_t* ipiv, int64_t count) {
   if (memory == Memory::device) return pivots(ipiv, count);
-  host_pivots(ipiv, count);
+  host_array("ipiv", ipiv, count);
   return {const_cast<getrf_int_t*>(ipiv), sizeof(getrf_int_t)};
 }
 

@@ -43,6 +43,11 @@ struct MatrixArgument {
   bool by_rows = false;  ///< m and n have changed places
 
   [[nodiscard]] bool empty() const { return m == 0 || n == 0; }
+  /// Once the sizes have been checked. The view is writable, whether or not the matrix is.
+  [[nodiscard]] View<std::byte> bytes(const void* data) const {
+    if (empty()) return {};
+    return {static_cast<std::byte*>(const_cast<void*>(data)), m * element.size, n, ld * element.size};
+  }
 };
 
 /// Checks a call's arguments from left to right: each method takes the next one (a matrix takes two, with its leading
@@ -102,17 +107,13 @@ class Call : public runtime::Frame {
     return matrix;
   }
 
-  /// An array or a result that has no leading dimension. On a device it places the call as a matrix does.
+  /// An array or a result that has no leading dimension. On a device it places the call as a matrix does. A result that
+  /// the device can store straight to the host may be pinned too.
   template <class T>
-  void device_array(std::string_view name, const T* data, int64_t count, int64_t alignment = alignof(T)) {
+  void device_array(std::string_view name, const T* data, int64_t count, int64_t alignment = alignof(T),
+                    bool may_be_pinned = false) {
     ++position_;
-    if (count > 0) check_and_place(name, data, alignment);
-  }
-  /// The same for results that may lie in pinned memory too, where the device stores them straight to the host.
-  template <class T>
-  void device_or_pinned_array(std::string_view name, const T* data, int64_t count, int64_t alignment = alignof(T)) {
-    ++position_;
-    if (count > 0) check_and_place(name, data, alignment, true);
+    if (count > 0) check_and_place(name, data, alignment, may_be_pinned);
   }
   template <class T>
   void host_array(std::string_view name, const T* data, int64_t count) {
@@ -120,7 +121,6 @@ class Call : public runtime::Frame {
     if (count > 0) check_on_host(name, data, alignof(T));
   }
 
-  void host_pivots(const getrf_int_t* ipiv, int64_t count) { host_array("ipiv", ipiv, count); }
   /// In host memory or on one of the call's devices.
   lu::Ipiv pivots(const getrf_int_t* ipiv, int64_t count);
   lu::Ipiv pivots(Memory memory, const getrf_int_t* ipiv, int64_t count);
@@ -129,6 +129,15 @@ class Call : public runtime::Frame {
   /// Places the call on one device, unless that is settled. The first operand that a device owns settles it. Until
   /// then, as with managed memory, the handle's stream decides.
   Location place_by(const void* data);
+
+  /// As in Frame, for a call whose first argument is the handle.
+  void enqueue(auto&&... work) {
+    try {
+      Frame::enqueue(work...);
+    } catch (const ForeignStream&) {
+      throw BadArgument(1, "handle", "has a stream of another device than the operands'");
+    }
+  }
 
   /// Of the argument that was taken last.
   [[nodiscard]] int position() const { return position_; }

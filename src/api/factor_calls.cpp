@@ -14,42 +14,32 @@ namespace {
 /// Empty for the calls that have no such argument, and do not pivot.
 using PivotArgument = std::optional<Int*>;
 
-/// `ngpu` has been checked, or is 0 for the home device.
+/// `ngpu` is for a host matrix. It has been checked, or is 0 for the home device.
 template <class T>
-int64_t check_and_factor_host(Call& call, int ngpu, Int m, Int n, T* A, Int lda, PivotArgument ipiv, Int* info) {
+int64_t check_and_factor(Call& call, Memory memory, int ngpu, Int m, Int n, T* A, Int lda, PivotArgument ipiv,
+                         Int* info, std::optional<lu::PanelPlace> panel = {}) {
   call.size("m", m);
   call.size("n", n);
-  call.place_host_problem({Routine::getrf, tuning::precision<T>, m, n}, ngpu);
-  const View<T> a = call.host_matrix("A", A, m, n, lda);
-  if (ipiv) call.host_pivots(*ipiv, std::min(m, n));
+  if (memory == Memory::host) call.place_host_problem({Routine::getrf, tuning::precision<T>, m, n}, ngpu);
+  const View<T> a = call.matrix(memory, "dA", A, m, n, lda).stored;
+  const lu::Ipiv pivots = ipiv ? call.pivots(memory, *ipiv, std::min(m, n)) : lu::Ipiv{};
   call.info(info);
-  return runtime::factor_on_host(call, a, ipiv.value_or(nullptr));
+  if (memory == Memory::host) return runtime::factor_on_host(call, a, ipiv.value_or(nullptr));
+  if (panel) call.options().panel = *panel;
+  return runtime::factor_on_devices(call, lu::DistributedMatrix<T>::whole(a), pivots);
 }
 
 template <class T>
-Int getrf_host(const char* name, Int m, Int n, T* A, Int lda, PivotArgument ipiv, Int* info) {
+Int factor(const char* name, Memory memory, Int m, Int n, T* A, Int lda, PivotArgument ipiv, Int* info,
+           std::optional<lu::PanelPlace> panel = {}) {
   return routine(name, {{"m", m}, {"n", n}}, info,
-                 [&](Call& call) { return check_and_factor_host(call, 0, m, n, A, lda, ipiv, info); });
+                 [&](Call& call) { return check_and_factor(call, memory, 0, m, n, A, lda, ipiv, info, panel); });
 }
 
 template <class T>
 Int getrf_m(const char* name, Int ngpu, Int m, Int n, T* A, Int lda, Int* ipiv, Int* info) {
   return routine(name, {{"ngpu", ngpu}, {"m", m}, {"n", n}}, info, [&](Call& call) {
-    return check_and_factor_host(call, call.ngpu(ngpu, Memory::host), m, n, A, lda, ipiv, info);
-  });
-}
-
-template <class T>
-Int getrf_gpu(const char* name, Int m, Int n, T* dA, Int ldda, PivotArgument ipiv, Int* info,
-              std::optional<lu::PanelPlace> panel = {}) {
-  return routine(name, {{"m", m}, {"n", n}}, info, [&](Call& call) {
-    call.size("m", m);
-    call.size("n", n);
-    const View<T> a = call.device_matrix("dA", dA, m, n, ldda);
-    const lu::Ipiv pivots = ipiv ? call.pivots(*ipiv, std::min(m, n)) : lu::Ipiv{};
-    call.info(info);
-    if (panel) call.options().panel = *panel;
-    return runtime::factor_on_devices(call, lu::DistributedMatrix<T>::whole(a), pivots);
+    return check_and_factor(call, Memory::host, call.ngpu(ngpu, Memory::host), m, n, A, lda, ipiv, info);
   });
 }
 
@@ -72,30 +62,31 @@ Int getrf_mgpu(const char* name, Int ngpu, Int m, Int n, Int nb, T* const* d_lA,
 }  // namespace getrf::api
 
 using getrf::api::Int;
+using getrf::api::Memory;
 
 // NOLINTBEGIN(bugprone-macro-parentheses): T is a type
-#define DEFINE_CALLS(X, T)                                                                                     \
-  Int getrf_##X##getrf(Int m, Int n, T* A, Int lda, Int* ipiv, Int* info) {                                    \
-    return getrf::api::getrf_host(__func__, m, n, A, lda, ipiv, info);                                         \
-  }                                                                                                            \
-  Int getrf_##X##getrf_nopiv(Int m, Int n, T* A, Int lda, Int* info) {                                         \
-    return getrf::api::getrf_host(__func__, m, n, A, lda, std::nullopt, info);                                 \
-  }                                                                                                            \
-  Int getrf_##X##getrf_m(Int ngpu, Int m, Int n, T* A, Int lda, Int* ipiv, Int* info) {                        \
-    return getrf::api::getrf_m(__func__, ngpu, m, n, A, lda, ipiv, info);                                      \
-  }                                                                                                            \
-  Int getrf_##X##getrf_gpu(Int m, Int n, T* dA, Int ldda, Int* ipiv, Int* info) {                              \
-    return getrf::api::getrf_gpu(__func__, m, n, dA, ldda, ipiv, info);                                        \
-  }                                                                                                            \
-  Int getrf_##X##getrf_nopiv_gpu(Int m, Int n, T* dA, Int ldda, Int* info) {                                   \
-    return getrf::api::getrf_gpu(__func__, m, n, dA, ldda, std::nullopt, info);                                \
-  }                                                                                                            \
-  Int getrf_##X##getrf_native(Int m, Int n, T* dA, Int ldda, Int* ipiv, Int* info) {                           \
-    return getrf::api::getrf_gpu(__func__, m, n, dA, ldda, ipiv, info, getrf::lu::PanelPlace::gpu);            \
-  }                                                                                                            \
-  Int getrf_##X##getrf_mgpu(Int ngpu, Int m, Int n, Int nb, T* const d_lA[], Int ldda, Int* ipiv, Int* info) { \
-    return getrf::api::getrf_mgpu(__func__, ngpu, m, n, nb, d_lA, ldda, ipiv, info);                           \
-  }                                                                                                            \
+#define DEFINE_CALLS(X, T)                                                                                       \
+  Int getrf_##X##getrf(Int m, Int n, T* A, Int lda, Int* ipiv, Int* info) {                                      \
+    return getrf::api::factor(__func__, Memory::host, m, n, A, lda, ipiv, info);                                 \
+  }                                                                                                              \
+  Int getrf_##X##getrf_nopiv(Int m, Int n, T* A, Int lda, Int* info) {                                           \
+    return getrf::api::factor(__func__, Memory::host, m, n, A, lda, std::nullopt, info);                         \
+  }                                                                                                              \
+  Int getrf_##X##getrf_m(Int ngpu, Int m, Int n, T* A, Int lda, Int* ipiv, Int* info) {                          \
+    return getrf::api::getrf_m(__func__, ngpu, m, n, A, lda, ipiv, info);                                        \
+  }                                                                                                              \
+  Int getrf_##X##getrf_gpu(Int m, Int n, T* dA, Int ldda, Int* ipiv, Int* info) {                                \
+    return getrf::api::factor(__func__, Memory::device, m, n, dA, ldda, ipiv, info);                             \
+  }                                                                                                              \
+  Int getrf_##X##getrf_nopiv_gpu(Int m, Int n, T* dA, Int ldda, Int* info) {                                     \
+    return getrf::api::factor(__func__, Memory::device, m, n, dA, ldda, std::nullopt, info);                     \
+  }                                                                                                              \
+  Int getrf_##X##getrf_native(Int m, Int n, T* dA, Int ldda, Int* ipiv, Int* info) {                             \
+    return getrf::api::factor(__func__, Memory::device, m, n, dA, ldda, ipiv, info, getrf::lu::PanelPlace::gpu); \
+  }                                                                                                              \
+  Int getrf_##X##getrf_mgpu(Int ngpu, Int m, Int n, Int nb, T* const d_lA[], Int ldda, Int* ipiv, Int* info) {   \
+    return getrf::api::getrf_mgpu(__func__, ngpu, m, n, nb, d_lA, ldda, ipiv, info);                             \
+  }                                                                                                              \
   Int getrf_get_##X##getrf_nb(Int m, Int n) { return static_cast<Int>(getrf::lu::suggested_nb<T>(m, n)); }
 // NOLINTEND(bugprone-macro-parentheses)
 

@@ -122,11 +122,7 @@ Int create(const char* name, Int ngpu, Int layout, Int n, const T* A, Int lda, I
     constexpr Int known = GETRF_EQUILIBRATE | GETRF_REFINE | GETRF_LOWER_PRECISION | GETRF_OVERWRITE;
     call.check((options & ~known) == 0, "options", "holds a bit that is no getrf_factors_option");
     call.host_array("factors", factors, 1);
-    const auto has = [&](Int option) { return (options & option) != 0; };
-    auto object =
-        std::make_unique<StoredFactors<T>>(call, a,
-                                           runtime::FactorsOptions{has(GETRF_EQUILIBRATE), has(GETRF_REFINE),
-                                                                   has(GETRF_LOWER_PRECISION), has(GETRF_OVERWRITE)});
+    auto object = std::make_unique<StoredFactors<T>>(call, a, options);
     const int64_t info = object->fill(call, a);
     *factors = object.release();
     return info;
@@ -196,7 +192,7 @@ Int get(const char* name, getrf_factors_t factors, Int layout, T* LU, Int ldlu, 
     const lu::Operand<T>& lu =
         matrices.take("LU", LU, size_of(LU), size_of(LU), LU != nullptr ? ldlu : 1, Matrices<T>::Use::written);
     require_apart(call, object, "LU", lu);
-    call.host_pivots(ipiv, size_of(ipiv));
+    call.host_array("ipiv", ipiv, size_of(ipiv));
     call.host_array("R", R, size_of(R));
     call.host_array("C", C, size_of(C));
     return matrices.run([&] {

@@ -22,13 +22,19 @@ getrf_int_t change_handle(getrf_handle_t handle, Change change) {
   });
 }
 
-}  // namespace
+/// For a setting whose values are 0..most.
+template <class Value, class Owner>
+Int set_up_to(getrf_handle_t handle, Value Owner::*setting, Int value, Int most, const char* name, const char* fault) {
+  return change_handle(handle, [&](runtime::Settings& settings) {
+    require(value >= 0 && value <= most, 2, name, fault);
+    settings.*setting = static_cast<Value>(value);
+  });
+}
 
+}  // namespace
 }  // namespace getrf::api
 
-using getrf::api::change_handle;
-using getrf::api::guard;
-using getrf::api::require;
+using namespace getrf::api;
 using getrf::runtime::Settings;
 using getrf::runtime::thread_handle;
 
@@ -60,10 +66,7 @@ getrf_int_t getrf_use(getrf_handle_t handle) {
 }
 
 getrf_int_t getrf_set_backend(getrf_handle_t handle, getrf_int_t backend) {
-  return change_handle(handle, [&](Settings& settings) {
-    require(backend >= GETRF_BACKEND_AUTO && backend <= GETRF_BACKEND_HOST, 2, "backend", "is no getrf_backend");
-    settings.backend = static_cast<getrf_backend>(backend);
-  });
+  return set_up_to(handle, &Settings::backend, backend, GETRF_BACKEND_HOST, "backend", "is no getrf_backend");
 }
 
 getrf_int_t getrf_set_devices(getrf_handle_t handle, getrf_int_t count, const getrf_int_t* devices) {
@@ -80,32 +83,20 @@ getrf_int_t getrf_set_devices(getrf_handle_t handle, getrf_int_t count, const ge
 }
 
 getrf_int_t getrf_set_panel(getrf_handle_t handle, getrf_int_t panel) {
-  return change_handle(handle, [&](Settings& settings) {
-    require(panel >= GETRF_PANEL_AUTO && panel <= GETRF_PANEL_LAPACK, 2, "panel", "is no getrf_panel");
-    settings.panel = static_cast<getrf::lu::PanelPlace>(panel);
-  });
+  return set_up_to(handle, &Settings::panel, panel, GETRF_PANEL_LAPACK, "panel", "is no getrf_panel");
 }
 
 getrf_int_t getrf_set_math(getrf_handle_t handle, getrf_int_t math) {
-  return change_handle(handle, [&](Settings& settings) {
-    require(math >= GETRF_MATH_AUTO && math <= GETRF_MATH_INTEGER, 2, "math", "is no getrf_math");
-    settings.math = static_cast<getrf::lu::Math>(math);
-  });
+  return set_up_to(handle, &Settings::math, math, GETRF_MATH_INTEGER, "math", "is no getrf_math");
 }
 
 getrf_int_t getrf_set_workspace(getrf_handle_t handle, getrf_int_t workspace) {
-  return change_handle(handle, [&](Settings& settings) {
-    require(workspace == GETRF_WORKSPACE_PREFERRED || workspace == GETRF_WORKSPACE_LEAST, 2, "workspace",
-            "is no getrf_workspace");
-    settings.workspace = static_cast<getrf_workspace>(workspace);
-  });
+  return set_up_to(handle, &Settings::workspace, workspace, GETRF_WORKSPACE_LEAST, "workspace",
+                   "is no getrf_workspace");
 }
 
 getrf_int_t getrf_set_nb(getrf_handle_t handle, getrf_int_t nb) {
-  return change_handle(handle, [&](Settings& settings) {
-    require(nb >= 0, 2, "nb", "is negative");
-    settings.nb = nb;
-  });
+  return set_up_to(handle, &Settings::nb, nb, std::numeric_limits<Int>::max(), "nb", "is negative");
 }
 
 getrf_int_t getrf_set_max_device_memory(getrf_handle_t handle, size_t bytes) {
@@ -115,10 +106,7 @@ getrf_int_t getrf_set_max_device_memory(getrf_handle_t handle, size_t bytes) {
 }
 
 getrf_int_t getrf_set_offload_min(getrf_handle_t handle, getrf_int_t size) {
-  return change_handle(handle, [&](Settings& settings) {
-    require(size >= 0, 2, "size", "is negative");
-    settings.offload_min = size;
-  });
+  return set_up_to(handle, &Settings::offload_min, size, std::numeric_limits<Int>::max(), "size", "is negative");
 }
 
 getrf_int_t getrf_set_reproducible(getrf_handle_t handle, getrf_int_t enabled) {

@@ -41,21 +41,15 @@ Problem problem_of(const StackCall& call) {
   return problem;
 }
 
-Batch::Routine in_a_batch(Routine routine) {
-  using enum Batch::Routine;
-  return routine == Routine::getrf   ? getrf
-         : routine == Routine::getrs ? getrs
-         : routine == Routine::gesv  ? gesv
-                                     : getri;
+std::pair<Batch::Routine, const char*> in_a_batch(Routine routine) {
+  if (routine == Routine::getrf) return {Batch::Routine::getrf, "getrf"};
+  if (routine == Routine::getrs) return {Batch::Routine::getrs, "getrs"};
+  if (routine == Routine::gesv) return {Batch::Routine::gesv, "gesv"};
+  return {Batch::Routine::getri, "getri"};
 }
 
 std::string name_of(const Problem& problem, Routine routine) {
-  std::string name = "getrf_";
-  name += "sdcz"[problem.precision];
-  return name += routine == Routine::getrf   ? "getrf"
-                 : routine == Routine::getrs ? "getrs"
-                 : routine == Routine::gesv  ? "gesv"
-                                             : "getri";
+  return std::string("getrf_").append(1, "sdcz"[problem.precision]).append(in_a_batch(routine).second);
 }
 
 /// The members of a call that lie packed, with their pivots and right-hand sides.
@@ -72,7 +66,7 @@ struct Members {
       return Batch::Operand{data, problem.m * columns, false, 0, {std::max<int64_t>(1, problem.m), {}}};
     };
     Batch result;
-    result.routine = in_a_batch(routine);
+    result.routine = in_a_batch(routine).first;
     result.precision = tuning::precision<T>;
     result.reproducible = settings.reproducible;
     result.m.value = problem.m;
@@ -300,7 +294,7 @@ void enqueue_stack(const StackCall& call, const Problem& problem) {
   const auto enqueue = [&](Routine routine) {
     const auto size = [](int64_t value) { return static_cast<Int>(std::min(value, Batch::largest_size + 1)); };
     const Int ld = size(call.a.ld());
-    const BatchArguments arguments{.routine = in_a_batch(routine),
+    const BatchArguments arguments{.routine = in_a_batch(routine).first,
                                    .trans = call.trans,
                                    .m = {size(problem.m)},
                                    .n = {size(problem.n)},

@@ -3,13 +3,6 @@
 namespace getrf::lu {
 namespace {
 
-template <class T>
-void copy_parts(DeviceGroup& group, const DistributedMatrix<T>& from, const DistributedMatrix<T>& to) {
-  for (int i = 0; i < std::ssize(from.parts); ++i) {
-    if (from.parts[i].data != to.parts[i].data) group[i].update->copy(from.parts[i], to.parts[i]);
-  }
-}
-
 /// The pivots of a square matrix, its info and its row order, side by side so that one copy moves them.
 struct PackedPivots {
   PackedPivots(Arena& arena, int64_t n) : all{arena.take<int64_t>(2 * n + 1), 2 * n + 1, 1, 2 * n + 1} {
@@ -52,14 +45,16 @@ DistributedMatrix<T> aligned_copy(DeviceGroup& group, Workspace& workspace, cons
     const bool aligned = reinterpret_cast<uintptr_t>(a.parts[i].data) % sizeof(T) == 0;
     if (!aligned) copy.parts[i] = workspace.device[i].take_matrix<T>(a.m, a.parts[i].n);
   }
-  if (!workspace.counting) copy_parts(group, a, copy);
+  copy_back(group, workspace, a, copy);
   return copy;
 }
 
 template <class T>
-void copy_back(DeviceGroup& group, Workspace& workspace, const DistributedMatrix<T>& copy,
-               const DistributedMatrix<T>& a) {
-  if (!workspace.counting) copy_parts(group, copy, a);
+void copy_back(DeviceGroup& group, Workspace& workspace, const DistributedMatrix<T>& from,
+               const DistributedMatrix<T>& to) {
+  for (int i = 0; i < std::ssize(from.parts) && !workspace.counting; ++i) {
+    if (from.parts[i].data != to.parts[i].data) group[i].update->copy(from.parts[i], to.parts[i]);
+  }
 }
 
 template <class T>

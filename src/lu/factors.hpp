@@ -32,10 +32,10 @@ struct Ipiv {
 template <class T>
 DistributedMatrix<T> aligned_copy(DeviceGroup& group, Workspace& workspace, const DistributedMatrix<T>& a);
 
-/// Undoes aligned_copy.
+/// Copies the parts that are not the same memory on both sides, which undoes aligned_copy.
 template <class T>
-void copy_back(DeviceGroup& group, Workspace& workspace, const DistributedMatrix<T>& copy,
-               const DistributedMatrix<T>& a);
+void copy_back(DeviceGroup& group, Workspace& workspace, const DistributedMatrix<T>& from,
+               const DistributedMatrix<T>& to);
 
 /// The factors of a square matrix as a caller has them. If a pivot is out of range, their info becomes `bad_pivots`.
 template <class T>

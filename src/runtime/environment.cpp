@@ -21,15 +21,9 @@ std::string_view trimmed(std::string_view text) {
   return text.substr(0, text.find_last_not_of(blanks) + 1);
 }
 
+/// A parser of each value's spellings, in any letter case.
 template <class Value>
-struct Choice {
-  Value value;
-  std::vector<std::string_view> spellings;
-};
-
-/// A parser of these words, in any letter case.
-template <class Value>
-auto one_of(std::vector<Choice<Value>> choices) {
+auto one_of(std::vector<std::pair<Value, std::vector<std::string_view>>> choices) {
   return [choices = std::move(choices)](std::string_view text) -> std::optional<Value> {
     const auto lower = [](char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; };  // in any locale
     const auto is_text = [&](std::string_view word) { return std::ranges::equal(text, word, {}, lower); };

@@ -84,10 +84,7 @@ lu::Workspace Frame::reserve(Route route, const Work& work) {
       options().math = lu::Math::native;
       return reserve(route, work);
     }
-    const char* const limit =
-        available == options().max_device_memory ? "GETRF_MAX_DEVICE_MEMORY is " : "there is room for ";
-    throw Error(GETRF_ERROR_DEVICE_MEMORY, "the call takes " + std::to_string(least) + " bytes a device, and " + limit +
-                                               std::to_string(available));
+    throw lu::lack_of_room("the call", least, available, options());
   }
   // Another program may take memory at any time.
   for (const int64_t bytes : {std::min(available, most), std::min(available, modest)}) {

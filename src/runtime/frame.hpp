@@ -62,8 +62,6 @@ class Frame : public Plan {
   /// Keeps the failure's text for getrf_last_error, and returns the code that is true of the operands.
   [[nodiscard]] getrf_int_t report(const std::exception& failure) const;
 
-  [[nodiscard]] bool host_operand_written() const { return host_operand_written_; }
-
   /// For pinned memory that a failed transport may still be using.
   void abandon_pinned_memory() { entry().pinned.abandon(); }
 

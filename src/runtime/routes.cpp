@@ -50,10 +50,7 @@ std::optional<lu::StreamedSolve> plan_streaming(Frame& frame, Op op, View<T> fac
   const bool pays = offloads(Problem::of<T>(routine, b.m, plan.batch_width), frame.settings().least_offloaded());
   if (plan.bytes <= bytes && pays) return plan;
   if (frame.settings().allows_fallback()) return {};
-  const char* const limit =
-      bytes == frame.options().max_device_memory ? "GETRF_MAX_DEVICE_MEMORY is " : "there is room for ";
-  throw Error(GETRF_ERROR_DEVICE_MEMORY, "a reproducible solve takes " + std::to_string(plan.bytes) +
-                                             " bytes on the device, and " + limit + std::to_string(bytes));
+  throw lu::lack_of_room("a reproducible solve", plan.bytes, bytes, frame.options());
 }
 
 Pivoting pivoting_of(const void* ipiv) { return ipiv != nullptr ? Pivoting::partial : Pivoting::none; }

@@ -7,18 +7,17 @@
 namespace getrf::runtime {
 
 template <class T>
-StoredFactors<T>::StoredFactors(Frame& frame, const lu::Operand<T>& a, FactorsOptions options) : options_(options) {
+StoredFactors<T>::StoredFactors(Frame& frame, const lu::Operand<T>& a, getrf_int_t options) : options_(options) {
   n = a.n();
   placement = frame.placement;
-  options_.refine = options.refine || options.lower_precision;
-  options_.lower_precision = options.lower_precision && lu::has_lower_precision<T>;
   if (n == 0) return;
   const std::vector<Device*> devices =
       placement.backend != nullptr ? placement.start() : std::vector{&host_backend().device(0)};
   const lu::BlockCyclic layout{static_cast<int>(devices.size()), lu::reproducible_nb<T>(frame.settings(), n, n)};
-  if (options_.refine && layout.owners > 1) frame.allow_other_bits("refinement on several devices");
-  if (options.overwrite) own_ = a;
-  works_in_own_ = options.overwrite && layout.owners == 1 && lu::is_usable_in_place(devices.front()->properties(), a);
+  if (refines() && layout.owners > 1) frame.allow_other_bits("refinement on several devices");
+  if (has(GETRF_OVERWRITE)) own_ = a;
+  works_in_own_ =
+      has(GETRF_OVERWRITE) && layout.owners == 1 && lu::is_usable_in_place(devices.front()->properties(), a);
   lu::Workspace memory;
   lay_out(memory, layout);
   for (int i = 0; i < layout.owners; ++i) {
@@ -40,7 +39,7 @@ StoredFactors<T>::~StoredFactors() {
 template <class T>
 void StoredFactors<T>::lay_out(lu::Workspace& memory, const lu::BlockCyclic& layout) {
   matrix_ = works_in_own_ ? lu::DistributedMatrix<T>::whole(own_.stored) : lu::take_distributed<T>(memory, n, layout);
-  lu_ = options_.refine ? lu::take_distributed<T>(memory, n, layout) : matrix_;
+  lu_ = refines() ? lu::take_distributed<T>(memory, n, layout) : matrix_;
   integers_ = memory.device[0].take<int64_t>(2 * n + 1);
 }
 
@@ -114,8 +113,9 @@ template <class T>
 int64_t StoredFactors<T>::fill(Frame& frame, const lu::Operand<T>& a) {
   const lu::Options& options = frame.options();
   if (n == 0) return finished(frame, 0);
-  lu::Choices<T> choices{.a = matrix_, .lu = lu_, .lower_precision = options_.lower_precision};
-  if (options_.equilibrate) choices.equilibrate = lu::ScaleFactors::powers_of_two;
+  lu::Choices<T> choices{
+      .a = matrix_, .lu = lu_, .lower_precision = has(GETRF_LOWER_PRECISION) && lu::has_lower_precision<T>};
+  if (has(GETRF_EQUILIBRATE)) choices.equilibrate = lu::ScaleFactors::powers_of_two;
   frame.swap_workspace(workspace_);
   keep(frame, [&](auto& group, auto& workspace) { return lu::make_system(group, workspace, a, choices, options); });
   if (frame.outgrows_cache()) frame.swap_workspace(workspace_);

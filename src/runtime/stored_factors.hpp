@@ -1,5 +1,7 @@
 #pragma once
 
+#include <getrf/factors.h>
+
 #include <mutex>
 #include <shared_mutex>
 
@@ -21,25 +23,18 @@ struct getrf_factors {
 
 namespace getrf::runtime {
 
-struct FactorsOptions {
-  bool equilibrate = false;
-  bool refine = false;
-  bool lower_precision = false;
-  bool overwrite = false;
-};
-
 /// A system with memory of its own, which outlasts a call. Each method takes a frame that has the object's placement,
 /// and returns the info of the factors if it returns an integer. All but `fill` may run on several threads at once.
 template <class T>
 class StoredFactors final : public getrf_factors {
  public:
-  /// Takes the memory for a matrix like `a`, or with `overwrite` the matrix's own.
-  StoredFactors(Frame& frame, const lu::Operand<T>& a, FactorsOptions options);
+  /// Takes the memory for a matrix like `a`, or with GETRF_OVERWRITE among the `options` the matrix's own.
+  StoredFactors(Frame& frame, const lu::Operand<T>& a, getrf_int_t options);
   StoredFactors(const StoredFactors&) = delete;
   StoredFactors& operator=(const StoredFactors&) = delete;
   ~StoredFactors() override;
 
-  [[nodiscard]] bool refines() const { return options_.refine; }
+  [[nodiscard]] bool refines() const { return has(GETRF_REFINE | GETRF_LOWER_PRECISION); }
   /// Whether `a` overlaps the matrix that the object was allowed to overwrite.
   [[nodiscard]] bool holds(const lu::Operand<T>& a) const;
   /// Whether it is that very matrix.
@@ -66,6 +61,7 @@ class StoredFactors final : public getrf_factors {
   template <class Result, class... More>
   using Algorithm = std::function<Result(lu::DeviceGroup&, lu::Workspace&, More...)>;
 
+  [[nodiscard]] bool has(getrf_int_t any_option) const { return (options_ & any_option) != 0; }
   void lay_out(lu::Workspace& memory, const lu::BlockCyclic& layout);
   int64_t run(Frame& frame, const Work& work);
   /// Runs `factor`, and keeps the system that it makes.
@@ -79,8 +75,8 @@ class StoredFactors final : public getrf_factors {
   /// Of a figure that is 0 after an overflow, which may happen in single precision where it would not in T.
   double estimate(Frame& frame, Need need, const Algorithm<double>& figure);
 
-  FactorsOptions options_;
-  lu::Operand<T> own_;  ///< empty without `overwrite`
+  getrf_int_t options_;
+  lu::Operand<T> own_;  ///< empty without GETRF_OVERWRITE
   bool works_in_own_ = false;
   std::vector<Buffer> memory_;
   CacheEntries workspace_;           ///< of a fill, if the cache would not keep one so large

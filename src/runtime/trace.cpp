@@ -29,8 +29,8 @@ void Trace::start(lu::DeviceGroup& group) {
     }
   }
   group.synchronize();
-  host_origin_ = Clock::now();
-  lanes_.push_back({"host", nullptr, nullptr, nullptr});
+  Lane& host = lanes_.emplace_back(Lane{"host", nullptr, &host_backend().device(0), nullptr});
+  host.origin = now(host);
   group.timeline = this;
 }
 
@@ -57,18 +57,10 @@ void Trace::end() {
   open_.pop_back();
 }
 
-Trace::Moment Trace::now(const Lane& lane) {
-  Moment moment{nullptr, Clock::now()};
-  if (lane.stream != nullptr) {
-    moment.event = lane.device->make_event(Timing::on);
-    lane.stream->record(*moment.event);
-  }
-  return moment;
-}
-
-double Trace::microseconds(const Lane& lane, const Moment& moment) const {
-  return 1e6 * (moment.event ? moment.event->seconds_since(*lane.origin)
-                             : std::chrono::duration<double>(moment.host_time - host_origin_).count());
+std::unique_ptr<Event> Trace::now(const Lane& lane) {
+  std::unique_ptr<Event> event = lane.device->make_event(Timing::on);
+  lane.stream != nullptr ? lane.stream->record(*event) : lane.device->record_on(nullptr, *event);
+  return event;
 }
 
 std::string Trace::json() const {
@@ -83,8 +75,8 @@ std::string Trace::json() const {
   }
   std::map<std::string, double> totals;
   for (const Span& span : spans_) {
-    const double begin = microseconds(*span.lane, span.begin);
-    const double length = microseconds(*span.lane, span.end) - begin;
+    const double begin = 1e6 * span.begin->seconds_since(*span.lane->origin);
+    const double length = 1e6 * span.end->seconds_since(*span.lane->origin) - begin;
     totals[span.lane->name + ": " + span.name] += length;
     out << separator << R"({"ph":"X","name":")" << span.name << R"(","pid":0,"tid":)" << span.lane - lanes_.data()
         << R"(,"ts":)" << begin << R"(,"dur":)" << length << '}';

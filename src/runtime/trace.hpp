@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "lu/device_group.hpp"
-#include "runtime/log.hpp"
 
 namespace getrf::runtime {
 
@@ -24,30 +23,24 @@ class Trace final : public lu::Timeline {
   void end() override;
 
  private:
-  /// A stream, or the host.
+  /// A stream, or without one the calling thread, whose events are the host back end's.
   struct Lane {
     std::string name;
     Stream* stream = nullptr;
     Device* device = nullptr;
     std::unique_ptr<Event> origin;
   };
-  struct Moment {
-    std::unique_ptr<Event> event;
-    Clock::time_point host_time;
-  };
   struct Span {
     const char* name = nullptr;
     const Lane* lane = nullptr;
-    Moment begin;
-    Moment end;
+    std::unique_ptr<Event> begin;
+    std::unique_ptr<Event> end;
   };
 
-  static Moment now(const Lane& lane);
-  [[nodiscard]] double microseconds(const Lane& lane, const Moment& moment) const;
+  static std::unique_ptr<Event> now(const Lane& lane);
   [[nodiscard]] std::string json() const;
 
   std::string path_;
-  Clock::time_point host_origin_;
   std::vector<Lane> lanes_;
   std::vector<Span> open_;
   std::vector<Span> spans_;

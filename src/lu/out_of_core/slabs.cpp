@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <string>
 
-#include "backend/error.hpp"
 #include "backend/host/blas.hpp"
 #include "backend/host/laswp.hpp"
 #include "lu/factor/getrf.hpp"
@@ -235,6 +234,13 @@ bool works_in_place(DeviceGroup& group, int64_t matrix_bytes, const Options& opt
   return group.size() == 1 && works_on_host_memory(group.properties()) && !capped;
 }
 
+Error lack_of_room(const std::string& what, int64_t bytes, int64_t available, const Options& options) {
+  const char* const limit =
+      available == options.max_device_memory ? "GETRF_MAX_DEVICE_MEMORY is " : "there is room for ";
+  return {GETRF_ERROR_DEVICE_MEMORY,
+          what + " takes " + std::to_string(bytes) + " bytes a device, and " + limit + std::to_string(available)};
+}
+
 template <class T>
 HostFactors<T> factor_host_matrix(DeviceGroup& group, Workspace& workspace, View<T> a, Ipiv ipiv, int64_t width,
                                   const Options& options) {
@@ -258,12 +264,8 @@ int64_t widest_slab(DeviceGroup& group, View<T> a, int64_t bytes, const Options&
     SlabFactorization<T>(group, sizes, a, width, options).run({});
     if (sizes.peak_on_a_device() <= bytes) return width;
     if (width > least) continue;
-    const char* const limit = bytes == options.max_device_memory ? "GETRF_MAX_DEVICE_MEMORY is " : "there is room for ";
-    const std::string slab = options.reproducible
-                                 ? "with GETRF_REPRODUCIBLE=1, a block of " + std::to_string(width) + " columns"
-                                 : "a column";
-    throw Error(GETRF_ERROR_DEVICE_MEMORY, slab + " at a time takes " + std::to_string(sizes.peak_on_a_device()) +
-                                               " bytes a device, and " + limit + std::to_string(bytes));
+    const std::string block = "with GETRF_REPRODUCIBLE=1, a block of " + std::to_string(width) + " columns at a time";
+    throw lack_of_room(options.reproducible ? block : "a column at a time", sizes.peak_on_a_device(), bytes, options);
   }
 }
 

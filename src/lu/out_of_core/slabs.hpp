@@ -1,5 +1,6 @@
 #pragma once
 
+#include "backend/error.hpp"
 #include "lu/factors.hpp"
 #include "lu/options.hpp"
 
@@ -8,6 +9,9 @@ namespace getrf::lu {
 
 /// Whether the group's one device works on the caller's own memory, unless the cap asks for slabs.
 bool works_in_place(DeviceGroup& group, int64_t matrix_bytes, const Options& options);
+
+/// The failure of `what`, which takes more than the `available` bytes on each device.
+Error lack_of_room(const std::string& what, int64_t bytes, int64_t available, const Options& options);
 
 template <class T>
 struct HostFactors {
