@@ -41,6 +41,8 @@ target_link_libraries(getrf_lapack PRIVATE getrf_headers ${CMAKE_DL_LIBS})
 # The older kind of search path comes before LD_LIBRARY_PATH, which may hold another release of libgetrf.
 target_link_options(getrf_lapack PRIVATE LINKER:--disable-new-dtags)
 set_target_properties(getrf_lapack PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN)
+# In a parent project's build, each target would have a folder of its own.
+set_target_properties(getrf_lapack PROPERTIES LIBRARY_OUTPUT_DIRECTORY $<TARGET_FILE_DIR:getrf>)
 
 add_executable(getrf-run getrf_run.c)
 target_compile_definitions(getrf-run PRIVATE GETRF_SHIM="$<TARGET_SONAME_FILE_NAME:getrf_lapack>"
