@@ -157,6 +157,8 @@ def _cofactors(lu: Tensor, ipiv: Tensor) -> Tensor:
         invert = functools.partial(_substitute, ipiv=ipiv[members], b=None, trans="N", info=None)
         return cofactors_at_any_rank(torch, for_products(lu[members]), ipiv[members], invert).to(lu.dtype)
 
+    if lu.is_cuda:  # a capture multiplies matrices but cannot start cuBLAS, so the warm-up before it must
+        torch.cuda.current_blas_handle()
     mantissa, exponent = _determinants(lu, ipiv, "split_det")
     result, failed = cofactors_from_inverse(torch, mantissa, exponent, _substitute(lu, ipiv, None, "N", None))
     if _is_capturing(lu):  # a graph cannot branch

@@ -4,7 +4,7 @@ import gc
 
 import numpy as np
 import pytest
-from support import assert_close, python_output, random, regular
+from support import assert_close, in_new_process, python_output, random, regular
 
 import getrf
 
@@ -94,8 +94,12 @@ def test_graphs_replay_beside_each_other_and_other_calls(torch, shape):
     gc.collect()
 
 
+@pytest.mark.usefixtures("torch")
 @pytest.mark.parametrize("n", [4, 70])
-def test_the_gradient_of_a_zero_determinant_in_a_graph(torch, n):
+@in_new_process  # where no other test has started cuBLAS
+def test_the_gradient_of_a_zero_determinant_in_a_graph(n):
+    import torch
+
     a, gradient_of = torch.eye(n, dtype=torch.float64, device="cuda"), torch.func.grad(getrf.det)
     gradient_of(a)
     with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
