@@ -23,3 +23,9 @@ target_compile_options(getrf_benchmark_solvers PRIVATE $<$<COMPILE_LANGUAGE:CXX>
 add_executable(getrf_benchmark_errors solution_errors.cpp)
 target_link_libraries(getrf_benchmark_errors PRIVATE getrf getrf_benchmark_matrix getrf_cusolver_peer CUDA::cublas)
 target_compile_options(getrf_benchmark_errors PRIVATE -O0)
+
+add_executable(getrf_benchmark_sweep sweep.cpp sweep_cases.cpp)
+target_link_libraries(getrf_benchmark_sweep PRIVATE getrf getrf_benchmark_matrix getrf_cusolver_peer CUDA::cublas
+                                                    CLI11::CLI11)
+target_compile_options(getrf_benchmark_sweep PRIVATE -Og)
+getrf_add_gtest(sweep_cases_test SOURCES sweep_cases.cpp sweep_cases_test.cpp UNOPTIMIZED)

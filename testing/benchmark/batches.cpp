@@ -1,5 +1,4 @@
 // Times the strided calls against a peer in one run on one card, and checks a member of every result.
-#include <cublas_v2.h>
 #include <getrf/getrf.h>
 
 #include <CLI/CLI.hpp>
@@ -8,12 +7,14 @@
 #include <functional>
 #include <iostream>
 #include <limits>
+#include <optional>
 #include <regex>
 
+#include "testing/benchmark/cublas.hpp"
 #include "testing/benchmark/device_matrix.hpp"
+#include "testing/benchmark/race.hpp"
 #include "testing/testers/cuda_support.hpp"
 #include "testing/testers/measures.hpp"
-#include "testing/testers/stopwatch.hpp"
 
 namespace getrf::benchmark {
 namespace {
@@ -32,8 +33,8 @@ struct RaceOptions {
   int runs = 5;
   int nrhs = 1;
   bool only_getrf = false;
-  bool loop = false;              ///< the peer is a loop over libgetrf's single calls
-  cublasHandle_t blas = nullptr;  ///< else this, unless it is null
+  bool loop = false;           ///< the peer is a loop over libgetrf's single calls
+  std::optional<Cublas> blas;  ///< else this, if there is one
 };
 
 void append_cases(const std::string& text, std::vector<BatchCase>& cases) {
@@ -54,29 +55,6 @@ void append_cases(const std::string& text, std::vector<BatchCase>& cases) {
 void require_success(Int result) {
   if (result != 0) throw std::runtime_error(std::string("libgetrf: ") + getrf_last_error());
 }
-
-void require_success(cublasStatus_t status) {
-  if (status != CUBLAS_STATUS_SUCCESS)
-    throw std::runtime_error(std::string("cuBLAS: ") + cublasGetStatusString(status));
-}
-
-/// Device memory that serves case after case, since to allocate it takes longer than most cases.
-class ReusedArray {
- public:
-  template <class T>
-  T* reserve(size_t count) {
-    if (count * sizeof(T) > bytes_) {
-      memory_.reset();
-      bytes_ = count * sizeof(T) + count * sizeof(T) / 16;
-      memory_ = testers::cuda_array<std::byte>(bytes_);
-    }
-    return reinterpret_cast<T*>(memory_.get());
-  }
-
- private:
-  std::shared_ptr<std::byte> memory_;
-  size_t bytes_ = 0;
-};
 
 struct Arrays {
   ReusedArray original, a, x, b, ipiv, info, pointers;
@@ -100,7 +78,7 @@ class BatchRace {
   /// Prints the rest of the row, and returns whether libgetrf's results were right.
   bool run() {
     const std::array<double, 4> own = time_all(batch(), true);
-    const Routines peer = options_.loop ? loop() : options_.blas != nullptr ? cublas() : Routines{};
+    const Routines peer = options_.loop ? loop() : options_.blas ? cublas() : Routines{};
     const std::array<double, 4> peers = time_all(peer, false);
     for (size_t i = 0; i < (options_.only_getrf ? 1 : own.size()); ++i) {
       std::printf(" %9.4f %9.4f %5.2f", own[i], peers[i], peers[i] / own[i]);
@@ -126,19 +104,11 @@ class BatchRace {
   /// The median in milliseconds, after one run to warm up. Each run gets a fresh B, and if asked a fresh A.
   double time(bool restores_a, const std::function<void()>& call) {
     if (!call) return 0;
-    std::vector<double> times;
-    for (int run = 0; run <= options_.runs; ++run) {
+    const auto restore = [&] {
       if (restores_a) cuda_copy(original_, size_ * count_, a_);
       cuda_copy(original_, b_size_ * count_, b_);
-      testers::wait_for_device();
-      const double seconds = testers::seconds_of([&] {
-        call();
-        testers::wait_for_device();
-      });
-      if (run > 0) times.push_back(1e3 * seconds);
-    }
-    std::ranges::sort(times);
-    return times[times.size() / 2];
+    };
+    return median_ms(restore, call, options_.runs);
   }
 
   [[nodiscard]] Routines batch() const {
@@ -183,27 +153,18 @@ class BatchRace {
 
   /// cuBLAS has no gesv.
   [[nodiscard]] Routines cublas() const {
-    using Peer = decltype(pick<T>(float{}, double{}, cuComplex{}, cuDoubleComplex{}));
-    const auto getrf = pick<T>(cublasSgetrfBatched, cublasDgetrfBatched, cublasCgetrfBatched, cublasZgetrfBatched);
-    const auto getrs = pick<T>(cublasSgetrsBatched, cublasDgetrsBatched, cublasCgetrsBatched, cublasZgetrsBatched);
-    const auto getri = pick<T>(cublasSgetriBatched, cublasDgetriBatched, cublasCgetriBatched, cublasZgetriBatched);
-    std::vector<Peer*> pointers;
+    std::vector<T*> pointers;
     for (const auto& [first, stride] : {std::pair(a_, size_), {b_, b_size_}, {x_, size_}}) {
-      for (int i = 0; i < count_; ++i) pointers.push_back(reinterpret_cast<Peer*>(first + i * stride));
+      for (int i = 0; i < count_; ++i) pointers.push_back(first + i * stride);
     }
-    Peer** const a = arrays_.pointers.reserve<Peer*>(pointers.size());
-    Peer** const b = a + count_;
-    Peer** const x = b + count_;
-    cuda_copy(pointers.data(), pointers.size(), a);
+    T** const a = arrays_.pointers.upload(pointers);
+    T** const b = a + count_;
+    T** const x = b + count_;
     int* const ipiv = reinterpret_cast<int*>(ipiv_);
     int* const info = reinterpret_cast<int*>(info_);
-    cublasHandle_t blas = options_.blas;
-    return {[=, this] { require_success(getrf(blas, n_, a, n_, ipiv, info, count_)); },
-            [=, this] {
-              int bad_argument = 0;
-              require_success(getrs(blas, CUBLAS_OP_N, n_, nrhs_, a, n_, ipiv, b, n_, &bad_argument, count_));
-            },
-            [=, this] { require_success(getri(blas, n_, a, n_, ipiv, x, n_, info, count_)); }, nullptr};
+    return {[=, this] { options_.blas->getrf(n_, a, n_, ipiv, info, count_); },
+            [=, this] { options_.blas->getrs('N', n_, nrhs_, a, n_, ipiv, b, count_); },
+            [=, this] { options_.blas->getri(n_, a, n_, ipiv, x, info, count_); }, nullptr};
   }
 
   static std::vector<T> fetch(const T* from, int64_t count) {
@@ -277,8 +238,7 @@ int run_batches(int argc, char** argv) {
   for (const std::string& name : names) append_cases(name, cases);
 
   print_heading(options);
-  if (!skip_cublas && !options.loop) require_success(cublasCreate(&options.blas));
-  const std::unique_ptr<cublasContext, decltype(&cublasDestroy)> owner(options.blas, cublasDestroy);
+  if (!skip_cublas && !options.loop) options.blas.emplace();
   Arrays arrays;
   bool all_ok = true;
   for (const BatchCase& c : cases) {

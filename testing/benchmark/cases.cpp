@@ -25,9 +25,10 @@ struct NamedSet {
   std::string_view members;  ///< cases and other sets
 };
 
-constexpr std::array<NamedSet, 14> sets = {{
+constexpr std::array<NamedSet, 15> sets = {{
     {"quick", "d:1024,2048,4096,8192,20000"},
     {"targets", "d:1024,2048,4096,8192,16384,20000,32768 z:4096,8192,16384 s:8192,16384 c:8192,16384"},
+    {"small", "d:128 s:128,512,1024,2048 c:128,512,1024,2048 z:128,512,1024,2048"},
     {"large", "d:49152,80000 z:32768 s:32768 c:32768"},
     {"cliffs",
      "d:256,257,512,513,1023,1025,2047,4097,8191,8193,20001,20002 d:4096:lda=4099 d:100000x512,2048x50000 "
@@ -44,7 +45,7 @@ constexpr std::array<NamedSet, 14> sets = {{
     {"solves", "d:20000:nrhs=1 d:20000:nrhs=1000 d:20000:partitions=1:nrhs=1000 d:20000:partitions=4:nrhs=1000"},
     {"host", "z:1501,1920:pageable z:1501,1920:pinned d:8192,20000:pageable d:8192,20000:pinned d:20000:pinned=4"},
     {"variants", "panels portable reproducible async mgpu partitions host"},
-    {"all", "targets cliffs variants large"},
+    {"all", "targets small cliffs variants large"},
 }};
 
 int64_t positive(std::string_view text, int64_t most = std::numeric_limits<int32_t>::max()) {

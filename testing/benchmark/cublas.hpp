@@ -3,6 +3,7 @@
 #include <cublas_v2.h>
 
 #include "testing/testers/cuda_support.hpp"
+#include "testing/testers/cusolver_lu.hpp"
 
 namespace getrf::benchmark {
 
@@ -29,9 +30,43 @@ class Cublas {
     testers::wait_for_device();
   }
 
+  // The batched routines, which do not wait. All matrices have the one leading dimension.
+
+  template <class T>
+  void getrf(int n, T* const* a, int ld, int* ipiv, int* info, int count) const {
+    const auto call =
+        testers::pick<T>(cublasSgetrfBatched, cublasDgetrfBatched, cublasCgetrfBatched, cublasZgetrfBatched);
+    require(call(handle_.get(), n, own(a), ld, ipiv, info, count), "cublasXgetrfBatched");
+  }
+
+  template <class T>
+  void getrs(char trans, int n, int nrhs, T* const* a, int ld, const int* ipiv, T* const* b, int count) const {
+    const auto call =
+        testers::pick<T>(cublasSgetrsBatched, cublasDgetrsBatched, cublasCgetrsBatched, cublasZgetrsBatched);
+    int bad_argument = 0;
+    require(call(handle_.get(), testers::cublas_operation<T>(trans), n, nrhs, own(a), ld, ipiv, own(b), ld,
+                 &bad_argument, count),
+            "cublasXgetrsBatched");
+  }
+
+  template <class T>
+  void getri(int n, T* const* a, int ld, const int* ipiv, T* const* x, int* info, int count) const {
+    const auto call =
+        testers::pick<T>(cublasSgetriBatched, cublasDgetriBatched, cublasCgetriBatched, cublasZgetriBatched);
+    require(call(handle_.get(), n, own(a), ld, ipiv, own(x), ld, info, count), "cublasXgetriBatched");
+  }
+
  private:
-  static void require(cublasStatus_t status, const std::string& call) {
-    if (status != CUBLAS_STATUS_SUCCESS) throw std::runtime_error(call + ": " + cublasGetStatusString(status));
+  /// In cuBLAS's own types.
+  template <class T>
+  static auto own(T* const* pointers) {
+    return reinterpret_cast<decltype(testers::pick<T>(float{}, double{}, cuComplex{}, cuDoubleComplex{}))* const*>(
+        pointers);
+  }
+
+  static void require(cublasStatus_t status, const char* call) {
+    if (status != CUBLAS_STATUS_SUCCESS)
+      throw std::runtime_error(std::string(call) + ": " + cublasGetStatusString(status));
   }
 
   std::shared_ptr<cublasContext> handle_;

@@ -13,7 +13,7 @@ import getrf
 
 DTYPES = {"s": "float32", "d": "float64", "c": "complex64", "z": "complex128"}
 CASES = {
-    "gpu": "solve:d2048 solve:d8192 solve:z16384 inv:d8192 solve:d64x10000".split(),
+    "gpu": "solve:d2048 solve:d8192 solve:z16384 inv:d7000 inv:z7000 solve:d64x10000 solve:d8".split(),
     "cpu": "solve:d4 inv:d4 det:d4 slogdet:d4 solve:d4x100000 solve:d64x1000 inv:d64x1000 solve:d4000".split(),
 }
 
@@ -60,21 +60,28 @@ def seconds(call: Callable[[], Any], finish: Callable[[Any], object], runs: int)
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("framework", choices=["torch", "cupy", "jax", "numpy"])
-    parser.add_argument("cases", nargs="*", help="FUNCTION:PRECISION ORDER[xCOUNT], such as solve:d64x10000")
+    parser.add_argument("cases", nargs="*", help="such as solve:d64x10000 (a stack) or lu_solve:z7000:2333 (torch)")
     parser.add_argument("--runs", type=int, default=7)
     arguments = parser.parse_intermixed_args()
     name = arguments.framework
     theirs = importlib.import_module("jax.numpy" if name == "jax" else name).linalg
     print(f"{'case':24} {name + ', ms':>12} {'getrf, ms':>12} {'ratio':>7}")
     for case in arguments.cases or CASES["cpu" if name == "numpy" else "gpu"]:
-        match = re.fullmatch(r"(solve|inv|det|slogdet):([sdcz])(\d+)(?:x(\d+))?", case)
-        if match is None:
+        match = re.fullmatch(r"(solve|lu_solve|inv|det|slogdet):([sdcz])(\d+)(?:x(\d+))?(?::(\d+))?", case)
+        if match is None or (match[1] == "lu_solve" and name != "torch"):
             parser.error(f"{case} is not a case such as solve:d2048 or inv:z64x10000")
-        function, precision, n, count = match.groups()
+        function, precision, n, count, columns = match.groups()
         rows = (int(count), int(n)) if count else (int(n),)
-        shapes = [(*rows, int(n)), (*rows, 1) if count else rows][: 2 if function == "solve" else 1]
-        operands = [random(name, shape, DTYPES[precision]) for shape in shapes]
-        calls = [functools.partial(getattr(library, function), *operands) for library in (theirs, getrf)]
+        shapes = [(*rows, int(n)), (*rows, int(columns or 1)) if count or columns or function == "lu_solve" else rows]
+        a, b = (random(name, shape, DTYPES[precision]) for shape in shapes)
+        if function == "lu_solve":
+            calls = [
+                functools.partial(theirs.lu_solve, *theirs.lu_factor(a), b),
+                functools.partial(getrf.lu_solve, getrf.lu_factor(a), b),
+            ]
+        else:
+            operands = (a, b) if function == "solve" else (a,)
+            calls = [functools.partial(getattr(library, function), *operands) for library in (theirs, getrf)]
         before, after = (seconds(call, finisher(name), arguments.runs) for call in calls)
         print(f"{case:24} {1e3 * before:12.4g} {1e3 * after:12.4g} {before / after:7.2f}", flush=True)
 

@@ -16,18 +16,22 @@ void require_cusolver(cusolverStatus_t status, const char* call) {
 
 }  // namespace
 
-template <class T>
-CusolverLu<T>::CusolverLu(Matrix<T> a, bool pivoting) : a_(a), info_(cuda_array<int>(1)) {
+CusolverHandle new_cusolver_handle() {
   cusolverDnHandle_t handle = nullptr;
   require_cusolver(cusolverDnCreate(&handle), "cusolverDnCreate");
-  handle_.reset(handle, cusolverDnDestroy);
+  return {handle, cusolverDnDestroy};
+}
+
+template <class T>
+CusolverLu<T>::CusolverLu(Matrix<T> a, bool pivoting, CusolverHandle shared)
+    : a_(a), handle_(std::move(shared)), info_(cuda_array<int>(1)) {
   cusolverDnParams_t parameters = nullptr;
   require_cusolver(cusolverDnCreateParams(&parameters), "cusolverDnCreateParams");
   parameters_.reset(parameters, cusolverDnDestroyParams);
 
   size_t host_bytes = 0;
-  require_cusolver(cusolverDnXgetrf_bufferSize(handle, parameters, a.m, a.n, cuda_type<T>, a.data, a.ld, cuda_type<T>,
-                                               &workspace_bytes_, &host_bytes),
+  require_cusolver(cusolverDnXgetrf_bufferSize(handle_.get(), parameters, a.m, a.n, cuda_type<T>, a.data, a.ld,
+                                               cuda_type<T>, &workspace_bytes_, &host_bytes),
                    "cusolverDnXgetrf_bufferSize");
   workspace_ = cuda_array<std::byte>(workspace_bytes_);
   host_workspace_.resize(host_bytes);
@@ -36,11 +40,16 @@ CusolverLu<T>::CusolverLu(Matrix<T> a, bool pivoting) : a_(a), info_(cuda_array<
 }
 
 template <class T>
-void CusolverLu<T>::factor() {
+void CusolverLu<T>::enqueue_factor() {
   require_cusolver(cusolverDnXgetrf(handle_.get(), parameters_.get(), a_.m, a_.n, cuda_type<T>, a_.data, a_.ld,
                                     pivots_.get(), cuda_type<T>, workspace_.get(), workspace_bytes_,
                                     host_workspace_.data(), host_workspace_.size(), info_.get()),
                    "cusolverDnXgetrf");
+}
+
+template <class T>
+void CusolverLu<T>::factor() {
+  enqueue_factor();
   wait_for_device();
 }
 
@@ -52,11 +61,16 @@ void CusolverLu<T>::factor_from_host(Matrix<T> host) {
 }
 
 template <class T>
-void CusolverLu<T>::solve(Matrix<T> b, bool transposed) {
+void CusolverLu<T>::enqueue_solve(Matrix<T> b, char trans) {
   require_cusolver(
-      cusolverDnXgetrs(handle_.get(), parameters_.get(), transposed ? CUBLAS_OP_T : CUBLAS_OP_N, a_.n, b.n,
-                       cuda_type<T>, a_.data, a_.ld, pivots_.get(), cuda_type<T>, b.data, b.ld, info_.get()),
+      cusolverDnXgetrs(handle_.get(), parameters_.get(), cublas_operation<T>(trans), a_.n, b.n, cuda_type<T>, a_.data,
+                       a_.ld, pivots_.get(), cuda_type<T>, b.data, b.ld, info_.get()),
       "cusolverDnXgetrs");
+}
+
+template <class T>
+void CusolverLu<T>::solve(Matrix<T> b, bool transposed) {
+  enqueue_solve(b, transposed ? 'T' : 'N');
   wait_for_device();
 }
 
