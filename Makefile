@@ -58,6 +58,7 @@ endif
 run: packages-build configure
 	$(build) $(BUILD) --target testing_dgetrf_gpu testing_dgetrf
 	$(BUILD)/bin/testing_dgetrf_gpu $(RUN_FLAGS)
+	$(BUILD)/bin/testing_dgetrf_gpu $(RUN_FLAGS) --panel lapack
 	$(BUILD)/bin/testing_dgetrf $(RUN_FLAGS)
 
 for-tests: configure

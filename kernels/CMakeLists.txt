@@ -9,7 +9,9 @@ getrf_add_layer(kernels
     batched/solve.cu
     batched/tiny.cu
     batched/update.cu
+    batched/varying.cu
     panel/leaf.cu
+    panel/short_leaf.cu
     panel/tall_leaf.cu
     elementwise/convert.cu
     elementwise/inverse_scales.cu
@@ -25,6 +27,7 @@ getrf_add_layer(kernels
     laswp/laswp.cu
     trsm/laswp_trsm.cu
     trsm/trsm.cu
+    trsm/wide_trsm.cu
   LIBRARIES CUDA::cudart_static
 )
 if(CMAKE_CUDA_ARCHITECTURES MATCHES "(^|;)(90(-real|-virtual)?|native|all|all-major)(;|$)"

@@ -37,6 +37,7 @@ struct Tuning {
   int64_t gemm_deepest;
   int leaf_grid_blocks;           ///< beyond these, more rows for each thread take less of the device from the update
   int64_t laswp_moves_per_block;  ///< enough to pay for its plan, and few enough to let a waiting panel in soon
+  int64_t staged_laswp_columns;   ///< of a block, likewise, where the exchanges are many
   int64_t trsm_fewest_tiles;      ///< of a triangle that is not halved
 };
 
@@ -62,6 +63,16 @@ int64_t widest_in_registers(const Queue& queue, int64_t rows);
 /// P A = L U for a.n <= a.m in one launch: of a cluster if the queue has one that is large enough, else cooperative.
 template <class T>
 cudaError_t factor_in_registers(const Queue& queue, Matrix<T> a, Exchanges found, bool pivoting);
+
+inline constexpr int64_t short_leaf_rows = 512;
+
+/// The most columns that factor_short_leaf takes.
+template <class T>
+int64_t widest_short_leaf(const Queue& queue);
+
+/// P A = L U for a.n <= a.m <= short_leaf_rows, in one cooperative launch.
+template <class T>
+cudaError_t factor_short_leaf(const Queue& queue, Matrix<T> a, Exchanges found, bool pivoting);
 
 inline constexpr int64_t widest_in_memory = 8;
 

@@ -20,6 +20,15 @@ int64_t largest_trsm(const Queue& queue, int64_t columns);
 template <class T>
 cudaError_t trsm(const Queue& queue, TriangleForm form, Matrix<const T> a, Matrix<T> b);
 
+inline constexpr int64_t largest_wide_trsm = 512;
+inline constexpr int64_t widest_wide_laswp_trsm = 256;
+
+/// trsm and laswp_trsm for many columns, on Hopper's FP64 tensor cores. A column's bits do not depend on the others.
+template <class T>
+cudaError_t wide_trsm(const Queue& queue, TriangleForm form, Matrix<const T> a, Matrix<T> b);
+template <class T>
+cudaError_t wide_laswp_trsm(const Queue& queue, Exchanges exchanges, Matrix<const T> l, Matrix<T> a);
+
 /// Reads 1-based pivots of `width` bytes. *info becomes 0, or `bad_pivots` if one lies outside 1..count.
 cudaError_t import_pivots(const Queue& queue, const void* ipiv, int width, Exchanges pivots, int64_t* info,
                           int64_t bad_pivots);

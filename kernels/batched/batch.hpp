@@ -35,7 +35,7 @@ struct Member {
   int m = 0;
   int n = 0;
   int nrhs = 0;
-  int error = 0;  ///< -i if it has a bad entry in argument i; its sizes are then 0
+  int error = 0;  ///< -i if it has a bad entry in argument i, or Batch::left_alone; its sizes are then 0
   T* a = nullptr;
   int64_t lda = 0;
   T* b = nullptr;  ///< getri's X too
@@ -65,6 +65,9 @@ struct Batch {
   /// So that an index, and an index plus a block size, fit in an int.
   static constexpr int64_t largest_size = 1 << 30;
 
+  /// In place of the info of a member that is done.
+  static constexpr int left_alone = std::numeric_limits<int>::min();
+
   /// A size or a leading dimension.
   struct Size {
     int64_t value = 0;  ///< of all members; beside `each`, a size's upper bound
@@ -87,18 +90,26 @@ struct Batch {
   bool conjugated = false;
   bool inverts_singular = false;  ///< getri writes every X, as it does without infos
   bool reproducible = false;      ///< the count must not choose the kernels
+  bool has_loose_bounds = false;  ///< the members vary, and must not take the time of their bounds
   Size m, n, nrhs;
   Operand a, ipiv, b;
   Integers info;  ///< getrs and getri can do without its data
   int64_t count = 0;
+  int done_up_to = 0;  ///< if not 0, members with no more rows and columns than this are done already
 
   [[nodiscard]] GETRF_HOST_DEVICE bool factors() const { return routine == Routine::getrf || routine == Routine::gesv; }
+
+  [[nodiscard]] int64_t element_bytes() const { return precision == 0 ? 4 : precision == 3 ? 16 : 8; }
 
   /// For a choice between kernels that round differently.
   [[nodiscard]] bool has_fewer_than(int64_t members) const { return count < members && !reproducible; }
 
   GETRF_HOST_DEVICE void report(int64_t index, int64_t result) const {
-    if (info.data != nullptr) info.set(index, result);
+    if (info.data != nullptr && result != left_alone) info.set(index, result);
+  }
+
+  [[nodiscard]] GETRF_HOST_DEVICE bool is_done(int64_t rows, int64_t columns) const {
+    return done_up_to > 0 && rows <= done_up_to && columns <= done_up_to;
   }
 
   /// Whether a member with this info is solved or inverted.
@@ -158,6 +169,10 @@ struct Batch {
   template <class T>
   [[nodiscard]] GETRF_HOST_DEVICE Member<T> member_from(Reader read) const {
     Member<T> p;
+    if (read.has_arrays && done_up_to > 0 && is_done(m.each[read.index], n.each[read.index])) {
+      p.error = left_alone;
+      return p;
+    }
     p.m = read.size(m);
     p.n = read.size(n);
     p.nrhs = read.size(nrhs);

@@ -6,10 +6,27 @@
 
 namespace getrf::kernels {
 
-/// Into how many tasks the right-hand sides of a small member are split.
-inline int small_member_parts(const Batch& batch) {
-  return std::max(1, ceil_div(static_cast<int>(batch.nrhs.value), small_member_columns));
+/// Into how many tasks of so many threads the right-hand sides of a small member are split.
+inline int small_member_parts(const Queue& queue, const Batch& batch, int threads) {
+  constexpr int64_t resident_threads = 1024;
+  if (batch.routine == Batch::Routine::getri) return 1;
+  const int nrhs = std::max(1, static_cast<int>(batch.nrhs.value));
+  const int64_t to_fill_card = queue.multiprocessors * resident_threads / (batch.count * threads);
+  return std::clamp<int64_t>(to_fill_card, parts_of_columns(queue, batch, small_member_columns), nrhs);
 }
+
+/// A task's columns are begin..end-1.
+struct ColumnShare {
+  int begin = 0;
+  int end;
+
+  __device__ ColumnShare(Task task, int parts, int columns) : end(columns) {
+    if (parts == 1) return;
+    const int each = ceil_div(columns, parts);
+    begin = task.part * each;
+    end = min(columns, begin + each);
+  }
+};
 
 /// Bit t says whether `holds` in lane t of this lane's group.
 template <int G>

@@ -13,7 +13,7 @@ inline constexpr int largest_tiny_member = 2;
 /// Up to this order a member lies in the registers of a warp, or of a part of one.
 inline constexpr int largest_small_member = 32;
 
-/// The right-hand sides that the lanes of a small member solve one after the other.
+/// The right-hand sides that the lanes of a small member solve one after the other, if the card is full.
 inline constexpr int small_member_columns = 32;
 
 /// Up to this order the lanes also factor; a longer row leaves them too few registers.
@@ -53,6 +53,10 @@ cudaError_t factor_in_shared_memory(const Queue& queue, const Batch& batch, cons
 /// At any size.
 template <class T>
 cudaError_t factor_members(const Queue& queue, const Batch& batch, const BatchTuning& tuning);
+
+/// The same for members that vary, in a time that does not depend on their bounds.
+template <class T>
+cudaError_t factor_varying_members(const Queue& queue, const Batch& batch);
 
 inline constexpr int most_update_panels = 8;
 

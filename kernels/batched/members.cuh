@@ -196,6 +196,15 @@ inline int blocks_with_room(const Queue& queue, size_t bytes) {
   return static_cast<int>((queue.shared_bytes + reserved) / (bytes + reserved));
 }
 
+/// The tasks that share a member's right-hand sides, `chunk` at a time. If those vary, their bound may be far too high,
+/// so a few tasks take several chunks each.
+inline int parts_of_columns(const Queue& queue, const Batch& batch, int chunk) {
+  constexpr int64_t few = 4;
+  const int64_t chunks = ceil_div(std::max<int64_t>(1, batch.nrhs.value), chunk);
+  const int64_t enough = std::max(few, few * queue.multiprocessors / batch.count);
+  return static_cast<int>(batch.nrhs.each.data != nullptr ? std::min(chunks, enough) : chunks);
+}
+
 /// One of the `parts` pieces of work that each member has.
 struct Task {
   int64_t member;

@@ -304,7 +304,7 @@ __global__ __launch_bounds__(most_threads<R>,
   member.template factor<R>(batch.pivoting);
   member.store(batch.pivoting);
   const int info = member.first_zero_pivot();
-  if (threadIdx.x == 0) batch.info.set(index, p.error != 0 ? p.error : info);
+  if (threadIdx.x == 0) batch.report(index, p.error != 0 ? p.error : info);
   if (info == 0) member.solve();
 }
 

@@ -133,10 +133,13 @@ __global__ __launch_bounds__(most_member_threads, 1) void solve_shared(const __g
                                                                        int64_t first_block, int parts, int chunk) {
   const Task task(first_block + blockIdx.x, parts);
   const MemberOf<T> p = member_of<T>(batch, task.member);
-  const int first = task.part * chunk;
-  const int columns = min(chunk, p.nrhs - first);
-  if (!check_in_block<T>(batch, task.member, p, task.part == 0) || columns <= 0) return;
-  SharedColumns<T, inverting>(batch, p, first, columns).solve(task.member);
+  if (!check_in_block<T>(batch, task.member, p, task.part == 0)) return;
+#pragma unroll 1
+  for (int first = task.part * chunk; first < p.nrhs; first += parts * chunk) {
+    SharedColumns<T, inverting>(batch, p, first, min(chunk, p.nrhs - first)).solve(task.member);
+    if (inverting) break;
+    __syncthreads();
+  }
 }
 
 /// A multiple of 8.
@@ -165,7 +168,7 @@ cudaError_t solve_in_shared_memory(const Queue& queue, const Batch& batch, const
   widest = std::min<int64_t>(
       {widest, columns_within<E>(n, queue.shared_bytes), ceil_div(batch.count * nrhs, 8 * queue.multiprocessors) * 8});
   const int chunk = ceil_div(nrhs, 8 * ceil_div(nrhs, widest)) * 8;
-  const int parts = ceil_div(nrhs, chunk);
+  const int parts = parts_of_columns(queue, batch, chunk);
   const size_t bytes = shared_bytes<E>(n, chunk);
   const int64_t held =
       std::min<int64_t>(blocks_with_room(queue, bytes), ceil_div(batch.count * parts, queue.multiprocessors));

@@ -106,6 +106,7 @@ __global__ __launch_bounds__(small_threads, small_blocks<T, G>) void factor_smal
                                                                                   int64_t first_block, bool solves) {
   const int64_t index = (first_block + blockIdx.x) * (small_threads / G) + threadIdx.x / G;
   const MemberOf<T> p = member_of<T>(batch, index);
+  if (batch.done_up_to > 0 && __all_sync(all_lanes, p.error == Batch::left_alone)) return;
   const int t = threadIdx.x % G;
   const int steps = min(p.m, p.n);
   T row[G];
@@ -121,7 +122,7 @@ __global__ __launch_bounds__(small_threads, small_blocks<T, G>) void factor_smal
     if (t < p.m && c < p.n) p.a[result.position + c * p.lda] = row[c];
   }
   if (t < steps && batch.pivoting) p.ipiv.set(t, result.pivot + 1);
-  if (t == 0 && index < batch.count) batch.info.set(index, p.error != 0 ? p.error : info);
+  if (t == 0 && index < batch.count) batch.report(index, p.error != 0 ? p.error : info);
 
   if (!solves) return;
 #pragma unroll
@@ -157,8 +158,7 @@ __global__ __launch_bounds__(small_threads, small_blocks<T, G>) void solve_small
   for (int s = min(G, static_cast<int>(batch.n.value)) - 1; s >= 0; --s) {
     source = after_exchange(source, s, from_lane(static_cast<int>(pivot), s, G));
   }
-  const int begin = task.part * small_member_columns;
-  const int end = min(p.nrhs, begin + small_member_columns);
+  const auto [begin, end] = ColumnShare(task, parts, p.nrhs);
   if (batch.gives_nan(info)) p.fill_with_nan(begin, end, t, G);
   const bool finite =
       solve_columns<inverting>(row, diagonal, source, transposed, batch, p, begin, batch.goes_on(info) ? end : 0);
@@ -190,8 +190,8 @@ cudaError_t factor_small_members(const Queue& queue, const Batch& batch, bool so
 
 template <class T>
 cudaError_t solve_small_members(const Queue& queue, const Batch& batch) {
-  const int parts = small_member_parts(batch);
   return with_group_size<largest_small_member>(batch, [&](auto group) {
+    const int parts = small_member_parts(queue, batch, group);
     const Grid grid{ceil_div(batch.count * parts, small_threads / group), small_threads};
     constexpr int G = decltype(group)::value;
     const bool inverting = batch.routine == Batch::Routine::getri;

@@ -115,14 +115,8 @@ __device__ void store_permutation(const MemberOf<T>& p, Stored<T>* b, int first,
 }
 
 template <class T>
-__global__ __launch_bounds__(most_member_threads, 1) void solve_chunk(const __grid_constant__ Batch batch,
-                                                                      int64_t first_block, int parts, int chunk) {
+__device__ void solve_chunk(const Batch& batch, int64_t index, const MemberOf<T>& p, int first, int columns) {
   constexpr int together = BlockRow<T, panel_width<T>>::together;
-  const Task task(first_block + blockIdx.x, parts);
-  const MemberOf<T> p = member_of<T>(batch, task.member);
-  const int first = task.part * chunk;
-  const int columns = min(chunk, p.nrhs - first);
-  if (!check_in_block<T>(batch, task.member, p, task.part == 0) || columns <= 0) return;
   const bool unsafe_pivot = batch.routine == Batch::Routine::getri && sees_unsafe_pivot<T>(p);
   Stored<T>* const b = p.b + first * p.ldb;
   // A^H X = B is A^T conj(X) = conj(B).
@@ -139,8 +133,20 @@ __global__ __launch_bounds__(most_member_threads, 1) void solve_chunk(const __gr
   if (batch.transposed) exchange_rows<T, together>(p, true, b, columns, this_warp(), block_warps());
   if (batch.conjugated) assign<T>(p, b, columns, conjugate);
   if (batch.routine == Batch::Routine::getri) {
-    rescale_in_block<T>(batch, task.member, unsafe_pivot, first, columns, nullptr,
-                        [&](int j) { return T(b[j * p.ldb]); });
+    rescale_in_block<T>(batch, index, unsafe_pivot, first, columns, nullptr, [&](int j) { return T(b[j * p.ldb]); });
+  }
+}
+
+template <class T>
+__global__ __launch_bounds__(most_member_threads, 1) void solve_chunks(const __grid_constant__ Batch batch,
+                                                                       int64_t first_block, int parts, int chunk) {
+  const Task task(first_block + blockIdx.x, parts);
+  const MemberOf<T> p = member_of<T>(batch, task.member);
+  if (!check_in_block<T>(batch, task.member, p, task.part == 0)) return;
+#pragma unroll 1
+  for (int first = task.part * chunk; first < p.nrhs; first += parts * chunk) {
+    solve_chunk<T>(batch, task.member, p, first, min(chunk, p.nrhs - first));
+    __syncthreads();
   }
 }
 
@@ -162,9 +168,9 @@ cudaError_t solve_members(const Queue& queue, const Batch& batch, const BatchTun
   const int chunk = std::min(crowded ? most_shared_columns / 2 : 32, ceil_div(nrhs, 8) * 8);
   const int threads =
       std::min(crowded ? tuning.update_threads : most_member_threads, ceil_div(n, warp_size) * warp_size);
-  const int parts = ceil_div(nrhs, chunk);
+  const int parts = parts_of_columns(queue, batch, chunk);
   const Grid grid{batch.count * parts, threads, BlockRow<E, panel_width<E>>::shared_bytes(chunk)};
-  return launch_batch(queue, grid, solve_chunk<E>, batch, parts, chunk);
+  return launch_batch(queue, grid, solve_chunks<E>, batch, parts, chunk);
 }
 
 #define INSTANTIATE(T)                                                \

@@ -128,8 +128,7 @@ __global__ __launch_bounds__(tiny_threads) void solve_tiny(const __grid_constant
   const int zero = batch.routine != Batch::Routine::getrs ? lu.first_zero_pivot(n) : 0;
   const int info = p.error != 0 ? p.error : bad_pivots ? -batch.ipiv.argument : zero;
   if (task.part == 0 && batch.routine != Batch::Routine::gesv) batch.report(task.member, info);
-  const int begin = task.part * small_member_columns;
-  const int end = min(p.nrhs, begin + small_member_columns);
+  const auto [begin, end] = ColumnShare(task, parts, p.nrhs);
   if (!batch.goes_on(info)) {
     if (batch.gives_nan(info)) p.fill_with_nan(begin, end, 0, 1);
     return;
@@ -151,7 +150,7 @@ cudaError_t factor_tiny_members(const Queue& queue, const Batch& batch, bool sol
 
 template <class T>
 cudaError_t solve_tiny_members(const Queue& queue, const Batch& batch) {
-  const int parts = small_member_parts(batch);
+  const int parts = small_member_parts(queue, batch, 1);
   const Grid grid{ceil_div(batch.count * parts, tiny_threads), tiny_threads};
   const bool inverting = batch.routine == Batch::Routine::getri;
   return launch_batch(queue, grid, inverting ? solve_tiny<Element<T>, true> : solve_tiny<Element<T>, false>, batch,

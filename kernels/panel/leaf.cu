@@ -13,7 +13,7 @@ struct Shape {
   void (*kernel)(LeafArguments<T>);
   size_t (*shared_bytes)(int64_t columns);
   Launch kind;
-  int columns;         ///< at most, unless the rows are as few
+  int columns;         ///< at most
   int rows_per_block;  ///< at most
 };
 
@@ -73,7 +73,7 @@ template <class T>
 int64_t widest_in_registers(const Queue& queue, int64_t rows) {
   const auto* shape = choose_shape<Element<T>>(queue, rows);
   if (shape == nullptr) return 0;
-  int64_t columns = rows <= most_leaf_columns ? most_leaf_columns : shape->columns;
+  int64_t columns = shape->columns;
   while (shape->shared_bytes(columns) > static_cast<size_t>(queue.shared_bytes)) columns /= 2;
   return columns;
 }

@@ -1,4 +1,4 @@
-// LU of a tall matrix of up to 160 columns in one launch, so that it wins its multiprocessors from the trailing update
+// LU of a tall matrix of up to 128 columns in one launch, so that it wins its multiprocessors from the trailing update
 // once and keeps them.
 //
 // Each thread owns R rows. The columns are taken W at a time: these are eliminated in registers, with one trade between
@@ -11,17 +11,8 @@
 
 namespace getrf::kernels {
 
-inline constexpr int most_leaf_columns = 160;
+inline constexpr int most_leaf_columns = 128;
 static_assert(most_leaf_columns <= leaf_threads, "a thread follows each top row");
-
-template <class T>
-struct LeafArguments {
-  Matrix<T> a;
-  Exchanges found;
-  bool pivoting;
-  int rows_per_block;  ///< a multiple of 32
-  std::byte* scratch;
-};
 
 template <class T, int W, int R, template <class> class Exchange>
 class Leaf {
@@ -97,8 +88,7 @@ class Leaf {
     int row;
   };
 
-  /// Unblocked LU of these columns. Every step shifts the registers left, so that the pivot column is always v[.][0]
-  /// and the loops stay rolled, small enough for the instruction cache.
+  /// Unblocked LU of these columns.
   __device__ void eliminate(Columns columns) {
     T v[R][W];
 #pragma unroll
@@ -142,66 +132,22 @@ class Leaf {
   /// Takes the best offer as pivot row j, updates the thread's rows with it, and offers one for the next column.
   template <int Live>
   __device__ void apply_best(T (&v)[R][W], int j, const Row* offers, Outcome& outcome) {
-    const int index = lane() % most_in_cluster;
-    const WarpArgmax argmax(offers[index].candidate.key.high, index);
-    // Each lane inverts one offer's pivot while the best is being found.
-    const T inverse = from_lane(reciprocal(offers[index].row[0].at[0]), argmax.leader());
-    const Row* pivot = offers + argmax.leader();
-#pragma unroll
-    for (int q = 0; q < R; ++q) outcome.multipliers[q] = times(v[q][0], inverse);
-    if (__builtin_expect(!argmax.ordinary<T>(), false)) {
-      pivot = offers + WarpArgmax::break_tie(offers[index].candidate, index);
-#pragma unroll
-      for (int q = 0; q < R; ++q) outcome.multipliers[q] = multiplier(v[q][0], pivot->row[0].at[0]);
-    }
-    outcome.position = pivot->candidate.position;
-    outcome.row = pivot->candidate.row;
-    outcome.u = reinterpret_cast<const T*>(pivot->row)[lane() % W];
+    const Row& pivot = choose_pivot<most_in_cluster>(offers, v, outcome.multipliers);
+    outcome.position = pivot.candidate.position;
+    outcome.row = pivot.candidate.row;
+    outcome.u = pivot.element(lane() % W);
     if (!has_rows()) return;
 #pragma unroll
     for (int q = 0; q < R; ++q) position_[q] = exchanged(position_[q], j, outcome.position);
-#pragma unroll
-    for (int c = 0; c < Live; c += size) {
-      const Pack<T> u = pivot->row[c / size];
-#pragma unroll
-      for (int e = 0; e < size; ++e) {
-#pragma unroll
-        for (int q = 0; q < R; ++q) {
-          if (c + e > 0) v[q][c + e - 1] = minus_product(v[q][c + e], outcome.multipliers[q], u.at[e]);
-        }
-      }
-    }
+    subtract_pivot_row<Live, 1>(v, outcome.multipliers, pivot);
     offer<Live>(v, j + 1);
   }
 
-  __device__ static int exchanged(int position, int a, int b) {
-    return position == a ? b : position == b ? a : position;
-  }
-
-  /// Leaves the warp's best row for this column where the whole block can read it.
   template <int Live>
   __device__ void offer(const T (&v)[R][W], int column) {
     if (!has_rows()) return;
-    Candidate mine{key_of(v[0][0], position_[0], column, in_.pivoting), position_[0], row(0)};
-#pragma unroll
-    for (int q = 1; q < R; ++q) {
-      const PivotKey key = key_of(v[q][0], position_[q], column, in_.pivoting);
-      if (beats(key, position_[q], mine.key, mine.position)) mine = {key, position_[q], row(q)};
-    }
-    const bool best = lane() == WarpArgmax(mine.key.high, lane()).winner(mine, lane());
-    Row& slot = shared_.from_warp[column & 1][warp_];
-    if (best) slot.candidate = mine;
-#pragma unroll
-    for (int q = 0; q < R; ++q) {
-      if (!best || (R > 1 && mine.row != row(q))) continue;
-#pragma unroll
-      for (int c = 0; c < Live; c += size) {
-        Pack<T> pack;
-#pragma unroll
-        for (int e = 0; e < size; ++e) pack.at[e] = v[q][c + e];
-        slot.row[c / size] = pack;
-      }
-    }
+    offer_best_row<Live, leaf_threads>(v, position_, row(0), column, in_.pivoting,
+                                       shared_.from_warp[column & 1][warp_]);
   }
 
   /// Writes column j of L, row j of U up to column `end`, and pivot j.

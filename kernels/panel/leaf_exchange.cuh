@@ -6,7 +6,7 @@
 
 #include <cooperative_groups.h>
 
-#include "kernels/panel/pivot_search.cuh"
+#include "kernels/panel/elimination.cuh"
 
 namespace getrf::kernels {
 
@@ -16,18 +16,10 @@ inline constexpr int fewest_in_cluster = 2;  ///< st.async is not allowed in a c
 inline constexpr int most_in_cluster = 16;
 inline constexpr int most_packs = 16;  ///< in the row of an offer
 
-/// A candidate and its row, from the pivot column on.
-template <class T, int W>
-struct CandidateRow {
-  static constexpr int packs = W / Pack<T>::size;
-  static_assert(packs <= most_packs);
-  Candidate candidate;
-  Pack<T> row[packs];
-};
-
 /// Offers that nobody makes stay zero, and so lose to any row.
 template <class CandidateRow>
 struct ExchangeBuffers {
+  static_assert(CandidateRow::packs <= most_packs);
   CandidateRow received[2][most_in_cluster];
   uint64_t arrived[2];
 };

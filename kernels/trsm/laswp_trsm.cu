@@ -3,13 +3,12 @@
 #include <algorithm>
 
 #include "kernels/common/tiles.cuh"
-#include "kernels/laswp/swap_plan.cuh"
+#include "kernels/laswp/pivot_rows.cuh"
 
 namespace getrf::kernels {
 namespace {
 
 constexpr int threads = 256;
-constexpr int column_group = 8;
 
 /// Rows that are substituted at a time.
 template <class T>
@@ -18,35 +17,6 @@ constexpr int step = sizeof(T) > 8 ? 16 : 32;
 template <class T>
 __host__ __device__ int held_ld(int rows) {
   return padded<T>(ceil_div(rows, warp_size) * warp_size);
-}
-
-/// Fills `held` with the top k rows as they are after the exchanges, and makes the moves below them.
-template <class T>
-__device__ void gather(Exchanges exchanges, int k, T* a, int64_t ld, int columns, T* held, void* plan_memory) {
-  const int t = threadIdx.x;
-  Moves moves{t, t, -1};
-  if (exchanges.count > 0) {
-    const SwapPlan plan(exchanges, plan_memory);
-    if (t < k) moves = plan.moves(t);
-  }
-  const int ldh = held_ld<T>(k);
-  // The top rows are only read here, and each lower row belongs to one thread, so no barrier is needed.
-  for (int j = 0; j < columns && t < ldh - Pack<T>::size; j += column_group) {
-    T rising[column_group] = {};
-    T sinking[column_group];
-#pragma unroll
-    for (int c = 0; c < column_group; ++c) {
-      const T* column = a + (j + c) * ld;
-      if (j + c < columns && t < k) rising[c] = column[moves.to_top_from];
-      if (j + c < columns && moves.to_low_from >= 0) sinking[c] = column[moves.to_low_from];
-    }
-#pragma unroll
-    for (int c = 0; c < column_group; ++c) {
-      held[moves.to_top + (j + c) * ldh] = rising[c];
-      if (j + c < columns && moves.to_low_from >= 0) a[moves.to_top_from + (j + c) * ld] = sinking[c];
-    }
-  }
-  __syncthreads();
 }
 
 /// Solves L x = b in place, for the part of the packed W x W block L below its diagonal, a few rows at a time.
@@ -113,7 +83,7 @@ __global__ __launch_bounds__(threads, 2) void laswp_trsm_kernel(Exchanges exchan
   await_previous_kernel();
   admit_next_kernel();
   fetch_diagonal(0);
-  gather(exchanges, k, top, a.ld, columns, held, diagonal);
+  gather_pivot_rows(exchanges, k, top, a.ld, columns, held, ldh, diagonal);
   stage_diagonal();
   __syncthreads();
 

@@ -7,8 +7,7 @@
 #include <cuda/atomic>
 #include <limits>
 
-#include "kernels/common/scalar.cuh"
-#include "kernels/solve_kernels.hpp"
+#include "kernels/trsm/system.cuh"
 
 namespace getrf::kernels {
 namespace {
@@ -24,30 +23,6 @@ constexpr int threads = lanes_per_row* tile<T>;
 /// The most columns of a group: one for each warp.
 template <class T>
 constexpr int group_columns = threads<T> / warp_size;
-
-/// Every form is a lower triangle to the kernel: strides transpose it, and negative ones reverse it.
-template <class T>
-struct System {
-  const T* a;
-  int64_t row_stride;
-  int64_t column_stride;
-  T* b;
-  int64_t b_stride;
-  int64_t ldb;
-  int64_t n;
-  int64_t columns;
-  bool unit;
-  bool conjugated;
-};
-
-template <class R>
-__device__ R conjugate_if(bool /*wanted*/, R x) {
-  return x;
-}
-template <class R>
-__device__ Complex<R> conjugate_if(bool wanted, Complex<R> x) {
-  return {x.re, wanted ? -x.im : x.im};
-}
 
 template <class R>
 __device__ R plus(R a, R b) {
@@ -250,23 +225,6 @@ __global__ __launch_bounds__(threads<T>, blocks_per_multiprocessor) void trsm_ke
     known = i + 1;
     if (!alone && threadIdx.x == 0) solved_tiles.store(known, cuda::memory_order_release);
   }
-}
-
-template <class T>
-System<T> as_lower(TriangleForm form, Matrix<const T> a, Matrix<T> b) {
-  const bool reversed = form.upper != form.transposed;
-  const int64_t sign = reversed ? -1 : 1;
-  const int64_t start = reversed ? a.n - 1 : 0;
-  return {.a = a.data + start * (a.ld + 1),
-          .row_stride = sign * (form.transposed ? a.ld : 1),
-          .column_stride = sign * (form.transposed ? 1 : a.ld),
-          .b = b.data + start,
-          .b_stride = sign,
-          .ldb = b.ld,
-          .n = a.n,
-          .columns = b.n,
-          .unit = !form.upper,
-          .conjugated = form.conjugated};
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "api/routine.hpp"
+#include "lu/batched/batch_of_one.hpp"
 #include "lu/factor/getrf.hpp"
 #include "lu/results.hpp"
 #include "lu/solve/getrs.hpp"
@@ -42,9 +43,10 @@ View<T> described(Call& call, std::string_view name, const T* data, Int m, Int n
 /// The caller's memory may have any alignment.
 constexpr int64_t margin = lu::Arena::alignment;
 
-/// Checks the last three arguments and enqueues `work`, or only the clearing of info if that is null.
-void check_rest_and_enqueue(getrf_handle& handle, Call& call, const runtime::Work& work, void* d_work, size_t bytes,
-                            Int* d_info) {
+/// Checks the last three arguments and enqueues `work`, or only the clearing of info if that is null. A small call
+/// goes as `batch`.
+void check_rest_and_enqueue(getrf_handle& handle, Call& call, const runtime::Work& work, Batch batch, void* d_work,
+                            size_t bytes, Int* d_info) {
   // The size depends on the device, which these two may still decide.
   if (work) call.place_by(d_work);
   if (work) call.place_by(d_info);
@@ -54,6 +56,8 @@ void check_rest_and_enqueue(getrf_handle& handle, Call& call, const runtime::Wor
   call.device_array("d_work", static_cast<std::byte*>(d_work), work ? 1 : 0);
   call.check(!work || offered >= sizes.peak_on_a_device() + margin, "bytes", "is less than the least workspace");
   call.device_array("d_info", d_info, 1);
+  batch.info = {d_info, sizeof(Int)};
+  if (work && call.is_batch_of_one(batch, group_for(handle, call).properties())) return call.enqueue(batch, false);
   const auto clear_info = [&](lu::DeviceGroup& group, lu::Workspace& /*workspace*/) {
     group[0].update->set_zero(one(d_info).bytes());
     return 0;
@@ -123,7 +127,8 @@ Int getrf_async(const char* name, getrf_handle_t handle, Int m, Int n, T* dA, In
     call.size("n", n);
     const View<T> a = call.device_matrix("dA", dA, m, n, ldda);
     call.device_array("d_ipiv", d_ipiv, std::min(m, n));
-    check_rest_and_enqueue(*handle, call, factor_work(call, a, d_ipiv, d_info), d_work, bytes, d_info);
+    const Batch batch = lu::batch_of_one<T>(Batch::Routine::getrf, Op::none, a, {d_ipiv}, {});
+    check_rest_and_enqueue(*handle, call, factor_work(call, a, d_ipiv, d_info), batch, d_work, bytes, d_info);
     if (!a.empty()) runtime::last_path().panel = lu::PanelPlace::gpu;
   });
 }
@@ -154,8 +159,9 @@ Int getrs_async(const char* name, getrf_handle_t handle, char trans, Int n, Int 
     call.device_array("d_ipiv", d_ipiv, n);
     const int ipiv_position = call.position();
     const View<T> b = call.device_matrix("dB", dB, n, nrhs, lddb);
-    check_rest_and_enqueue(*handle, call, solve_work(call, op, a, d_ipiv, ipiv_position, b, d_info), d_work, bytes,
-                           d_info);
+    const Batch batch = lu::batch_of_one(Batch::Routine::getrs, op, a, {const_cast<Int*>(d_ipiv)}, b, ipiv_position);
+    check_rest_and_enqueue(*handle, call, solve_work(call, op, a, d_ipiv, ipiv_position, b, d_info), batch, d_work,
+                           bytes, d_info);
   });
 }
 

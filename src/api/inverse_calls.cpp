@@ -21,9 +21,12 @@ Int getri(const char* name, Memory memory, Int n, T* A, Int lda, const Int* ipiv
     const int ipiv_position = call.position();
     call.info(info);
     if (n == 0) return int64_t{0};
-    const int64_t result = runtime::run_in_core(call, a.on_host, [&](lu::DeviceGroup& group, lu::Workspace& workspace) {
+    const runtime::Work work = [&](lu::DeviceGroup& group, lu::Workspace& workspace) {
       return lu::invert(group, workspace, a, pivots, call.options());
-    });
+    };
+    const Batch batch = lu::batch_of_one(Batch::Routine::getri, Op::none, a.stored, pivots, a.stored);
+    const int64_t result =
+        a.on_host ? runtime::run_in_core(call, true, work) : runtime::run_on_device(call, batch, pivots, work);
     require_pivots(result >= 0, ipiv_position);
     return result;
   });

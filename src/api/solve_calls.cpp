@@ -23,11 +23,13 @@ void check_rest_and_solve(Call& call, Memory memory, Op op, const lu::Distribute
     return runtime::solve_on_host(call, op, a.parts.front(), ipiv, b);
   }
   if (callers_nb > 0) call.use_callers_nb(callers_nb);
-  const int64_t result = call.run(runtime::Route::device, [&](lu::DeviceGroup& group, lu::Workspace& workspace) {
-    const lu::Factors<T> factors = lu::import_factors(group, workspace, a, pivots, -1);
-    lu::solve(group, workspace, op, factors, b, call.options());
-    return lu::fetch_results(group, workspace, factors.on_device);
-  });
+  const Batch batch = lu::batch_of_one(Batch::Routine::getrs, op, a.parts.front(), pivots, b);
+  const int64_t result =
+      runtime::run_on_device(call, batch, pivots, [&](lu::DeviceGroup& group, lu::Workspace& workspace) {
+        const lu::Factors<T> factors = lu::import_factors(group, workspace, a, pivots, -1);
+        lu::solve(group, workspace, op, factors, b, call.options());
+        return lu::fetch_results(group, workspace, factors.on_device);
+      });
   require_pivots(result == 0, ipiv_position);
 }
 

@@ -55,6 +55,8 @@ class Stream {
   virtual void import_pivots(const void* ipiv, int width, Pivots pivots, int64_t* info, int64_t bad_pivots) = 0;
   /// Turns all the pivots of a square matrix into the `order` of Move. If *info is not 0, that becomes all -1.
   virtual void order_rows(Pivots pivots, const int64_t* info, int64_t* order) = 0;
+  /// Its pivots and infos may be pinned memory.
+  virtual void run_batch(const Batch& batch) = 0;
   virtual void copy_member(const Batch& batch, const MemberCopy& copy) = 0;
 
   /// The multiplications that Kernels::integer_gemm has made in integers since the last call. The stream is idle.
@@ -98,6 +100,7 @@ struct DeviceProperties {
   int multiprocessors = 0;            ///< that the context may use
   int largest_cluster = 0;            ///< in blocks; 0 without clusters
   int shared_bytes = 0;               ///< the most that one block can have
+  int64_t memory_bytes = 0;           ///< of a card with memory of its own, in all
 };
 
 /// Memory for the work that follows on a caller's stream, or null if there is too little. It is freed in that stream's

@@ -17,6 +17,8 @@ inline constexpr int64_t never = std::numeric_limits<int64_t>::max();
 struct WidthRule {
   int64_t trailing = 0;
   int64_t width = 0;
+  int64_t trailing_to_widen = 0;  ///< the same after a narrower panel, whose update hides less
+  bool one_product = false;       ///< the look-ahead is the first part of the update, so that L is converted once
 };
 
 /// The factorization in one precision on one kind of device.
@@ -26,16 +28,17 @@ struct Getrf {
   int64_t urgent_below;             ///< the side of a device's trailing matrix below which panels set the pace
   int64_t cpu_leaf;                 ///< columns that the CPU factors at a time
   int64_t cpu_panel_min;            ///< with automatic placement, the min(m, n) from which the CPU takes the panels
+  int64_t short_rows = 0;  ///< a panel of at most these takes the short leaf, and a trailing matrix is then one panel
 };
 
 // In the order s, d, c, z. Wide panels make swaps cheap and products fast, but only pay while the update hides them.
 inline constexpr std::array<Getrf, 4> hopper{{
-    {{{{24576, 2048}, {12288, 1024}, {8192, 512}, {4096, 256}, {0, 128}}}, 256, 6144, 32, never},
-    {{{{24576, 2048}, {10240, 1024}, {6144, 512}, {4096, 256}, {0, 128}}}, 256, 5500, 32, never},
-    {{{{12288, 1024}, {6144, 512}, {3072, 256}, {0, 128}}}, 256, 3072, 32, never},
-    {{{{12288, 2048}, {6144, 1024}, {4608, 512}, {3072, 256}, {0, 128}}}, 256, 3072, 32, never},
+    {{{{24576, 2048}, {12288, 1024}, {8192, 512}, {4096, 256}, {0, 128}}}, 256, 6144, 32, never, 512},
+    {{{{24576, 2048}, {10240, 1024}, {6144, 512}, {4096, 256}, {0, 128}}}, 256, 5500, 32, never, 512},
+    {{{{12288, 1024}, {6144, 512}, {3072, 256}, {0, 128}}}, 256, 3072, 32, never, 512},
+    {{{{12288, 2048}, {6144, 1024}, {4608, 512}, {3072, 256}, {0, 128}}}, 256, 3072, 32, never, 512},
 }};
-inline constexpr Getrf other_gpu{{{{12288, 1024}, {8192, 512}, {4096, 256}, {0, 128}}}, 256, 0, 32, never};
+inline constexpr Getrf other_gpu{{{{12288, 1024}, {8192, 512}, {4096, 256}, {0, 128}}}, 256, 0, 32, never, 512};
 /// Where FP64 is slow, a narrow product already runs at the full rate, and a CPU can be the faster at a panel.
 inline constexpr Getrf slow_double{{{{4096, 256}, {0, 128}}}, 128, 0, 128, 1024};
 inline constexpr Getrf cpu{{{{2048, 256}, {0, 128}}}, 256, 0, 256, never};
@@ -65,17 +68,58 @@ struct Integer {
 
 inline constexpr std::array<Integer, 4> hopper_integer{{
     {320, 190, 1.7e9, {{{45056, 8192}, {24576, 4096}, {12288, 2048}, {9216, 1024}}}},
-    {950, 720, 3e9, {{{34816, 8192}, {16384, 4096}, {13312, 2048}}}},
+    {665, 720, 3e9, {{{34816, 8192, 0, true}, {12288, 4096, 16384, true}, {9216, 2048, 0, true}}}},
     {130, 115, 4e8, {{{45056, 8192}, {18432, 4096}, {9216, 2048}, {6144, 1024}}}},
-    {300, 230, 5e8, {{{45056, 8192}, {14336, 4096}, {9216, 2048}, {6144, 1024}}}},
+    {300, 230, 5e8, {{{45056, 8192, 0, true}, {14336, 4096, 0, true}, {9216, 2048, 0, true}, {6144, 1024, 0, true}}}},
 }};
 /// Estimated from the rates of such cards, not measured.
 inline constexpr Integer slow_double_integer{192, 64, 2e8, {{{8192, 1024}, {2048, 512}}}};
+
+/// A card's published rates, without sparsity.
+struct Rates {
+  int generation;
+  double fp32;       ///< Tflop/s
+  double fp64;       ///< Tflop/s, on the tensor cores
+  double int8;       ///< Top/s
+  double bandwidth;  ///< TB/s
+};
+
+inline constexpr Rates h100_rates{9, 67, 67, 1979, 3.35};
+/// The other cards with fast FP64: the A100 and the B200. The A30 and the GB200 have about the same proportions.
+/// The B300 (75, 1.25, 150, 8) has slow FP64, and its 8-bit products are too slow to replace FP32.
+inline constexpr std::array<Rates, 2> other_rates{{{8, 19.5, 19.5, 624, 1.555}, {10, 75, 37, 4500, 7.7}}};
+
+/// The H100's costs, scaled to a card that multiplies through cuBLAS. Not measured. Times are in picoseconds.
+constexpr Integer estimate_integer(const Rates& card, size_t precision) {
+  // The shares of the published rates that an H100 reaches. Another card's native products may well do better.
+  constexpr double int8_share = 0.66, bandwidth_share = 0.87, h100_native_share = 0.82, native_share = 0.95;
+  constexpr double caution = 1.5;
+  const double products = std::array{8, 15, 16, 32}[precision];
+  const auto saved_per_multiply = [&](const Rates& rates, double share) {
+    const double native = (precision < 2 ? 2 : 8) / (share * (precision % 2 == 0 ? rates.fp32 : rates.fp64));
+    return native - 2 * products / (int8_share * rates.int8);
+  };
+  const double saved = saved_per_multiply(card, native_share) / caution;
+  const double scale = saved_per_multiply(h100_rates, h100_native_share) / saved;
+  const double memory_scale = scale * h100_rates.bandwidth / card.bandwidth;
+  // Each product writes 32-bit sums and reads them again, which adds two launches to about eight.
+  const double sums = 8 * products / (bandwidth_share * card.bandwidth);
+  const Integer& measured = hopper_integer[precision];
+  return {measured.depth * memory_scale + sums / saved, measured.side * memory_scale,
+          measured.multiplies * scale * (1 + products / 4), measured.widths};
+}
+
+template <class T>
+inline constexpr std::array other_integer{estimate_integer(other_rates[0], precision<T>),
+                                          estimate_integer(other_rates[1], precision<T>)};
 
 /// Null where integer products never pay.
 template <class T>
 constexpr const Integer* integer(const DeviceProperties& device) {
   if (device.slow_double && std::is_same_v<Real<T>, double>) return &slow_double_integer;
+  for (size_t i = 0; i < other_rates.size(); ++i) {
+    if (device.generation == other_rates[i].generation && !device.slow_double) return &other_integer<T>[i];
+  }
   return is_like_h100(device) && device.has_int8_gemm ? &hopper_integer[precision<T>] : nullptr;
 }
 
@@ -88,12 +132,18 @@ inline constexpr int64_t integer_first_width_divisor = 8;  ///< the first panel 
 inline constexpr int64_t integer_host_side_factor = 2;
 inline constexpr int64_t integer_trsm_grain = 256;
 inline constexpr int64_t integer_transposed_bytes = 64 * MiB;  ///< of a transposed operand, at a time
-inline constexpr int64_t integer_getri_width = 1024;
+constexpr int64_t integer_getri_width(size_t precision, int64_t n) {
+  return precision == 1 || n >= 12288 ? 2048 : 1024;
+}
+inline constexpr int64_t integer_getri_blocks = 3;  ///< at least
 inline constexpr int64_t int8_block_depth = 16384;  ///< as kernels::IntegerGemm describes it
-/// The most workspace. For a matrix of moderate size it stays within what the cache keeps between calls.
-constexpr int64_t integer_most_bytes(int64_t matrix_bytes) {
-  if (matrix_bytes < 3072 * MiB) return std::clamp(matrix_bytes, 256 * MiB, 960 * MiB);
-  return std::max(2048 * MiB, matrix_bytes / 4);
+/// What the cache keeps of one call's workspace on a card. To allocate a few GiB again costs a large call 1 to 2%.
+constexpr int64_t idle_bytes(const DeviceProperties& device) { return std::max(1024 * MiB, device.memory_bytes / 20); }
+/// The most workspace for products. For a matrix of moderate size it stays within what the cache keeps.
+constexpr int64_t integer_most_bytes(const DeviceProperties& device, int64_t matrix_bytes) {
+  const int64_t cached = idle_bytes(device) / 16 * 15;
+  if (matrix_bytes < 3072 * MiB) return std::clamp(matrix_bytes, 256 * MiB, cached);
+  return std::max({2048 * MiB, cached, matrix_bytes / 4});
 }
 
 // Panels.
@@ -114,17 +164,19 @@ inline constexpr int64_t offload_min_nrhs = 64;  ///< with fewer, the CPU has so
 inline constexpr int64_t offload_solve_bytes = 64 * MiB;
 inline constexpr int64_t piece_bytes = 8 * MiB;        ///< the unit in which they are copied
 inline constexpr int64_t most_upload_batches = 8;      ///< each batch repeats the steps so far
-inline constexpr int64_t pieces_per_upload_batch = 8;  ///< at least
+inline constexpr int64_t pieces_per_upload_batch = 2;  ///< at least
+inline constexpr int64_t upload_lead = 3;              ///< columns arrive this many times as fast as they are factored
 inline constexpr int64_t runs_per_download = 2048;     ///< a piece with more, and so shorter, runs is slow to copy
+inline constexpr int64_t most_row_bands = 10;          ///< of whole rows to download; each takes a pass over L
 inline constexpr int64_t widest_slab_panel = 1024;     ///< for products at the full rate out of core
 
 // Solves and the inverse.
 inline constexpr int64_t getrs_full_rate_columns = 2048;
-inline constexpr int64_t getrs_batch_bytes = 64 * MiB;  ///< a batch of right-hand sides may always take this much
-inline constexpr int64_t getrs_narrowest_group = 32;    ///< of columns; each group reads all the factors
-inline constexpr int64_t getrs_group_grain = 16;        ///< a group has a multiple of this many
-inline constexpr int64_t trsm_grain = 128;              ///< a triangle is halved at a multiple of this
-inline constexpr int64_t ordered_trsm_largest = 256;    ///< of a triangle that Kernels::ordered_trsm does not halve
+inline constexpr int64_t getrs_batch_bytes = 512 * MiB;  ///< a batch of right-hand sides may always take this much
+inline constexpr int64_t getrs_narrowest_group = 32;     ///< of columns; each group reads all the factors
+inline constexpr int64_t getrs_group_grain = 16;         ///< a group has a multiple of this many
+inline constexpr int64_t trsm_grain = 128;               ///< a triangle is halved at a multiple of this
+inline constexpr int64_t ordered_trsm_largest = 256;     ///< of a triangle that Kernels::ordered_trsm does not halve
 /// Narrow blocks skip more of the zeros in inv(L), and a CPU runs them at its full rate.
 constexpr int64_t getri_width(const DeviceProperties& device, int64_t n) {
   return device.is_cpu() ? std::clamp<int64_t>(round_up(n / 8, 64), 64, 512) : 512;
@@ -132,6 +184,7 @@ constexpr int64_t getri_width(const DeviceProperties& device, int64_t n) {
 inline constexpr int64_t staging_bytes = 64 * MiB;  ///< of a matrix that is transposed or made absolute piece by piece
 /// gecon and gerfs make only a few passes, so they need this many times offload_min to pay for the upload.
 inline constexpr int64_t offload_factor_of_estimates = 4;
+inline constexpr int64_t gecon_on_cpu_order = 192;  ///< of device factors; each solve there takes a round trip
 
 // Refinement.
 inline constexpr int64_t refinement_batch_columns = 512;
@@ -147,13 +200,21 @@ inline constexpr int64_t own_gemm_multiplies = int64_t{1} << 28;
 constexpr int64_t own_gemm_deepest(const DeviceProperties& device) { return is_like_h100(device) ? 2048 : 0; }
 inline constexpr int leaf_grid_blocks = 32;
 inline constexpr int64_t laswp_moves_per_block = 16384;
+inline constexpr int64_t staged_laswp_columns = 16;
 inline constexpr int64_t trsm_fewest_tiles = 4;
+inline constexpr std::array<int64_t, 4> wide_trsm_least_columns{32, 32, 128, 128};
+inline constexpr std::array<int64_t, 4> wide_trsm_largest{512, 512, 256, 256};  ///< of a triangle that is not halved
 
 /// cuBLAS's documentation advises 32 MiB on Hopper. With that it picks kernels that make some factorizations 2% slower.
 inline constexpr int64_t cublas_workspace = 4 * MiB;
 
 // The CPU's kernels.
 inline constexpr int64_t cpu_cache_bytes = 512 * KiB;  ///< the widest leaf pays only while it fits
+inline constexpr int64_t lapack_leaf = 2;              ///< columns; on more, OpenBLAS exchanges rows on several threads
+inline constexpr int64_t lapack_panel_blocks = 8;
+inline constexpr int64_t lapack_elements_per_thread = 4096;
+inline constexpr int64_t lapack_overlapped_block_bytes = 32 * KiB;  ///< a smaller one is not worth a copy of its own
+inline constexpr int lapack_blocks_received_first = 3;
 inline constexpr int64_t cpu_leaf_rows_per_thread = 240;
 inline constexpr int64_t cpu_leaf_shared_elements = 1 << 15;  ///< a smaller leaf stays on one thread
 inline constexpr int64_t cpu_swaps_per_thread = 1 << 16;
@@ -173,11 +234,19 @@ inline constexpr std::array<int, 4> batch_last_update_columns{80, 64, 80, 64};
 inline constexpr int batch_solve_bytes = 74 * KiB;
 inline constexpr int batch_solve_fewest_columns = 16;
 inline constexpr int batch_solve_most_columns = 64;
-inline constexpr int batch_fused_columns = 4;        ///< of gesv, up to which they lie in shared memory with A
-inline constexpr int batch_lane_order = 16;          ///< up to which a small member's lanes solve all columns,
-inline constexpr int batch_lane_columns = 7;         ///< and above it this many
-inline constexpr int batch_warp_columns = 3;         ///< up to this many right-hand sides get a warp each,
+inline constexpr int batch_fused_columns = 4;      ///< of gesv, up to which they lie in shared memory with A
+inline constexpr int batch_lane_order = 16;        ///< up to which a small member's lanes solve all columns,
+inline constexpr int batch_lane_columns = 7;       ///< and above it this many
+inline constexpr int64_t batch_lane_members = 32;  ///< on a multiprocessor; with fewer, gesv solves only that many too
+inline constexpr int batch_warp_columns = 3;       ///< up to this many right-hand sides get a warp each,
 inline constexpr int batch_warp_order_of_few = 192;  ///< but with few members only up to this order
+/// Under loose bounds, members that vary go class by class. Those up to order 16 have classes only if they are many.
+inline constexpr std::array<int, 6> batch_size_classes{8, 16, 32, 80, 1024, 1 << 30};
+inline constexpr int64_t batch_members_for_tiny_classes = 4096;
+inline constexpr int batch_largest_class_in_one_block = 80;
+/// Up to these orders a single call on an H100 is a batch of one, which takes one launch: getrf, getrs, gesv, getri.
+inline constexpr std::array<std::array<int64_t, 4>, 4> batch_of_one_order{
+    {{128, 128, 80, 80}, {112, 112, 96, 80}, {128, 128, 96, 96}, {160, 160, 160, 160}}};
 // Where members go one by one through the algorithms of the single calls.
 inline constexpr std::array<double, 4> batch_least_single_getrf_order{232, 169, 169, 120};
 inline constexpr std::array<double, 4> batch_least_single_solve_order{224, 224, 192, 184};

@@ -1,5 +1,6 @@
 getrf_add_layer(lu
   SOURCES
+    batched/batch_of_one.cpp
     batched/member.cpp
     device_group.cpp
     factor/driver.cpp

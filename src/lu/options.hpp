@@ -21,6 +21,7 @@ struct Switches {
   BatchPath batch_path = BatchPath::faster;
   bool guard = true;                          ///< false takes every integer product, however inaccurate
   bool portable_products = false;             ///< integer products run as on a card other than Hopper
+  bool one_product = false;                   ///< every step of a lone owner is as tuning::WidthRule describes
   int64_t piece_bytes = tuning::piece_bytes;  ///< lowered, small host matrices stream as large ones do
 };
 

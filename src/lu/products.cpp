@@ -64,8 +64,11 @@ std::vector<tuning::WidthRule> integer_widths(const DeviceProperties& device, co
   std::vector<tuning::WidthRule> rules;
   std::copy_if(std::ranges::min_element(table->widths, {}, cost), table->widths.end(), std::back_inserter(rules),
                [&](const tuning::WidthRule& rule) { return cost(rule) < 1; });
-  for (tuning::WidthRule& rule : rules)
-    rule.trailing *= options.slab.arrives_late ? tuning::integer_host_side_factor : 1;
+  const int64_t factor = options.slab.arrives_late ? tuning::integer_host_side_factor : 1;
+  for (tuning::WidthRule& rule : rules) {
+    rule.trailing *= factor;
+    rule.trailing_to_widen *= factor;
+  }
   return rules;
 }
 
@@ -101,7 +104,8 @@ Products<T>::Products(DeviceGroup& group, Workspace& workspace, const Options& o
   const int64_t matrix_bytes = largest.m * std::max(largest.n, largest.k) / group.size() * int64_t{sizeof(T)};
   const int64_t needed = options.slab.product_bytes > 0 ? options.slab.product_bytes
                                                         : std::min({tuning::integer_needed_bytes, room, cap / 8});
-  const int64_t total = shared ? room : std::min(needed + workspace.spare, tuning::integer_most_bytes(matrix_bytes));
+  const int64_t total =
+      shared ? room : std::min(needed + workspace.spare, tuning::integer_most_bytes(group.properties(), matrix_bytes));
   workspace.wants_spare = workspace.wants_spare || plenty > std::max(least, needed / 4);
   for (int i = 0; i < group.size(); ++i) {
     Arena& arena = workspace.device[i];

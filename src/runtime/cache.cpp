@@ -52,7 +52,7 @@ bool is_outside_captures(CacheEntry& entry) { return !entry.group[0].update->is_
 /// Logical devices on one card share what the entry may keep there.
 int64_t idle_share(const CacheEntry& entry, int device) {
   const auto is_same = [&](const Buffer& other) { return &other.device() == &entry.device[device].device(); };
-  return most_idle_device_bytes / std::ranges::count_if(entry.device, is_same);
+  return tuning::idle_bytes(entry.device[device].device().properties()) / std::ranges::count_if(entry.device, is_same);
 }
 
 /// Keeps this fraction of what an entry may keep.
@@ -139,7 +139,7 @@ StreamAllocator allocator_of(const Placement& placement) {
   std::list<Contents::Pool>& pools = cached().pools;
   const auto pool = std::ranges::find(pools, &device, &Contents::Pool::device);
   if (pool != pools.end()) return pool->allocate;
-  pools.push_back({placement.backend, &device, device.make_allocator(most_idle_device_bytes)});
+  pools.push_back({placement.backend, &device, device.make_allocator(tuning::idle_bytes(device.properties()))});
   return pools.back().allocate;
 }
 

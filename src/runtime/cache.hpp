@@ -13,8 +13,7 @@ namespace getrf::runtime {
 // Enough entries for many threads, since to destroy one waits for the whole device; but few with large buffers.
 inline constexpr size_t most_cache_entries = 16;
 inline constexpr size_t most_recent_entries = 2;
-inline constexpr int64_t older_entries_divisor = 8;  ///< the others keep this fraction of the bytes below
-inline constexpr int64_t most_idle_device_bytes = int64_t{1} << 30;    ///< for one entry, on one physical device
+inline constexpr int64_t older_entries_divisor = 8;  ///< the others keep this fraction of what those may
 inline constexpr int64_t most_idle_pinned_bytes = int64_t{256} << 20;  ///< for one entry
 
 /// All that a call needs on its devices. Work that is only enqueued leaves the buffers empty.

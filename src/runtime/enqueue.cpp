@@ -92,7 +92,7 @@ bool Frame::enqueue_members(const Batch& batch) {
   return true;
 }
 
-void Frame::enqueue(const Batch& batch, bool is_one_matrix) {
+void Frame::enqueue(Batch batch, bool is_one_matrix) {
   // A small batch takes microseconds, so the clock is read only for the log.
   Device& device = settings().log ? *placement.start().front() : placement.backend->device(placement.devices.front());
   if (goes_one_by_one(batch, device.properties(), is_one_matrix)) {
@@ -104,6 +104,7 @@ void Frame::enqueue(const Batch& batch, bool is_one_matrix) {
   }
   note_path(Route::device, placement);
   started_ = true;
+  batch.has_loose_bounds = has_loose_bounds(batch, device.properties());
   device.run_batch_on(handle_.stream, batch);
 }
 

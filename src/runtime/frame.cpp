@@ -72,8 +72,9 @@ lu::Workspace Frame::reserve(Route route, const Work& work) {
 
   // A block beyond what the cache keeps is allocated again by every call. A host matrix's copy shares the block, but
   // on several devices the memory buys an overlap with the upload.
-  const bool stays_cached = route == Route::offload && group().size() == 1 && modest <= most_idle_device_bytes;
-  const int64_t most = stays_cached ? most_idle_device_bytes : tuning::never / 2;
+  const int64_t cached = tuning::idle_bytes(group().properties());
+  const bool stays_cached = route == Route::offload && group().size() == 1 && modest <= cached;
+  const int64_t most = stays_cached ? cached : tuning::never / 2;
   const int64_t wanted = std::min(most, sizes.preferred().peak_on_a_device());
   const int64_t available = making_room([&] { return room(wanted); });
   // Under a cap the matrix counts, even where a device could work on it in place.

@@ -57,7 +57,7 @@ class Frame : public Plan {
   void enqueue(lu::DeviceGroup& group, const lu::Workspace& sizes, std::byte* memory, const Work& work);
 
   /// Enqueues a batch on the handle's stream. Its workspace, if any, comes from the handle's allocator or the device's.
-  void enqueue(const Batch& batch, bool is_one_matrix);
+  void enqueue(Batch batch, bool is_one_matrix);
 
   /// Keeps the failure's text for getrf_last_error, and returns the code that is true of the operands.
   [[nodiscard]] getrf_int_t report(const std::exception& failure) const;

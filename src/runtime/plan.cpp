@@ -12,6 +12,21 @@ namespace getrf::runtime {
 /// Up to this size the CPU's own code for batches does without the BLAS, whose bits vary.
 constexpr int64_t widest_without_blas = 64;
 
+/// From this order on, any number of members of one size go one by one.
+static double any_count_order(const Batch& batch) {
+  return (batch.factors() ? tuning::batch_single_getrf_order : tuning::batch_single_solve_order)[batch.precision];
+}
+
+bool has_loose_bounds(const Batch& batch, const DeviceProperties& card) {
+  if (batch.n.each.data == nullptr || card.is_cpu()) return false;
+  if (batch.reproducible) return static_cast<double>(std::min(batch.m.value, batch.n.value)) >= any_count_order(batch);
+  // One more, for the copy of a member.
+  const double elements =
+      static_cast<double>(batch.m.value * (batch.n.value + batch.nrhs.value)) * static_cast<double>(batch.count + 1);
+  return card.memory_bytes > 0 &&
+         elements * static_cast<double>(batch.element_bytes()) > static_cast<double>(card.memory_bytes);
+}
+
 void Plan::place_host_problem(const Problem& problem, int ngpu) {
   if (!offloads(problem, settings_.least_offloaded())) return;
   placement = place_host_call(settings_, ngpu);
@@ -67,9 +82,8 @@ bool Plan::goes_one_by_one(const Batch& batch, const DeviceProperties& card, boo
   const lu::BatchPath path = settings_.switches.batch_path;
   if (path != lu::BatchPath::faster) return path == lu::BatchPath::one_by_one;
 
-  const double any_count_order =
-      (batch.factors() ? tuning::batch_single_getrf_order : tuning::batch_single_solve_order)[batch.precision];
-  const double closeness = static_cast<double>(least) / any_count_order;
+  if (has_loose_bounds(batch, card)) return false;
+  const double closeness = static_cast<double>(least) / any_count_order(batch);
   if (batch.reproducible) return closeness >= 1;
   const double order = std::sqrt(static_cast<double>(batch.m.value * least));
   const auto& least_orders =
@@ -83,6 +97,17 @@ bool Plan::goes_one_by_one(const Batch& batch, const DeviceProperties& card, boo
   const double saving = has_products && batch.n.each.data == nullptr ? 1 - closeness * closeness : 1;
   const double idle_share = batch.factors() ? 1 : std::max(0.0, 1 - static_cast<double>(batch.nrhs.value) / order);
   return static_cast<double>(batch.count) * saving <= idle_share * order / tuning::batch_order_per_single_member;
+}
+
+bool Plan::is_batch_of_one(const Batch& batch, const DeviceProperties& card) {
+  const lu::Options& asked = options();
+  // Each of these asks for something that only the blocked algorithms have.
+  if (asked.reproducible || asked.nb > 0 || asked.math == lu::Math::integer || asked.switches.leaf != LeafKind::best)
+    return false;
+  if (batch.factors() && asked.panel != lu::PanelPlace::gpu) return false;
+  const int64_t largest = tuning::batch_of_one_order[static_cast<size_t>(batch.routine)][batch.precision];
+  return tuning::is_like_h100(card) && placement.devices.size() == 1 && batch.nrhs.value <= Batch::largest_size &&
+         std::max(batch.m.value, batch.n.value) <= largest && !goes_one_by_one(batch, card, false);
 }
 
 void Plan::allow_other_bits(const std::string& cause) const {

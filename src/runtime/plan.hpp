@@ -41,6 +41,10 @@ class Plan {
   /// batches. `is_one_matrix` is for a caller who asked for no batch.
   bool goes_one_by_one(const Batch& batch, const DeviceProperties& card, bool is_one_matrix) const;
 
+  /// Whether a single call on device operands, which is placed and has its panels planned, goes through the kernels for
+  /// batches. They take one launch.
+  bool is_batch_of_one(const Batch& batch, const DeviceProperties& card);
+
   /// Comes before a way that gives other bits, and throws in reproducible mode.
   void allow_other_bits(const std::string& cause) const;
 
@@ -55,5 +59,9 @@ class Plan {
   const Settings& settings_;
   std::optional<lu::Options> options_;
 };
+
+/// Whether the members vary, and the card could not hold them all at the size of their bounds. In reproducible mode
+/// only the bounds count. Kernels whose time follows the members then take them, at about half the speed of the others.
+bool has_loose_bounds(const Batch& batch, const DeviceProperties& card);
 
 }  // namespace getrf::runtime

@@ -84,6 +84,14 @@ int64_t run_in_core(Frame& frame, bool on_host, const Work& work) {
   return on_host ? take_first_way(frame, work, [] { return MaybeInfo{}; }) : frame.run(Route::device, work);
 }
 
+int64_t run_on_device(Frame& frame, Batch batch, lu::Ipiv ipiv, const Work& work) {
+  batch.info.width = sizeof(getrf_int_t);
+  if (!frame.is_batch_of_one(batch, frame.group().properties())) return frame.run(Route::device, work);
+  return frame.run(Route::device, [&](DeviceGroup& group, Workspace& workspace) {
+    return lu::run_batch_of_one(group, workspace, batch, ipiv.device < 0);
+  });
+}
+
 int64_t finished(const Frame& frame, int64_t info) {
   if (frame.settings().progress) frame.settings().progress(1);
   return info;
@@ -115,11 +123,13 @@ int64_t factor_on_devices(Frame& frame, const lu::DistributedMatrix<T>& a, lu::I
   if (a.m == 0 || a.n == 0) return finished(frame, 0);
   frame.plan_panels<T>(std::min(a.m, a.n), pivoting_of(ipiv.data), frame.group().properties());
   const lu::Options& options = frame.options();
-  return finished(frame, frame.run(Route::device, [&](DeviceGroup& group, Workspace& workspace) {
-    const lu::Factors<T> factors = lu::factor(group, workspace, a, options);
-    if (!b.empty()) lu::solve(group, workspace, Op::none, factors, b, options);
-    return lu::fetch_results(group, workspace, factors.on_device, ipiv);
-  }));
+  const Batch batch =
+      lu::batch_of_one(b.empty() ? Batch::Routine::getrf : Batch::Routine::gesv, Op::none, a.parts.front(), ipiv, b);
+  return finished(frame, run_on_device(frame, batch, ipiv, [&](DeviceGroup& group, Workspace& workspace) {
+                    const lu::Factors<T> factors = lu::factor(group, workspace, a, options);
+                    if (!b.empty()) lu::solve(group, workspace, Op::none, factors, b, options);
+                    return lu::fetch_results(group, workspace, factors.on_device, ipiv);
+                  }));
 }
 
 template <class T>

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "lu/batched/batch_of_one.hpp"
 #include "lu/solve/expert.hpp"
 #include "runtime/frame.hpp"
 
@@ -10,6 +11,9 @@ namespace getrf::runtime {
 
 /// For work that has no way out of core.
 int64_t run_in_core(Frame& frame, bool on_host, const Work& work);
+
+/// Runs a call on device operands: as `batch`, which describes it, if it is that small, and otherwise as `work`.
+int64_t run_on_device(Frame& frame, Batch batch, lu::Ipiv ipiv, const Work& work);
 
 /// Reports the end of a factorization, and returns its info.
 int64_t finished(const Frame& frame, int64_t info);

@@ -184,6 +184,52 @@ TEST_F(Calls, EnqueuedOnesCanBeCaptured) {
   }
 }
 
+TEST_F(Calls, TheA100AndTheB200UseIntegerProductsUnasked) {
+  for (const int card : {a100, b200}) {
+    for (const Int n : {2000, 20000}) {
+      record().integer_products = 0;
+      expect_success(call_named("gesv_gpu"), {.precision = &testing::precisions()[3], .n = n, .cards = {card}});
+      EXPECT_EQ(record().integer_products > 0, n == 20000) << models[card].name;
+    }
+  }
+}
+
+class VaryingBatches : public Cards {
+ protected:
+  /// Whether it went one by one, which is what takes cuBLAS. The host never reads the arrays.
+  bool factor(Int bound, int64_t count) {
+    const Address array = device_memory(h100, sizeof(void*) * count);
+    record() = {};
+    EXPECT_EQ(CALL_IN(testing::precisions()[1], getrf_vbatched, handle, bound, bound, array, array, array, array, array,
+                      array, count),
+              0)
+        << getrf_last_error();
+    EXPECT_THAT(record().broken_rules, ElementsAre());
+    return record().successes["cublasGemmEx_64"] > 0;
+  }
+};
+
+TEST_F(VaryingBatches, GoOneByOneOnlyIfAFewMembersCanFillTheBounds) {
+  EXPECT_TRUE(factor(8192, 4));
+  EXPECT_FALSE(factor(8192, 100));
+  EXPECT_FALSE(factor(65536, 2));
+  settings().reproducible = true;
+  for (const int64_t count : {1, 1000}) {
+    EXPECT_FALSE(factor(2304, count));
+    EXPECT_LE(record().kernels[h100], 6);
+  }
+}
+
+TEST_F(VaryingBatches, LooseBoundsTakeFewLaunchesAndBlocks) {
+  for (const Int bound : {65536, 1 << 30}) {
+    for (const int64_t count : {1000, 100'000}) {
+      factor(bound, count);
+      EXPECT_LE(record().kernels[h100], 6);
+      EXPECT_LT(record().blocks, 2 * count + 1000);
+    }
+  }
+}
+
 class OnEachModel : public Calls, public ::testing::WithParamInterface<int> {};
 
 TEST_P(OnEachModel, SingleMatrices) {

@@ -47,11 +47,12 @@ Buffer host_buffer(size_t bytes, bool pinned) {
   return {owned(memory, getrf_free_pinned), bytes};
 }
 
-Context::Context(const Machine& machine, uint64_t seed, const ShuffledSettings& cards, int devices) {
+Context::Context(const Machine& machine, uint64_t seed, ShuffledSettings cards, int devices) {
   settings().backend = machine.kind == Machine::Kind::host ? GETRF_BACKEND_HOST : GETRF_BACKEND_CUDA;
   settings().offload_min = 0;
   settings().switches.leaf = machine.leaf;
   if (machine.kind == Machine::Kind::shuffled) {
+    if (machine.generation > 0) cards.properties.generation = machine.generation;
     shuffled_ = std::make_unique<ShuffledBackend>(devices, seed, cards);
     backend_ = settings().backend_override = shuffled_.get();
   } else {

@@ -17,16 +17,20 @@ struct Machine {
   const char* name;
   Kind kind;
   LeafKind leaf = LeafKind::best;
+  int generation = 0;  ///< of shuffled cards, if not the one in their settings
 
   [[nodiscard]] bool is_present() const;
 };
 
 inline constexpr Machine host_machine{"Host", Machine::Kind::host};
 inline constexpr Machine shuffled_machine{"Shuffled", Machine::Kind::shuffled};
+/// Its small calls are batches of one.
+inline constexpr Machine shuffled_h100_machine{"ShuffledH100", Machine::Kind::shuffled, LeafKind::best, 9};
 inline constexpr Machine cuda_machine{"Cuda", Machine::Kind::cuda};
 inline constexpr Machine portable_cuda_machine{"CudaPortable", Machine::Kind::cuda, LeafKind::portable};
 inline constexpr Machine any_height_cuda_machine{"CudaAnyHeight", Machine::Kind::cuda, LeafKind::any_height};
 inline constexpr auto one_of_each_kind = {host_machine, shuffled_machine, cuda_machine};
+inline constexpr auto each_kind_and_h100 = {host_machine, shuffled_machine, shuffled_h100_machine, cuda_machine};
 inline constexpr auto all_machines = {host_machine, shuffled_machine, cuda_machine, portable_cuda_machine,
                                       any_height_cuda_machine};
 
@@ -50,7 +54,7 @@ class Context {
  public:
   static constexpr int device_count = 8;
 
-  explicit Context(const Machine& machine, uint64_t seed = 1, const ShuffledSettings& cards = {.widest_leaf = 16},
+  explicit Context(const Machine& machine, uint64_t seed = 1, ShuffledSettings cards = {.widest_leaf = 16},
                    int devices = device_count);
   Context(const Context&) = delete;
   Context& operator=(const Context&) = delete;

@@ -11,6 +11,9 @@ constexpr std::array modes{
 };
 
 bool differs_from_the_others(const Variant& v) {
+  const bool makes_batches_of_one =
+      v.is_default_mode() && (v.entry == nullptr || (v.entry->route == Route::device && v.panel == PanelPlace::gpu));
+  if (v.machine.generation > 0 && !makes_batches_of_one) return false;
   if (v.entry == nullptr) return true;
   // The other modes concern the devices' products, which one place for the panels reaches.
   const bool follows_panel = v.entry->fixed_panel == PanelPlace::automatic;

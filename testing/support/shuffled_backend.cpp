@@ -128,8 +128,13 @@ class ShuffledStream final : public Stream {
 
   int64_t take_integer_multiplies() override { return std::exchange(*lane_.integer_multiplies, 0); }
 
-  void run_batch(const Batch& batch) {
-    lane_.launch({{static_cast<const std::byte*>(batch.info.data), batch.info.width, batch.count, batch.info.width}},
+  void run_batch(const Batch& batch) override {
+    const Input<std::byte> infos{static_cast<std::byte*>(batch.info.data), batch.info.width, batch.count,
+                                 batch.info.width};
+    // The info of a batch of one may be pinned, and then A must be on the device.
+    const Allocation* const allocation = infos.empty() ? nullptr : lane_.machine.find(infos);
+    const bool is_pinned = allocation != nullptr && allocation->device == ShuffledBackend::pinned;
+    lane_.launch({is_pinned ? one(static_cast<std::byte*>(batch.a.data)) : infos},
                  [=] { host_backend().device(0).run_batch_on(nullptr, batch); });
   }
 
@@ -189,9 +194,7 @@ class ShuffledDevice final : public Device {
 
   void record_on(void* callers_stream, Event& event) override { stream(callers_stream).record(event); }
   void wait_on(void* callers_stream, const Event& event) override { stream(callers_stream).wait(event); }
-  void run_batch_on(void* callers_stream, const Batch& batch) override {
-    static_cast<ShuffledStream&>(stream(callers_stream)).run_batch(batch);
-  }
+  void run_batch_on(void* callers_stream, const Batch& batch) override { stream(callers_stream).run_batch(batch); }
   void find_determinants_on(void* callers_stream, const Determinants& call) override {
     static_cast<ShuffledStream&>(stream(callers_stream)).find_determinants(call);
   }

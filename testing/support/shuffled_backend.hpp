@@ -17,7 +17,7 @@ struct ShuffledSettings {
   int64_t device_memory = int64_t{1} << 40;  ///< bytes on each device
   int64_t widest_leaf = 4;                   ///< narrow, so that small panels recurse
   int64_t faster_product_bytes = 0;          ///< what an integer product can use beyond the least
-  DeviceProperties properties{.generation = 8, .needs_full_alignment = true};
+  DeviceProperties properties{.generation = 7, .needs_full_alignment = true};
   bool checks_peer_copies = false;    ///< as the CUDA back end does. Off, no fault of a test lands in that check
   bool corrupts_peer_copies = false;  ///< a copy from another card flips one bit, with no error
   /// Changes the settings for one card, if they differ.

@@ -14,6 +14,8 @@
 #include <utility>
 
 #include "backend/error.hpp"
+#include "backend/host/lapack_panel.hpp"
+#include "backend/host/laswp.hpp"
 #include "backend/host/leaf.hpp"
 #include "backend/tuning.hpp"
 #include "testing/support/padded_matrix.hpp"
@@ -100,6 +102,67 @@ TYPED_TEST(CpuLu, NullPivotsMeanNoPivoting) {
   }
 }
 
+/// Works on a copy, whose columns are NaN until they are asked for.
+template <class T>
+void factor_with_lapack(View<T> a, Pivots pivots) {
+  std::vector<T> storage(a.m * a.n, T(std::numeric_limits<Real<T>>::quiet_NaN()));
+  const View<T> copy{storage.data(), a.m, a.n, a.m};
+  int64_t received = 0;
+  const auto receive = [&](int64_t count) {
+    for (; received < count; ++received) std::copy_n(&a(0, received), a.m, &copy(0, received));
+  };
+  const auto send = [&](Range columns) {
+    host::laswp(pivots.slice(columns), a.columns({0, columns.begin}).below(columns.begin));
+    for (int64_t j = columns.begin; j < columns.end; ++j) std::copy_n(&copy(0, j), a.m, &a(0, j));
+  };
+  host::factor_panel_with_lapack(copy, pivots, {receive, send});
+}
+
+TYPED_TEST(CpuLu, AFailedCopyEndsALapackPanel) {
+  using T = TypeParam;
+  const int before = omp_get_max_threads();
+  omp_set_num_threads(4);
+  // Two copies come, and eight go.
+  for (int failing = 0; failing < 10; ++failing) {
+    PaddedMatrix<T> a = random_matrix<T>(this->random, 4099, 32, 1);
+    Factored result{std::vector<int64_t>(32)};
+    int copies = 0;
+    const auto copy = [&](auto /*columns*/) {
+      if (copies++ == failing) throw Error(GETRF_ERROR_DEVICE, "a copy failed");
+    };
+    EXPECT_THROW(host::factor_panel_with_lapack(a.view(), result.pivots(), {copy, copy}), Error);
+    EXPECT_EQ(copies, failing + 1);
+  }
+  omp_set_num_threads(before);
+}
+
+TYPED_TEST(CpuLu, LapackPanelsPivotAsOneUnblockedLoopOnAnyNumberOfThreads) {
+  using T = TypeParam;
+  const int before = omp_get_max_threads();
+  for (const int threads : {1, 3, 16}) {
+    for (const auto& [m, n] : {std::pair{1, 1}, {5, 5}, {3000, 7}, {4099, 32}, {300, 256}}) {
+      SCOPED_TRACE(::testing::Message() << m << " x " << n << " on " << threads);
+      PaddedMatrix<T> a = random_matrix<T>(this->random, m, n, 1);
+      PaddedMatrix<T> factors = a;
+      Factored result{std::vector<int64_t>(n)};
+      PaddedMatrix<T> on_one_thread = a;
+      omp_set_num_threads(1);
+      factor_with_lapack(on_one_thread.view(), result.pivots());
+      omp_set_num_threads(threads);
+      factor_with_lapack(factors.view(), result.pivots());
+      for (int j = 0; j < n; ++j)
+        EXPECT_TRUE(std::equal(&factors.view()(0, j), &factors.view()(0, j) + m, &on_one_thread.view()(0, j))) << j;
+      EXPECT_TRUE(is_lu_of<T>(factors.view(), result.pivots(), a.view()));
+      EXPECT_TRUE(factors.guards_are_intact());
+
+      a = factors = tied_matrix<T>(this->random, m, n, 6 * n, 1);
+      factor_with_lapack(factors.view(), result.pivots());
+      EXPECT_EQ(result.rows, reference_lu(a.view()));
+    }
+  }
+  omp_set_num_threads(before);
+}
+
 /// Ones on the diagonal and above it and halves below it, so that no rows are exchanged.
 template <class T>
 PaddedMatrix<T> ones_above_halves(int64_t m, int64_t n) {
@@ -115,7 +178,7 @@ TYPED_TEST(CpuLu, InfAndNanLeaveTheFirstRowAsItIs) {
   using Limits = std::numeric_limits<Real<T>>;
   const auto with_lapack = [](View<T> a) {
     Factored result{std::vector<int64_t>(a.n)};
-    host::factor_panel_with_lapack(a, result.pivots());
+    factor_with_lapack(a, result.pivots());
     return result;
   };
   const std::array<std::pair<Real<T>, Real<T>>, 4> first_and_last{

@@ -16,7 +16,7 @@ constexpr std::array kind_names{"best", "portable", "any_height"};
 
 class Leaf : public KernelTest {
  public:
-  static constexpr int64_t widest = 256;
+  static constexpr int64_t widest = 512;
 
   /// Factors m rows and at most `columns` columns with each kind of kernel.
   void check(int64_t m, int64_t columns, Content content) {
@@ -133,8 +133,11 @@ TEST_P(Leaf, SmallSpecialContents) {
 }
 
 TEST_P(Leaf, EveryWidth) {
-  for (int64_t n = 1; n <= widest; n += n < 34 ? 1 : 15) check(n + draw(random, 0, 400), n, Content::random);
-  for (const int64_t n : {63, 65, 127, 128, 129, 255, 256}) check(n, n, Content::random);
+  for (int64_t n = 1; n <= 256; n += n < 34 ? 1 : 15) {
+    // A short leaf, and one whose rows several blocks share.
+    for (const int64_t m : {n + draw(random, 0, 256), draw(random, 513, 700)}) check(m, n, Content::random);
+  }
+  for (const int64_t n : {63, 65, 127, 128, 129, 255, 256, 257, 511, 512}) check(n, n, Content::random);
 }
 
 TEST_P(Leaf, HeightsAroundPowersOfTwo) { check_heights(32, 4096); }
@@ -149,6 +152,7 @@ TEST_P(Leaf, HeightsBetweenPowersOfTwo) {
 
 TEST_P(Leaf, SpecialContents) {
   check_special_contents(100, widest);
+  check_special_contents(400, 70);
   check_special_contents(1000, 40);
   check_special_contents(5000, 19);
   check_special_contents(20000, 9);

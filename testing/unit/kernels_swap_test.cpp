@@ -51,7 +51,9 @@ class Swaps : public KernelTest {
   void check_swap_and_solve(const Shape& shape, bool ill_conditioned = false) {
     in_precision([&]<class T>(T) {
       SCOPED_TRACE(::testing::Message() << "laswp_trsm, " << shape);
-      check_solve<T>(shape, ill_conditioned);
+      check_solve<T>(shape, ill_conditioned, &Kernels<T>::laswp_trsm);
+      // On Hopper this is the way to the kernel of the other cards.
+      if (is_on(Machine::Kind::cuda)) check_solve<T>(shape, ill_conditioned, &Kernels<T>::ordered_laswp_trsm);
     });
   }
 
@@ -114,7 +116,7 @@ class Swaps : public KernelTest {
   }
 
   template <class T>
-  void check_solve(const Shape& shape, bool ill_conditioned) {
+  void check_solve(const Shape& shape, bool ill_conditioned, decltype(&Kernels<T>::laswp_trsm) solve) {
     const int64_t k = shape.count;
     const double root = std::sqrt(static_cast<double>(k));
     PaddedMatrix<T> l = random_matrix<T>(random, k, k, any_padding(k), ill_conditioned ? 0.2 / root : 1 / root);
@@ -130,7 +132,7 @@ class Swaps : public KernelTest {
     PaddedMatrix<T> swapped = a;
     const OnDevice device_l(*this, l);
     run(shape, a, swapped,
-        [&](Pivots pivots, View<T> on) { stream->kernels<T>().laswp_trsm(pivots, device_l.view(), on); });
+        [&](Pivots pivots, View<T> on) { (stream->kernels<T>().*solve)(pivots, device_l.view(), on); });
 
     EXPECT_TRUE(matches<T>(a.view().below(k), swapped.view().below(k))) << "counted from row " << k;
     const double tolerance = 16 * root * std::numeric_limits<Real<T>>::epsilon() * max_magnitude<T>(a.view().top(k));

@@ -5,6 +5,7 @@
 #include "kernels_fixture.hpp"
 #include "lu/factor/getrf.hpp"
 #include "lu/factor/steps.hpp"
+#include "runtime/workspace_sizes.hpp"
 
 namespace getrf::testing {
 namespace {
@@ -43,7 +44,7 @@ TEST(Tuning, OnlyHopperWithFastDoublesGetsItsSizes) {
 
 using Workspace = KernelTest;
 
-TEST_P(Workspace, IsWithinFivePerCentOr256MiB) {
+TEST_P(Workspace, TheLeastIsWithinFivePerCentOr256MiB) {
   constexpr std::array<int64_t, 8> lengths{2, 512, 4096, 12288, 32768, 100000, 1000000, 4194305};
   for (const int owners : {1, 3}) {
     lu::DeviceGroup group(*backend, std::vector(owners, &backend->device(backend->current_device())));
@@ -53,9 +54,12 @@ TEST_P(Workspace, IsWithinFivePerCentOr256MiB) {
           lu::DistributedMatrix<T> a{m, n, {owners, lu::suggested_nb<T>(m, n)}, {}};
           for (int i = 0; i < owners; ++i) a.parts.push_back({nullptr, m, a.layout.count_before(i, n), m});
           const int64_t allowed = std::max<int64_t>(m * n * sizeof(T) / 20, 256 << 20);
-          lu::Workspace sizes;
-          lu::factor(group, sizes, a, {});
-          EXPECT_LE(sizes.peak_on_a_device(), allowed) << m << " x " << n << ", " << owners;
+          const runtime::Work work = [&](lu::DeviceGroup& devices, lu::Workspace& workspace) {
+            lu::factor(devices, workspace, a, {});
+            return 0;
+          };
+          EXPECT_LE(runtime::WorkspaceSizes(group, work).least().peak_on_a_device(), allowed)
+              << m << " x " << n << ", " << owners;
         }
       }
     });

@@ -27,10 +27,12 @@ cudaError_t solve(const kernels::Queue& queue, const Batch& batch) {
   const int64_t n = batch.n.value;
   const int64_t nrhs = batch.nrhs.value;
   if (n <= kernels::largest_tiny_member) return kernels::solve_tiny_members<T>(queue, batch);
-  if (n <= (nrhs <= tuning::batch_lane_columns ? kernels::largest_small_member : tuning::batch_lane_order)) {
+  const bool few = batch.has_fewer_than(2 * int64_t{queue.multiprocessors});
+  // An inverse's columns stay together, so its lanes take them one after the other.
+  const int lane_order = tuning::batch_lane_order / (few && batch.routine == Batch::Routine::getri ? 2 : 1);
+  if (n <= (nrhs <= tuning::batch_lane_columns ? kernels::largest_small_member : lane_order)) {
     return kernels::solve_small_members<T>(queue, batch);
   }
-  const bool few = batch.has_fewer_than(2 * int64_t{queue.multiprocessors});
   if (nrhs <= tuning::batch_warp_columns && !(few && n > tuning::batch_warp_order_of_few)) {
     return kernels::solve_by_warps<T>(queue, batch);
   }
@@ -47,14 +49,18 @@ cudaError_t run_batch_of(const kernels::Queue& queue, const Batch& batch) {
   bool solves = false;
   cudaError_t status = cudaSuccess;
   if (most <= kernels::largest_member_in_lanes<T> || least == 0) {
-    solves = nrhs > 0 &&
-             nrhs <= (most <= tuning::batch_lane_order ? kernels::small_member_columns : tuning::batch_lane_columns);
+    // Few members leave room for their columns to be solved side by side, in a launch of their own.
+    const bool few = batch.has_fewer_than(tuning::batch_lane_members * queue.multiprocessors);
+    const bool takes_many = most <= tuning::batch_lane_order && !few;
+    solves = nrhs > 0 && nrhs <= (takes_many ? kernels::small_member_columns : tuning::batch_lane_columns);
     status = most <= kernels::largest_tiny_member ? kernels::factor_tiny_members<T>(queue, batch, solves)
                                                   : kernels::factor_small_members<T>(queue, batch, solves);
   } else if (kernels::factors_in_shared_memory<T>(queue, batch, batch_tuning<T>, false)) {
     solves = nrhs > 0 && nrhs <= tuning::batch_fused_columns &&
              kernels::factors_in_shared_memory<T>(queue, batch, batch_tuning<T>, true);
     status = kernels::factor_in_shared_memory<T>(queue, batch, batch_tuning<T>, solves);
+  } else if (batch.done_up_to >= tuning::batch_largest_class_in_one_block) {
+    status = kernels::factor_varying_members<T>(queue, batch);
   } else {
     status = kernels::factor_members<T>(queue, batch, batch_tuning<T>);
   }
@@ -64,8 +70,21 @@ cudaError_t run_batch_of(const kernels::Queue& queue, const Batch& batch) {
 }  // namespace
 
 cudaError_t run_batch(const kernels::Queue& queue, const Batch& batch) {
-  return std::array{run_batch_of<float>, run_batch_of<double>, run_batch_of<std::complex<float>>,
-                    run_batch_of<std::complex<double>>}[batch.precision](queue, batch);
+  const auto run = std::array{run_batch_of<float>, run_batch_of<double>, run_batch_of<std::complex<float>>,
+                              run_batch_of<std::complex<double>>}[batch.precision];
+  if (!batch.has_loose_bounds) return run(queue, batch);
+  const int64_t most = std::max(batch.m.value, batch.n.value);
+  // Each class of sizes gets its own kernels. A member that is too large for a class is a bad argument there, and gets
+  // its true info from a later one.
+  Batch part = batch;
+  for (const int limit : tuning::batch_size_classes) {
+    if (limit <= tuning::batch_lane_order && batch.has_fewer_than(tuning::batch_members_for_tiny_classes)) continue;
+    part.m.value = std::min<int64_t>(batch.m.value, limit);
+    part.n.value = std::min<int64_t>(batch.n.value, limit);
+    if (const cudaError_t status = run(queue, part); status != cudaSuccess || limit >= most) return status;
+    part.done_up_to = limit;
+  }
+  return cudaSuccess;
 }
 
 cudaError_t copy_member(const kernels::Queue& queue, const Batch& batch, const MemberCopy& copy) {

@@ -43,7 +43,8 @@ DeviceProperties start_card(int ordinal, CUcontext context) {
           .needs_full_alignment = true,
           .has_int8_gemm = has_int8_gemm,
           .largest_cluster = queue.largest_cluster,
-          .shared_bytes = queue.shared_bytes};
+          .shared_bytes = queue.shared_bytes,
+          .memory_bytes = card.integrated != 0 ? 0 : static_cast<int64_t>(card.totalGlobalMem)};
 }
 
 /// Opens a card to a context. Unless it is kept it is closed again, or a faulty link would spoil the program's own

@@ -69,8 +69,7 @@ void CudaKernels<T>::ordered_gemm(Op op, Input<T> a, Input<T> b, View<T> c) {
   using enum kernels::OperandForm;
   const auto form = std::array{plain, transposed, conjugate_transposed}[static_cast<size_t>(op)];
   const kernels::Queue& queue = state_.queue();
-  const bool on_tensor_cores = queue.largest_cluster > 0 && queue.tuning.gemm_deepest > 0;
-  const auto multiply = on_tensor_cores ? kernels::ordered_gemm<T> : kernels::plain_ordered_gemm<T>;
+  const auto multiply = has_fp64_tensor_kernels() ? kernels::ordered_gemm<T> : kernels::plain_ordered_gemm<T>;
   state_.run("a matrix product", [&] { return multiply(queue, form, matrix(a), matrix(b), matrix(c)); });
 }
 
@@ -80,7 +79,7 @@ void CudaKernels<T>::integer_gemm(Input<T> a, Input<T> b, View<T> c, const Integ
   kernels::IntegerGemm plan{how.workspace, state_.use_tally(),       how.guarded,
                             nullptr,       tuning::int8_block_depth, tuning::integer_chunk_columns,
                             how.by_column, how.look_ahead.enqueued,  how.look_ahead.columns};
-  if (how.portable || !state_.has_int8_gemm()) {
+  if (how.portable || !state_.properties().has_int8_gemm) {
     plan.library = [this](kernels::Matrix<const int8_t> x, kernels::Matrix<const int8_t> y, int32_t* sums) {
       const int32_t one = 1;
       const int32_t zero = 0;
@@ -111,7 +110,18 @@ int64_t CudaKernels<T>::widest_in_registers(int64_t rows, LeafKind kind) const {
 }
 
 template <class T>
+bool CudaKernels<T>::is_short(int64_t rows, LeafKind kind) const {
+  return kind != LeafKind::any_height && rows <= tuning::getrf<T>(state_.properties()).short_rows;
+}
+
+template <class T>
+bool CudaKernels<T>::has_fp64_tensor_kernels() const {
+  return state_.queue().largest_cluster > 0 && tuning::is_like_h100(state_.properties());
+}
+
+template <class T>
 int64_t CudaKernels<T>::widest_leaf(int64_t rows, LeafKind kind) const {
+  if (is_short(rows, kind)) return kernels::widest_short_leaf<T>(state_.queue());
   const int64_t columns = widest_in_registers(rows, kind);
   return columns > 0 ? columns : kernels::widest_in_memory;
 }
@@ -119,8 +129,9 @@ int64_t CudaKernels<T>::widest_leaf(int64_t rows, LeafKind kind) const {
 template <class T>
 void CudaKernels<T>::factor_leaf(View<T> a, Pivots pivots, Pivoting pivoting, LeafKind kind) {
   if (a.empty()) return;
-  const auto factor =
-      widest_in_registers(a.m, kind) > 0 ? kernels::factor_in_registers<T> : kernels::factor_in_memory<T>;
+  const auto factor = is_short(a.m, kind)                  ? kernels::factor_short_leaf<T>
+                      : widest_in_registers(a.m, kind) > 0 ? kernels::factor_in_registers<T>
+                                                           : kernels::factor_in_memory<T>;
   state_.run("factoring a panel",
              [&] { return factor(queue_for(kind), matrix(a), exchanges(pivots), pivoting == Pivoting::partial); });
 }
@@ -133,28 +144,29 @@ void CudaKernels<T>::laswp(Pivots pivots, View<T> a) {
 
 template <class T>
 void CudaKernels<T>::laswp_trsm(Pivots pivots, Input<T> l, View<T> a) {
-  laswp_trsm_with(&CudaKernels::gemm, pivots, l, a);
+  const bool wide = has_fp64_tensor_kernels();
+  const int64_t largest = wide ? kernels::widest_wide_laswp_trsm : kernels::widest_laswp_trsm<T>;
+  laswp_trsm_with({&CudaKernels::gemm, largest, wide}, pivots, l, a);
 }
 
 template <class T>
 void CudaKernels<T>::ordered_laswp_trsm(Pivots pivots, Input<T> l, View<T> a) {
-  laswp_trsm_with(&CudaKernels::ordered_gemm, pivots, l, a);
+  laswp_trsm_with({&CudaKernels::ordered_gemm, kernels::widest_laswp_trsm<T>}, pivots, l, a);
 }
 
 template <class T>
-void CudaKernels<T>::laswp_trsm_with(Gemm subtract, Pivots pivots, Input<T> l, View<T> a) {
+void CudaKernels<T>::laswp_trsm_with(TrsmPlan plan, Pivots pivots, Input<T> l, View<T> a) {
   if (a.empty() || l.empty()) return;
-  constexpr int64_t widest = kernels::widest_laswp_trsm<T>;
-  if (l.n <= widest) {
+  if (l.n <= plan.largest_whole) {
+    const auto solve = plan.wide ? kernels::wide_laswp_trsm<T> : kernels::laswp_trsm<T>;
     return state_.run("a triangular solve",
-                      [&] { return kernels::laswp_trsm(state_.queue(), exchanges(pivots), matrix(l), matrix(a)); });
+                      [&] { return solve(state_.queue(), exchanges(pivots), matrix(l), matrix(a)); });
   }
   laswp(pivots, a);
-  const Range top{0, ceil_div(ceil_div(l.n, widest), 2) * widest};
-  const Range bottom{top.end, l.n};
-  laswp_trsm_with(subtract, {}, l.block(top, top), a.rows(top));
-  (this->*subtract)(Op::none, l.block(bottom, top), a.rows(top), a.rows(bottom));
-  laswp_trsm_with(subtract, {}, l.block(bottom, bottom), a.rows(bottom));
+  trsm_by_halves<T>(
+      Triangle::unit_lower, Op::none, l, a.top(l.n), plan.largest_whole,
+      [&](Input<T> block, View<T> rows) { laswp_trsm_with(plan, {}, block, rows); },
+      std::bind_front(plan.subtract, this));
 }
 
 template <class T>
@@ -189,23 +201,27 @@ void CudaKernels<T>::find_zero_pivot(Input<T> a, int64_t offset, int64_t* info) 
 template <class T>
 void CudaKernels<T>::trsm(Triangle triangle, Op op, Input<T> a, View<T> b) {
   if (b.empty()) return;
-  trsm_with(&CudaKernels::gemm, kernels::largest_trsm<T>(state_.queue(), b.n), triangle, op, a, b);
+  constexpr size_t precision = tuning::precision<T>;
+  const bool wide = has_fp64_tensor_kernels() && b.n >= tuning::wide_trsm_least_columns[precision];
+  const int64_t largest = wide ? tuning::wide_trsm_largest[precision] : kernels::largest_trsm<T>(state_.queue(), b.n);
+  trsm_with({&CudaKernels::gemm, largest, wide}, triangle, op, a, b);
 }
 
 template <class T>
 void CudaKernels<T>::ordered_trsm(Triangle triangle, Op op, Input<T> a, View<T> b) {
-  if (!b.empty()) trsm_with(&CudaKernels::ordered_gemm, tuning::ordered_trsm_largest, triangle, op, a, b);
+  if (!b.empty()) trsm_with({&CudaKernels::ordered_gemm, tuning::ordered_trsm_largest}, triangle, op, a, b);
 }
 
 template <class T>
-void CudaKernels<T>::trsm_with(Gemm subtract, int64_t largest_whole, Triangle triangle, Op op, Input<T> a, View<T> b) {
-  if (a.n > largest_whole) {
+void CudaKernels<T>::trsm_with(TrsmPlan plan, Triangle triangle, Op op, Input<T> a, View<T> b) {
+  if (a.n > plan.largest_whole) {
     return trsm_by_halves<T>(triangle, op, a, b, tuning::trsm_grain,
-                             std::bind_front(&CudaKernels::trsm_with, this, subtract, largest_whole, triangle, op),
-                             std::bind_front(subtract, this));
+                             std::bind_front(&CudaKernels::trsm_with, this, plan, triangle, op),
+                             std::bind_front(plan.subtract, this));
   }
   const kernels::TriangleForm form{triangle == Triangle::upper, op != Op::none, op == Op::conjugate_transpose};
-  state_.run("a triangular solve", [&] { return kernels::trsm(state_.queue(), form, matrix(a), matrix(b)); });
+  const auto solve = plan.wide ? kernels::wide_trsm<T> : kernels::trsm<T>;
+  state_.run("a triangular solve", [&] { return solve(state_.queue(), form, matrix(a), matrix(b)); });
 }
 
 template <class T>

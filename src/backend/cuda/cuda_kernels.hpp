@@ -35,12 +35,20 @@ class CudaKernels final : public Kernels<T> {
  private:
   using Gemm = void (CudaKernels::*)(Op, Input<T>, Input<T>, View<T>);
 
-  // These halve a large triangle around products by `subtract`.
-  void laswp_trsm_with(Gemm subtract, Pivots pivots, Input<T> l, View<T> a);
-  void trsm_with(Gemm subtract, int64_t largest_whole, Triangle triangle, Op op, Input<T> a, View<T> b);
+  struct TrsmPlan {
+    Gemm subtract;
+    int64_t largest_whole;
+    bool wide = false;  ///< which kernel takes a triangle of that order
+  };
+
+  // These halve a large triangle around products.
+  void laswp_trsm_with(TrsmPlan plan, Pivots pivots, Input<T> l, View<T> a);
+  void trsm_with(TrsmPlan plan, Triangle triangle, Op op, Input<T> a, View<T> b);
 
   /// The queue as a leaf of this kind may see it.
   [[nodiscard]] kernels::Queue queue_for(LeafKind kind) const;
+  [[nodiscard]] bool is_short(int64_t rows, LeafKind kind) const;
+  [[nodiscard]] bool has_fp64_tensor_kernels() const;
   /// 0 where the leaf has to stay in memory.
   [[nodiscard]] int64_t widest_in_registers(int64_t rows, LeafKind kind) const;
 

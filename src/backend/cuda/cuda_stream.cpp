@@ -99,6 +99,10 @@ void CudaStream::order_rows(Pivots pivots, const int64_t* info, int64_t* order) 
   });
 }
 
+void CudaStream::run_batch(const Batch& batch) {
+  state_.run("launching a batch", [&] { return cuda::run_batch(state_.queue(), batch); });
+}
+
 void CudaStream::copy_member(const Batch& batch, const MemberCopy& copy) {
   state_.run("copying a member", [&] { return cuda::copy_member(state_.queue(), batch, copy); });
 }

@@ -37,6 +37,7 @@ class CudaStream final : public Stream {
   void export_integers(const int64_t* from, int64_t count, int64_t addend, void* to, int width) override;
   void import_pivots(const void* ipiv, int width, Pivots pivots, int64_t* info, int64_t bad_pivots) override;
   void order_rows(Pivots pivots, const int64_t* info, int64_t* order) override;
+  void run_batch(const Batch& batch) override;
   void copy_member(const Batch& batch, const MemberCopy& copy) override;
   int64_t take_integer_multiplies() override { return state_.take_tally(); }
   void prepare_kernels() override;

@@ -20,8 +20,9 @@ StreamState::StreamState(const Context& context, const DeviceProperties& propert
                         .gemm_deepest = tuning::own_gemm_deepest(properties),
                         .leaf_grid_blocks = tuning::leaf_grid_blocks,
                         .laswp_moves_per_block = tuning::laswp_moves_per_block,
+                        .staged_laswp_columns = tuning::staged_laswp_columns,
                         .trsm_fewest_tiles = tuning::trsm_fewest_tiles}},
-      has_int8_gemm_(properties.has_int8_gemm),
+      properties_(properties),
       tally_(reinterpret_cast<int64_t*>(queue_.scratch + kernels::leaf_scratch_bytes)) {
   run("loading the kernels", [&] { return kernels::probe_device(queue_); });
 }

@@ -27,8 +27,7 @@ class StreamState {
   /// False too if the context is gone.
   [[nodiscard]] bool is_captured() const;
 
-  /// Whether integer products can use the library's own kernel.
-  [[nodiscard]] bool has_int8_gemm() const { return has_int8_gemm_; }
+  [[nodiscard]] const DeviceProperties& properties() const { return properties_; }
 
   /// Where the kernels count the multiplications of integer products.
   int64_t* use_tally();
@@ -57,7 +56,7 @@ class StreamState {
   Owned<void> blas_workspace_;
   Owned<cublasContext> blas_;
   kernels::Queue queue_;
-  bool has_int8_gemm_;
+  DeviceProperties properties_;
   int64_t* tally_;  ///< after the scratch
   bool tally_used_ = false;
 };

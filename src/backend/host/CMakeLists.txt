@@ -7,6 +7,7 @@ getrf_add_layer(host
     floating_point.cpp
     host_backend.cpp
     integer_gemm.cpp
+    lapack_panel.cpp
     laswp.cpp
     leaf.cpp
     ordered.cpp

@@ -42,13 +42,6 @@ void factor_panel(View<T> a, Pivots pivots, Pivoting pivoting) {
   laswp(pivots.slice(right), a.columns(left).below(left.end));
 }
 
-template <class T>
-void factor_panel_with_lapack(View<T> a, Pivots pivots) {
-  if (blas::nears_overflow<T>(a)) return factor_panel(a, pivots, Pivoting::partial);
-  blas::getrf2(a, pivots.rows);
-  for (int64_t i = 0; i < a.n; ++i) pivots.rows[i] = pivots.first + std::clamp<int64_t>(pivots.rows[i] - 1, i, a.m - 1);
-}
-
 template <class T, class Int>
 int64_t factor_matrix(View<T> a, Int* ipiv) {
   blas::check_sizes(a.m, a.n, a.ld);
@@ -88,7 +81,6 @@ void solve_with_factors(Op op, Input<T> factors, const Int* ipiv, View<T> b) {
   template void solve_with_factors<T>(Op, Input<T>, const int32_t*, View<T>); \
   template void solve_with_factors<T>(Op, Input<T>, const int64_t*, View<T>); \
   template int64_t factor_matrix(View<T>, int32_t*);                          \
-  template void factor_panel_with_lapack(View<T>, Pivots);                    \
   template int64_t factor_matrix(View<T>, int64_t*);
 GETRF_FOR_EACH_PRECISION(INSTANTIATE)
 

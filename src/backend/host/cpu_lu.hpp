@@ -13,12 +13,6 @@ inline constexpr int64_t widest_panel_without_blas = 128;
 template <class T>
 void factor_panel(View<T> a, Pivots pivots, Pivoting pivoting);
 
-/// As factor_panel with partial pivoting, by LAPACK's Xgetrf2. Unlike Xgetrf that is right on subnormal pivots in
-/// OpenBLAS too, and is not a name that libgetrf_lapack replaces. A panel with an Inf or a NaN goes to factor_panel,
-/// because getrf2 leaves those to the BLAS, which may spread them upwards or choose a row that is not there.
-template <class T>
-void factor_panel_with_lapack(View<T> a, Pivots pivots);
-
 /// P A = L U for any shape, with LAPACK's 1-based pivots. Returns LAPACK's info. Int is int32_t or int64_t.
 /// A null `ipiv` means no pivoting. Throws only before it has changed A.
 template <class T, class Int>

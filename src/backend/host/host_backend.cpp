@@ -95,6 +95,7 @@ class HostStream final : public Stream {
     for (int64_t i = 0; i < pivots.count; ++i) std::swap(order[i], order[pivots.rows[i]]);
   }
 
+  void run_batch(const Batch& batch) override { host::run_batch(batch); }
   void copy_member(const Batch& batch, const MemberCopy& copy) override { host::copy_member(batch, copy); }
 
   int64_t take_integer_multiplies() override { return std::exchange(integer_multiplies_, 0); }

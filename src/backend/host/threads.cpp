@@ -77,25 +77,6 @@ int thread_limit() {
   return omp_in_parallel() != 0 ? 1 : std::min(omp_get_max_threads(), omp_get_thread_limit());
 }
 
-/// Work comes in quick succession, and waking a thread can take milliseconds. So it polls for that long before it
-/// sleeps, and meanwhile gives way to whoever needs its core, such as the BLAS's threads.
-void wait_while(const std::atomic<int>& value, int old) {
-  using Clock = std::chrono::steady_clock;
-  static const auto polling_time = [] {
-    const char* const policy = std::getenv("OMP_WAIT_POLICY");
-    return std::chrono::milliseconds(policy != nullptr && strcasecmp(policy, "passive") == 0 ? 0 : 5);
-  }();
-  for (const auto end = Clock::now() + polling_time; Clock::now() < end; std::this_thread::yield()) {
-    for (int polls = 0; polls < 1024; ++polls) {
-      if (value != old) return;
-#ifdef __x86_64__
-      __builtin_ia32_pause();
-#endif
-    }
-  }
-  value.wait(old);
-}
-
 struct Job {
   /// Any thread rounds as the caller does, and has no traps.
   void run(int thread, int of_threads) const {
@@ -205,6 +186,23 @@ void run_on_runtime(const OpenMp& runtime, const Job& job) {
 }
 
 }  // namespace
+
+void wait_while(const std::atomic<int>& value, int old) {
+  using Clock = std::chrono::steady_clock;
+  static const auto polling_time = [] {
+    const char* const policy = std::getenv("OMP_WAIT_POLICY");
+    return std::chrono::milliseconds(policy != nullptr && strcasecmp(policy, "passive") == 0 ? 0 : 5);
+  }();
+  for (const auto end = Clock::now() + polling_time; Clock::now() < end; std::this_thread::yield()) {
+    for (int polls = 0; polls < 1024; ++polls) {
+      if (value != old) return;
+#ifdef __x86_64__
+      __builtin_ia32_pause();
+#endif
+    }
+  }
+  value.wait(old);
+}
 
 bool must_work_alone() { return in_team || forked; }
 

@@ -1,6 +1,7 @@
 // The library's own threads. They are started when first needed, shared by all callers, and never end.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <functional>
 
@@ -13,6 +14,10 @@ int thread_count(std::int64_t useful);
 /// Whether this thread shares work with others of the library's, or the process is a forked child. Either way it must
 /// start no OpenMP region: the cores are taken, or the runtime would wait forever for the parent's threads.
 bool must_work_alone();
+
+/// Work comes in quick succession, and waking a thread can take milliseconds. So it polls for that long before it
+/// sleeps, and meanwhile gives way to whoever needs its core, such as the BLAS's threads.
+void wait_while(const std::atomic<int>& value, int old);
 
 /// An OpenMP runtime that the process has loaded.
 struct OpenMp {

@@ -2,6 +2,8 @@
 // step's block of rows or columns, and j any later block column.
 #include "lu/factor/driver.hpp"
 
+#include <utility>
+
 namespace getrf::lu {
 namespace {
 
@@ -49,8 +51,7 @@ void factor_and_broadcast(const Factorization<T>& f, PanelLink& link, const Step
   step.owner == Step::shared ? factor_shared_panel(f, link, step) : factor_owned_panel(f, link, step);
 }
 
-/// Updates the next panel's columns first, at high priority, once the step before is through. For a shared panel that
-/// is left to update_trailing.
+/// Updates the next panel's columns first, at high priority, once the step before is through.
 template <class T>
 void look_ahead(const Factorization<T>& f, const Step& step, const Step& next) {
   const Part<T>* const part = f.part_of(next.owner);
@@ -62,10 +63,10 @@ void look_ahead(const Factorization<T>& f, const Step& step, const Step& next) {
   if (next.urgent) streams.order(*streams.panel, *streams.update);
 }
 
-/// The look-ahead and the rest in one product. Each device has few of a shared panel's columns, too few to repay an
-/// integer product of their own.
+/// The look-ahead and the rest in one product, where the next panel's columns are too few to repay an integer product
+/// of their own. Each device has few of a shared panel's.
 template <class T>
-void update_before_shared_panel(const Factorization<T>& f, const Step& step, const Step& next, int64_t present) {
+void update_in_one_product(const Factorization<T>& f, const Step& step, const Step& next, int64_t present) {
   for (const Part<T>& part : f.parts) {
     const DeviceStreams& streams = *part.streams;
     const auto start_panel = [&] { streams.order(*streams.update, *streams.panel); };
@@ -81,7 +82,6 @@ void update_before_shared_panel(const Factorization<T>& f, const Step& step, con
 /// The bulk of a step: the columns right of the next panel, in as many pieces as the link asks for.
 template <class T>
 void update_trailing(const Factorization<T>& f, PanelLink& link, const Step& step, const Step* next, int64_t present) {
-  if (next && next->owner == Step::shared) return update_before_shared_panel(f, step, *next, present);
   for (const Part<T>& part : f.parts) part.streams->update->wait(*part.streams->panel_ready[step.parity]);
   Range columns{(next ? next : &step)->columns.end, present};
   do {
@@ -92,8 +92,23 @@ void update_trailing(const Factorization<T>& f, PanelLink& link, const Step& ste
   for (const Part<T>& part : f.parts) part.streams->update->record(*part.streams->updated[step.parity]);
 }
 
+/// Gives the panels left of column `end` the exchanges up to there. Those left of `swapped` have them up to that.
 template <class T>
-void finish_panels(const Factorization<T>& f, const Part<T>& part) {
+void swap_left(const Factorization<T>& f, const Part<T>& part, int64_t swapped, int64_t end) {
+  Stream& stream = *part.streams->update;
+  const auto swap = [&](Range columns) {
+    stream.kernels<T>().laswp(part.pivots.slice({columns.end, end}), part.a.columns(columns).below(columns.end));
+  };
+  f.group.stage("swap left", stream, [&] {
+    swap({0, swapped});
+    for (const Step& step : f.steps) {
+      if (step.columns.begin >= swapped && step.columns.end < end) swap(step.columns);
+    }
+  });
+}
+
+template <class T>
+void finish_panels(const Factorization<T>& f, const Part<T>& part, int64_t swapped) {
   Stream& stream = *part.streams->update;
   Kernels<T>& kernels = stream.kernels<T>();
   // info = the first i with U(i, i) = 0
@@ -105,8 +120,9 @@ void finish_panels(const Factorization<T>& f, const Part<T>& part) {
   if (f.options.pivoting == Pivoting::none || (f.options.reproducible && f.options.slab.columns_after > 0)) return;
   std::vector<DeferredColumns> panels;
   for (const Step& step : owned_steps(f.steps)) {
-    if (step.owner == part.owner && step.columns.end < part.pivots.count) {
-      panels.push_back({f.layout.local(part.owner, step.columns), step.columns.end});
+    const int64_t first_missing = std::max(step.columns.end, swapped);
+    if (step.owner == part.owner && first_missing < part.pivots.count) {
+      panels.push_back({f.layout.local(part.owner, step.columns), first_missing});
     }
   }
   // L(k+1:, k) = ... P(k+2) P(k+1) L(k+1:, k), for every k
@@ -117,9 +133,17 @@ void finish_panels(const Factorization<T>& f, const Part<T>& part) {
 
 template <class T>
 void enqueue_factorization(const Factorization<T>& f, PanelLink& link, Feed& feed) {
-  const Feed::Update update_late_columns = [&f](int device, const Step& step, Range columns) {
+  int64_t swapped = 0;
+  const auto update_late_columns = [&f](int device, const Step& step, Range columns) {
     f.apply(f.parts[device], *f.group[device].update, step, columns);
   };
+  const auto swap_early = [&](size_t done) {
+    const int64_t end = f.steps[done - 1].columns.end;
+    if (f.options.pivoting == Pivoting::partial) swap_left(f, f.parts.front(), std::exchange(swapped, end), end);
+    // The look-ahead has the last of these rows.
+    f.group[0].update->wait(*f.group[0].panel_ready[f.steps[done].parity]);
+  };
+  const Feed::Work for_feed{update_late_columns, swap_early};
   // The panel streams start after the update streams' earlier work, which includes the arrival of the first columns.
   feed.start(f.steps.front());
   for (const Part<T>& part : f.parts) {
@@ -129,16 +153,21 @@ void enqueue_factorization(const Factorization<T>& f, PanelLink& link, Feed& fee
   factor_and_broadcast(f, link, f.steps.front());
 
   for (size_t k = 0; k < f.steps.size(); ++k) {
-    feed.advance(f.steps, k, update_late_columns);
+    feed.advance(f.steps, k, for_feed);
     const Step& step = f.steps[k];
     const Step* const next = k + 1 < f.steps.size() ? &f.steps[k + 1] : nullptr;
     // Every device updates the rest of its columns while the next panel is factored and sent.
-    if (next) look_ahead(f, step, *next);
-    if (next && link.goes_first(*next)) factor_and_broadcast(f, link, *next);
-    update_trailing(f, link, step, next, feed.present(f.n));
-    if (next && !link.goes_first(*next)) factor_and_broadcast(f, link, *next);
+    const bool goes_first = next && link.goes_first(*next);
+    if (next && (next->owner == Step::shared || (step.one_product && !goes_first))) {
+      update_in_one_product(f, step, *next, feed.present(f.n));
+    } else {
+      if (next) look_ahead(f, step, *next);
+      if (goes_first) factor_and_broadcast(f, link, *next);
+      update_trailing(f, link, step, next, feed.present(f.n));
+    }
+    if (next && !goes_first) factor_and_broadcast(f, link, *next);
   }
-  feed.advance(f.steps, f.steps.size(), update_late_columns);
+  feed.advance(f.steps, f.steps.size(), for_feed);
 
   // The panels are about to change, so every copy of one must be over.
   for (const Part<T>& sender : f.parts) {
@@ -146,7 +175,7 @@ void enqueue_factorization(const Factorization<T>& f, PanelLink& link, Feed& fee
     sender.streams->transfer->record(*sender.streams->marker);
     for (const Part<T>& part : f.parts) part.streams->update->wait(*sender.streams->marker);
   }
-  for (const Part<T>& part : f.parts) finish_panels(f, part);
+  for (const Part<T>& part : f.parts) finish_panels(f, part, swapped);
 }
 
 #define INSTANTIATE(T) template void enqueue_factorization(const Factorization<T>&, PanelLink&, Feed&);

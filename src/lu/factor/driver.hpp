@@ -10,8 +10,14 @@ namespace getrf::lu {
 /// What the host does while it enqueues. This base class suits a matrix that is on the devices, and does nothing.
 class Feed {
  public:
-  /// Enqueues a step's update of these columns, on the update stream of one of the group's devices.
-  using Update = std::function<void(int device, const Step& step, Range columns)>;
+  /// What a feed can have enqueued on the update streams.
+  struct Work {
+    /// A step's update of these columns, on one of the group's devices.
+    std::function<void(int device, const Step& step, Range columns)> update;
+    /// Gives the panels of the first `done` steps each other's exchanges, after which no column can arrive late.
+    /// Their rows are then final for the update stream. It is for one device, and not for the last step.
+    std::function<void(size_t done)> swap_left;
+  };
 
   virtual ~Feed() = default;
 
@@ -20,7 +26,7 @@ class Feed {
 
   /// The first `done` steps and the next panel are enqueued. The update streams then have the columns of the next two
   /// panels at least, and all their columns have been through those steps.
-  virtual void advance(std::span<const Step> /*steps*/, size_t /*done*/, const Update& /*update*/) {}
+  virtual void advance(std::span<const Step> /*steps*/, size_t /*done*/, const Work& /*work*/) {}
 
   /// How many of the matrix's `n` columns the update streams have.
   [[nodiscard]] virtual int64_t present(int64_t n) const { return n; }

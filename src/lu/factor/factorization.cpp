@@ -30,6 +30,7 @@ std::vector<Step> plan(DeviceGroup& group, Workspace& workspace, const Distribut
   const auto for_integers = integer_widths<T>(group.properties(), options, a.m, a.n);
   const Widths widths{tuning::getrf<T>(group.properties()), for_integers, options.nb};
   std::vector<Step> steps = plan_steps(a.m, a.n, sizeof(T), a.layout, widths);
+  for (Step& step : steps) step.one_product |= options.switches.one_product && a.layout.owners == 1;
   if (group.size() == 1) return steps;
 
   const bool uploads =

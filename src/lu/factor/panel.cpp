@@ -1,8 +1,10 @@
 #include "lu/factor/panel.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "backend/host/cpu_lu.hpp"
+#include "backend/host/lapack_panel.hpp"
 
 namespace getrf::lu {
 
@@ -11,8 +13,9 @@ PanelFactorer<T>::PanelFactorer(DeviceGroup& group, Workspace& workspace, const 
                                 int64_t columns, const Options& options)
     : group_(group), update_(update), options_(options) {
   if (options.panel == PanelPlace::gpu) return;
-  cpu_leaf_ = workspace.pinned.take_matrix<T>(rows, std::min(tuning::getrf<T>(group.properties()).cpu_leaf, columns));
-  cpu_pivots_ = workspace.pinned.take<int64_t>(cpu_leaf_.n);
+  const int64_t width = std::min(tuning::getrf<T>(group.properties()).cpu_leaf, columns);
+  cpu_leaf_ = workspace.pinned.take_matrix<T>(rows, width);
+  cpu_pivots_ = workspace.pinned.take<int64_t>(width);
 }
 
 template <class T>
@@ -45,19 +48,34 @@ template <class T>
 void PanelFactorer<T>::factor_leaf_on_cpu(Stream& stream, View<T> a, Pivots pivots) const {
   const View<T> copy = cpu_leaf_.block({0, a.m}, {0, a.n});
   const Pivots found{cpu_pivots_, pivots.first, pivots.count};
+  int64_t requested = 0;
+  const auto request = [&](int64_t count) {
+    const Range columns{std::exchange(requested, std::max(requested, count)), count};
+    if (columns.begin >= count) return;
+    group_.stage("leaf to host", stream, [&] { stream.copy(a.columns(columns), copy.columns(columns)); });
+  };
+  const auto receive = [&](int64_t count) {
+    request(count);
+    stream.synchronize();
+    request(a.n);
+  };
+  // The pivots go first: whichever device factors the next leaf waits for this one's copy, and so for both.
+  const auto send = [&](Range columns) {
+    group_.stage("leaf to device", stream, [&] {
+      stream.copy(found.slice(columns).view(), pivots.slice(columns).view());
+      if (columns.begin > 0)
+        stream.kernels<T>().laswp(pivots.slice(columns), a.columns({0, columns.begin}).below(columns.begin));
+      stream.copy(copy.columns(columns), a.columns(columns));
+    });
+  };
   // CUDA may read pageable memory as soon as it is asked to copy it.
   if (group_.backend().locate(a.data).kind == MemoryKind::pageable) stream.synchronize();
-  group_.stage("leaf to host", stream, [&] { stream.copy(a, copy); });
-  stream.synchronize();
-  group_.host_stage("leaf", [&] {
-    if (options_.panel == PanelPlace::lapack) return host::factor_panel_with_lapack(copy, found);
-    host::factor_panel(copy, found, options_.pivoting);
-  });
-  // The pivots go first: whichever device factors the next leaf waits for this one's copy, and so for both.
-  group_.stage("leaf to device", stream, [&] {
-    stream.copy(found.view(), pivots.view());
-    stream.copy(copy, a);
-  });
+  if (options_.panel == PanelPlace::lapack) {
+    return group_.host_stage("leaf", [&] { host::factor_panel_with_lapack(copy, found, {receive, send}); });
+  }
+  receive(a.n);
+  group_.host_stage("leaf", [&] { host::factor_panel(copy, found, options_.pivoting); });
+  send({0, a.n});
 }
 
 #define INSTANTIATE(T) template class PanelFactorer<T>;

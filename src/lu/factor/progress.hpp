@@ -14,7 +14,7 @@ class Progress final : public Feed {
   /// it have been through `pivots` eliminations.
   void reach(int parity, int64_t pivots, Range columns);
 
-  void advance(std::span<const Step> steps, size_t done, const Update& /*update*/) override {
+  void advance(std::span<const Step> steps, size_t done, const Work& /*work*/) override {
     if (done > 0) reach(1 - steps[done - 1].parity, steps[done - 1].columns.begin, {0, n_});
   }
 

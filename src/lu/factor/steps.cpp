@@ -16,11 +16,16 @@ int64_t side(int64_t rows, int64_t columns) {
 
 int64_t power_of_two_below(int64_t size) { return static_cast<int64_t>(std::bit_floor<uint64_t>(size)); }
 
-/// 0 if no rule applies.
-int64_t panel_width(std::span<const tuning::WidthRule> rules, int64_t rows, int64_t columns) {
-  const auto applies = [&](const tuning::WidthRule& rule) { return side(rows, columns) >= rule.trailing; };
-  const auto rule = std::ranges::find_if(rules, applies);
-  return rule != rules.end() ? rule->width : 0;
+/// The first that applies after a panel of `before` columns, or one of width 0.
+tuning::WidthRule rule_for(std::span<const tuning::WidthRule> rules, int64_t rows, int64_t columns, int64_t before) {
+  const auto rule = std::ranges::find_if(rules, [&](const tuning::WidthRule& r) {
+    return side(rows, columns) >= std::max(r.trailing, r.width > before ? r.trailing_to_widen : 0);
+  });
+  return rule != rules.end() ? *rule : tuning::WidthRule{};
+}
+
+int64_t panel_width(std::span<const tuning::WidthRule> rules, int64_t rows, int64_t columns, int64_t before = 0) {
+  return rule_for(rules, rows, columns, before).width;
 }
 
 /// Each of several owners keeps two panels. With the pivots they stay within 5% of the matrix, or 256 MiB.
@@ -31,8 +36,8 @@ int64_t widest_to_send(int64_t m, int64_t n, int64_t element_bytes, int64_t nb) 
   return ceil_div(nb, parts);
 }
 
-int64_t best_width(const Widths& widths, int64_t rows, int64_t columns) {
-  return std::max(panel_width(widths.table.widths, rows, columns), panel_width(widths.integer, rows, columns));
+int64_t best_width(const Widths& widths, int64_t rows, int64_t columns, int64_t before = 0) {
+  return std::max(panel_width(widths.table.widths, rows, columns), panel_width(widths.integer, rows, columns, before));
 }
 
 /// Appends the next panel of an m x n matrix.
@@ -57,11 +62,15 @@ std::vector<Step> plan_steps(int64_t m, int64_t n, int64_t element_bytes, const 
   int64_t widest = layout.owners == 1 ? first_width : layout.nb;
   const int64_t affordable = layout.owners == 1 ? n : widest_to_send(m, n, element_bytes, std::min(layout.nb, n));
   for (int64_t k = 0; k < diagonal; k = steps.back().columns.end) {
-    const int64_t wanted = nb > 0 ? nb : std::min({widest, affordable, best_width(widths, m - k, n - k)});
+    const int64_t before = steps.empty() ? 0 : steps.back().columns.size();
+    const int64_t wanted = nb > 0 ? nb : std::min({widest, affordable, best_width(widths, m - k, n - k, before)});
     // A few columns more cost the last panel less than a step of their own.
     const int64_t slack = nb == 0 && layout.owners == 1 ? wanted / 4 : 0;
-    const int64_t width = layout.run_length(k, diagonal - k - slack <= wanted ? diagonal - k : wanted);
+    const bool is_last = diagonal - k - slack <= wanted || (slack > 0 && m - k <= table.short_rows);
+    const int64_t width = layout.run_length(k, is_last ? diagonal - k : wanted);
     add_step(steps, {k, k + width}, m, n, layout, table);
+    steps.back().one_product =
+        layout.owners == 1 && nb == 0 && rule_for(integer_widths, m - k, n - k, before).one_product;
     widest = std::max(widest, 2 * width);
   }
   return steps;
@@ -87,7 +96,7 @@ std::vector<Step> share_panels(std::span<const Step> steps, int64_t m, int64_t n
     Step& step = joined.emplace_back(pieces.front());
     step.parity = parity;
     if (pieces.size() > 1)
-      step = {{k, pieces.back().columns.end}, Step::shared, parity, false, {pieces.begin(), pieces.end()}};
+      step = {{k, pieces.back().columns.end}, Step::shared, parity, false, false, {pieces.begin(), pieces.end()}};
     for (Step& piece : step.pieces) {
       piece.parity = parity;
       piece.offset = piece.columns.begin - k;

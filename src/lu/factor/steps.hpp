@@ -18,6 +18,7 @@ struct Step {
   int owner = 0;
   int parity = 0;              ///< which of each pair of events and buffers the step uses
   bool urgent = false;         ///< the panel takes longer than the update beside it
+  bool one_product = false;    ///< as in tuning::WidthRule
   std::vector<Step> pieces{};  ///< of a shared panel, each with one owner
   int64_t offset = 0;          ///< of a piece, from the first column of its shared panel
 };

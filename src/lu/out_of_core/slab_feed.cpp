@@ -12,7 +12,8 @@ SlabFeed::SlabFeed(DeviceGroup& group, StagedCopier& copier, Progress& progress,
       slab_(std::move(slab)),
       piece_bytes_(piece_bytes),
       height_(slab_.on_host.m / slab_.element_bytes),
-      width_(slab_.on_host.n) {}
+      width_(slab_.on_host.n),
+      sends_whole_rows_(slab_.is_whole_matrix && group.size() == 1) {}
 
 void SlabFeed::upload_first(int64_t count) {
   if (count <= present_) return;
@@ -36,20 +37,20 @@ Range SlabFeed::upload_due(int64_t factored, int64_t needed) {
   const int64_t worthwhile = slab_.on_host.m * width_ / (tuning::pieces_per_upload_batch * piece_bytes_);
   const int64_t batches = std::clamp<int64_t>(worthwhile, 1, tuning::most_upload_batches);
   const int64_t batch = ceil_div(width_, batches);
-  // Columns arrive twice as fast as they are factored. That leaves an update to hide each panel, and never asks for a
+  // Columns arrive faster than they are factored. That leaves an update to hide each panel, and never asks for a
   // batch long before the link can have brought it.
-  const int64_t due = 1 + 2 * batches * factored / std::min(height_, width_);
+  const int64_t due = 1 + tuning::upload_lead * batches * factored / std::min(height_, width_);
   const int64_t before = present_;
   upload_first(std::min(width_, batch * std::max(due, ceil_div(needed, batch))));
   return {before, present_};
 }
 
-void SlabFeed::advance(std::span<const Step> steps, size_t done, const Update& update) {
+void SlabFeed::advance(std::span<const Step> steps, size_t done, const Work& work) {
   // Late columns go through the steps that they missed. Those steps' panels are still as they were factored, since
   // later exchanges reach them only at the end. The next look-ahead waits for the event.
   const auto catch_up = [&](Range late) {
     for (int i = 0; i < group_.size() && !late.empty(); ++i) {
-      for (const Step& step : steps.first(done)) update(i, step, late);
+      for (const Step& step : steps.first(done)) work.update(i, step, late);
       group_[i].update->record(*group_[i].updated[done > 0 ? steps[done - 1].parity : 1]);
     }
   };
@@ -58,6 +59,18 @@ void SlabFeed::advance(std::span<const Step> steps, size_t done, const Update& u
   if (group_.size() == 1) catch_up(upload_due(steps[done - 1].columns.end, needed));
   // Several devices keep only two panels, so all the batches come after the first step, each followed by its update.
   while (group_.size() > 1 && present_ < width_) catch_up(upload_due(0, present_ + 1));
+  const int64_t factored = steps[done - 1].columns.end;
+  const int64_t rows = factored - swapped_.back();
+  // Rows that pass through pinned buffers are sent two steps later.
+  if (sends_whole_rows_ && present_ == width_ && done + 1 < steps.size() && is_worth_sending(rows, width_) &&
+      rows * tuning::most_row_bands >= std::min(height_, width_)) {
+    work.swap_left(done);
+    swapped_.push_back(factored);
+    if (copier_.copies_directly()) {
+      group_[0].order(*group_[0].update, *group_[0].host_copy->stream);
+      download({{std::exchange(rows_sent_, factored), factored}, {0, width_}});
+    }
+  }
   download_final_rows(steps[done - 1]);
 }
 
@@ -70,12 +83,15 @@ void SlabFeed::download_final_rows(const Step& enqueued) {
   progress_.reach(1 - enqueued.parity, first + enqueued.columns.begin, {first, first + before.end});
 }
 
+bool SlabFeed::is_worth_sending(int64_t rows, int64_t columns) const {
+  const int64_t run_bytes = rows * slab_.element_bytes;
+  return run_bytes * tuning::runs_per_download >= piece_bytes_ && run_bytes * columns >= piece_bytes_;
+}
+
 void SlabFeed::top_is_final(int parity, int64_t count) {
-  // A copy of short runs is slow, and a small one is not worth a wait.
-  const Block band{{rows_sent_, count}, {column_of(count), width_}};
-  const int64_t run_bytes = band.rows.size() * slab_.element_bytes;
-  const bool worthwhile =
-      run_bytes * tuning::runs_per_download >= piece_bytes_ && run_bytes * band.columns.size() >= 2 * piece_bytes_;
+  if (sends_whole_rows_) count = *std::prev(std::ranges::upper_bound(swapped_, count));
+  const Block band{{rows_sent_, std::max(rows_sent_, count)}, {column_of(count), width_}};
+  const bool worthwhile = is_worth_sending(band.rows.size(), band.columns.size());
   if (!worthwhile && !copier_.has_downloads()) return;
   group_.host_stage("download", [&] { copier_.download_until_updated(parity); });
   if (!worthwhile) return;
@@ -92,7 +108,9 @@ void SlabFeed::download_rest() {
   });
 }
 
-int64_t SlabFeed::column_of(int64_t row) const { return std::max<int64_t>(0, row - slab_.columns.begin); }
+int64_t SlabFeed::column_of(int64_t row) const {
+  return sends_whole_rows_ ? 0 : std::max<int64_t>(0, row - slab_.columns.begin);
+}
 
 void SlabFeed::download(const Block& block) {
   const Range bytes{block.rows.begin * slab_.element_bytes, block.rows.end * slab_.element_bytes};

@@ -119,7 +119,7 @@ class SlabFactorization {
   }
 
   [[nodiscard]] Slab describe(Range slab) const {
-    Slab bytes{slab, sizeof(T), a_.columns(slab).bytes(), layout_, {}};
+    Slab bytes{slab, sizeof(T), a_.columns(slab).bytes(), layout_, {}, slab.size() == a_.n};
     for (int i = 0; i < group_.size(); ++i) bytes.parts.push_back(part(i, slab).bytes());
     return bytes;
   }

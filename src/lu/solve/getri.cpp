@@ -15,26 +15,36 @@ namespace {
 template <class T>
 using InverseScales = kernels::InverseScales<Real<T>>;
 
-/// X = inv(L) X C, where X holds the identity, and L and C start at row and column `first`.
+/// X = the diagonal block of C that starts at row and column `first`, and zeros right of it.
 template <class T>
-void solve_for_scales(Stream& stream, const Products<T>& products, View<T> l, InverseScales<T> scales, int64_t first,
-                      View<T> x) {
-  const View<T> square = x.top(x.n);
-  stream.kernels<T>().elementwise().scale({.columns = scales.columns + first}, square, square);
-  products.trsm(stream, Triangle::unit_lower, Op::none, l, x);
+void set_scales(Kernels<T>& kernels, InverseScales<T> scales, int64_t first, View<T> x) {
+  const View<T> square = x.columns({0, x.m});
+  kernels.set_identity(x);
+  kernels.elementwise().scale({.columns = scales.columns + first}, square, square);
 }
 
-/// Replaces L by inv(L) C below the diagonal blocks, which keep their own factors. `work` is a block column.
+/// Replaces L by Y = inv(L) C below the diagonal blocks, which keep their own factors. It solves L Y = C by block rows
+/// from the top, so that each step is one large product.
 template <class T>
-void invert_lower(Stream& stream, const Products<T>& products, View<T> a, InverseScales<T> scales, View<T> work) {
-  Kernels<T>& kernels = stream.kernels<T>();
-  const int64_t nb = work.n;
-  for (int64_t k = 0; k + nb < a.n; k += nb) {
-    const Range trailing{k, a.n};
-    const View<T> column = work.top(trailing.size());
-    kernels.set_identity(column);
-    solve_for_scales(stream, products, a.block(trailing, trailing), scales, k, column);
-    stream.copy(column.below(nb), a.block({k + nb, a.n}, {k, k + nb}));
+void invert_lower(Stream& stream, const Products<T>& products, View<T> a, InverseScales<T> scales, View<T> row,
+                  View<T> column) {
+  const int64_t nb = row.m;
+  for (int64_t k = 0; k < a.n; k += nb) {
+    const Range own{k, std::min(a.n, k + nb)};
+    const Range later{own.end, a.n};
+    const View<T> earlier = a.block(own, {0, k});
+    // Y(k, :) = inv(L(k, k)) Y(k, :)
+    if (later.empty()) return products.trsm(stream, Triangle::unit_lower, Op::none, a.block(own, own), earlier);
+    const View<T> y = row.columns({0, own.end});
+    stream.copy(earlier, y.columns({0, k}));
+    set_scales(stream.kernels<T>(), scales, k, y.columns(own));
+    products.trsm(stream, Triangle::unit_lower, Op::none, a.block(own, own), y);
+    stream.copy(y.columns({0, k}), earlier);
+    // Y(later, :) -= L(later, k) Y(k, :)
+    const View<T> l = column.top(later.size());
+    stream.copy(a.block(later, own), l);
+    stream.set_zero(a.block(later, own).bytes());
+    products.gemm(stream, Op::none, l, y, a.block(later, {0, own.end}));
   }
 }
 
@@ -54,8 +64,8 @@ void solve_upper(Stream& stream, const Products<T>& products, View<T> a, const i
     const View<T> u = a.block(own, {k, a.n});
     // X(k, :) = S(k) inv(L)(k, :) P
     elementwise.scale({scales.rows + k, scales.column_reciprocals}, a.block(own, {0, k}), row.columns({0, k}));
-    kernels.set_identity(row.columns({k, a.n}));
-    solve_for_scales(stream, products, a.block(own, own), scales, k, row.columns(own));
+    set_scales(kernels, scales, k, row.columns({k, a.n}));
+    products.trsm(stream, Triangle::unit_lower, Op::none, a.block(own, own), row.columns(own));
     elementwise.scale({scales.rows + k, scales.column_reciprocals + k}, row.columns(own), row.columns(own));
     kernels.permute(Move::scatter_columns, order, row, x);
     // U(k, :) = S(k) U(k, :)
@@ -67,25 +77,30 @@ void solve_upper(Stream& stream, const Products<T>& products, View<T> a, const i
   }
 }
 
+/// Wide blocks pay only for integer products.
+template <class T>
+int64_t block_width(const DeviceProperties& device, const Options& options, int64_t n) {
+  if (options.nb > 0) return options.nb;
+  const int64_t wide = tuning::integer_getri_width(tuning::precision<T>, n);
+  const bool pays = n >= tuning::integer_getri_blocks * wide && takes_integers<T>(device, options, {wide, n, n / 2});
+  return pays ? wide : tuning::getri_width(device, n);
+}
+
 }  // namespace
 
 template <class T>
 int64_t invert(DeviceGroup& group, Workspace& workspace, const Factors<T>& factors, const Options& options,
                bool waits) {
   const View<T> a = factors.lu.parts.front();
-  const int64_t wide = tuning::integer_getri_width;
-  const bool deep = a.n >= 8 * wide && takes_integers<T>(group.properties(), options, {wide, a.n, a.n / 2});
-  const int64_t nb = std::min(a.n, options.nb > 0 ? options.nb
-                                   : deep         ? wide
-                                                  : tuning::getri_width(group.properties(), a.n));
+  const int64_t nb = std::min(a.n, block_width<T>(group.properties(), options, a.n));
   const Scratch scratch(workspace);
   Arena& arena = workspace.device[0];
-  // The block column is done with before the block rows are needed.
-  const int64_t start = arena.used();
-  const View<T> column = arena.take_matrix<T>(a.n, nb);
-  arena.rewind(start);
   const View<T> row = arena.take_matrix<T>(nb, a.n);
+  // The block column is done with before the second block row is needed.
+  Arena for_column = arena;
+  const View<T> column = for_column.take_matrix<T>(a.n, nb);
   const View<T> permuted_row = arena.take_matrix<T>(nb, a.n);
+  if (for_column.used() > arena.used()) arena = for_column;
   const InverseScales<T> scales{arena.take<Real<T>>(a.n), arena.take<Real<T>>(a.n), arena.take<Real<T>>(a.n)};
   const int64_t* const order = row_order(group, workspace, factors);
   const Products<T> products(group, workspace, options, {a.n, a.n, a.n}, Multiplying::update);
@@ -95,7 +110,7 @@ int64_t invert(DeviceGroup& group, Workspace& workspace, const Factors<T>& facto
   const int64_t info = waits ? fetch_results(group, workspace, factors.on_device) : 0;
   if (workspace.counting || info != 0) return info;
   stream.kernels<T>().elementwise().find_inverse_scales(a, column.data, scales);
-  group.stage("invert L", stream, [&] { invert_lower(stream, products, a, scales, column); });
+  group.stage("invert L", stream, [&] { invert_lower(stream, products, a, scales, row, column); });
   group.stage("solve with U", stream, [&] { solve_upper(stream, products, a, order, scales, row, permuted_row); });
   return 0;
 }

@@ -87,6 +87,7 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int card) {
     std::snprintf(properties->name, sizeof properties->name, "%s", model.name);
     properties->major = model.capability / 10;
     properties->minor = model.capability % 10;
+    properties->totalGlobalMem = static_cast<size_t>(model.memory_gib) << 30;
   });
 }
 

@@ -124,6 +124,7 @@ void launch_kernel(const cudaLaunchConfig_t& launch, const void* address, void**
   }
   enqueue(stream);
   ++record().kernels[context->card];
+  record().blocks += volume(launch.gridDim);
   if (kernel.is_int8_gemm()) ++record().integer_products;
 }
 

@@ -55,6 +55,7 @@ struct Record {
   std::string failed_call;                       ///< the first that was made to fail
   std::map<std::string, int64_t> successes;      ///< by the call's name
   std::array<int64_t, models.size()> kernels{};  ///< cuBLAS's products too
+  int64_t blocks = 0;                            ///< of the library's kernels
   int64_t integer_products = 0;                  ///< by cuBLAS or by the library's kernel
   int64_t lax_products = 0;  ///< of cuBLAS in floating point, whose precision the environment can lower
   int64_t peer_copies = 0;

@@ -12,10 +12,13 @@ class KernelVariants : public Fixture {
   }
 };
 
-TEST_P(KernelVariants, LeafOfOneBlock) { expect_lu(20, 20); }
+// One row to a thread, two, and twice the threads.
+TEST_P(KernelVariants, ShortLeaves) {
+  for (const Int m : {20, 130, 260}) expect_lu(m, 20);
+}
 
 // Wider than a leaf's registers hold, so that the leaf also updates its own later columns.
-TEST_P(KernelVariants, LeafOfSeveralBlocks) { expect_lu(200, 35); }
+TEST_P(KernelVariants, LeafOfSeveralBlocks) { expect_lu(520, 35); }
 
 // A thread holds 2 rows from the first height on, and 4 from the second; beyond the third, a cluster is too small.
 TEST_P(KernelVariants, TallLeaves) {

@@ -83,7 +83,7 @@ TEST_P(DevicePivots, MatchHostPivots) {
   EXPECT_TRUE(same_bits(operand.fetch(), expected));
 }
 
-RUN_ACROSS(entry_points, DevicePivots, one_of_each_kind,
+RUN_ACROSS(entry_points, DevicePivots, each_kind_and_h100,
            [](const Variant& v) { return v.entry->route == Route::device && v.entry->name != "async"; });
 
 class WithoutPivoting : public Fixture {

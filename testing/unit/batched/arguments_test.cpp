@@ -130,10 +130,14 @@ TEST_P(BatchArguments, ABadPivotIsItsMembersError) {
 }
 
 TEST_P(BatchArguments, ABadEntryOfAnArrayIsItsMembersError) {
-  for (const Int n : {2, 4, 40, 170}) {
+  // Under a loose bound, the kernels take the members in classes of sizes.
+  for (const auto& [n, bound] :
+       {std::pair<Int, Int>{2, 2}, {4, 4}, {40, 40}, {170, 170}, {4, 1 << 20}, {40, 1 << 20}, {170, 1 << 20}}) {
+    if (bound > n && is_one_by_one()) continue;
     const std::vector<Matrix> a(3, identity(n));
     const std::vector<Matrix> b = random_members(n, 2, 3);
     StoredBatch batch = store_batch(Form::varying, a, b);
+    batch.a.most_rows = batch.a.most_columns = bound;
     batch.getrf();
     const auto expect = [&](Int position, const Buffer& array, auto value) {
       EXPECT_EQ(with_second_entry(array, value, [&] { return batch.gesv(); }), (std::vector<Int>{0, -position, 0}));
@@ -142,7 +146,7 @@ TEST_P(BatchArguments, ABadEntryOfAnArrayIsItsMembersError) {
     };
     const void* const null = nullptr;
     expect(4, batch.a.rows, Int{-1});
-    expect(4, batch.a.rows, Int{n + 1});
+    expect(4, batch.a.rows, Int{bound + 1});
     expect(5, batch.b.columns, Int{3});
     expect(6, batch.a.pointers, null);
     expect(6, batch.a.pointers, static_cast<std::byte*>(batch.a.first()) + 1);

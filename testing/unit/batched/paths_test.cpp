@@ -71,7 +71,23 @@ TEST_P(ReproducibleBatches, TheCountChangesNoBit) {
   }
 }
 
+TEST_P(ReproducibleBatches, TheCountChangesNoBitUnderLargeBounds) {
+  if (!is_on(Machine::Kind::cuda)) GTEST_SKIP() << "the CPU would work at the size of the bounds";
+  settings().switches.batch_path = lu::BatchPath::faster;
+  settings().reproducible = true;
+  const std::vector<Matrix> a{random(300, 300), random(5, 5)};
+  const auto factors = [&](int64_t copies) {
+    StoredBatch batch = store_batch(Form::varying, a, {}, copies);
+    batch.a.most_rows = batch.a.most_columns = 8192;
+    batch.getrf();
+    return batch.factors()[0];
+  };
+  EXPECT_TRUE(is_lu(precision(), a[0], factors(1)));
+  EXPECT_TRUE(same_bits(factors(1), factors(300)));
+}
+
 TEST_P(ReproducibleBatches, BoundsThatNoMemoryHoldsAreRefused) {
+  if (is_on(Machine::Kind::cuda)) GTEST_SKIP() << "a GPU's kernels take any bounds";
   settings().switches.batch_path = lu::BatchPath::faster;
   settings().reproducible = true;
   const Matrix a = random(2, 2);

@@ -198,6 +198,60 @@ TEST_P(BatchExtremes, MembersOfTwoLongRowsOrColumns) {
 RUN_ACROSS(precisions, BatchExtremes, {host_machine, cuda_machine},
            [](const Variant& v) { return v.precision->letter == 's'; });
 
+class LooseBounds : public BatchSizes {};
+
+// Members on both sides of each class of sizes, and more large ones than one list holds.
+TEST_P(LooseBounds, MembersFarBelowThemAreFactored) {
+  const auto expect_right = [&](const std::vector<Matrix>& a, int64_t copies, Int bound) {
+    StoredBatch batch = store_batch(Form::varying, a, {}, copies);
+    batch.a.most_rows = batch.a.most_columns = bound;
+    EXPECT_EQ(batch.getrf(), std::vector<Int>(a.size()));
+    const std::vector<Factors> factors = batch.factors();
+    for (size_t i = 0; i < a.size(); ++i) {
+      if (a[i].elements.empty()) continue;
+      EXPECT_TRUE(is_lu(precision(), a[i], factors[i])) << i << " under " << bound;
+    }
+  };
+  expect_right({random(600, 600), random(3, 3), Matrix{0, 4}, random(2100, 70), random(70, 900)}, 4, 1 << 20);
+  expect_right({random(40, 40), random(2, 2), random(35, 3), random(3, 50), random(1, 1)}, 1000, 1 << 20);
+  expect_right({random(40, 40000), random(300, 300)}, 1, 1 << 30);
+  expect_right({random(32, 32), random(33, 32), random(80, 80), random(80, 81), random(1024, 9), random(1025, 9)}, 1,
+               1 << 20);
+  expect_right({random(81, 4), random(8, 8), random(9, 9), random(16, 17)}, 1100, 1 << 20);
+  expect_right({random(300, 300), random(3, 3)}, 20, 2000);
+}
+
+TEST_P(LooseBounds, ManyTinySystemsAreSolved) {
+  const std::vector<Matrix> a{random(8, 8), random(9, 9), random(17, 17)};
+  const std::vector<Matrix> b{random(8, 2, 2), random(9, 9, 2), random(17, 1, 2)};
+  StoredBatch batch = store_batch(Form::varying, a, b, 1400);
+  batch.a.most_rows = 1 << 20;
+  EXPECT_EQ(batch.gesv(), std::vector<Int>(a.size()));
+  const std::vector<Matrix> x = batch.b.fetch();
+  for (size_t i = 0; i < a.size(); ++i) EXPECT_TRUE(solves(precision(), 'N', a[i], x[i], b[i])) << i;
+}
+
+TEST_P(LooseBounds, SystemsFarBelowThemAreSolved) {
+  const std::vector<Matrix> a{random(90, 90), random(3, 3), random(20, 20), random(50, 50), random(200, 200)};
+  const std::vector<Matrix> b{random(90, 5, 2), random(3, 300, 2), random(20, 1, 2), random(50, 70, 2),
+                              random(200, 2, 2)};
+  for (const Int most_columns : {300, 1 << 30}) {
+    StoredBatch batch = store_batch(Form::varying, a, b, most_columns == 300 ? 30 : 1);
+    batch.a.most_rows = 1 << 20;
+    batch.b.most_columns = most_columns;
+    EXPECT_EQ(batch.gesv(), std::vector<Int>(a.size()));
+    const std::vector<Matrix> x = batch.b.fetch();
+    EXPECT_EQ(batch.getrs('T'), std::vector<Int>(a.size()));
+    const std::vector<Matrix> y = batch.b.fetch();
+    for (size_t i = 0; i < a.size(); ++i) {
+      EXPECT_TRUE(solves(precision(), 'N', a[i], x[i], b[i])) << i;
+      EXPECT_TRUE(solves(precision(), 'T', a[i], y[i], x[i])) << i;
+    }
+  }
+}
+
+RUN_ACROSS(precisions, LooseBounds, {host_machine, cuda_machine});
+
 class BatchOfLongColumns : public BatchSizes {};
 
 TEST_P(BatchOfLongColumns, IsSolvedThoughEightOfThemExceedSharedMemory) {

@@ -243,8 +243,29 @@ TEST(IntegerChoice, FollowsTheSizesAndTheRateOfDoubles) {
   EXPECT_FALSE(lu::takes_integers<double>(h100, {.math = Math::native}, deep));
   EXPECT_TRUE(lu::takes_integers<double>(consumer, {}, shallow));
   EXPECT_FALSE(lu::takes_integers<float>(consumer, {}, deep));
-  EXPECT_FALSE(lu::takes_integers<double>({.generation = 8}, {}, deep));
+  EXPECT_FALSE(lu::takes_integers<double>({.generation = 7}, {}, deep));
   EXPECT_FALSE(lu::takes_integers<double>({}, {}, deep));
+}
+
+TEST(IntegerChoice, OtherCardsFollowTheirPublishedRates) {
+  using Complex = std::complex<double>;
+  constexpr DeviceProperties a100{.generation = 8};
+  constexpr DeviceProperties b200{.generation = 10};
+  constexpr DeviceProperties b300{.generation = 10, .slow_double = true};
+  const auto depth = [](int64_t k) { return lu::ProductShape{32768, 32768, k}; };
+  EXPECT_TRUE(lu::takes_integers<double>(b200, {}, depth(1024)));
+  EXPECT_FALSE(lu::takes_integers<double>(b200, {}, depth(512)));
+  EXPECT_TRUE(lu::takes_integers<float>(b200, {}, depth(1024)));
+  EXPECT_TRUE(lu::takes_integers<double>(a100, {}, depth(8192)));
+  EXPECT_FALSE(lu::takes_integers<double>(a100, {}, depth(4096)));
+  EXPECT_TRUE(lu::takes_integers<Complex>(a100, {}, depth(2048)));
+  EXPECT_FALSE(lu::takes_integers<Complex>(a100, {}, depth(1024)));
+  EXPECT_FALSE(lu::integer_widths<double>(b200, {}, 20000, 20000).empty());
+  EXPECT_TRUE(lu::integer_widths<double>(a100, {}, 20000, 20000).empty());
+  EXPECT_EQ(tuning::integer<double>(b300), &tuning::slow_double_integer);
+  EXPECT_EQ(tuning::integer<float>(b300), nullptr);
+  EXPECT_EQ(tuning::integer<double>({.generation = 9, .has_int8_gemm = true}), &tuning::hopper_integer[1]);
+  EXPECT_EQ(tuning::integer<double>({.generation = 9}), nullptr);
 }
 
 }  // namespace

@@ -22,6 +22,7 @@ class Orders : public ::testing::TestWithParam<int> {
     p.nb = one_in(5) ? 0 : between(1, 14);
     p.panel = one_in(2) ? PanelPlace::gpu : one_in(3) ? PanelPlace::lapack : PanelPlace::cpu;
     p.peer_copies = !one_in(3);
+    p.one_product = GetParam() == 1 && one_in(3);
     return p;
   }
 
@@ -87,6 +88,16 @@ TEST_P(Orders, GiveTheSameBitsWithTunedWidths) {
   p.storage.nb = 140;
   p.nb = 0;
   cards.widest_leaf = 32;
+  check_every_order(p);
+}
+
+TEST_P(Orders, GiveTheSameBitsWhenALapackLeafTravelsInPieces) {
+  Problem p = draw_problem();
+  p.m = 1100;
+  p.n = 70;
+  p.nb = p.storage.nb = 32;
+  p.pivoting = true;
+  p.panel = PanelPlace::lapack;
   check_every_order(p);
 }
 

@@ -51,13 +51,14 @@ void Problem::configure(Context& context) const {
   settings.peer_copies = peer_copies;
   settings.max_device_memory = cap;
   settings.switches.piece_bytes = piece_bytes;
+  settings.switches.one_product = one_product;
 }
 
 std::ostream& operator<<(std::ostream& out, const Problem& p) {
   return out << p.m << " x " << p.n << (p.on_devices ? " on " : " for ") << p.storage.ngpu << " devices by "
              << p.storage.nb << ", nb " << p.nb << ", panel place " << static_cast<int>(p.panel) << ", peer copies "
-             << p.peer_copies << ", cap " << p.cap << ", pieces of " << p.piece_bytes << ", pinned "
-             << p.storage.pinned;
+             << p.peer_copies << ", one product " << p.one_product << ", cap " << p.cap << ", pieces of "
+             << p.piece_bytes << ", pinned " << p.storage.pinned;
 }
 
 Result factor(Context& context, const Problem& p, const Fault& fault) {

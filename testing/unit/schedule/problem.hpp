@@ -19,6 +19,7 @@ struct Problem {
   bool peer_copies = true;
   int64_t cap = 0;
   int64_t piece_bytes = 8 << 20;
+  bool one_product = false;
 
   [[nodiscard]] Matrix input() const;
   [[nodiscard]] int64_t bytes() const { return int64_t{m} * n * static_cast<int64_t>(precision_named(precision).size); }

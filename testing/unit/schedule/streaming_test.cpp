@@ -31,15 +31,18 @@ TEST(Overlap, FactoringStartsBeforeTheLastColumnIsReadAndRowsReturnBeforeItEnds)
   std::fill_n(&a(0, last), a.m, 0);
   int reports = 0;
   bool came_home = false;
+  bool l_came_home = false;
   large.configure(context);
   context.settings().progress = [&](double fraction) {
     for (Int i = 0; i < a.m && reports == 0; ++i) a(i, last) = input(i, last).real();
     for (Int j = 0; j < a.n && fraction < 1; ++j) came_home |= a(0, j) != input(0, j);
+    l_came_home |= fraction < 1 && a(a.m / 4, 0) != input(a.m / 4, 0);
     ++reports;
   };
   operand.factor();
   EXPECT_TRUE(is_correct(large, operand.fetch()));
   EXPECT_TRUE(came_home);
+  EXPECT_TRUE(l_came_home);
 }
 
 TEST(Overlap, SeveralDevicesUpdateEachBatchOfColumnsBeforeTheNextIsRead) {

@@ -113,7 +113,7 @@ TEST_P(Async, BadArgumentsEnqueueNothing) {
   EXPECT_EQ(p.infos.integers(), (std::vector<Int>{0, 99}));
 }
 
-RUN_ACROSS(modes, Async, one_of_each_kind);
+RUN_ACROSS(modes, Async, each_kind_and_h100);
 
 /// The smallest calls that reach every kernel of the solves, for runs under compute-sanitizer.
 class KernelVariants : public Async {};

@@ -58,7 +58,7 @@ TEST_P(Gesv, ASingularMatrixLeavesBAlone) {
   EXPECT_EQ(result.x.elements, b.elements);
 }
 
-RUN_ACROSS(entry_points, Gesv, one_of_each_kind, [](const Variant& v) {
+RUN_ACROSS(entry_points, Gesv, each_kind_and_h100, [](const Variant& v) {
   return v.enters_by({"small", "host", "gpu"});
 });
 
@@ -85,6 +85,25 @@ TEST_P(GesvRoutes, AMatrixBeyondTheCapIsSolvedToo) {
 }
 
 RUN_ACROSS(entry_points, GesvRoutes, one_of_each_kind, [](const Variant& v) { return v.enters_by({"host"}); });
+
+class SmallGesv : public Gesv {};
+
+TEST_P(SmallGesv, IsOneLaunch) {
+  const Matrix a = random(20, 20);
+  const Matrix b = random(20, 3, 2);
+  for (const Storage& storage : {Storage{}, Storage{.padding = 3}}) {
+    Operand lu = operand_for(a, storage);
+    if (storage.padding > 0) lu.keep_pivots_on(0);
+    const StoredMatrix x = store(b, Place::device, storage);
+    const Request r = lu.request();
+    EXPECT_EQ(
+        operations_of([&] { must_succeed(CALL(gesv_gpu, r.n, b.n, r.a(), r.ld, r.ipiv, x.data(), x.ld, r.info)); }), 1);
+    EXPECT_TRUE(is_lu(precision(), a, lu.fetch()));
+    EXPECT_TRUE(solves(precision(), 'N', a, x.fetch(), b));
+  }
+}
+
+RUN_ACROSS(entry_points, SmallGesv, {shuffled_h100_machine}, [](const Variant& v) { return v.enters_by({"gpu"}); });
 
 class GesvFaults : public Gesv {};
 

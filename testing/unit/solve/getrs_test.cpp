@@ -47,7 +47,8 @@ class Getrs : public Fixture {
 };
 
 TEST_P(Getrs, SizesAroundTheTiles) {
-  for (const auto& [n, nrhs] : {std::pair<Int, Int>{1, 1}, {2, 3}, {31, 9}, {64, 1}, {65, 8}, {129, 1}, {200, 5}}) {
+  for (const auto& [n, nrhs] :
+       {std::pair<Int, Int>{1, 1}, {2, 3}, {31, 9}, {64, 1}, {65, 8}, {129, 1}, {200, 5}, {1, 128}, {23, 131}}) {
     const Matrix a = random(n, n, n);
     const Factors f = factor_on_cpu(a);
     for (const char* entry : solving_entries) expect_solutions(entry, a, f, nrhs, {.padding = n % 3, .nb = 16});
@@ -143,7 +144,7 @@ TEST_P(Getrs, SubnormalPivotsAreDividedBy) {
   constexpr Int n = 70;
   const double tiny = precision().single ? 0x1p-130 : 0x1p-1030;
   const Scalar unit = precision().complex ? Scalar(0, 1) : Scalar(1);
-  for (const Int nrhs : {1, 3}) {
+  for (const Int nrhs : {1, 3, 130}) {
     Matrix u = identity(n);
     Matrix b = filled(n, nrhs, 3);
     for (const Int i : {0, 63, 64}) {
@@ -162,8 +163,10 @@ TEST_P(Getrs, AZeroPivotGivesNoFiniteSolution) {
   Matrix u = identity(5);
   u(2, 2) = 0;
   for (const char* entry : solving_entries) {
-    EXPECT_FALSE(std::isfinite(std::abs(solve(entry, 'N', without_exchanges(u), filled(5, 1, 1))(2, 0)))) << entry;
-    EXPECT_EQ(info, 0);
+    for (const Int nrhs : {1, 130}) {
+      EXPECT_FALSE(std::isfinite(std::abs(solve(entry, 'N', without_exchanges(u), filled(5, nrhs, 1))(2, 0)))) << entry;
+      EXPECT_EQ(info, 0);
+    }
   }
 }
 
@@ -203,7 +206,7 @@ TEST_P(Getrs, BadArgumentsAreNamed) {
   EXPECT_EQ(a.fetch().elements, identity(2).elements);
 }
 
-RUN_ACROSS(modes, Getrs, one_of_each_kind);
+RUN_ACROSS(modes, Getrs, each_kind_and_h100);
 
 class LargeGetrs : public Getrs {};
 
@@ -211,9 +214,9 @@ TEST_P(LargeGetrs, EveryWayToShareOutTheTiles) {
   // A block for each row of tiles, several rows for each block, one block for all, and halves around a product.
   const Matrix a = random(700, 700);
   const Factors f = factor_on_cpu(a);
-  for (const Int nrhs : {1, 7, 70, 700, 2500}) {
+  for (const Int nrhs : {1, 7, 31, 70, 700, 2500}) {
     const Matrix b = random(a.n, nrhs, 2);
-    for (const char trans : {'N', 'C'}) EXPECT_TRUE(solves(precision(), trans, a, solve("gpu", trans, f, b), b));
+    for (const char trans : {'N', 'T', 'C'}) EXPECT_TRUE(solves(precision(), trans, a, solve("gpu", trans, f, b), b));
   }
 }
 

@@ -171,7 +171,7 @@ TEST_P(Inverse, EstimatesAtTheEdges) {
   EXPECT_EQ(info, 1);
 }
 
-RUN_ACROSS(modes, Inverse, one_of_each_kind);
+RUN_ACROSS(modes, Inverse, each_kind_and_h100);
 
 }  // namespace
 }  // namespace getrf::testing

@@ -89,14 +89,14 @@ RUN_ACROSS(precisions, Threads, {host_machine, cuda_machine},
 
 TEST(LargeWorkspace, StaysWithTheObjectForItsRefills) {
   // Logical devices on one card share what the cache keeps, and the simulated products ask for more than a share.
-  Context context(shuffled_machine, 1, {.widest_leaf = 16, .faster_product_bytes = runtime::most_idle_device_bytes});
+  Context context(shuffled_machine, 1, {.widest_leaf = 16, .faster_product_bytes = tuning::idle_bytes({})});
   context.settings().math = lu::Math::integer;
   context.settings().devices = std::vector<int>(5, 0);
   context.settings().nb = 8;
   Matrix a = identity(40);
   getrf_factors_t factors = nullptr;
   ASSERT_EQ(getrf_zfactors_create(5, GETRF_COLUMN_MAJOR, 40, &a(0, 0), 40, 0, &factors), 0);
-  EXPECT_GT(context.shuffled().peak_bytes(0), runtime::most_idle_device_bytes);
+  EXPECT_GT(context.shuffled().peak_bytes(0), tuning::idle_bytes({}));
   const int64_t before = context.shuffled().faults().failed_allocation.count();
   EXPECT_EQ(getrf_zfactors_refill(factors, GETRF_COLUMN_MAJOR, &a(0, 0), 40), 0);
   EXPECT_EQ(context.shuffled().faults().failed_allocation.count(), before);
