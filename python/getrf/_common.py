@@ -1,7 +1,7 @@
 """What the frameworks' modules share. `xp` is a framework's namespace, and `ipiv` counts from 1."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -26,9 +26,32 @@ def check_info(info: Array) -> None:
         raise singular_error(info.shape, *singular)
 
 
-def share_factors(xp: Any, lu: Array, ipiv: Array, batch: Sequence[int]) -> tuple[Array, Array]:
-    """The library takes one matrix of factors for all members of a batch, or one for each."""
-    batch = tuple(batch)
-    if math.prod(lu.shape[:-2]) == 1 == math.prod(ipiv.shape[:-1]) or lu.shape[:-2] == batch == ipiv.shape[:-1]:
-        return lu, ipiv
-    return xp.broadcast_to(lu, (*batch, *lu.shape[-2:])), xp.broadcast_to(ipiv, (*batch, ipiv.shape[-1]))
+def fold(xp: Any, b: Array, batch: Sequence[int]) -> tuple[Array, Callable[[Array], Array]]:
+    """B with one member for each matrix of a stack of shape `batch`, and the way back.
+
+    Members of B that share a matrix become more columns, so that no matrix is copied. Their axes vanish.
+    """
+    rank = b.ndim - 2
+    shared = tuple(i for i, size in enumerate([*[1] * (rank - len(batch)), *batch]) if size != b.shape[i])
+    kept = rank - len(shared)
+    after_rows = tuple(range(kept + 1, rank + 1))
+    moved = xp.moveaxis(b, shared, after_rows)
+    columns = moved.reshape(*moved.shape[: kept + 1], math.prod(moved.shape[kept + 1 :]))
+    return columns, lambda x: xp.moveaxis(x.reshape(moved.shape), after_rows, shared)
+
+
+def fits(batch: Sequence[int], b: Array) -> bool:
+    """The library takes one matrix for all members of B, or one for each."""
+    return tuple(batch) == tuple(b.shape[:-2]) or math.prod(batch) == 1
+
+
+def solve_folded(xp: Any, solve: Callable[[Array, Array, Array], Array], lu: Array, ipiv: Array, b: Array) -> Array:
+    """solve(lu, ipiv, b) for stacks that broadcast to B's, by a function that needs them to fit."""
+    batch = lu.shape[:-2]
+    if batch != ipiv.shape[:-1]:  # vmap has mapped only one
+        batch = np.broadcast_shapes(batch, ipiv.shape[:-1])
+        lu, ipiv = xp.broadcast_to(lu, (*batch, *lu.shape[-2:])), xp.broadcast_to(ipiv, (*batch, ipiv.shape[-1]))
+    if fits(batch, b):
+        return solve(lu, ipiv, b)
+    columns, unfold = fold(xp, b, batch)
+    return unfold(solve(lu.reshape(*columns.shape[:-1], lu.shape[-1]), ipiv.reshape(columns.shape[:-1]), columns))

@@ -5,7 +5,7 @@ from typing import Any
 import cupy
 
 from . import _core, _numpy
-from ._common import Array, check_info, share_factors
+from ._common import Array, check_info, solve_folded
 from ._progress import listener
 
 xp: Any = cupy
@@ -98,11 +98,13 @@ def lu_factor(a: Array, overwrite: bool) -> tuple[Array, Array, Array]:
 
 
 def lu_solve(lu: Array, ipiv: Array, b: Array, trans: str, overwrite: bool) -> Array:
-    with lu.device:
-        lu, ipiv = share_factors(cupy, lu, ipiv, b.shape[:-2])
+    def substitute(lu: Array, ipiv: Array, b: Array) -> Array:
         x = packed(b, overwrite and not cupy.may_share_memory(lu, b))
         _run("solve", packed(lu, True), {"ipiv": cupy.ascontiguousarray(ipiv), "x": x}, is_factored=True, trans=trans)
         return x
+
+    with lu.device:
+        return solve_folded(cupy, substitute, lu, ipiv, b)
 
 
 def is_row_major(x: Array, writable: bool) -> bool:

@@ -1,7 +1,8 @@
 """JAX's arrays, through its FFI. Everything here works under jit, vmap and differentiation of any order."""
 
+import contextlib
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import jax
@@ -10,7 +11,7 @@ from jax import lax
 from jax.custom_batching import custom_vmap
 
 from . import _core, _numpy
-from ._common import Array, check_info, share_factors
+from ._common import Array, check_info, solve_folded
 from ._determinants import (
     CLOSED_FORM_ORDER,
     closed_form_cofactors,
@@ -27,6 +28,13 @@ for _name, _on_cpu, _on_cuda in _core.xla_targets():
     jax.ffi.register_ffi_target(_name, _on_cuda, platform="CUDA")
 
 _matmul = functools.partial(jnp.matmul, precision=lax.Precision.HIGHEST)
+
+
+@contextlib.contextmanager
+def _usual_promotion() -> Iterator[None]:
+    """The strict modes are for the program's own arithmetic. The operands have one type by now."""
+    with jax.numpy_dtype_promotion("standard"), jax.numpy_rank_promotion("allow"):
+        yield
 
 
 def asarray(x: Any, name: str, like: Array) -> Array:
@@ -67,10 +75,12 @@ def _factor(a: Array) -> tuple[Array, Array, Array]:
 
 
 def _substitution(trans: str) -> Callable[[Array, Array, Array], Array]:
+    def call(lu: Array, ipiv: Array, b: Array) -> Array:
+        return jax.ffi.ffi_call(f"getrf_substitute_{trans}", b.mT, input_output_aliases={2: 0})(lu.mT, ipiv, b.mT).mT
+
     @custom_vmap
     def substitute(lu: Array, ipiv: Array, b: Array) -> Array:
-        lu, ipiv = share_factors(jnp, lu, ipiv, b.shape[:-2])
-        return jax.ffi.ffi_call(f"getrf_substitute_{trans}", b.mT, input_output_aliases={2: 0})(lu.mT, ipiv, b.mT).mT
+        return solve_folded(jnp, call, lu, ipiv, b)
 
     @substitute.def_vmap
     def substitute_each(size: int, mapped: list[bool], *operands: Array) -> tuple[Array, bool]:
@@ -128,7 +138,7 @@ def _solve(a: Array, b: Array | None) -> tuple[Array, Array]:
 def solve(a: Array, b: Array | None, check: bool) -> Array:
     x, info = _solve(a, b)
     if check and not isinstance(info, jax.core.Tracer):
-        check_info(info)
+        check_info(jax.device_get(info))  # explicit, for the transfer guard
     return x
 
 
@@ -142,6 +152,7 @@ _any.def_vmap(lambda size, mapped, x: (_any(x), False))
 
 
 @jax.custom_jvp
+@_usual_promotion()
 def _cofactors(a: Array, lu: Array, ipiv: Array) -> Array:
     def mended() -> Array:
         with jax.default_matmul_precision("highest"):
@@ -154,6 +165,7 @@ def _cofactors(a: Array, lu: Array, ipiv: Array) -> Array:
 
 
 @_cofactors.defjvp
+@_usual_promotion()
 def _cofactors_tangent(primals: Any, tangents: Any) -> tuple[Array, Array]:
     def from_svd(a: Array) -> Array:
         return cofactors_from_svd(jnp, a, lax.stop_gradient(a), _determinants)
@@ -169,6 +181,7 @@ def _det(a: Array, lu: Array, ipiv: Array) -> Array:
 
 
 @_det.defjvp
+@_usual_promotion()
 def _det_tangent(primals: Any, tangents: Any) -> tuple[Array, Array]:
     a = primals[0]
     cofactors = closed_form_cofactors(jnp, a) if a.shape[-1] <= CLOSED_FORM_ORDER else _cofactors(*primals)
@@ -186,6 +199,7 @@ def _slogdet(a: Array, lu: Array, ipiv: Array) -> tuple[Array, Array]:
 
 
 @_slogdet.defjvp
+@_usual_promotion()
 def _slogdet_tangent(primals: Any, tangents: Any) -> Any:
     sign, logarithm = _slogdet(*primals)
     trace = (_inverse(*primals).mT * tangents[0]).sum((-2, -1))
@@ -197,6 +211,7 @@ def slogdet(a: Array) -> Any:
     return _slogdet(a, *_factor(a)[:2])
 
 
+@_usual_promotion()
 def _unpack(lu: Array, ipiv: Array) -> tuple[Array, Array, Array]:
     """The order of A's rows in L U, and L and U. Identity blocks make those square."""
     m, n = lu.shape[-2:]

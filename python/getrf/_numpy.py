@@ -1,13 +1,12 @@
 """NumPy's arrays, and whatever converts to them."""
 
 import functools
-import math
 from typing import Any
 
 import numpy as np
 
 from . import _core
-from ._common import Array, share_factors, singular_error
+from ._common import Array, fits, fold, singular_error, solve_folded
 from ._progress import listener
 
 xp: Any = np
@@ -68,16 +67,15 @@ def _packed_like(x: Array, reuse: bool) -> Array:
 
 
 def solve(a: Array, b: Array | None, check: bool) -> Array:
+    members, unfold = a, None
+    if b is not None and not fits(a.shape[:-2], b):
+        b, unfold = fold(np, b, a.shape[:-2])
+        members = a.reshape(*b.shape[:-1], a.shape[-1])
     x = np.empty(a.shape if b is None else b.shape, a.dtype)
-    if math.prod(a.shape[:-2]) != 1 and a.shape[:-2] != x.shape[:-2]:
-        members = np.broadcast_to(a, (*x.shape[:-2], *a.shape[-2:]))
-    else:
-        members = a
     singular = _core.run("invert" if b is None else "solve", members, b=b, x=x, progress=listener.get())
     if singular and check:
-        origins = np.broadcast_to(np.arange(math.prod(a.shape[:-2])).reshape(a.shape[:-2]), members.shape[:-2])
-        raise singular_error(a.shape[:-2], origins.flat[singular[0]], singular[1])
-    return x
+        raise singular_error(a.shape[:-2], *singular)
+    return np.ascontiguousarray(unfold(x)) if unfold else x
 
 
 def det(a: Array) -> Array:
@@ -101,10 +99,13 @@ def lu_factor(a: Array, overwrite: bool) -> tuple[Array, Array, Array]:
 
 
 def lu_solve(lu: Array, ipiv: Array, b: Array, trans: str, overwrite: bool) -> Array:
-    lu, ipiv = share_factors(np, lu, ipiv, b.shape[:-2])
-    x = _packed_like(b, overwrite and not np.may_share_memory(lu, b))
-    _core.run("solve", lu, is_factored=True, trans=trans, ipiv=np.ascontiguousarray(ipiv), b=None if x is b else b, x=x)
-    return x
+    def substitute(lu: Array, ipiv: Array, b: Array) -> Array:
+        x = _packed_like(b, overwrite and not np.may_share_memory(lu, b))
+        ipiv = np.ascontiguousarray(ipiv)
+        _core.run("solve", lu, is_factored=True, trans=trans, ipiv=ipiv, b=None if x is b else b, x=x)
+        return x
+
+    return solve_folded(np, substitute, lu, ipiv, b)
 
 
 def is_row_major(x: Array, writable: bool) -> bool:

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 from numpy import ndarray
 from numpy.linalg import LinAlgError
@@ -70,7 +70,9 @@ def _owner(x: Any) -> Framework | None:
 
 
 def on_device_of(framework: Framework, x: Array) -> AbstractContextManager[Any]:
-    """CuPy computes on its current device, wherever the operands are."""
+    """CuPy computes on its current device, wherever the operands are. JAX must be allowed to send our constants."""
+    if framework.xp.__name__ == "jax.numpy":
+        return cast(AbstractContextManager[Any], sys.modules["jax"].transfer_guard("allow"))
     return x.device if framework.xp.__name__ == "cupy" else nullcontext()
 
 

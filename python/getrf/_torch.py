@@ -1,24 +1,31 @@
 """PyTorch's tensors, with autograd. Each backward pass reuses the factors, and is itself differentiable."""
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
 import torch
 from torch import Tensor
+from torch.autograd import forward_ad
 from torch.autograd.forward_ad import make_dual, unpack_dual
 from torch.utils.dlpack import to_dlpack
 
 from . import _numpy
-from ._common import Array
+from ._common import Array, fold
 from ._determinants import CLOSED_FORM_ORDER, closed_form_cofactors, cofactors_from_svd
 from ._torch_ops import (
     cofactors,
     computed_from,
+    constant_for_compiler,
     determinants,
+    each,
     factor,
     for_products,
     has_tangent,
+    is_autocast_enabled,
+    may_hide_tangents,
     solve_and_check,
+    solve_each,
     substitute,
 )
 from ._torch_ops import is_tracing as is_tracing
@@ -33,7 +40,8 @@ def asarray(x: Any, name: str, like: Array) -> Array:
         raise ValueError(f"{name} is on {x.device}, but the other operands are on {like.device}")
     if x.layout != torch.strided or x.device.type not in ("cpu", "cuda", "meta"):
         raise TypeError(f"{name} must be a dense tensor on the CPU or a CUDA device")
-    return x
+    is_half = x.dtype in (torch.float16, torch.bfloat16)
+    return x.float() if is_half and is_autocast_enabled(x.is_cuda) else x
 
 
 def dtype_name(x: Array) -> str:
@@ -49,19 +57,61 @@ def is_at_hand(x: Array) -> bool:
 
 
 class _Function(torch.autograd.Function):
-    generate_vmap_rule = True
+    """Forward mode is `tangent`, since torch.compile refuses a function that has a jvp. `_caller` adds that."""
 
     @staticmethod
     def setup_context(ctx: Any, inputs: Any, output: Any) -> None:
-        ctx.save_for_backward(*inputs)
+        _save(ctx, *inputs)
+
+
+def _save(ctx: Any, *tensors: Tensor | None) -> None:
+    ctx.save_for_backward(*tensors)
+    if not torch.compiler.is_dynamo_compiling():
+        ctx.save_for_forward(*tensors)
+
+
+def _caller(function: Any, vmap_rule: Any = each) -> Callable[..., Any]:
+    def jvp(ctx: Any, *tangents: Tensor) -> Any:
+        with forward_ad._set_fwd_grad_enabled(True):  # PyTorch turns it off, which zeroes an outer jvp's tangent
+            primals = [None if x is None else unpack_dual(x).primal for x in ctx.saved_tensors]
+            return function.tangent(ctx, primals, *tangents)
+
+    def call_in_full(*inputs: Any) -> Any:
+        return in_full.apply(*inputs)
+
+    rules = {"jvp": staticmethod(jvp), "vmap": staticmethod(functools.partial(vmap_rule, call_in_full))}
+    in_full: Any = type(function.__name__, (function,), rules)
+
+    @constant_for_compiler
+    def hide_from_compiler() -> None:
+        torch.compiler.allow_in_graph(call_in_full)  # only now, since it imports the compiler
+
+    def call(*inputs: Any) -> Any:
+        if torch.compiler.is_dynamo_compiling():
+            if not torch._C._are_functorch_transforms_active():
+                return function.apply(*inputs)
+            if may_hide_tangents():
+                return torch.compiler.disable(call_in_full)(*inputs)
+            # torch.compile takes the inputs of torch.func.grad for constants, and would drop the derivatives.
+            hide_from_compiler()
+        return call_in_full(*inputs)
+
+    return call
+
+
+def _product(left: Tensor, right: Tensor) -> Tensor:
+    """For a left stack that broadcasts to the right one's, without a copy of it."""
+    columns, unfold = fold(torch, right, left.shape[:-2])
+    left = left.reshape(*columns.shape[:-2], *left.shape[-2:])
+    return unfold(for_products(left) @ for_products(columns)).to(right.dtype)
 
 
 def _matrix_gradient(x: Tensor, b_gradient: Tensor, trans: str, shape: torch.Size) -> Tensor:
     """Of A, where op(A) X = B and op is N or C."""
     left, right = (b_gradient, x) if trans == "N" else (x, b_gradient)
-    if len(shape) == 2 and x.ndim > 2:  # without a matrix for each member of the stack
-        left, right = left.movedim(-2, 0).flatten(1), right.movedim(-2, 0).flatten(1)
-    return (-for_products(left) @ for_products(right).mH).sum_to_size(shape).to(x.dtype)
+    if left.shape[:-2] != shape[:-2]:
+        left, right = (fold(torch, side, shape[:-2])[0] for side in (left, right))
+    return (-for_products(left) @ for_products(right).mH).reshape(shape).to(x.dtype)
 
 
 class _Solve(_Function):
@@ -75,14 +125,14 @@ class _Solve(_Function):
 
     @staticmethod
     def setup_context(ctx: Any, inputs: Any, output: Tensor) -> None:
-        ctx.save_for_backward(*inputs[:3], output)
+        _save(ctx, *inputs[:3], output)
         ctx.trans = inputs[4]
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> Any:
         a, lu, ipiv, x = ctx.saved_tensors
         wants_a, wants_lu, _, wants_b = ctx.needs_input_grad[:4]
-        of_b = _Solve.apply(a, lu, ipiv, gradient, "C" if ctx.trans == "N" else "N", None)
+        of_b = _solve(a, lu, ipiv, gradient, "C" if ctx.trans == "N" else "N", None)
         of_a = _matrix_gradient(x, of_b, ctx.trans, lu.shape) if wants_a or wants_lu else None
         of_lu = None
         if wants_lu:  # A = P L U
@@ -92,6 +142,18 @@ class _Solve(_Function):
             of_lu = of_lu.to(lu.dtype)
         return of_a if wants_a else None, of_lu, None, of_b if wants_b else None, None, None
 
+    @staticmethod
+    def tangent(
+        ctx: Any, saved: Any, of_a: Tensor | None, of_lu: Tensor, _: None, of_b: Tensor | None, *unused: None
+    ) -> Any:
+        a, lu, ipiv, x = saved
+        if of_a is None:
+            permutation, lower, upper = torch.lu_unpack(for_products(lu), ipiv)
+            of_lu = for_products(of_lu)
+            of_a = permutation @ (of_lu.tril(-1) @ upper + lower @ of_lu.triu())
+        change = _product(of_a if ctx.trans == "N" else of_a.mH, x)
+        return _solve(a, lu, ipiv, -change if of_b is None else of_b - change, ctx.trans, None)
+
 
 class _Cofactors(_Function):
     @staticmethod
@@ -100,14 +162,21 @@ class _Cofactors(_Function):
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> Any:
-        wide = torch.promote_types(gradient.dtype, torch.float64)  # beyond TF32, and the tolerance of CUDA's SVD
-        matrix = ctx.saved_tensors[0].to(wide)
-        _, pull_back = torch.func.vjp(lambda a: cofactors_from_svd(torch, a, a.detach(), determinants), matrix)
-        return pull_back(gradient.to(wide))[0].to(gradient.dtype), None, None
+        return _times_hessian_of_det(ctx.saved_tensors[0], gradient.conj()).conj(), None, None
+
+    @staticmethod
+    def tangent(ctx: Any, saved: Any, of_a: Tensor, *unused: Tensor) -> Any:
+        return _times_hessian_of_det(saved[0], of_a)
+
+
+def _times_hessian_of_det(a: Tensor, x: Tensor) -> Any:
+    wide = torch.promote_types(x.dtype, torch.float64)  # beyond TF32, and the tolerance of CUDA's SVD
+    _, pull_back = torch.func.vjp(lambda y: cofactors_from_svd(torch, y, y.detach(), determinants), a.to(wide))
+    return pull_back(x.conj().to(wide))[0].conj().resolve_conj().to(x.dtype)  # the Hessian is symmetric
 
 
 def _cofactors(a: Tensor, lu: Tensor, ipiv: Tensor) -> Any:
-    return closed_form_cofactors(torch, a) if a.shape[-1] <= CLOSED_FORM_ORDER else _Cofactors.apply(a, lu, ipiv)
+    return closed_form_cofactors(torch, a) if a.shape[-1] <= CLOSED_FORM_ORDER else _cofactors_from_factors(a, lu, ipiv)
 
 
 class _Det(_Function):
@@ -119,6 +188,10 @@ class _Det(_Function):
     def backward(ctx: Any, gradient: Tensor) -> Any:
         return gradient[..., None, None] * _cofactors(*ctx.saved_tensors).conj(), None, None
 
+    @staticmethod
+    def tangent(ctx: Any, saved: Any, of_a: Tensor, *unused: Tensor) -> Any:
+        return (_cofactors(*saved) * of_a).sum((-2, -1))
+
 
 class _Slogdet(_Function):
     @staticmethod
@@ -128,13 +201,23 @@ class _Slogdet(_Function):
 
     @staticmethod
     def setup_context(ctx: Any, inputs: Any, output: tuple[Tensor, Tensor]) -> None:
-        ctx.save_for_backward(*inputs, output[0])
+        _save(ctx, *inputs, output[0])
 
     @staticmethod
     def backward(ctx: Any, of_sign: Tensor, of_logarithm: Tensor) -> Any:
         a, lu, ipiv, sign = ctx.saved_tensors
         scale = of_logarithm + 1j * (of_sign * sign.conj()).imag if a.is_complex() else of_logarithm
-        return scale[..., None, None] * _Solve.apply(a, lu, ipiv, None, "N", None).mH, None, None
+        return scale[..., None, None] * _solve(a, lu, ipiv, None, "N", None).mH, None, None
+
+    @staticmethod
+    def tangent(ctx: Any, saved: Any, of_a: Tensor, *unused: Tensor) -> Any:
+        a, lu, ipiv, sign = saved
+        return _slogdet_tangents(sign, _solve(a, lu, ipiv, None, "N", None), of_a)
+
+
+def _slogdet_tangents(sign: Tensor, inverse: Tensor, of_a: Tensor) -> tuple[Tensor, Tensor]:
+    trace = (inverse.mT * of_a).sum((-2, -1))
+    return sign * (trace - trace.real), trace.real
 
 
 class _Factor(_Function):
@@ -145,7 +228,7 @@ class _Factor(_Function):
 
     @staticmethod
     def setup_context(ctx: Any, inputs: Any, output: Any) -> None:
-        ctx.save_for_backward(*output[:2])
+        _save(ctx, *output[:2])
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor, *unused: Tensor) -> Tensor:
@@ -168,6 +251,34 @@ class _Factor(_Function):
         whole = torch.cat([square, right], -1) if k < upper.shape[-1] else torch.cat([square, below], -2)
         return (permutation @ whole).to(lu.dtype)
 
+    @staticmethod
+    def tangent(ctx: Any, saved: Any, of_a: Tensor) -> Any:
+        lu, ipiv = saved
+        permutation, lower, upper = torch.lu_unpack(for_products(lu), ipiv)
+        change, k = permutation.mT @ for_products(of_a), lower.shape[-1]
+
+        def over_lower(x: Tensor) -> Tensor:
+            return torch.linalg.solve_triangular(lower[..., :k, :], x, upper=False)
+
+        def over_upper(x: Tensor) -> Tensor:
+            return torch.linalg.solve_triangular(upper[..., :k], x, upper=True, left=False)
+
+        # With F = inv(L11) dA11 inv(U11): dL11 = L11 tril(F, -1), and dU11 = triu(F) U11.
+        inner = over_upper(over_lower(change[..., :k, :k]))
+        of_lower, of_upper = lower[..., :k, :] @ inner.tril(-1), inner.triu() @ upper[..., :k]
+        if k < upper.shape[-1]:
+            whole = torch.cat([of_lower + of_upper, over_lower(change[..., k:] - of_lower @ upper[..., k:])], -1)
+        else:
+            whole = torch.cat([of_lower + of_upper, over_upper(change[..., k:, :] - lower[..., k:, :] @ of_upper)], -2)
+        return whole.to(lu.dtype), None, None
+
+
+_solve = _caller(_Solve, solve_each)
+_cofactors_from_factors = _caller(_Cofactors)
+_det = _caller(_Det)
+_slogdet = _caller(_Slogdet)
+_factor = _caller(_Factor)
+
 
 def is_differentiated(x: Tensor) -> bool:
     return (x.requires_grad and torch.is_grad_enabled()) or has_tangent(x)
@@ -182,25 +293,25 @@ def solve(a: Array, b: Array | None, check: bool) -> Array:
     if check and b is not None and _is_plain(a) and _is_plain(b) and a.shape[:-2] == b.shape[:-2]:
         return computed_from(solve_and_check(a, b), a, b)
     lu, ipiv, info = factor(a.detach())
-    return _Solve.apply(a, lu, ipiv, b, "N", info if check else None)
+    return _solve(a, lu, ipiv, b, "N", info if check else None)
 
 
 def det(a: Array) -> Array:
-    return _Det.apply(a, *factor(a.detach())[:2])
+    return _det(a, *factor(a.detach())[:2])
 
 
 def slogdet(a: Array) -> Any:
-    return _Slogdet.apply(a, *factor(a.detach())[:2])
+    return _slogdet(a, *factor(a.detach())[:2])
 
 
 def lu_factor(a: Array, overwrite: bool) -> Any:
-    return _Factor.apply(a)
+    return _factor(a)
 
 
 def lu_solve(lu: Array, ipiv: Array, b: Array, trans: str, overwrite: bool) -> Array:
     if trans == "T":
-        return _Solve.apply(None, lu, ipiv, b.conj(), "C", None).conj().resolve_conj()
-    return _Solve.apply(None, lu, ipiv, b, trans, None)
+        return _solve(None, lu, ipiv, b.conj(), "C", None).conj().resolve_conj()
+    return _solve(None, lu, ipiv, b, trans, None)
 
 
 class _SolveWith(torch.autograd.Function):
@@ -217,8 +328,7 @@ class _SolveWith(torch.autograd.Function):
     @staticmethod
     def jvp(ctx: Any, _: None, of_a: Tensor | None, of_b: Tensor, *unused: None) -> Any:
         if of_a is not None:
-            product = for_products(of_a if ctx.trans == "N" else of_a.mH) @ for_products(ctx.saved_tensors[0])
-            of_b = of_b - product.to(of_b.dtype)
+            of_b = of_b - _product(of_a if ctx.trans == "N" else of_a.mH, ctx.saved_tensors[0])
         return _SolveWith.apply(ctx.solver, ctx.a, of_b, ctx.trans)
 
     @staticmethod
@@ -253,8 +363,8 @@ def det_with_tangent(value: Tensor, a: Tensor) -> Array:
 
 
 def slogdet_with_tangent(sign: Tensor, logarithm: Tensor, a: Tensor, inverse: Tensor) -> tuple[Array, Array]:
-    trace = (inverse.mT * unpack_dual(a).tangent).sum()
-    return make_dual(sign, sign * (trace - trace.real)), make_dual(logarithm, trace.real)
+    of_sign, of_logarithm = _slogdet_tangents(sign, inverse, unpack_dual(a).tangent)
+    return make_dual(sign, of_sign), make_dual(logarithm, of_logarithm)
 
 
 def is_row_major(x: Array, writable: bool) -> bool:

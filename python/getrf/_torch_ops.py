@@ -13,7 +13,7 @@ from torch.fx.experimental.proxy_tensor import get_proxy_mode
 from torch.utils.dlpack import to_dlpack
 
 from . import _core
-from ._common import check_info, share_factors
+from ._common import check_info, fits, solve_folded
 from ._determinants import cofactors_at_any_rank, cofactors_from_inverse
 from ._progress import listener
 
@@ -35,36 +35,43 @@ def is_tracing() -> bool:
     return not torch.compiler.is_dynamo_compiling() and (torch.jit.is_tracing() or get_proxy_mode() is not None)
 
 
-def _may_hide_tangents() -> bool:
+def may_hide_tangents() -> bool:
     """torch.compile does not know which tensors have tangents."""
     return bool(torch.compiler.is_dynamo_compiling() and forward_ad._current_level >= 0)
 
 
 def has_tangent(x: Tensor) -> bool:
-    if _may_hide_tangents():
+    if may_hide_tangents():
         return bool(torch.compiler.disable(has_tangent)(x))
     return forward_ad.unpack_dual(x).tangent is not None
 
 
 def computed_from(x: Tensor, *operands: Tensor | None) -> Any:
     """A trace keeps the operators but not our derivatives, so it must refuse those, or it would give zeros."""
-    if is_tracing() or _may_hide_tangents():
+    if is_tracing() or may_hide_tangents():
         return traced(x, [operand for operand in operands if operand is not None])
     return x
 
 
+def is_autocast_enabled(is_cuda: bool) -> bool:
+    return bool(torch.is_autocast_enabled("cuda" if is_cuda else "cpu"))
+
+
+def constant_for_compiler(function: Any) -> Any:
+    """As torch.compiler.assume_constant_result, without the seconds that it takes to import the compiler."""
+    function._dynamo_marked_constant = True
+    return function
+
+
+@constant_for_compiler
 def _may_round_products(is_cuda: bool) -> bool:
     """Whether the program lets PyTorch multiply single-precision matrices in TF32 or a half precision."""
-    if torch.is_autocast_enabled("cuda" if is_cuda else "cpu"):
+    if is_autocast_enabled(is_cuda):
         return True
     try:
         return bool(torch.get_float32_matmul_precision() != "highest")
     except RuntimeError:  # it was set for one back end
         return True
-
-
-# As torch.compiler.assume_constant_result does, without the seconds that it takes to import the compiler.
-_may_round_products._dynamo_marked_constant = True  # type: ignore[attr-defined]
 
 
 def for_products(x: Tensor) -> Tensor:
@@ -133,9 +140,18 @@ def _substitute_output(lu: Tensor, ipiv: Tensor, b: Tensor | None, trans: str, i
 
 
 def _substitute(lu: Tensor, ipiv: Tensor, b: Tensor | None, trans: str, info: Tensor | None) -> Tensor:
-    x = _substitute_output(lu, ipiv, b, trans, info)
-    lu, ipiv = share_factors(torch, lu, ipiv, x.shape[:-2])
-    _from_factors("invert" if b is None else "solve", lu, ipiv, {"x": x if b is None else x.copy_(b)}, trans)
+    def call(lu: Tensor, ipiv: Tensor, b: Tensor) -> Tensor:
+        x = _packed_like(b).copy_(b)
+        _from_factors("solve", lu, ipiv, {"x": x}, trans)
+        return x
+
+    if b is None:
+        x = _packed_like(lu)
+        _from_factors("invert", lu, ipiv.expand(lu.shape[:-1]), {"x": x}, trans)
+    else:
+        x = solve_folded(torch, call, lu, ipiv, b)
+        if not (fits(lu.shape[:-2], b) and fits(ipiv.shape[:-1], b)):  # the layout that compilers were told
+            x = _packed_like(b).copy_(x)
     if info is not None and not _is_capturing(info):
         check_info(info)
     return x
@@ -181,24 +197,29 @@ class _Traced(torch.autograd.Function):
     jvp = backward
 
 
-def _substitute_each(mapped: Any, axes: tuple[int | None, ...], *operands: Any) -> tuple[Tensor, int]:
-    def axis_first(x: Tensor, axis: int | None, rank: int) -> Tensor:
+def solve_each(solve: Any, mapped: Any, axes: tuple[int | None, ...], *operands: Any) -> tuple[Tensor, int]:
+    """The rule of vmap for solve(*matrices, ipiv, b, trans, info). Matrices that are not mapped stay shared."""
+
+    def axis_first(x: Any, axis: int | None, rank: int) -> Any:
+        if x is None:
+            return None
         x = x[None] if axis is None else x.movedim(axis, 0)
         return x.reshape(x.shape[0], *[1] * (rank - x.ndim), *x.shape[1:])
 
-    lu, ipiv, b, trans, info = operands
-    rank = lu.ndim + (axes[0] is None) if b is None else b.ndim + (axes[2] is None)
-    lu, ipiv = axis_first(lu, axes[0], rank), axis_first(ipiv, axes[1], rank - 1)
+    *matrices, ipiv, b, trans, info = operands
+    *of_matrices, of_ipiv, of_b, _, _ = axes
+    rank = matrices[-1].ndim + (of_matrices[-1] is None) if b is None else b.ndim + (of_b is None)
+    matrices = [axis_first(x, axis, rank) for x, axis in zip(matrices, of_matrices, strict=True)]
+    ipiv, b = axis_first(ipiv, of_ipiv, rank - 1), axis_first(b, of_b, rank)
     if b is None:
-        lu = lu.expand(mapped.batch_size, *lu.shape[1:])
+        matrices[-1] = matrices[-1].expand(mapped.batch_size, *matrices[-1].shape[1:])
     else:
-        b = axis_first(b, axes[2], rank)
         b = b.expand(mapped.batch_size, *b.shape[1:])
-    return substitute(lu, ipiv, b, trans, info), 0
+    return solve(*matrices, ipiv, b, trans, info), 0
 
 
-def _each(operator: Any, mapped: Any, axes: tuple[int | None, ...], *operands: Any) -> tuple[Any, int]:
-    """For an operator whose tensors are all mapped."""
+def each(operator: Any, mapped: Any, axes: tuple[int | None, ...], *operands: Any) -> tuple[Any, int]:
+    """The rule of vmap for an operator whose tensors are all mapped."""
     return operator(*(x if axis is None else x.movedim(axis, 0) for x, axis in zip(operands, axes, strict=True))), 0
 
 
@@ -219,6 +240,6 @@ traced: Any = torch.ops.getrf.traced.default
 _library.impl("traced", lambda x, operands: x.clone(), "CompositeExplicitAutograd")
 _library.impl("traced", lambda x, operands: _Traced.apply(x, *operands), "Autograd")
 torch.library.register_vmap(traced, lambda mapped, axes, *inputs: (traced(*inputs), axes[0]), lib=_library)
-torch.library.register_vmap(substitute, _substitute_each, lib=_library)
+torch.library.register_vmap(substitute, functools.partial(solve_each, substitute), lib=_library)
 for _operator in factor, determinants, cofactors:
-    torch.library.register_vmap(_operator, functools.partial(_each, _operator), lib=_library)
+    torch.library.register_vmap(_operator, functools.partial(each, _operator), lib=_library)

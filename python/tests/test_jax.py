@@ -108,10 +108,30 @@ def test_under_vmap_the_gradient_of_det_still_branches(kind):
     assert "stablehlo.case" in gradient.lower(a).as_text()
 
 
-def test_a_real_det_needs_no_implicit_promotion(kind):
-    a = kind.array(np.eye(4, k=1, dtype="float32"))
+@pytest.mark.parametrize("name", CASES)
+def test_strict_modes(kind, name):
+    def results():
+        return function(*inputs), jax.jit(jax.grad(lambda *x: jax.tree.leaves(function(*x))[-1].real.sum()))(*inputs)
+
+    function, inputs = case(kind, name, "complex64")
+    expected = results()
+    with jax.numpy_dtype_promotion("strict"), jax.numpy_rank_promotion("raise"), jax.transfer_guard("disallow"):
+        actual = results()
+    jax.tree.map(lambda x, y: assert_close(kind.values(x), y), actual, expected)
+
+
+def test_the_gradient_of_a_zero_det_in_strict_modes(kind):
+    a = kind.array(np.eye(4, k=1, dtype="complex64"))
     with jax.numpy_dtype_promotion("strict"), jax.numpy_rank_promotion("raise"):
-        assert_close(kind.values(jax.grad(getrf.det)(a)), -np.eye(4, k=-3, dtype="float32"))
+        gradient = jax.grad(getrf.det, holomorphic=True)(a)
+    assert_close(kind.values(gradient), -np.eye(4, k=-3, dtype="complex64"))
+
+
+def test_a_jacobian_under_vmap_copies_no_factors(kind):
+    a, b = kind.array(regular(8, 200, 200)), kind.array(random(8, 200))
+    jacobians = jax.jit(jax.vmap(jax.jacrev(getrf.solve, 1))).lower(a, b).compile()
+    assert jacobians.memory_analysis().temp_size_in_bytes < 8 * a.nbytes
+    assert_close(kind.values(jacobians(a, b)), np.linalg.inv(a))
 
 
 def test_without_64_bit_types(kind):

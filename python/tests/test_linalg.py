@@ -54,6 +54,25 @@ def test_shapes_broadcast(kind, a_shape, b_shape):
     assert_close(kind.values(getrf.lu_solve(getrf.lu_factor(kind.array(a)), kind.array(b))), expected)
 
 
+def test_members_that_share_a_matrix_become_its_columns():
+    a, b = regular(2, 1, 3, 5, 5), random(4, 2, 7, 3, 5, 2)
+    shapes = []
+
+    def solve(matrices, pivots, columns):
+        shapes.extend([matrices.shape, pivots.shape, columns.shape])
+        return np.linalg.solve(matrices, columns)
+
+    assert_close(getrf._common.solve_folded(np, solve, a, a[..., 0], b), np.linalg.solve(a, b))
+    assert shapes == [(2, 3, 5, 5), (2, 3, 5), (2, 3, 5, 56)]
+
+
+def test_a_singular_matrix_that_is_broadcast_is_named(kind):
+    a = regular(2, 1, 3, 5, 5)
+    a[1, 0, 2] = 0
+    with pytest.raises(getrf.LinAlgError, match=r"pivot 1 of a\[1, 0, 2\]"):
+        getrf.solve(kind.array(a), kind.array(random(4, 2, 7, 3, 5, 2)))
+
+
 @pytest.mark.parametrize("shape", [(0, 0), (2, 0, 0), (0, 3, 3)], ids=str)
 def test_empty_matrices(kind, shape):
     a = np.empty(shape)

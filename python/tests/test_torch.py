@@ -22,8 +22,104 @@ def total(result):
 @pytest.mark.parametrize("name", CASES)
 def test_derivatives(kind, name, dtype):
     function, inputs = case(kind, name, dtype)
-    assert torch.autograd.gradcheck(function, inputs)
-    assert torch.autograd.gradgradcheck(function, inputs, fast_mode=True)
+    assert torch.autograd.gradcheck(function, inputs, check_forward_ad=True)
+    assert torch.autograd.gradgradcheck(function, inputs, fast_mode=True, check_fwd_over_rev=True)
+
+
+def expanded_det(a):
+    """PyTorch's own det has wrong second derivatives in forward mode."""
+    columns = range(a.shape[-1])
+    if len(columns) == 1:
+        return a[..., 0, 0]
+    return sum((-1) ** j * a[..., 0, j] * expanded_det(a[..., 1:, [k for k in columns if k != j]]) for j in columns)
+
+
+def pytorchs_own(name):
+    routine, _, variant = name.partition(", ")
+    operator = {"T": lambda a: a.mT, "C": lambda a: a.mH}.get(variant, lambda a: a)
+    return {
+        "inv": torch.linalg.inv,
+        "det": expanded_det,
+        "slogdet": lambda a: (expanded_det(a).sgn(), expanded_det(a).abs().log()),
+        "lu_factor": lambda a: torch.linalg.lu_factor(a)[0],
+    }.get(routine, lambda a, b: operator(a).inverse() @ b)
+
+
+def along_cosines(f):
+    return lambda *x: torch.func.jvp(f, x, tuple(y.cos() for y in x))[1]
+
+
+def on_pairs(f):
+    return lambda *x: f(*(torch.stack([y, 2 * y]) for y in x))
+
+
+def compiled(f, **options):
+    torch.compiler.reset()
+    return torch.compile(f, backend="aot_eager", **options)
+
+
+TRANSFORMS = {
+    "jvp of jvp": lambda f: along_cosines(along_cosines(f)),
+    "grad of jvp": lambda f: torch.func.grad(along_cosines(f)),
+    "hessian": torch.func.hessian,
+    "jacfwd of jacfwd": lambda f: torch.func.jacfwd(torch.func.jacfwd(f)),
+    "vmap of jvp": lambda f: on_pairs(torch.vmap(along_cosines(f))),
+    "jvp of vmap": lambda f: on_pairs(along_cosines(torch.vmap(f))),
+    "linearize": lambda f: lambda *x: torch.func.linearize(f, *x)[1](*x),
+}
+COMPILED_TRANSFORMS = {
+    "grad": (torch.func.grad, True),
+    "jacrev": (torch.func.jacrev, True),
+    "vmap of grad": (lambda f: on_pairs(torch.vmap(torch.func.grad(f))), True),
+    "jvp": (along_cosines, False),
+}
+
+
+def losses(kind, name):
+    """Ours and PyTorch's, and their inputs."""
+    function, inputs = case(kind, name)
+    ours, theirs = (lambda *x, f=f: total(f(*x)) for f in (function, pytorchs_own(name)))
+    return ours, theirs, [x.detach() for x in inputs]
+
+
+@pytest.mark.filterwarnings("ignore")  # PyTorch's, about its own slow paths
+@pytest.mark.parametrize("transform", TRANSFORMS.values(), ids=TRANSFORMS)
+@pytest.mark.parametrize("name", CASES)
+def test_transforms(kind, name, transform):
+    ours, theirs, inputs = losses(kind, name)
+    torch.testing.assert_close(transform(ours)(*inputs), transform(theirs)(*inputs))
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(("transform", "whole"), COMPILED_TRANSFORMS.values(), ids=COMPILED_TRANSFORMS)
+@pytest.mark.parametrize("name", ["solve", "det", "slogdet", "lu_solve, T"])
+def test_compiled_transforms(kind, name, transform, whole):
+    ours, theirs, inputs = losses(kind, name)
+    torch.testing.assert_close(compiled(transform(ours), fullgraph=whole)(*inputs), transform(theirs)(*inputs))
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_vmap_over_an_empty_axis(kind, name):
+    function, inputs = case(kind, name)
+    inputs = [x[None][:0] for x in inputs]
+    torch.testing.assert_close(torch.vmap(function)(*inputs), torch.vmap(pytorchs_own(name))(*inputs))
+
+
+class LargestResult(TorchDispatchMode):
+    elements = 0
+
+    def __torch_dispatch__(self, function, types, arguments=(), options=None):
+        result = function(*arguments, **options or {})
+        self.elements = max(self.elements, result.numel() if isinstance(result, torch.Tensor) else 0)
+        return result
+
+
+def test_the_gradient_of_a_broadcast_matrix_is_not_made_for_each_member(kind):
+    a, b = kind.array(regular(2, 1, 30, 30)).requires_grad_(), kind.array(random(2, 100, 30, 1))
+    with LargestResult() as largest:
+        gradient = torch.autograd.grad(getrf.solve(a, b), a, b)
+    assert largest.elements == b.numel()
+    torch.testing.assert_close(gradient, torch.autograd.grad(torch.linalg.solve(a, b), a, b))
 
 
 class RoundedProducts(TorchDispatchMode):
@@ -106,8 +202,8 @@ def test_compile(kind, name, backend):
     function, inputs = case(kind, name)
     torch.compiler.reset()
     dynamic = name == "solve, broadcast"
-    compiled = torch.compile(lambda *x: total(function(*x)), fullgraph=True, backend=backend, dynamic=dynamic)
-    results = [(loss, *torch.autograd.grad(loss, inputs)) for loss in (compiled(*inputs), total(function(*inputs)))]
+    optimized = torch.compile(lambda *x: total(function(*x)), fullgraph=True, backend=backend, dynamic=dynamic)
+    results = [(loss, *torch.autograd.grad(loss, inputs)) for loss in (optimized(*inputs), total(function(*inputs)))]
     torch.testing.assert_close(*results)
 
 
@@ -171,15 +267,13 @@ def test_a_trace_has_the_values_and_refuses_derivatives(kind, name):
     torch.testing.assert_close(make_fx(gradients)(2 * a[None])(a[None]), gradients(a[None]))
 
 
-def test_forward_mode_is_refused(kind):
-    a = kind.array([[2.0]])
-    torch.compiler.reset()
-    for solve in getrf.solve, torch.compile(getrf.solve, fullgraph=True, backend="aot_eager"):
+def test_compiled_code_refuses_dual_tensors(kind):
+    a, solve = kind.array([[2.0]]), compiled(getrf.solve, fullgraph=True)
+    assert solve(a, a) == 1
+    with torch.autograd.forward_ad.dual_level():
         assert solve(a, a) == 1
-        with torch.autograd.forward_ad.dual_level():
-            assert solve(a, a) == 1
-            with pytest.raises(NotImplementedError):
-                solve(torch.autograd.forward_ad.make_dual(a, a), a)
+        with pytest.raises(NotImplementedError):
+            solve(torch.autograd.forward_ad.make_dual(a, a), a)
 
 
 def test_lazy_views(kind):
@@ -194,6 +288,7 @@ def test_modes_and_parameters(kind):
     a = torch.nn.Parameter(kind.array([[2.0]]).float())
     with torch.inference_mode(), torch.autocast(kind.device):
         assert getrf.inv(a).dtype == torch.float32
+        assert getrf.solve(a @ a, a.bfloat16()).tolist() == [[0.5]]
     assert getrf.inv(a.to("meta")).shape == (1, 1)
 
 
