@@ -20,6 +20,9 @@ from ._determinants import (
     cofactors_from_svd,
 )
 
+if jax.__version_info__ < (0, 5):
+    raise ImportError(f"getrf needs JAX 0.5 or later, but this is {jax.__version__}")
+
 xp: Any = jnp
 
 _core.load_cublas()

@@ -42,7 +42,7 @@ def solve(a: Any, b: Any, *, check_singular: bool = True) -> Array:
     framework, (matrices, sides) = prepare({"a": a, "b": b})
     check_square(matrices, "a")
     x = framework.solve(matrices, as_columns(framework, matrices.shape, "a", sides), check_singular)
-    x = x[..., 0] if sides.ndim == 1 else x
+    x = x.squeeze(-1) if sides.ndim == 1 else x
     return _numpy.wrap(x, b) if framework is _numpy else x
 
 
@@ -146,7 +146,7 @@ def lu_solve(
 
     A pivot outside 0 to n - 1 raises ValueError if it is on the CPU or check_finite is True, and else gives NaNs.
     """
-    if not isinstance(lu_and_piv, tuple | list) or len(lu_and_piv) != 2:
+    if not isinstance(lu_and_piv, (tuple, list)) or len(lu_and_piv) != 2:
         raise TypeError("lu_and_piv must be the pair that lu_factor returns")
     letter = trans_letter(trans)
     framework, arrays = as_arrays({"lu": lu_and_piv[0], "piv": lu_and_piv[1], "b": b})
@@ -165,4 +165,4 @@ def lu_solve(
         x = framework.lu_solve(lu, framework.astype(piv, "int32") + 1, columns, letter, overwrite_b)
         if not checked:
             x = framework.xp.where(is_bad[..., None, None], float("nan"), x)
-    return x[..., 0] if sides.ndim == 1 else x
+    return x.squeeze(-1) if sides.ndim == 1 else x

@@ -23,6 +23,7 @@ from ._torch_ops import (
     for_products,
     has_tangent,
     is_autocast_enabled,
+    may_hide_gradients,
     may_hide_tangents,
     solve_and_check,
     solve_each,
@@ -86,15 +87,14 @@ def _caller(function: Any, vmap_rule: Any = each) -> Callable[..., Any]:
     def hide_from_compiler() -> None:
         torch.compiler.allow_in_graph(call_in_full)  # only now, since it imports the compiler
 
+    def call_hidden(*inputs: Any) -> Any:  # a frame of its own, which the compiler reads only after the above
+        return (torch.compiler.disable(call_in_full) if may_hide_tangents() else call_in_full)(*inputs)
+
     def call(*inputs: Any) -> Any:
-        if torch.compiler.is_dynamo_compiling():
-            if not torch._C._are_functorch_transforms_active():
-                return function.apply(*inputs)
-            if may_hide_tangents():
-                return torch.compiler.disable(call_in_full)(*inputs)
-            # torch.compile takes the inputs of torch.func.grad for constants, and would drop the derivatives.
+        if may_hide_gradients():
             hide_from_compiler()
-        return call_in_full(*inputs)
+            return call_hidden(*inputs)
+        return (function if torch.compiler.is_dynamo_compiling() else in_full).apply(*inputs)
 
     return call
 

@@ -17,6 +17,9 @@ from ._common import check_info, fits, solve_folded
 from ._determinants import cofactors_at_any_rank, cofactors_from_inverse
 from ._progress import listener
 
+if torch.__version__ < "2.7":
+    raise ImportError(f"getrf needs PyTorch 2.7 or later, but this is {torch.__version__}")
+
 _library = torch.library.Library("getrf", "DEF")
 _library.define("factor(Tensor a) -> (Tensor, Tensor, Tensor)")
 # No b gives the inverse. With an info, a zero pivot raises LinAlgError, once the solve is enqueued.
@@ -35,6 +38,22 @@ def is_tracing() -> bool:
     return not torch.compiler.is_dynamo_compiling() and (torch.jit.is_tracing() or get_proxy_mode() is not None)
 
 
+def constant_for_compiler(function: Any) -> Any:
+    """As torch.compiler.assume_constant_result, without the seconds that it takes to import the compiler."""
+    function._dynamo_marked_constant = True
+    return function
+
+
+@constant_for_compiler
+def _is_under_transform() -> bool:
+    return bool(torch._C._are_functorch_transforms_active())
+
+
+def may_hide_gradients() -> bool:
+    """torch.compile takes the inputs of torch.func.grad for constants, and drops a Function's derivatives."""
+    return bool(torch.compiler.is_dynamo_compiling() and _is_under_transform())
+
+
 def may_hide_tangents() -> bool:
     """torch.compile does not know which tensors have tangents."""
     return bool(torch.compiler.is_dynamo_compiling() and forward_ad._current_level >= 0)
@@ -48,19 +67,13 @@ def has_tangent(x: Tensor) -> bool:
 
 def computed_from(x: Tensor, *operands: Tensor | None) -> Any:
     """A trace keeps the operators but not our derivatives, so it must refuse those, or it would give zeros."""
-    if is_tracing() or may_hide_tangents():
+    if is_tracing() or may_hide_tangents() or may_hide_gradients():
         return traced(x, [operand for operand in operands if operand is not None])
     return x
 
 
 def is_autocast_enabled(is_cuda: bool) -> bool:
     return bool(torch.is_autocast_enabled("cuda" if is_cuda else "cpu"))
-
-
-def constant_for_compiler(function: Any) -> Any:
-    """As torch.compiler.assume_constant_result, without the seconds that it takes to import the compiler."""
-    function._dynamo_marked_constant = True
-    return function
 
 
 @constant_for_compiler

@@ -143,3 +143,10 @@ def test_the_object_refuses_jit(kind):
     a = kind.array(np.eye(2))
     with pytest.raises(TypeError, match="LU cannot work under jit"):
         jax.jit(getrf.LU(a).solve)(a)
+
+
+@in_new_process
+def test_an_old_jax_is_named():
+    jax.__version_info__ = 0, 4, 37
+    with pytest.raises(ImportError, match="needs JAX 0.5 or later"):
+        getrf.inv(jax.numpy.eye(2))

@@ -111,3 +111,8 @@ def test_large_copies_and_solves_in_steps():
     a = regular(1100, 1100)
     x = getrf.solve(a[::-1], random(1100, 7300))
     assert_close(a[::-1] @ x[:, -3:], random(1100, 7300)[:, -3:])
+
+
+def test_a_matrix_too_large_for_memory_says_how_much_it_needs():
+    with pytest.raises(MemoryError, match=f"cannot allocate {2**31} MiB"):
+        getrf.det(np.broadcast_to(1.0, (2**24, 2**24)))

@@ -386,3 +386,10 @@ def test_autograd_sees_what_the_object_does(kind):
     getrf.LU(a, overwrite_a=True)
     with pytest.raises(RuntimeError, match="modified by an inplace operation"):
         loss.backward()
+
+
+@in_new_process
+def test_an_old_pytorch_is_named(kind):
+    torch.__version__ = torch.torch_version.TorchVersion("2.6.0+cu124")
+    with pytest.raises(ImportError, match="needs PyTorch 2.7 or later, but this is 2.6.0"):
+        getrf.inv(kind.array([[1.0]]))

@@ -167,13 +167,17 @@ template <class T>
 class HostScratch {
  public:
   explicit HostScratch(int64_t count) {
-    if (count > most_bytes / int64_t{sizeof(T)}) throw std::bad_alloc();
+    const auto lack = [&] {
+      const int64_t mebibytes = ceil_div(count, tuning::MiB / int64_t{sizeof(T)});
+      return Error(GETRF_ERROR_HOST_MEMORY, "cannot allocate " + std::to_string(mebibytes) + " MiB of host memory");
+    };
+    if (count > most_bytes / int64_t{sizeof(T)}) throw lack();
     const int64_t bytes = count * sizeof(T);
     if (bytes <= std::ssize(local_)) return;
     const bool is_huge = bytes >= tuning::huge_pages_from_bytes;
     const int64_t alignment = is_huge ? 2 * tuning::MiB : 64;
     heap_.reset(std::aligned_alloc(alignment, round_up(bytes, alignment)));
-    if (!heap_) throw std::bad_alloc();
+    if (!heap_) throw lack();
     if (is_huge) madvise(heap_.get(), bytes, MADV_HUGEPAGE);  // only a hint
   }
   T* data() { return static_cast<T*>(heap_ ? heap_.get() : local_.data()); }
