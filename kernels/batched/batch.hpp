@@ -91,6 +91,7 @@ struct Batch {
   bool inverts_singular = false;  ///< getri writes every X, as it does without infos
   bool reproducible = false;      ///< the count must not choose the kernels
   bool has_loose_bounds = false;  ///< the members vary, and must not take the time of their bounds
+  bool has_wide_pivots = false;   ///< they have 8 bytes, whatever the infos have
   Size m, n, nrhs;
   Operand a, ipiv, b;
   Integers info;  ///< getrs and getri can do without its data
@@ -100,6 +101,8 @@ struct Batch {
   [[nodiscard]] GETRF_HOST_DEVICE bool factors() const { return routine == Routine::getrf || routine == Routine::gesv; }
 
   [[nodiscard]] int64_t element_bytes() const { return precision == 0 ? 4 : precision == 3 ? 16 : 8; }
+
+  [[nodiscard]] GETRF_HOST_DEVICE int pivot_bytes() const { return has_wide_pivots ? 8 : info.width; }
 
   /// For a choice between kernels that round differently.
   [[nodiscard]] bool has_fewer_than(int64_t members) const { return count < members && !reproducible; }
@@ -179,7 +182,7 @@ struct Batch {
     const bool has_a = p.m > 0 && p.n > 0;
     p.a = static_cast<T*>(read.address(a, sizeof(T), alignof(T), has_a));
     p.lda = read.leading_dimension(a.ld, p.m);
-    p.ipiv = {read.address(ipiv, info.width, info.width, has_a && pivoting), info.width};
+    p.ipiv = {read.address(ipiv, pivot_bytes(), pivot_bytes(), has_a && pivoting), pivot_bytes()};
     p.b = static_cast<T*>(read.address(b, sizeof(T), alignof(T), has_a && p.nrhs > 0));
     p.ldb = read.leading_dimension(b.ld, p.n);
     p.error = read.error;

@@ -92,7 +92,7 @@ runtime::Work factor_work(Call& call, View<T> a, Int* d_ipiv, Int* d_info) {
   call.forbid_waits();
   return [=, &call](lu::DeviceGroup& group, lu::Workspace& workspace) {
     const lu::Factors<T> factors = lu::factor(group, workspace, lu::DistributedMatrix<T>::whole(a), call.options());
-    lu::export_results(group, workspace, factors.on_device.front(), {d_ipiv, sizeof(Int), 0}, d_info);
+    lu::export_results(group, workspace, factors.on_device.front(), {d_ipiv, sizeof(Int), 0}, d_info, sizeof(Int));
     return 0;
   };
 }
@@ -104,7 +104,7 @@ runtime::Work solve_work(Call& call, Op op, View<T> a, const Int* d_ipiv, int ip
     const lu::Ipiv ipiv{const_cast<Int*>(d_ipiv), sizeof(Int), 0};
     const auto factors = lu::import_factors(group, workspace, lu::DistributedMatrix<T>::whole(a), ipiv, -ipiv_position);
     lu::solve(group, workspace, op, factors, b, call.options());
-    lu::export_results(group, workspace, factors.on_device.front(), {nullptr, sizeof(Int), 0}, d_info);
+    lu::export_results(group, workspace, factors.on_device.front(), {}, d_info, sizeof(Int));
     return 0;
   };
 }

@@ -56,12 +56,12 @@ class BatchChecker {
     return operand;
   }
 
-  [[nodiscard]] Batch::Operand pivots(int64_t each_has, bool shared) const {
+  [[nodiscard]] Batch::Operand pivots(int64_t each_has, bool shared, int bytes) const {
     const bool pointers = in_.a.pointers && !in_.pivots_in_a_row;
     if (pointers) {
       call_.device_array("d_ipiv_array", static_cast<void* const*>(in_.ipiv), each_has > 0 ? count_ : 0);
     } else {
-      call_.device_array("d_ipiv", in_.ipiv, each_has > 0 ? count_ : 0, in_.integer_bytes);
+      call_.device_array("d_ipiv", in_.ipiv, each_has > 0 ? count_ : 0, bytes);
     }
     return {const_cast<void*>(in_.ipiv), shared ? 0 : each_has, pointers, call_.position(), {}};
   }
@@ -102,6 +102,8 @@ Batch check_batch(Call& call, const BatchArguments& in, void* d_info, int64_t co
   batch.routine = in.routine;
   batch.pivoting = in.pivoting;
   batch.inverts_singular = in.inverts_singular;
+  batch.has_wide_pivots = in.has_wide_pivots;
+  batch.info = {d_info, in.integer_bytes};
   batch.reproducible = call.settings().reproducible;
   call.check(true, "handle", "");
   const Op op = in.routine == getrs ? call.trans(in.trans) : Op::none;
@@ -110,14 +112,14 @@ Batch check_batch(Call& call, const BatchArguments& in, void* d_info, int64_t co
   checker.sizes(batch);
   batch.a = checker.matrices(in.a, batch.m.value, batch.n.value, in.routine == getrf || in.routine == gesv);
   const bool shares_factors = !in.a.pointers && in.a.stride == 0;
-  if (in.pivoting) batch.ipiv = checker.pivots(std::min(batch.m.value, batch.n.value), shares_factors);
+  if (in.pivoting)
+    batch.ipiv = checker.pivots(std::min(batch.m.value, batch.n.value), shares_factors, batch.pivot_bytes());
   if (in.routine != getrf) {
     batch.b = checker.matrices(in.b, batch.n.value, batch.nrhs.value, true);
     const bool has_b = count > 0 && batch.n.value > 0 && batch.nrhs.value > 0;
     require(!has_b || in.b.data != in.a.data, batch.b.argument, in.b.name, "is the matrix of the factors");
   }
   call.device_array("d_info", d_info, in.has_info ? count : 0, in.integer_bytes, /*may_be_pinned=*/true);
-  batch.info = {d_info, in.integer_bytes};
   call.size("count", count);
   // With this, the number of a piece of work, of which a member has fewer than 2^27, fits in an int64_t.
   require(count <= int64_t{1} << 36, call.position(), "count", "is larger than any memory");

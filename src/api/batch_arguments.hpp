@@ -10,17 +10,17 @@ namespace getrf::api {
 struct BatchMatrices {
   const char* name = "";
   const void* data = nullptr;
-  Int ld = 0;
+  int64_t ld = 0;
   int64_t stride = 0;
   bool pointers = false;
   bool varying = false;  ///< each member has its own sizes
   const Int* each_ld = nullptr;
 };
 
-inline BatchMatrices strided(const char* name, const void* data, Int ld, int64_t stride) {
+inline BatchMatrices strided(const char* name, const void* data, int64_t ld, int64_t stride) {
   return {name, data, ld, stride};
 }
-inline BatchMatrices pointers(const char* name, const void* array, Int ld) { return {name, array, ld, 0, true}; }
+inline BatchMatrices pointers(const char* name, const void* array, int64_t ld) { return {name, array, ld, 0, true}; }
 inline BatchMatrices pointers(const char* name, const void* array, const Int* lds) {
   return {name, array, 0, 0, true, true, lds};
 }
@@ -28,7 +28,7 @@ inline BatchMatrices pointers(const char* name, const void* array, const Int* ld
 /// What lies between a batch call's handle and its d_info. A routine leaves out what it does not take.
 struct BatchArguments {
   struct Size {
-    Int value = 0;  ///< with varying sizes, their bound
+    int64_t value = 0;  ///< with varying sizes, their bound
     const Int* each = nullptr;
   };
 
@@ -44,6 +44,7 @@ struct BatchArguments {
   bool has_info = true;             ///< getrs and getri can do without
   bool is_one_matrix = false;       ///< the caller asked for no batch
   int integer_bytes = sizeof(Int);  ///< of the pivots and d_info
+  bool has_wide_pivots = false;     ///< as in Batch
 };
 
 /// Checks the arguments and enqueues the batch. Returns the call's result.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string_view>
 #include <vector>
 
@@ -31,6 +32,12 @@ struct Element {
     return {sizeof(T), alignof(T)};
   }
 };
+
+/// By tuning::precision.
+constexpr Element element_of(size_t precision) {
+  return std::array{Element::of<float>(), Element::of<double>(), Element::of<std::complex<float>>(),
+                    Element::of<std::complex<double>>()}[precision];
+}
 
 /// A matrix argument and the leading dimension that follows it.
 struct MatrixArgument {

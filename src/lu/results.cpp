@@ -51,10 +51,11 @@ int64_t fetch_results(DeviceGroup& group, Workspace& workspace, std::span<const 
   return results.info();
 }
 
-void export_results(DeviceGroup& group, Workspace& workspace, const PivotsAndInfo& found, Ipiv ipiv, void* info) {
+void export_results(DeviceGroup& group, Workspace& workspace, const PivotsAndInfo& found, Ipiv ipiv, void* info,
+                    int info_bytes) {
   if (workspace.counting) return;
   export_pivots(*group[0].update, found.pivots, ipiv);
-  group[0].update->export_integers(found.info, 1, 0, info, ipiv.width);
+  group[0].update->export_integers(found.info, 1, 0, info, info_bytes);
 }
 
 }  // namespace getrf::lu

@@ -30,7 +30,8 @@ class Results {
 int64_t fetch_results(DeviceGroup& group, Workspace& workspace, std::span<const PivotsAndInfo> on_device,
                       Ipiv ipiv = {});
 
-/// Enqueues the stores of a single device's pivots and info, both integers of `width` bytes there.
-void export_results(DeviceGroup& group, Workspace& workspace, const PivotsAndInfo& found, Ipiv ipiv, void* info);
+/// Enqueues the stores of a single device's pivots and info, which both go to its memory.
+void export_results(DeviceGroup& group, Workspace& workspace, const PivotsAndInfo& found, Ipiv ipiv, void* info,
+                    int info_bytes);
 
 }  // namespace getrf::lu

@@ -24,6 +24,10 @@ add_executable(getrf_benchmark_errors solution_errors.cpp)
 target_link_libraries(getrf_benchmark_errors PRIVATE getrf getrf_benchmark_matrix getrf_cusolver_peer CUDA::cublas)
 target_compile_options(getrf_benchmark_errors PRIVATE -O0)
 
+add_executable(getrf_benchmark_cusolver cusolver_program.cpp)
+target_link_libraries(getrf_benchmark_cusolver PRIVATE getrf_benchmark_matrix getrf_cusolver_peer)
+target_compile_options(getrf_benchmark_cusolver PRIVATE -O0)
+
 add_executable(getrf_benchmark_sweep sweep.cpp sweep_cases.cpp)
 target_link_libraries(getrf_benchmark_sweep PRIVATE getrf getrf_benchmark_matrix getrf_cusolver_peer CUDA::cublas
                                                     CLI11::CLI11)

@@ -4,14 +4,13 @@
 #include <array>
 #include <cmath>
 #include <iostream>
-#include <span>
 
 #include "testing/benchmark/cublas.hpp"
 #include "testing/benchmark/device_matrix.hpp"
+#include "testing/benchmark/square_cases.hpp"
 #include "testing/testers/cusolver_lu.hpp"
 #include "testing/testers/library.hpp"
 #include "testing/testers/stopwatch.hpp"
-#include "testing/testers/text.hpp"
 
 namespace getrf::benchmark {
 namespace {
@@ -92,30 +91,16 @@ class SolutionErrors {
   std::vector<T> exact_ = std::vector<T>(n_ * all_columns);
 };
 
-void run_cases(std::span<char*> cases) {
-  const std::string usage = "give one or more cases such as d8192: s, d, c or z, and an order";
-  if (cases.empty()) throw std::invalid_argument(usage);
-  std::cout << "% error: the root mean square over 64 columns. same_factors, own_factors: libgetrf's over cuSOLVER's\n"
-            << "type      n trans nrhs cusolver_error same_factors own_factors       ms cusolver_ms\n";
-  for (const std::string_view name : cases) {
-    const int64_t n = name.find_first_of("sdcz") == 0 ? testers::to_integer(name.substr(1)).value_or(0) : 0;
-    if (n < 1 || n > 1000000) throw std::invalid_argument(usage);
-    testers::with_precision(name[0], [&]<class T>(T) {
-      SolutionErrors<T> errors(n);
-      for (const bool transposed : {false, true}) errors.report(name[0], transposed);
-    });
-  }
-}
-
 }  // namespace
 }  // namespace getrf::benchmark
 
 int main(int argc, char** argv) {
-  try {
-    getrf::benchmark::run_cases(std::span(argv, argc).subspan(1));
-    return 0;
-  } catch (const std::exception& error) {
-    std::cerr << "error: " << error.what() << '\n';
-    return 2;
-  }
+  using namespace getrf::benchmark;
+  const char* const heading =
+      "% error: the root mean square over 64 columns. same_factors, own_factors: libgetrf's over cuSOLVER's\n"
+      "type      n trans nrhs cusolver_error same_factors own_factors       ms cusolver_ms\n";
+  return run_square_cases(argc, argv, heading, []<class T>(T, char precision, int64_t n) {
+    SolutionErrors<T> errors(n);
+    for (const bool transposed : {false, true}) errors.report(precision, transposed);
+  });
 }

@@ -55,6 +55,29 @@ TEST_P(Interposer, ACapturedCallThatWouldAllocateIsLeftToTheOriginal) {
   EXPECT_EQ(factor(device_memory, stream_on(h100), 300), Outcome::done);
 }
 
+TEST_F(Cards, TheGenericSolveOfCusolverHas64BitSizesAndNeedsPivots) {
+  const auto word = [](int64_t value) { return reinterpret_cast<void*>(value); };
+  constexpr int64_t n = 300, garbage = int64_t{1} << 32;
+  void* const a = device_memory(h100, sizeof(double) * n * n);
+  void* const b = device_memory(h100, sizeof(double) * n);
+  void* const ipiv = device_memory(h100, sizeof(int64_t) * n);
+  void* const info = device_memory(h100, sizeof(int));
+  const auto solve = [&](int64_t order, void* pivots, bool has_original) {
+    const std::array<void*, 13> arguments{nullptr, nullptr, word(garbage), word(order), word(1), word(1), a,
+                                          word(n), pivots,  word(1),       b,           word(n), info};
+    return interposer::server.serve({"", interposer::routines::generic_getrs, 1, arguments.data(), has_original})
+        .outcome;
+  };
+  EXPECT_EQ(solve(n, ipiv, true), Outcome::done);
+  EXPECT_THAT(working_cards(), ElementsAre(h100));
+  for (const bool has_original : {true, false}) {
+    const Outcome refused = has_original ? Outcome::declined : Outcome::bad_argument;
+    EXPECT_EQ(solve(n + garbage, ipiv, has_original), refused);
+    EXPECT_EQ(solve(n, nullptr, has_original), refused);
+  }
+  EXPECT_THAT(working_cards(), ElementsAre());
+}
+
 TEST_F(Cards, TheInterposersLapackDoesNotWaitForAGpuThatIsRunning) {
   settings().backend = GETRF_BACKEND_AUTO;
   settings().offload_min.reset();

@@ -88,7 +88,7 @@ getrf_check_symbols(getrf "getrf_(private_ranks_[0-9a-f]{8}|private_server_[0-9_
 getrf_check_symbols(getrf_fortran ".*getrf_(strerror|last_error|version|[sdcz]getrs|[sdcz]gecon|[sdcz]?factors).*")
 set(of_lapack "(scipy_)?([sdcz]ge(trf|trs|sv|tri|con|equ|rfs|svx)|dsgesv|zcgesv)_(64_)?")
 getrf_check_symbols(getrf_lapack
-                    "${of_lapack}|cusolverDn[SDCZ]getr[fs]|cublas[SDCZ]getr[fsi]Batched|getrf_lapack_notice_libgetrf")
+                    "${of_lapack}|cusolverDn[SDCZX]getr[fs]|cublas[SDCZ]getr[fsi]Batched|getrf_lapack_notice_libgetrf")
 getrf_check_symbols(getrf_magma "magma_[a-z_1D]+${width_suffix}")
 getrf_check_symbols(getrf_scalapack "p[sdcz](getrf|getrs|gesv)_|getrf_(p[sdcz]getrf|scalapack_last_error)${width_suffix}")
 
@@ -108,5 +108,8 @@ endif()
 if(GETRF_BLAS_BITS EQUAL GETRF_BITS)
   include(Lapack.cmake)
   include(Magma.cmake)
+endif()
+if(GETRF_CUDA AND TARGET getrf-run AND NOT GETRF_SANITIZE)
+  include(Cusolver.cmake)
 endif()
 include(Documents.cmake)

@@ -1,6 +1,6 @@
 // The LU routines of cuSOLVER and cuBLAS. They have no symbol version, so they stand in for every version's.
-// The bufferSize queries stay cuSOLVER's own, and we never touch the workspace. getrf is not told its size, so we could
-// not know whether a program had really allocated a larger one.
+// The bufferSize queries stay cuSOLVER's own, and we never touch the workspace. The typed getrf is not told its size,
+// so we could not know whether a program had really allocated a larger one.
 #include "interfaces/failure.hpp"
 #include "interfaces/interposer/process.hpp"
 
@@ -37,6 +37,16 @@ std::optional<int> intercept_cuda(Request& request, const Binding& binding) {
   return vendor.execution_failed;
 }
 
+/// Takes the precision from the two cudaDataType arguments. Any other pair is the original's to serve or to refuse.
+std::optional<int> intercept_generic(Request& request, const Binding& binding) {
+  constexpr std::array<int64_t, 4> types{0, 1, 4, 5};  // CUDA_R_32F, CUDA_R_64F, CUDA_C_32F, CUDA_C_64F
+  const int64_t type = request.size(Role::type);
+  request.precision = std::ranges::find(types, type) - types.begin();
+  if (request.precision < types.size() && type == request.integer(request.routine.last_position(Role::type)))
+    return intercept_cuda(request, binding);
+  return binding.original != nullptr ? std::nullopt : std::optional(cusolver.invalid_value);
+}
+
 }  // namespace
 
 #define DEFINE_CALLS(X, precision)                                                            \
@@ -50,5 +60,7 @@ DEFINE_CALLS(S, 0)
 DEFINE_CALLS(D, 1)
 DEFINE_CALLS(C, 2)
 DEFINE_CALLS(Z, 3)
+GETRF_INTERPOSE(cusolverDnXgetrf, intercept_generic, generic_getrf, 0, &cusolver)
+GETRF_INTERPOSE(cusolverDnXgetrs, intercept_generic, generic_getrs, 0, &cusolver)
 
 }  // namespace getrf::interposer

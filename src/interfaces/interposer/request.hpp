@@ -35,7 +35,10 @@ struct Request {
 
   [[nodiscard]] int64_t integer(int position) const {
     if (routine.library == Library::lapack) return load_integer(arguments[position], integer_bytes);
-    return static_cast<int32_t>(reinterpret_cast<intptr_t>(arguments[position]));
+    const Role role = routine.parameters[position].role;
+    const auto word = reinterpret_cast<intptr_t>(arguments[position]);
+    // The upper half of a 32-bit argument may hold anything.
+    return routine.is_generic() && role != Role::letter && role != Role::type ? word : static_cast<int32_t>(word);
   }
   [[nodiscard]] int64_t size(Role role, int64_t otherwise = 0) const {
     return routine.position(role) >= 0 ? integer(routine.position(role)) : otherwise;

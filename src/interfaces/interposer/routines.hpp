@@ -11,8 +11,9 @@ namespace getrf::interposer {
 
 enum class Library { lapack, cusolver, cublas };
 
-/// `elements` have the routine's type. libgetrf's routines take all parameters but `work` and `lwork`.
-enum class Role { m, n, nrhs, count, ld, lwork, handle, letter, elements, reals, pivots, iter, work, info };
+/// `elements` have the routine's type, which is in its name or else in each `type`. libgetrf's routines take all
+/// parameters but `work` and `lwork`.
+enum class Role { m, n, nrhs, count, ld, lwork, handle, type, letter, elements, reals, pivots, iter, work, info };
 
 /// `factors` are a result unless gesvx is given them.
 enum class Use { input, result, factors };
@@ -42,6 +43,14 @@ struct Routine {
 
   /// Of the first parameter with that role, counted from 0; or -1.
   [[nodiscard]] constexpr int position(Role role) const { return positions_[static_cast<size_t>(role)]; }
+  [[nodiscard]] constexpr int last_position(Role role) const {
+    int i = size - 1;
+    while (i >= 0 && parameters[i].role != role) --i;
+    return i;
+  }
+
+  /// cuSOLVER's generic routines have 64-bit sizes and pivots, but a 32-bit info.
+  [[nodiscard]] constexpr bool is_generic() const { return position(Role::type) >= 0; }
 
   Library library;
   runtime::Routine kind;
@@ -60,8 +69,8 @@ using enum Library;
 using enum Use;
 
 inline constexpr Parameter m{Role::m}, n{Role::n}, nrhs{Role::nrhs}, count{Role::count}, ld{Role::ld},
-    lwork{Role::lwork}, handle{Role::handle}, letter{Role::letter}, iter{Role::iter}, work{Role::work},
-    info{Role::info};
+    lwork{Role::lwork}, handle{Role::handle}, type{Role::type}, letter{Role::letter}, iter{Role::iter},
+    work{Role::work}, info{Role::info};
 
 constexpr Parameter a(Use use) { return {Role::elements, use, Extent::m, Extent::n}; }
 constexpr Parameter b(Use use) { return {Role::elements, use, Extent::n, Extent::nrhs}; }
@@ -96,6 +105,11 @@ inline constexpr Routine
   // These take sizes and letters by value. cuBLAS's matrices are arrays of pointers.
   cusolver_getrf{cusolver, Kind::getrf, {handle, m, n, a(result), ld, work, ipiv(result), info}},
   cusolver_getrs{cusolver, Kind::getrs, {handle, letter, n, nrhs, a(input), ld, ipiv(input), b(result), ld, info}},
+  // Their second parameter only chooses among cuSOLVER's algorithms.
+  generic_getrf{cusolver, Kind::getrf,
+                {handle, work, m, n, type, a(result), ld, ipiv(result), type, work, work, work, work, info}},
+  generic_getrs{cusolver, Kind::getrs,
+                {handle, work, letter, n, nrhs, type, a(input), ld, ipiv(input), type, b(result), ld, info}},
   cublas_getrf{cublas, Kind::getrf, {handle, n, a(result), ld, ipiv(result), info, count}},
   cublas_getrs{cublas, Kind::getrs, {handle, letter, n, nrhs, a(input), ld, ipiv(input), b(result), ld, info, count}},
   cublas_getri{cublas, Kind::getri, {handle, n, a(input), ld, ipiv(input), a(result), ld, info, count}};

@@ -27,27 +27,28 @@ api::BatchArguments as_batch(const Request& request) {
   using enum Batch::Routine;
   const Routine& routine = request.routine;
   const runtime::Problem problem = request.problem();
-  const auto narrow = [](int64_t size) { return static_cast<getrf_int_t>(size); };
   const auto matrices = [&](const char* name, int position) {
     void* const data = request.arguments[position];
-    const getrf_int_t ld = narrow(request.integer(position + 1));
+    const int64_t ld = request.integer(position + 1);
     return routine.library == Library::cublas ? api::pointers(name, data, ld) : api::strided(name, data, ld, 0);
   };
   const int64_t operation = request.size(Role::letter);  // a cublasOperation_t
-  return {.routine = routine.kind == Kind::getrf ? getrf : (routine.kind == Kind::getrs ? getrs : getri),
-          .trans = operation >= 0 && operation <= 2 ? "NTC"[operation] : '?',
-          .m = {narrow(problem.m)},
-          .n = {narrow(problem.n)},
-          .nrhs = {narrow(problem.nrhs)},
-          .a = matrices("dA", routine.position(Role::elements)),
-          .pivoting = request.argument(Role::pivots) != nullptr,
-          .ipiv = request.argument(Role::pivots),
-          .b = routine.kind == Kind::getrf ? api::BatchMatrices{} : matrices("dB", routine.position(Role::pivots) + 1),
-          .pivots_in_a_row = true,
-          .inverts_singular = true,
-          .has_info = routine.library == Library::cusolver || routine.kind != Kind::getrs,
-          .is_one_matrix = routine.library == Library::cusolver,
-          .integer_bytes = sizeof(int)};
+  return {
+      .routine = routine.kind == Kind::getrf ? getrf : (routine.kind == Kind::getrs ? getrs : getri),
+      .trans = operation >= 0 && operation <= 2 ? "NTC"[operation] : '?',
+      .m = {problem.m},
+      .n = {problem.n},
+      .nrhs = {problem.nrhs},
+      .a = matrices("dA", routine.position(Role::elements)),
+      .pivoting = routine.kind != Kind::getrf || request.argument(Role::pivots) != nullptr,
+      .ipiv = request.argument(Role::pivots),
+      .b = routine.kind == Kind::getrf ? api::BatchMatrices{} : matrices("dB", routine.last_position(Role::elements)),
+      .pivots_in_a_row = true,
+      .inverts_singular = true,
+      .has_info = routine.library == Library::cusolver || routine.kind != Kind::getrs,
+      .is_one_matrix = routine.library == Library::cusolver,
+      .integer_bytes = sizeof(int),
+      .has_wide_pivots = routine.is_generic()};
 }
 
 }  // namespace
@@ -68,15 +69,13 @@ const char* reason_to_decline_on_device(getrf_handle& handle, const Request& req
 }
 
 Result run_on_device(getrf_handle& handle, const Request& request) {
-  constexpr std::array elements{api::Element::of<float>(), api::Element::of<double>(),
-                                api::Element::of<std::complex<float>>(), api::Element::of<std::complex<double>>()};
   handle.stream = request.stream;
   handle.stream_fixes_device = true;
   const api::BatchArguments batch = as_batch(request);
   void* const info = request.argument(Role::info);
   const getrf_int_t result =
       api::enqueue_batch("", &handle, batch, batch.has_info ? info : nullptr, request.size(Role::count, 1),
-                         static_cast<int>(request.precision), elements[request.precision]);
+                         static_cast<int>(request.precision), api::element_of(request.precision));
   // cuBLAS's getrs has one integer on the host, for bad arguments.
   if (!batch.has_info && info != nullptr && !failure::is_failure(result)) store_integer(info, sizeof(int), 0, result);
   // Whatever has been enqueued will run.

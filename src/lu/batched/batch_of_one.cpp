@@ -7,8 +7,8 @@ namespace getrf::lu {
 int64_t run_batch_of_one(DeviceGroup& group, Workspace& workspace, Batch batch, bool ipiv_on_host) {
   Stream& stream = *group[0].update;
   // The kernel reads and writes pinned memory itself, since a copy would take as long as it does.
-  const int width = batch.info.width;
-  batch.info.data = workspace.pinned.take<std::byte>(width);
+  batch.info.data = workspace.pinned.take<std::byte>(batch.info.width);
+  const int width = batch.pivot_bytes();
   auto* const ipiv = static_cast<std::byte*>(batch.ipiv.data);
   const int64_t staged_bytes = ipiv_on_host && batch.pivoting ? width * std::min(batch.m.value, batch.n.value) : 0;
   auto* const staged = workspace.pinned.take<std::byte>(staged_bytes);

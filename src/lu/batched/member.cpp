@@ -36,8 +36,7 @@ void run_routine(DeviceGroup& group, Workspace& workspace, const Batch& batch, c
     const Op op = batch.conjugated ? Op::conjugate_transpose : batch.transposed ? Op::transpose : Op::none;
     solve(group, workspace, op, factors, View<T>{p.b, p.n, p.nrhs, p.ldb}, options);
   }
-  export_results(group, workspace, factors.on_device.front(), batch.factors() ? ipiv : Ipiv{nullptr, ipiv.width, 0},
-                 found);
+  export_results(group, workspace, factors.on_device.front(), batch.factors() ? ipiv : Ipiv{}, found, batch.info.width);
 }
 
 template <class T>
@@ -58,7 +57,7 @@ void enqueue_member_of(DeviceGroup& group, Workspace& workspace, const Batch& ba
   Arena& arena = workspace.device[0];
   const View<T> a = arena.take_matrix<T>(batch.m.value, batch.n.value);
   const View<T> b = arena.take_matrix<T>(a.m, kernels::MemberCopy::columns(batch) - a.n);
-  const kernels::Integers ipiv{batch.pivoting ? arena.take<int64_t>(std::min(a.m, a.n)) : nullptr, width};
+  const kernels::Integers ipiv{batch.pivoting ? arena.take<int64_t>(std::min(a.m, a.n)) : nullptr, batch.pivot_bytes()};
   kernels::MemberCopy copy{index, false, a.data, a.ld, b.data, b.ld, ipiv, {arena.take<int64_t>(1), width}};
   if (!workspace.counting) group[0].update->copy_member(batch, copy);
   const auto size = [](int64_t value) { return static_cast<int>(value); };
