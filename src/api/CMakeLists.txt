@@ -3,6 +3,7 @@ getrf_add_layer(api
     async_calls.cpp
     batch_arguments.cpp
     batched_calls.cpp
+    blas_calls.cpp
     call.cpp
     copy_calls.cpp
     factor_calls.cpp

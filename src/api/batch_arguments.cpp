@@ -44,7 +44,7 @@ class BatchChecker {
     const MatrixArgument matrix{given.name, m, count_ > 0 ? n : 0, given.ld, element_, is_output};
     if (!given.pointers) {
       call_.device_matrix(matrix, given.data);
-      stride(matrix, given.stride);
+      check_stride(call_, matrix, given.stride, count_);
       return operand;
     }
     call_.device_array(given.name, static_cast<void* const*>(given.data), matrix.empty() ? 0 : count_);
@@ -77,16 +77,6 @@ class BatchChecker {
     call_.device_array(name, values, count_);
     size.each = {const_cast<Int*>(values), sizeof(Int)};
     size.argument = call_.position();
-  }
-
-  void stride(const MatrixArgument& matrix, int64_t stride) const {
-    const std::string name = "stride" + std::string(matrix.name.substr(1));
-    call_.size(name, stride);
-    if (matrix.empty() || count_ == 1) return;
-    require(stride <= most_bytes / element_.size / count_, call_.position(), name,
-            "makes the batch larger than any memory");
-    require(!matrix.is_output || !members_overlap(matrix, stride, count_), call_.position(), name,
-            "makes members overlap");
   }
 
   Call& call_;
@@ -129,12 +119,22 @@ Batch check_batch(Call& call, const BatchArguments& in, void* d_info, int64_t co
 
 }  // namespace
 
+void check_stride(Call& call, const MatrixArgument& matrix, int64_t stride, int64_t count) {
+  const std::string name = "stride" + std::string(matrix.name.substr(1));
+  call.size(name, stride);
+  if (matrix.empty() || count == 1) return;
+  require(stride <= most_bytes / matrix.element.size / count, call.position(), name,
+          "makes the batch larger than any memory");
+  require(!matrix.is_output || !members_overlap(matrix, stride, count), call.position(), name, "makes members overlap");
+}
+
 Int enqueue_batch(const char* name, const getrf_handle* handle, const BatchArguments& arguments, void* d_info,
                   int64_t count, int precision, Element element) {
   const auto body = [&](Call& call) {
     Batch batch = check_batch(call, arguments, d_info, count, element);
     batch.precision = precision;
-    if (count > 0) call.enqueue(batch, arguments.is_one_matrix);
+    // Empty members without infos have no array that could place the call.
+    if (count > 0 && call.placement.backend != nullptr) call.enqueue(batch, arguments.is_one_matrix);
   };
   const runtime::NamedSize n{"n", arguments.n.value};
   if (arguments.routine == Batch::Routine::getrf) {

@@ -47,6 +47,9 @@ struct BatchArguments {
   bool has_wide_pivots = false;     ///< as in Batch
 };
 
+/// Takes the stride that follows a matrix, which is empty unless `count` is 1 or more.
+void check_stride(Call& call, const MatrixArgument& matrix, int64_t stride, int64_t count);
+
 /// Checks the arguments and enqueues the batch. Returns the call's result.
 Int enqueue_batch(const char* name, const getrf_handle* handle, const BatchArguments& arguments, void* d_info,
                   int64_t count, int precision, Element element);

@@ -3,6 +3,10 @@
 
 #include <getrf/types.h>
 
+namespace getrf {
+struct BlasCall;
+}
+
 extern "C" {
 
 /// As getrf_create, with the settings of the handle that the thread uses. Its calls work on the device of its stream.
@@ -10,6 +14,11 @@ getrf_int_t getrf_private_create_for_queue(getrf_handle_t* handle) GETRF_SYMBOL(
 
 /// Sends the thread's host matrices to the current device (1), to the first `count` logical ones, or as usual (0).
 void getrf_private_set_host_devices(getrf_int_t count) GETRF_SYMBOL(getrf_private_set_host_devices);
+
+/// Enqueues the product on the handle's stream, with the letters in place of its two ops. `name` is for the log, and a
+/// bad argument has its number in MAGMA's routine.
+getrf_int_t getrf_private_blas(getrf_handle_t handle, const char* name, char trans_a, char trans_b,
+                               const getrf::BlasCall* arguments) GETRF_SYMBOL(getrf_private_blas);
 
 /// As getrf_dsgesv_gpu and getrf_zcgesv_gpu, for op(A) X = B. The pivots and any factors are those of A itself.
 getrf_int_t getrf_private_dsgesv_gpu(char trans, getrf_int_t n, getrf_int_t nrhs, double* dA, getrf_int_t ldda,

@@ -16,6 +16,7 @@ struct Batch;  // both in kernels/batched
 struct MemberCopy;
 struct Determinants;  // in kernels/common
 }  // namespace kernels
+struct BlasCall;
 using kernels::Batch;
 using kernels::Determinants;
 using kernels::MemberCopy;
@@ -133,6 +134,7 @@ class Device {
   /// Enqueues a whole batch on such a stream. It takes no workspace, and so needs no stream of the library's.
   virtual void run_batch_on(void* callers_stream, const Batch& batch) = 0;
   virtual void find_determinants_on(void* callers_stream, const Determinants& call) = 0;
+  virtual void run_blas_on(void* callers_stream, const BlasCall& call) = 0;
   /// One that keeps up to `idle_bytes` between uses while it lives. It is null if the device has none.
   [[nodiscard]] virtual StreamAllocator make_allocator(int64_t /*idle_bytes*/) { return nullptr; }
 

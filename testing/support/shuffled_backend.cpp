@@ -198,6 +198,10 @@ class ShuffledDevice final : public Device {
   void find_determinants_on(void* callers_stream, const Determinants& call) override {
     static_cast<ShuffledStream&>(stream(callers_stream)).find_determinants(call);
   }
+  void run_blas_on(void* callers_stream, const BlasCall& call) override {
+    stream(callers_stream).synchronize();
+    host_backend().device(0).run_blas_on(nullptr, call);
+  }
   /// To free waits for the stream, which shows work that has not joined it.
   [[nodiscard]] StreamAllocator make_allocator(int64_t /*idle_bytes*/) override {
     return [this](void* callers_stream, int64_t bytes) -> std::shared_ptr<std::byte> {

@@ -6,6 +6,7 @@ endif()
 getrf_add_layer(cuda
   SOURCES
     batch.cpp
+    blas_call.cpp
     context.cpp
     cublas.cpp
     cuda_backend.cpp

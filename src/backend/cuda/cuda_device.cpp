@@ -1,6 +1,7 @@
 #include "backend/cuda/cuda_device.hpp"
 
 #include "backend/cuda/batch.hpp"
+#include "backend/cuda/blas_call.hpp"
 #include "backend/cuda/cuda_stream.hpp"
 #include "backend/error.hpp"
 #include "backend/host/peer_check.hpp"
@@ -163,6 +164,19 @@ void CudaDevice::run_batch_on(void* callers_stream, const Batch& batch) {
 void CudaDevice::find_determinants_on(void* callers_stream, const Determinants& call) {
   const kernels::Queue queue{.stream = stream_or_default(callers_stream)};
   context_.run("finding determinants", [&] { return refuse_foreign_stream(find_determinants(queue, call), ordinal_); });
+}
+
+void CudaDevice::run_blas_on(void* callers_stream, const BlasCall& call) {
+  const std::lock_guard lock(blas_mutex_);
+  const ContextScope scope(context_.handle());
+  if (blas_ == nullptr) {
+    const BesideCapture beside;
+    cublasHandle_t created = nullptr;
+    check(cublas().create(&created), "starting cuBLAS");
+    blas_ = created;
+  }
+  check(cublas().set_stream(blas_, stream_or_default(callers_stream)), "giving cuBLAS its stream");
+  check(run_blas(blas_, call), "a product");
 }
 
 /// A graph allocates when it is launched, which is too late to choose another way.

@@ -29,6 +29,7 @@ class CudaDevice : public Device {
   void wait_on(void* callers_stream, const Event& event) override;
   void run_batch_on(void* callers_stream, const Batch& batch) override;
   void find_determinants_on(void* callers_stream, const Determinants& call) override;
+  void run_blas_on(void* callers_stream, const BlasCall& call) override;
   [[nodiscard]] StreamAllocator make_allocator(int64_t idle_bytes) override;
   [[nodiscard]] bool reaches(Device& other) override;
 
@@ -40,6 +41,8 @@ class CudaDevice : public Device {
   Context context_;
   std::mutex peers_mutex_;
   std::map<const CudaDevice*, bool> peers_;  ///< whether copies from each work
+  std::mutex blas_mutex_;
+  cublasHandle_t blas_ = nullptr;  ///< for the callers' streams in turn. It is made on first use, and stays
 };
 
 }  // namespace getrf::cuda

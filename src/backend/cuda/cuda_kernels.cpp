@@ -19,10 +19,6 @@ namespace {
 
 kernels::Exchanges exchanges(Pivots pivots) { return {pivots.rows, pivots.first, pivots.count}; }
 
-cublasOperation_t operation(Op op) {
-  return op == Op::none ? CUBLAS_OP_N : op == Op::transpose ? CUBLAS_OP_T : CUBLAS_OP_C;
-}
-
 template <class T>
 constexpr cudaDataType data_type = std::array{CUDA_R_32F, CUDA_R_64F, CUDA_C_32F, CUDA_C_64F}[tuning::precision<T>];
 

@@ -2,6 +2,7 @@ getrf_add_layer(host
   SOURCES
     batch.cpp
     blas.cpp
+    blas_call.cpp
     cpu_lu.cpp
     elementwise.cpp
     floating_point.cpp

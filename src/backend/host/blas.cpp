@@ -90,13 +90,17 @@ bool nears_overflow(Input<T> a) {
 }
 
 template <class T>
-void gemm(Op op, Input<T> a, Input<T> b, View<T> c) {
-  if (c.empty() || b.empty()) return;
-  check_sizes(std::max(c.m, b.m), c.n, std::max({a.ld, b.ld, c.ld}));
-  const T minus_one = -1;
-  const T one = 1;
-  call<T>(table().gemm, letter(op), "N", &c.m, &c.n, &b.m, &minus_one, a.data, &a.ld, b.data, &b.ld, &one, c.data,
+void scaled_gemm(Op op_a, Op op_b, T alpha, Input<T> a, Input<T> b, T beta, View<T> c) {
+  if (c.empty()) return;
+  const int64_t k = op_b == Op::none ? b.m : b.n;
+  check_sizes(std::max(c.m, k), c.n, std::max({a.ld, b.ld, c.ld}));
+  call<T>(table().gemm, letter(op_a), letter(op_b), &c.m, &c.n, &k, &alpha, a.data, &a.ld, b.data, &b.ld, &beta, c.data,
           &c.ld, letter_length, letter_length);
+}
+
+template <class T>
+void gemm(Op op, Input<T> a, Input<T> b, View<T> c) {
+  if (!b.empty()) scaled_gemm<T>(op, Op::none, -1, a, b, 1, c);
 }
 
 template <class T>
@@ -134,10 +138,11 @@ void getrf2(View<T> a, int64_t* ipiv) {
   }
 }
 
-#define INSTANTIATE(T)                                    \
-  template bool nears_overflow<T>(Input<T>);              \
-  template void gemm<T>(Op, Input<T>, Input<T>, View<T>); \
-  template void trsm<T>(Triangle, Op, Input<T>, View<T>); \
+#define INSTANTIATE(T)                                                     \
+  template bool nears_overflow<T>(Input<T>);                               \
+  template void scaled_gemm<T>(Op, Op, T, Input<T>, Input<T>, T, View<T>); \
+  template void gemm<T>(Op, Input<T>, Input<T>, View<T>);                  \
+  template void trsm<T>(Triangle, Op, Input<T>, View<T>);                  \
   template void getrf2<T>(View<T>, int64_t*);
 GETRF_FOR_EACH_PRECISION(INSTANTIATE)
 

@@ -31,6 +31,10 @@ class Slot {
 template <class T>
 bool nears_overflow(Input<T> a);
 
+/// C = alpha op(A) op(B) + beta C.
+template <class T>
+void scaled_gemm(Op op_a, Op op_b, T alpha, Input<T> a, Input<T> b, T beta, View<T> c);
+
 /// C -= op(A) B.
 template <class T>
 void gemm(Op op, Input<T> a, Input<T> b, View<T> c);

@@ -12,6 +12,7 @@
 #include "backend/error.hpp"
 #include "backend/host/batch.hpp"
 #include "backend/host/blas.hpp"
+#include "backend/host/blas_call.hpp"
 #include "backend/host/host_kernels.hpp"
 #include "backend/host/threads.hpp"
 #include "backend/tuning.hpp"
@@ -133,6 +134,7 @@ class HostDevice final : public Device {
   void wait_on(void* /*callers_stream*/, const Event& /*event*/) override {}
   void run_batch_on(void* /*callers_stream*/, const Batch& batch) override { run_batch(batch); }
   void find_determinants_on(void* /*callers_stream*/, const Determinants& call) override { find_determinants(call); }
+  void run_blas_on(void* /*callers_stream*/, const BlasCall& call) override { run_blas(call); }
   [[nodiscard]] StreamAllocator make_allocator(int64_t /*idle_bytes*/) override {
     return [this](void* /*callers_stream*/, int64_t bytes) -> std::shared_ptr<std::byte> {
       return {static_cast<std::byte*>(allocate(bytes)), [this](std::byte* memory) { deallocate(memory); }};

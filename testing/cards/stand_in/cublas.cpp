@@ -38,6 +38,36 @@ void check_operand(cublasOperation_t op, int64_t m, int64_t n, const void* data,
   if (m > 0 && n > 0) require_on_card(current_context(), data, ((n - 1) * ld + m) * size);
 }
 
+cudaStream_t stream_of(cublasHandle_t handle) {
+  const cudaStream_t stream = resolve(in_its_context(handle)->stream);
+  require(stream->context == handle->context, cudaErrorInvalidResourceHandle, "the stream belongs to another context");
+  return stream;
+}
+
+void launch(cudaStream_t stream) {
+  enqueue(stream);
+  ++record().kernels[stream->context->card];
+}
+
+/// `count` is 0 for one matrix, and else that of the pointers in each operand.
+cublasStatus_t gemv(const char* name, cublasHandle_t handle, cudaDataType type, cublasOperation_t op, int64_t m,
+                    int64_t n, const void* a, int64_t lda, const void* x, int64_t incx, const void* y, int64_t incy,
+                    int64_t count) {
+  return blas_call(name, [&] {
+    const cudaStream_t stream = stream_of(handle);
+    require(incx != 0 && incy != 0 && lda >= std::max<int64_t>(1, m), cudaErrorInvalidValue,
+            "an increment or lda is bad");
+    if (count > 0) {
+      for (const void* array : {a, x, y}) require_on_card(stream->context, array, count * sizeof(void*));
+    } else {
+      check_operand(CUBLAS_OP_N, m, n, a, type, lda);
+      check_operand(CUBLAS_OP_N, 1, op == CUBLAS_OP_N ? n : m, x, type, std::abs(incx));
+      check_operand(CUBLAS_OP_N, 1, op == CUBLAS_OP_N ? m : n, y, type, std::abs(incy));
+    }
+    launch(stream);
+  });
+}
+
 }  // namespace
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
@@ -75,17 +105,44 @@ cublasStatus_t cublasGemmEx_64(cublasHandle_t handle, cublasOperation_t op_a, cu
                                void* c, cudaDataType type_c, int64_t ldc, cublasComputeType_t compute,
                                cublasGemmAlgo_t /*algorithm*/) {
   return blas_call(__func__, [&] {
-    const cudaStream_t stream = resolve(in_its_context(handle)->stream);
-    require(stream->context == handle->context, cudaErrorInvalidResourceHandle,
-            "the stream belongs to another context");
+    const cudaStream_t stream = stream_of(handle);
     check_operand(op_a, m, k, a, type_a, lda);
     check_operand(op_b, k, n, b, type_b, ldb);
     check_operand(CUBLAS_OP_N, m, n, c, type_c, ldc);
-    enqueue(stream);
-    ++record().kernels[handle->context->card];
+    launch(stream);
     if (type_a == CUDA_R_8I) ++record().integer_products;
     if (type_a != CUDA_R_8I && compute != CUBLAS_COMPUTE_32F_PEDANTIC && compute != CUBLAS_COMPUTE_64F_PEDANTIC)
       ++record().lax_products;
   });
 }
+
+#define DEFINE_TYPED_CALLS(X, T, type)                                                                                \
+  cublasStatus_t cublas##X##gemv_v2_64(cublasHandle_t handle, cublasOperation_t op, int64_t m, int64_t n, const T*,   \
+                                       const T* a, int64_t lda, const T* x, int64_t incx, const T*, T* y,             \
+                                       int64_t incy) {                                                                \
+    return gemv(__func__, handle, type, op, m, n, a, lda, x, incx, y, incy, 0);                                       \
+  }                                                                                                                   \
+  cublasStatus_t cublas##X##gemvBatched_64(cublasHandle_t handle, cublasOperation_t op, int64_t m, int64_t n,         \
+                                           const T*, const T* const* a, int64_t lda, const T* const* x, int64_t incx, \
+                                           const T*, T* const* y, int64_t incy, int64_t count) {                      \
+    return gemv(__func__, handle, type, op, m, n, a, lda, x, incx, y, incy, count);                                   \
+  }                                                                                                                   \
+  cublasStatus_t cublas##X##gemmStridedBatched_64(                                                                    \
+      cublasHandle_t handle, cublasOperation_t op_a, cublasOperation_t op_b, int64_t m, int64_t n, int64_t k,         \
+      const T*, const T* a, int64_t lda, long long stride_a, const T* b, int64_t ldb, long long stride_b, const T*,   \
+      T* c, int64_t ldc, long long stride_c, int64_t count) {                                                         \
+    return blas_call(__func__, [&] {                                                                                  \
+      const cudaStream_t stream = stream_of(handle);                                                                  \
+      for (const int64_t i : {int64_t{0}, count - 1}) {                                                               \
+        check_operand(op_a, m, k, a + i * stride_a, type, lda);                                                       \
+        check_operand(op_b, k, n, b + i * stride_b, type, ldb);                                                       \
+        check_operand(CUBLAS_OP_N, m, n, c + i * stride_c, type, ldc);                                                \
+      }                                                                                                               \
+      launch(stream);                                                                                                 \
+    });                                                                                                               \
+  }
+DEFINE_TYPED_CALLS(S, float, CUDA_R_32F)
+DEFINE_TYPED_CALLS(D, double, CUDA_R_64F)
+DEFINE_TYPED_CALLS(C, cuComplex, CUDA_C_32F)
+DEFINE_TYPED_CALLS(Z, cuDoubleComplex, CUDA_C_64F)
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
