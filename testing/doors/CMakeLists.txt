@@ -89,7 +89,7 @@ getrf_check_symbols(getrf_fortran ".*getrf_(strerror|last_error|version|[sdcz]ge
 set(of_lapack "(scipy_)?([sdcz]ge(trf|trs|sv|tri|con|equ|rfs|svx)|dsgesv|zcgesv)_(64_)?")
 getrf_check_symbols(getrf_lapack
                     "${of_lapack}|cusolverDn[SDCZX]getr[fs]|cublas[SDCZ]getr[fsi]Batched|getrf_lapack_notice_libgetrf")
-getrf_check_symbols(getrf_magma "magma_[a-z_1D]+${width_suffix}")
+getrf_check_symbols(getrf_magma "magma(blas)?_[a-z_1D]+${width_suffix}")
 getrf_check_symbols(getrf_scalapack "p[sdcz](getrf|getrs|gesv)_|getrf_(p[sdcz]getrf|scalapack_last_error)${width_suffix}")
 
 # Under 20 MB for each architecture that has machine code.

@@ -1,8 +1,10 @@
 /* MAGMA's routines in the precision that NAME, T, R, MAKE and EPSILON describe. Each result is checked with LAPACK.
- * MIXED names the solver in mixed precision, if there is one. */
+ * MIXED lists the solvers in mixed precision, if there are any, and SINGLE is their lower type. */
 #define MAGMA(rest) NAME(magma_, rest)
 #define LAPACK(rest) NAME(lapackf77_, rest)
 #define LOCAL(rest) NAME(test_, rest)
+
+#include "magma_blas.inc"
 
 /* Whether x solves op(A) x = b. */
 static int LOCAL(solves)(magma_trans_t trans, const T* A, const T* x, const T* b) {
@@ -94,7 +96,8 @@ static void LOCAL(in_batches)(const T* A, const T* b, T* LU, T* x, magma_queue_t
   T *dA = NULL, *dX = NULL;
   void* memory = NULL;
   EXPECT(MAGMA(malloc)(&dA, 2 * stride) == 0 && MAGMA(malloc)(&dX, 2 * n * n) == 0);
-  EXPECT(magma_imalloc(&dipiv, 2 * n) == 0 && magma_imalloc(&dinfo, 2) == 0 && magma_malloc(&memory, 8 * sizeof dA) == 0);
+  EXPECT(magma_imalloc(&dipiv, 2 * n) == 0 && magma_imalloc(&dinfo, 2) == 0 &&
+         magma_malloc(&memory, 8 * sizeof dA) == 0);
   T **As = (T**)memory, **Bs = As + 2, **Xs = As + 4;
   magma_int_t** ipivs = (magma_int_t**)memory + 6;
   MAGMA(set_pointer)(As, dA, n, 0, 0, stride, 2, queue);
@@ -116,6 +119,7 @@ static void LOCAL(in_batches)(const T* A, const T* b, T* LU, T* x, magma_queue_t
   MAGMA(setmatrix)(n, n, A, n, dA + stride, n, queue);
   MAGMA(setvector)(n, b, 1, dA + stride + n * n, 1, queue);
   EXPECT(MAGMA(getrf_batched)(n, n, As, n, ipivs, dinfo, 2, queue) == 0);
+  EXPECT(MAGMA(getrs_batched)(MagmaNoTrans, 0, 1, As, n, ipivs, Bs, n, 2, queue) == 0);
   EXPECT(MAGMA(getrs_batched)(MagmaConjTrans, n, 1, As, n, ipivs, Bs, n, 2, queue) == 0);
   MAGMA(getvector)(n, dA + stride + n * n, 1, x, 1, queue);
   EXPECT(LOCAL(solves)(MagmaConjTrans, A, x, b));
@@ -137,6 +141,110 @@ static void LOCAL(in_batches)(const T* A, const T* b, T* LU, T* x, magma_queue_t
   EXPECT(magma_free(memory) == 0);
 }
 
+/* A batch of A, the singular [1 2; 2 4] and an empty member, by each of the three routines. */
+static void LOCAL(in_varying_batches)(const T* A, const T* b, T* LU, T* x, magma_int_t* ipiv, magma_queue_t queue) {
+  const T small[4] = {MAKE(1, 0), MAKE(2, 0), MAKE(2, 0), MAKE(4, 0)};
+  const magma_int_t sizes[4][3] = {{n, 2, 0}, {n, 2, 5}, {n, 2, 1}, {n, -1, 0}};
+  magma_int_t infos[3], *d_m = NULL, *dipiv = NULL, lwork = -1;
+  T* dA = NULL;
+  void* memory = NULL;
+  EXPECT(MAGMA(malloc)(&dA, n * n + 4) == 0 && magma_imalloc(&dipiv, n + 2) == 0 && magma_imalloc(&d_m, 15) == 0);
+  EXPECT(magma_malloc(&memory, 6 * sizeof dA) == 0);
+  magma_int_t *d_n = d_m + 3, *d_ld = d_m + 6, *d_bad = d_m + 9, *dinfo = d_m + 12, **ipivs = (magma_int_t**)memory + 3;
+  T** As = (T**)memory;
+  T* const members[3] = {dA, dA + n * n, NULL};
+  magma_int_t* const pivots[3] = {dipiv, dipiv + n, NULL};
+  magma_setvector(3, sizeof dA, members, 1, As, 1, queue);
+  magma_setvector(3, sizeof dA, pivots, 1, ipivs, 1, queue);
+  magma_isetmatrix(3, 4, sizes[0], 3, d_m, 3, queue);
+  EXPECT(MAGMA(getrf_vbatched_max_nocheck_work)(NULL, NULL, n, n, n, n * n, NULL, NULL, NULL, NULL, NULL, &lwork, 3,
+                                                queue) == 0);
+  EXPECT(lwork == 0);
+  for (int k = 0; k < 3; ++k) {
+    MAGMA(setmatrix)(n, n, A, n, dA, n, queue);
+    MAGMA(setvector)(4, small, 1, dA + n * n, 1, queue);
+    magma_isetvector(3, sizes[3], 1, dinfo, 1, queue);
+    if (k == 0) {
+      EXPECT(MAGMA(getrf_vbatched)(d_bad, d_n, As, d_ld, ipivs, dinfo, 3, queue) == -1);
+      EXPECT(MAGMA(getrf_vbatched)(d_m, NULL, As, d_ld, ipivs, dinfo, 3, queue) == -2);
+      EXPECT(MAGMA(getrf_vbatched)(d_m, d_n, As, d_m, ipivs, dinfo, 3, queue) == -4);
+      EXPECT(MAGMA(getrf_vbatched)(d_m, d_n, As, d_ld, NULL, dinfo, 3, queue) == -5);
+      EXPECT(MAGMA(getrf_vbatched)(NULL, NULL, NULL, NULL, NULL, NULL, 0, queue) == 0);
+      EXPECT(MAGMA(getrf_vbatched)(d_m, d_n, As, d_ld, ipivs, dinfo, 3, queue) == 0);
+    } else if (k == 1) {
+      EXPECT(MAGMA(getrf_vbatched_max_nocheck)(d_m, d_n, d_m, n, -1, n, n * n, 32, 8, As, d_ld, ipivs, NULL, dinfo, 3,
+                                               queue) == -5);
+      EXPECT(MAGMA(getrf_vbatched_max_nocheck)(d_m, d_n, d_m, n, n, n, n * n, 32, 8, As, d_ld, ipivs, NULL, dinfo, 3,
+                                               queue) == 0);
+    } else {
+      EXPECT(MAGMA(getrf_vbatched_max_nocheck_work)(d_m, d_n, n, n, n, n * n, As, d_ld, ipivs, NULL, NULL, &lwork, 3,
+                                                    queue) == -10);
+      EXPECT(MAGMA(getrf_vbatched_max_nocheck_work)(d_m, d_n, n, n, n, n * n, As, d_ld, ipivs, dinfo, NULL, &lwork, 3,
+                                                    queue) == 0);
+    }
+    magma_igetvector(3, dinfo, 1, infos, 1, queue);
+    magma_igetvector(n, dipiv, 1, ipiv, 1, queue);
+    MAGMA(getmatrix)(n, n, dA, n, LU, n, queue);
+    EXPECT(infos[0] == 0 && infos[1] == 2 && infos[2] == 0 && LOCAL(are_factors)(A, LU, ipiv, b, x));
+  }
+  EXPECT(magma_free(dA) == 0 && magma_free(dipiv) == 0 && magma_free(d_m) == 0 && magma_free(memory) == 0);
+}
+
+static void LOCAL(as_an_expert)(const T* A, const T* b, T* LU, T* x, magma_int_t* ipiv, magma_queue_t queue) {
+  magma_queue_t queues[2] = {queue, queue};
+  magma_event_t events[2];
+  magma_int_t info = -1, on_host = -1, on_device = -1;
+  T *dA = NULL, *dB = NULL;
+  EXPECT(MAGMA(malloc)(&dA, n * n) == 0 && MAGMA(malloc)(&dB, n) == 0);
+  magma_event_create(&events[0]);
+  magma_event_create_untimed(&events[1]);
+#define WORK NULL, &on_host, NULL, &on_device
+  MAGMA(setmatrix)(n, n, A, n, dA, n, queue);
+  EXPECT(MAGMA(getrf_gpu_expert)(n, n, dA, n, ipiv, &info, 0, MagmaHybrid) == -7 && info == -7);
+  EXPECT(MAGMA(getrf_gpu_expert)(n, n, dA, n, ipiv, &info, 64, MagmaHybrid) == 0 && info == 0);
+  MAGMA(getmatrix)(n, n, dA, n, LU, n, queue);
+  EXPECT(LOCAL(are_factors)(A, LU, ipiv, b, x));
+
+  MAGMA(setmatrix)(n, n, A, n, dA, n, queue);
+  EXPECT(MAGMA(getrf_expert_gpu_work)(n, n, NULL, n, NULL, &info, MagmaNative, 64, 32, WORK, events, queues) == 0);
+  EXPECT(on_host == 0 && on_device == 0);
+  EXPECT(MAGMA(getrf_expert_gpu_work)(n, n, dA, n, ipiv, &info, MagmaNative, 64, 0, WORK, events, queues) == -9);
+  EXPECT(MAGMA(getrf_expert_gpu_work)(n, n, dA, n, ipiv, &info, MagmaNative, 64, 32, WORK, events, queues) == 0);
+  MAGMA(setvector)(n, b, 1, dB, 1, queue);
+  on_device = -1;
+  for (int pass = 0; pass < 2; ++pass) /* the first is a query, whatever the operands */
+    EXPECT(MAGMA(getrs_expert_gpu_work)(MagmaTrans, n, 1, dA, n, ipiv, dB, n, &info, MagmaHybrid, WORK, queue) == 0);
+  MAGMA(getvector)(n, dB, 1, x, 1, queue);
+  EXPECT(LOCAL(solves)(MagmaTrans, A, x, b));
+
+  EXPECT(MAGMA(getri_expert_gpu_work)(n, dA, n, ipiv, &info, MagmaNative, NULL, &on_host, NULL, NULL, queues) == -10);
+  EXPECT(MAGMA(getri_expert_gpu_work)(n, dA, n, ipiv, &info, MagmaNative, WORK, queues) == 0 && info == 0);
+#undef WORK
+  MAGMA(getvector)(n, dA, 1, x, 1, queue); /* the inverse's first column */
+  for (magma_int_t i = 0; i < n; ++i) LU[i] = MAKE(i == 0, 0);
+  EXPECT(LOCAL(solves)(MagmaNoTrans, A, x, LU));
+  magma_event_destroy(events[0]);
+  magma_event_destroy(events[1]);
+  EXPECT(magma_free(dA) == 0 && magma_free(dB) == 0 && is_clear());
+}
+
+static void LOCAL(in_place_of_butterflies)(const T* A, const T* b, T* copy, T* x) {
+  magma_int_t info = -1;
+  LAPACK(lacpy)(MagmaFullStr, &n, &n, A, &n, copy, &n);
+  for (int refines = 0; refines < 2; ++refines) {
+    NAME(blasf77_, copy)(&n, b, &one, x, &one);
+    EXPECT(MAGMA(gesv_rbt)(refines ? MagmaTrue : MagmaFalse, n, 1, copy, n, x, n, &info) == 0 && info == 0);
+    EXPECT(LOCAL(solves)(MagmaNoTrans, A, x, b) && memcmp(copy, A, sizeof(T) * n * n) == 0);
+  }
+  NAME(blasf77_, copy)(&n, b, &one, x, &one);
+  EXPECT(MAGMA(gesv_rbt)(MagmaTrue, 2, -1, copy, n, x, n, &info) == -3 && info == -3);
+  EXPECT(MAGMA(gesv_rbt)(MagmaTrue, 2, 1, copy, 1, x, n, &info) == -5);
+  EXPECT(MAGMA(gesv_rbt)(MagmaTrue, 2, 1, copy, n, x, 1, &info) == -7);
+  EXPECT(MAGMA(gesv_rbt)(MagmaTrue, 2, 0, copy, n, NULL, 2, &info) == 0);
+  copy[n] = copy[n + 1] = MAKE(0, 0);
+  EXPECT(MAGMA(gesv_rbt)(MagmaTrue, 2, 1, copy, n, x, n, &info) == 2 && info == 2 && memcmp(x, b, sizeof(T) * n) == 0);
+}
+
 #ifdef MIXED
 /* Whether `rows` is what the exchanges, forwards or backwards, make of 0, 1, 2... */
 static int LOCAL(is_permutation_of)(const magma_int_t* ipiv, magma_int_t step, const magma_int_t* rows, T* x) {
@@ -147,9 +255,12 @@ static int LOCAL(is_permutation_of)(const magma_int_t* ipiv, magma_int_t step, c
   return same;
 }
 
+typedef magma_int_t LOCAL(solver)(magma_trans_t, magma_int_t, magma_int_t, T*, magma_int_t, magma_int_t*, magma_int_t*,
+                                  const T*, magma_int_t, T*, magma_int_t, T*, SINGLE*, magma_int_t*, magma_int_t*);
+
 /* Solves with each op(A). `fallback` is the iter of a matrix that single precision cannot hold, or else 0. */
-static void LOCAL(in_mixed_precision)(const T* A, const T* b, T* LU, T* x, magma_int_t* ipiv, magma_int_t fallback,
-                                      magma_queue_t queue) {
+static void LOCAL(in_mixed_precision)(LOCAL(solver) * mixed, const T* A, const T* b, T* LU, T* x, magma_int_t* ipiv,
+                                      magma_int_t fallback, magma_queue_t queue) {
   const magma_int_t ldda = magma_roundup(n, 32);
   const magma_trans_t ops[] = {MagmaNoTrans, MagmaTrans, MagmaConjTrans};
   magma_int_t iter = 0, info = -1, *dipiv = NULL, *rows = NULL;
@@ -159,11 +270,11 @@ static void LOCAL(in_mixed_precision)(const T* A, const T* b, T* LU, T* x, magma
   MAGMA(setvector)(n, b, 1, dB, 1, queue);
   for (int k = 0; k < 3; ++k) {
     MAGMA(setmatrix)(n, n, A, n, dA, ldda, queue);
-    EXPECT(MIXED(ops[k], n, 0, dA, ldda, ipiv, dipiv, dB, n, dX, n, NULL, NULL, &iter, &info) == 0 && iter == 0);
-    EXPECT(MIXED(ops[k], n, 1, dA, ldda, ipiv, NULL, dB, n, dX, n, NULL, NULL, &iter, &info) == -7);
-    EXPECT(MIXED(ops[k], n, 1, dA, ldda, ipiv, dipiv, dB, n, dX, 1, NULL, NULL, &iter, &info) == -11 && info == -11);
-    EXPECT(MIXED(ops[k], n, 1, dA, ldda, ipiv, dipiv, dB, n, dX, n, NULL, NULL, NULL, &info) == -14);
-    EXPECT(MIXED(ops[k], n, 1, dA, ldda, ipiv, dipiv, dB, n, dX, n, NULL, NULL, &iter, &info) == 0 && info == 0);
+    EXPECT(mixed(ops[k], n, 0, dA, ldda, ipiv, dipiv, dB, n, dX, n, NULL, NULL, &iter, &info) == 0 && iter == 0);
+    EXPECT(mixed(ops[k], n, 1, dA, ldda, ipiv, NULL, dB, n, dX, n, NULL, NULL, &iter, &info) == -7);
+    EXPECT(mixed(ops[k], n, 1, dA, ldda, ipiv, dipiv, dB, n, dX, 1, NULL, NULL, &iter, &info) == -11 && info == -11);
+    EXPECT(mixed(ops[k], n, 1, dA, ldda, ipiv, dipiv, dB, n, dX, n, NULL, NULL, NULL, &info) == -14);
+    EXPECT(mixed(ops[k], n, 1, dA, ldda, ipiv, dipiv, dB, n, dX, n, NULL, NULL, &iter, &info) == 0 && info == 0);
     MAGMA(getvector)(n, dX, 1, x, 1, queue);
     EXPECT(LOCAL(solves)(ops[k], A, x, b));
     MAGMA(getmatrix)(n, n, dA, ldda, LU, n, queue);
@@ -211,6 +322,53 @@ static void LOCAL(without_pivoting)(T* A, const T* b, T* LU, T* x, magma_int_t* 
   EXPECT(magma_free(dA) == 0 && magma_free(dB) == 0);
 }
 
+/* Two members with a column more, for b. A is dominant but for a zero in its corner, which only the second has mended.
+ */
+static void LOCAL(in_batches_without_pivots)(T* A, const T* b, T* LU, T* x, magma_int_t* ipiv, magma_queue_t queue) {
+  const magma_int_t stride = n * (n + 1);
+  magma_int_t infos[2], *dinfo = NULL;
+  T* dA = NULL;
+  void* memory = NULL;
+  EXPECT(MAGMA(malloc)(&dA, 2 * stride) == 0 && magma_imalloc(&dinfo, 2) == 0 &&
+         magma_malloc(&memory, 4 * sizeof dA) == 0);
+  T **As = (T**)memory, **Bs = As + 2;
+  MAGMA(set_pointer)(As, dA, n, 0, 0, stride, 2, queue);
+  MAGMA(set_pointer)(Bs, dA, n, 0, n, stride, 2, queue);
+  for (magma_int_t i = 0; i < n; ++i) ipiv[i] = i + 1;
+  for (int k = 0; k < 3; ++k) {
+    for (int i = 0; i < 2; ++i) {
+      A[0] = MAKE(2 * n * i, 0);
+      MAGMA(setmatrix)(n, n, A, n, dA + i * stride, n, queue);
+      MAGMA(setvector)(n, b, 1, dA + i * stride + n * n, 1, queue);
+    }
+    if (k == 0) {
+      EXPECT(MAGMA(getrf_nopiv_batched)(n, n, As, n - 1, dinfo, 2, queue) == -4);
+      EXPECT(MAGMA(getrf_nopiv_batched)(n, n, As, n, dinfo, 2, queue) == 0);
+      EXPECT(MAGMA(getrs_nopiv_batched)(MagmaConjTrans, n, 1, As, n, Bs, n - 1, dinfo, 2, queue) == -7);
+      EXPECT(MAGMA(getrs_nopiv_batched)(MagmaConjTrans, n, 1, As, n, Bs, n, dinfo, -1, queue) == -9);
+      EXPECT(MAGMA(getrs_nopiv_batched)(MagmaConjTrans, n, 1, As, n, Bs, n, dinfo, 2, queue) == 0);
+    } else if (k == 1) {
+      EXPECT(MAGMA(gesv_nopiv_batched)(n, 1, As, n, NULL, n, dinfo, 2, queue) == -5);
+      EXPECT(MAGMA(gesv_nopiv_batched)(n, 1, As, n, Bs, n - 1, dinfo, 2, queue) == -6);
+      EXPECT(MAGMA(gesv_nopiv_batched)(n, 1, As, n, Bs, n, NULL, 2, queue) == -7);
+      EXPECT(MAGMA(gesv_nopiv_batched)(n, 0, As, n, NULL, n, dinfo, 2, queue) == 0);
+      EXPECT(MAGMA(gesv_nopiv_batched)(n, 1, As, n, Bs, n, dinfo, 2, queue) == 0);
+    } else {
+      EXPECT(MAGMA(gesv_rbt_batched)(n, 1, As, n, Bs, n - 1, dinfo, 2, queue) == -6);
+      EXPECT(MAGMA(gesv_rbt_batched)(n, 1, As, n, Bs, n, dinfo, 2, queue) == 0);
+    }
+    magma_igetvector(2, dinfo, 1, infos, 1, queue);
+    MAGMA(getvector)(n, dA + stride + n * n, 1, x, 1, queue);
+    EXPECT(infos[0] == (k < 2) && infos[1] == 0 && LOCAL(solves)(k == 0 ? MagmaConjTrans : MagmaNoTrans, A, x, b));
+    MAGMA(getmatrix)(n, n, dA + stride, n, LU, n, queue);
+    EXPECT(k == 2 || LOCAL(are_factors)(A, LU, ipiv, b, x));
+  }
+  A[0] = MAKE(0, 0);
+  MAGMA(getvector)(n, dA + n * n, 1, x, 1, queue);
+  EXPECT(LOCAL(solves)(MagmaNoTrans, A, x, b));
+  EXPECT(magma_free(dA) == 0 && magma_free(dinfo) == 0 && magma_free(memory) == 0);
+}
+
 static void LOCAL(routines)(magma_queue_t queues[]) {
   const magma_int_t uniform = 2, count = n * n;
   magma_int_t seed[4] = {0, 0, 0, 1};
@@ -224,13 +382,20 @@ static void LOCAL(routines)(magma_queue_t queues[]) {
   LOCAL(on_device)(A, b, LU, x, ipiv, queues[0]);
   LOCAL(on_devices)(A, b, LU, x, ipiv, queues);
   LOCAL(in_batches)(A, b, LU, x, queues[0]);
+  LOCAL(in_varying_batches)(A, b, LU, x, ipiv, queues[0]);
+  LOCAL(as_an_expert)(A, b, LU, x, ipiv, queues[0]);
+  LOCAL(in_place_of_butterflies)(A, b, LU, x);
+  LOCAL(blas)(queues[0]);
 #ifdef MIXED
-  LOCAL(in_mixed_precision)(A, b, LU, x, ipiv, 0, queues[0]);
+  LOCAL(solver)* const solvers[] = {MIXED};
+  for (size_t k = 0; k < sizeof solvers / sizeof *solvers; ++k)
+    LOCAL(in_mixed_precision)(solvers[k], A, b, LU, x, ipiv, 0, queues[0]);
   for (magma_int_t i = 0; i < count; ++i) A[i] = MAKE(1e40 * *(R*)&A[i], 1e39 * (i % 7));
-  LOCAL(in_mixed_precision)(A, b, LU, x, ipiv, -2, queues[0]);
+  LOCAL(in_mixed_precision)(solvers[0], A, b, LU, x, ipiv, -2, queues[0]);
   LAPACK(larnv)(&uniform, seed, &count, A);
 #endif
   LOCAL(without_pivoting)(A, b, LU, x, ipiv, queues[0]);
+  LOCAL(in_batches_without_pivots)(A, b, LU, x, ipiv, queues[0]);
   EXPECT(magma_free_pinned(LU) == MAGMA_SUCCESS);
   magma_free_cpu(A);
   magma_free_cpu(b);
@@ -244,3 +409,4 @@ static void LOCAL(routines)(magma_queue_t queues[]) {
 #undef MAKE
 #undef EPSILON
 #undef MIXED
+#undef SINGLE

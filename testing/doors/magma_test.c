@@ -10,6 +10,16 @@
 
 static const magma_int_t n = 601, one = 1;
 
+/* A call that returns nothing leaves its failure for the next routine. */
+static magma_int_t kept_failure(void) {
+  magma_int_t info = 0;
+  return magma_sgetrf_gpu(0, 0, NULL, 1, NULL, &info);
+}
+static int is_clear(void) { return kept_failure() == MAGMA_SUCCESS; }
+static int has_failed(const char* cause) {
+  return kept_failure() == MAGMA_ERR && strstr(magma_strerror(MAGMA_ERR), cause) != NULL;
+}
+
 #define NAME(prefix, rest) prefix##s##rest
 #define T float
 #define R float
@@ -22,7 +32,8 @@ static const magma_int_t n = 601, one = 1;
 #define R double
 #define MAKE MAGMA_D_MAKE
 #define EPSILON DBL_EPSILON
-#define MIXED magma_dsgesv_gpu
+#define MIXED magma_dsgesv_gpu, magma_dsgesv_iteref_gpu, magma_dhgesv_iteref_gpu
+#define SINGLE float
 #include "magma_precision.inc"
 
 #define NAME(prefix, rest) prefix##c##rest
@@ -38,6 +49,7 @@ static const magma_int_t n = 601, one = 1;
 #define MAKE MAGMA_Z_MAKE
 #define EPSILON DBL_EPSILON
 #define MIXED magma_zcgesv_gpu
+#define SINGLE magmaFloatComplex
 #include "magma_precision.inc"
 
 static void test_arithmetic(void) {

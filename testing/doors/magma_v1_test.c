@@ -15,6 +15,9 @@ static void test_copies(magma_queue_t queue) {
   EXPECT(x[0] == 3 && x[1] == 2);
 
   magma_dsetmatrix_async(2, 2, A, 2, dA, 2, queue);
+  magma_dgemv(MagmaNoTrans, 2, 1, 2, dA, 2, dA + 2, 1, -1, dB, 1);
+  magma_dgetvector(2, dB, 1, x, 1);
+  EXPECT(x[0] == 3 && x[1] == 10);
   magma_getmatrix_async(2, 2, sizeof(double), dA, 2, x, 2, queue);
   magma_device_sync();
   EXPECT(x[0] == 1 && x[3] == 4);

@@ -1,7 +1,7 @@
 set(installed_headers ${CMAKE_INSTALL_INCLUDEDIR}/getrf/magma)
 
-getrf_add_library(getrf_magma EXPORT_NAME magma SYMBOLS magma_*
-                  SOURCES batches.cpp copies.cpp routines.cpp runtime.cpp status.cpp)
+getrf_add_library(getrf_magma EXPORT_NAME magma SYMBOLS magma_* magmablas_*
+                  SOURCES batches.cpp blas.cpp copies.cpp experts.cpp print.cpp routines.cpp runtime.cpp status.cpp)
 target_link_libraries(getrf_magma PUBLIC getrf)
 getrf_compile_as_one(getrf_magma)
 target_include_directories(getrf_magma PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
@@ -14,6 +14,9 @@ endif()
 install(DIRECTORY include/ DESTINATION ${installed_headers})
 getrf_add_pkg_config(getrf_magma "The LU routines of MAGMA over libgetrf" getrf/magma)
 
+if(NOT GETRF_STATIC)
+  include(Folder.cmake)
+endif()
 if(GETRF_FORTRAN)
   add_subdirectory(fortran)
 endif()

@@ -2,6 +2,7 @@
 
 #include <getrf/getrf.h>
 
+#include "api/for_magma.hpp"
 #include "status.hpp"
 
 struct magma_queue {
@@ -59,5 +60,24 @@ struct OnQueueDevice {
   [[nodiscard]] bool is_captured() const { return false; }
 };
 #endif
+
+/// For a routine that cannot do without the wait, and so leaves a capture alone. Returns MAGMA's code.
+inline magma_int_t wait_for_queue(const char* call, magma_queue_t queue) {
+  const OnQueueDevice device(call, queue);
+  if (device.is_captured()) return refuse("the routine must wait for its queue, which is being captured");
+  device.synchronize();
+  return take_failure();
+}
+
+/// The result of a libgetrf call with a handle that stands for the queue, whose device must be the current one.
+template <class Call>
+getrf_int_t with_handle(magma_queue_t queue, Call call) {
+  getrf_handle_t handle = nullptr;
+  getrf_int_t result = getrf_private_create_for_queue(&handle);
+  if (result == 0) result = getrf_set_stream(handle, magma_queue_get_cuda_stream(queue));
+  if (result == 0) result = call(handle);
+  getrf_destroy(handle);
+  return result;
+}
 
 }  // namespace getrf::magma

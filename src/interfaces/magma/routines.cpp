@@ -2,8 +2,6 @@
 #include <getrf/getrf.h>
 
 #include <algorithm>
-#include <memory>
-#include <new>
 #include <numeric>
 
 #include "api/for_magma.hpp"
@@ -14,11 +12,6 @@ using namespace getrf::magma;
 using Int = magma_int_t;
 
 namespace {
-
-Int store(Int result, Int* info) {
-  if (info != nullptr) *info = result;
-  return result;
-}
 
 /// Calls a routine of libgetrf, unless a copy or the like has failed, and with it the operands.
 template <class Routine, class... Arguments>
@@ -42,14 +35,6 @@ Int without_argument(Int position, Int result, Int* info) {
   return store(result < -position && result > MAGMA_ERR ? result + 1 : result, info);
 }
 
-/// The pivots that exchange no rows, or null if there is no memory.
-std::unique_ptr<Int[]> identity_pivots(Int n) {
-  const Int count = std::max<Int>(n, 0);
-  std::unique_ptr<Int[]> ipiv(new (std::nothrow) Int[count]);
-  if (ipiv != nullptr) std::iota(ipiv.get(), ipiv.get() + count, 1);
-  return ipiv;
-}
-
 template <class Getrs, class T>
 Int getrs_nopiv(Getrs getrs, magma_trans_t trans, Int n, Int nrhs, const T* dA, Int ldda, T* dB, Int lddb, Int* info) {
   const auto ipiv = identity_pivots(n);
@@ -59,15 +44,31 @@ Int getrs_nopiv(Getrs getrs, magma_trans_t trans, Int n, Int nrhs, const T* dA, 
 
 template <class Getrf, class Getrs, class T>
 Int gesv_nopiv(Getrf getrf, Getrs getrs, Int n, Int nrhs, T* dA, Int ldda, T* dB, Int lddb, Int* info) {
-  // What the solve would refuse is refused before A changes. The factorization numbers its arguments as this call does.
-  if (n < 0 || nrhs < 0) return store(n < 0 ? -1 : -2, info);
-  if (dB == nullptr && n > 0 && nrhs > 0) return store(-5, info);
-  if (lddb < std::max<Int>(n, 1) && ldda >= std::max<Int>(n, 1)) return store(-6, info);
+  if (const Int bad = check_nopiv_solve(n, nrhs, ldda, dB == nullptr, lddb); bad != 0) return store(bad, info);
   const auto ipiv = identity_pivots(n);
   if (ipiv == nullptr) return store(MAGMA_ERR_HOST_ALLOC, info);
+  // The factorization numbers its arguments as this call does.
   if (const Int result = call(getrf, info, n, n, dA, ldda); result != 0) return result;
   const Int result = call(getrs, info, MagmaNoTrans, n, nrhs, dA, ldda, ipiv.get(), dB, lddb);
   return without_argument(1, without_argument(6, result, info), info);
+}
+
+/// Through a factors object, which leaves A alone and can refine.
+template <class Create, class Solve, class T>
+Int gesv_rbt(Create create, Solve solve, magma_bool_t refine, Int n, Int nrhs, const T* A, Int lda, T* B, Int ldb,
+             Int* info) {
+  if (refine != MagmaTrue && refine != MagmaFalse) return store(-1, info);
+  if (n > 0 && nrhs == 0) n = 0;  // MAGMA then factors nothing
+  const auto work = [&](getrf_int_t* /*info*/) {
+    getrf_factors_t factors = nullptr;
+    const Int created =
+        create(1, GETRF_COLUMN_MAJOR, n, ours(A), lda, refine == MagmaTrue ? GETRF_REFINE : 0, &factors);
+    if (created < 0) return renumber(created, {0, 0, 2, 4, 5});
+    const Int solved = solve(factors, GETRF_COLUMN_MAJOR, 'N', nrhs, ours(B), ldb, nullptr, nullptr);
+    getrf_factors_destroy(factors);
+    return renumber(solved, {0, 0, 0, 3, 6, 7});
+  };
+  return call_on_host(1, work, info);
 }
 
 /// Copies n integers to dipiv. A bad argument is numbered as in gesv_mixed.
@@ -103,54 +104,60 @@ Int gesv_mixed(Gesv gesv, magma_trans_t trans, Int n, Int nrhs, T* dA, Int ldda,
     return call(getrf_##name, info, m, n, A, lda, ipiv);                \
   }
 
-#define DEFINE_ROUTINES(X, T)                                                                                   \
-  DEFINE_FACTORIZATION(X##getrf_gpu, T)                                                                         \
-  DEFINE_FACTORIZATION(X##getrf_native, T)                                                                      \
-  Int magma_##X##getrf(Int m, Int n, T* A, Int lda, Int* ipiv, Int* info) {                                     \
-    return call_on_host(magma_num_gpus(), getrf_##X##getrf, info, m, n, A, lda, ipiv);                          \
-  }                                                                                                             \
-  Int magma_##X##getrf_nopiv(Int m, Int n, T* A, Int lda, Int* info) {                                          \
-    return call_on_host(1, getrf_##X##getrf_nopiv, info, m, n, A, lda);                                         \
-  }                                                                                                             \
-  Int magma_##X##getrf_nopiv_gpu(Int m, Int n, T* dA, Int ldda, Int* info) {                                    \
-    return call(getrf_##X##getrf_nopiv_gpu, info, m, n, dA, ldda);                                              \
-  }                                                                                                             \
-  Int magma_##X##gesv(Int n, Int nrhs, T* A, Int lda, Int* ipiv, T* B, Int ldb, Int* info) {                    \
-    return call_on_host(magma_num_gpus(), getrf_##X##gesv, info, n, nrhs, A, lda, ipiv, B, ldb);                \
-  }                                                                                                             \
-  Int magma_##X##gesv_gpu(Int n, Int nrhs, T* dA, Int ldda, Int* ipiv, T* dB, Int lddb, Int* info) {            \
-    return call(getrf_##X##gesv_gpu, info, n, nrhs, dA, ldda, ipiv, dB, lddb);                                  \
-  }                                                                                                             \
-  Int magma_get_##X##getrf_nb(Int m, Int n) { return getrf_get_##X##getrf_nb(m, n); }                           \
-  Int magma_get_##X##getrf_native_nb(Int m, Int n) { return getrf_get_##X##getrf_nb(m, n); }                    \
-  Int magma_get_##X##getri_nb(Int /*n*/) { return 1; }                                                          \
-  Int magma_##X##getrf_m(Int ngpu, Int m, Int n, T* A, Int lda, Int* ipiv, Int* info) {                         \
-    return call(getrf_##X##getrf_m, info, ngpu, m, n, A, lda, ipiv);                                            \
-  }                                                                                                             \
-  Int magma_##X##getrf_mgpu(Int ngpu, Int m, Int n, T* const d_lA[], Int ldda, Int* ipiv, Int* info) {          \
-    const Int nb = magma_get_##X##getrf_nb(m, n);                                                               \
-    return without_argument(4, call(getrf_##X##getrf_mgpu, info, ngpu, m, n, nb, d_lA, ldda, ipiv), info);      \
-  }                                                                                                             \
-  Int magma_##X##getrs_gpu(magma_trans_t trans, Int n, Int nrhs, const T* dA, Int ldda, const Int* ipiv, T* dB, \
-                           Int lddb, Int* info) {                                                               \
-    return call(getrf_##X##getrs_gpu, info, trans, n, nrhs, dA, ldda, ipiv, dB, lddb);                          \
-  }                                                                                                             \
-  Int magma_##X##getrs_nopiv_gpu(magma_trans_t trans, Int n, Int nrhs, const T* dA, Int ldda, T* dB, Int lddb,  \
-                                 Int* info) {                                                                   \
-    return getrs_nopiv(getrf_##X##getrs_gpu, trans, n, nrhs, dA, ldda, dB, lddb, info);                         \
-  }                                                                                                             \
-  Int magma_##X##gesv_nopiv_gpu(Int n, Int nrhs, T* dA, Int ldda, T* dB, Int lddb, Int* info) {                 \
-    return gesv_nopiv(getrf_##X##getrf_nopiv_gpu, getrf_##X##getrs_gpu, n, nrhs, dA, ldda, dB, lddb, info);     \
-  }                                                                                                             \
-  Int magma_##X##getri_gpu(Int n, T* dA, Int ldda, const Int* ipiv, T* /*dwork*/, Int /*lwork*/, Int* info) {   \
-    return call(getrf_##X##getri_gpu, info, n, dA, ldda, ipiv);                                                 \
+#define DEFINE_ROUTINES(X, T)                                                                                    \
+  DEFINE_FACTORIZATION(X##getrf_gpu, T)                                                                          \
+  DEFINE_FACTORIZATION(X##getrf_native, T)                                                                       \
+  Int magma_##X##getrf(Int m, Int n, T* A, Int lda, Int* ipiv, Int* info) {                                      \
+    return call_on_host(magma_num_gpus(), getrf_##X##getrf, info, m, n, A, lda, ipiv);                           \
+  }                                                                                                              \
+  Int magma_##X##getrf_nopiv(Int m, Int n, T* A, Int lda, Int* info) {                                           \
+    return call_on_host(1, getrf_##X##getrf_nopiv, info, m, n, A, lda);                                          \
+  }                                                                                                              \
+  Int magma_##X##getrf_nopiv_gpu(Int m, Int n, T* dA, Int ldda, Int* info) {                                     \
+    return call(getrf_##X##getrf_nopiv_gpu, info, m, n, dA, ldda);                                               \
+  }                                                                                                              \
+  Int magma_##X##gesv(Int n, Int nrhs, T* A, Int lda, Int* ipiv, T* B, Int ldb, Int* info) {                     \
+    return call_on_host(magma_num_gpus(), getrf_##X##gesv, info, n, nrhs, A, lda, ipiv, B, ldb);                 \
+  }                                                                                                              \
+  Int magma_##X##gesv_gpu(Int n, Int nrhs, T* dA, Int ldda, Int* ipiv, T* dB, Int lddb, Int* info) {             \
+    return call(getrf_##X##gesv_gpu, info, n, nrhs, dA, ldda, ipiv, dB, lddb);                                   \
+  }                                                                                                              \
+  Int magma_get_##X##getrf_nb(Int m, Int n) { return getrf_get_##X##getrf_nb(m, n); }                            \
+  Int magma_get_##X##getrf_native_nb(Int m, Int n) { return getrf_get_##X##getrf_nb(m, n); }                     \
+  Int magma_get_##X##getri_nb(Int /*n*/) { return 1; }                                                           \
+  Int magma_##X##getrf_m(Int ngpu, Int m, Int n, T* A, Int lda, Int* ipiv, Int* info) {                          \
+    return call(getrf_##X##getrf_m, info, ngpu, m, n, A, lda, ipiv);                                             \
+  }                                                                                                              \
+  Int magma_##X##getrf_mgpu(Int ngpu, Int m, Int n, T* const d_lA[], Int ldda, Int* ipiv, Int* info) {           \
+    const Int nb = magma_get_##X##getrf_nb(m, n);                                                                \
+    return without_argument(4, call(getrf_##X##getrf_mgpu, info, ngpu, m, n, nb, d_lA, ldda, ipiv), info);       \
+  }                                                                                                              \
+  Int magma_##X##getrs_gpu(magma_trans_t trans, Int n, Int nrhs, const T* dA, Int ldda, const Int* ipiv, T* dB,  \
+                           Int lddb, Int* info) {                                                                \
+    return call(getrf_##X##getrs_gpu, info, trans, n, nrhs, dA, ldda, ipiv, dB, lddb);                           \
+  }                                                                                                              \
+  Int magma_##X##getrs_nopiv_gpu(magma_trans_t trans, Int n, Int nrhs, const T* dA, Int ldda, T* dB, Int lddb,   \
+                                 Int* info) {                                                                    \
+    return getrs_nopiv(getrf_##X##getrs_gpu, trans, n, nrhs, dA, ldda, dB, lddb, info);                          \
+  }                                                                                                              \
+  Int magma_##X##gesv_nopiv_gpu(Int n, Int nrhs, T* dA, Int ldda, T* dB, Int lddb, Int* info) {                  \
+    return gesv_nopiv(getrf_##X##getrf_nopiv_gpu, getrf_##X##getrs_gpu, n, nrhs, dA, ldda, dB, lddb, info);      \
+  }                                                                                                              \
+  Int magma_##X##gesv_rbt(magma_bool_t refine, Int n, Int nrhs, const T* A, Int lda, T* B, Int ldb, Int* info) { \
+    return gesv_rbt(getrf_##X##factors_create, getrf_##X##factors_solve, refine, n, nrhs, A, lda, B, ldb, info); \
+  }                                                                                                              \
+  Int magma_##X##getri_gpu(Int n, T* dA, Int ldda, const Int* ipiv, T* /*dwork*/, Int /*lwork*/, Int* info) {    \
+    return call(getrf_##X##getri_gpu, info, n, dA, ldda, ipiv);                                                  \
   }
 GETRF_MAGMA_PRECISIONS(DEFINE_ROUTINES)
 
-#define DEFINE_MIXED_SOLVER(name, T, Single)                                                                        \
-  Int magma_##name(magma_trans_t trans, Int n, Int nrhs, T* dA, Int ldda, Int* ipiv, Int* dipiv, const T* dB,       \
-                   Int lddb, T* dX, Int lddx, T* /*dworkd*/, Single* /*dworks*/, Int* iter, Int* info) {            \
-    return gesv_mixed(getrf_private_##name, trans, n, nrhs, dA, ldda, ipiv, dipiv, dB, lddb, dX, lddx, iter, info); \
+#define DEFINE_MIXED_SOLVER(name, XY, T, Single)                                                                     \
+  Int magma_##name(magma_trans_t trans, Int n, Int nrhs, T* dA, Int ldda, Int* ipiv, Int* dipiv, const T* dB,        \
+                   Int lddb, T* dX, Int lddx, T* /*dworkd*/, Single* /*dworks*/, Int* iter, Int* info) {             \
+    return gesv_mixed(getrf_private_##XY##gesv_gpu, trans, n, nrhs, dA, ldda, ipiv, dipiv, dB, lddb, dX, lddx, iter, \
+                      info);                                                                                         \
   }
-DEFINE_MIXED_SOLVER(dsgesv_gpu, double, float)
-DEFINE_MIXED_SOLVER(zcgesv_gpu, magmaDoubleComplex, magmaFloatComplex)
+DEFINE_MIXED_SOLVER(dsgesv_gpu, ds, double, float)
+DEFINE_MIXED_SOLVER(dsgesv_iteref_gpu, ds, double, float)
+DEFINE_MIXED_SOLVER(dhgesv_iteref_gpu, ds, double, float)
+DEFINE_MIXED_SOLVER(zcgesv_gpu, zc, magmaDoubleComplex, magmaFloatComplex)

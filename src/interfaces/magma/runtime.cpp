@@ -18,6 +18,9 @@ namespace {
 
 thread_local magma_device_t chosen_device = 0;
 
+/// Libraries pair magma_init with magma_finalize for each of their objects.
+constinit std::atomic<int64_t> open_inits = 0;
+
 // MAGMA's current device is CUDA's, which its programs also set and use directly.
 #ifdef GETRF_WITH_CUDA
 void set_cuda_device(int physical) {
@@ -43,7 +46,19 @@ bool free_with_cuda(void* pointer, bool pinned) {
 void synchronize_device() {
   if (on_cuda()) check_cuda("magma_device_sync", cudaDeviceSynchronize());
 }
+
+magma_event_t create_event(const char* call, bool timed) {
+  cudaEvent_t event = nullptr;
+  const unsigned flags = timed ? cudaEventDefault : cudaEventDisableTiming;
+  return on_cuda() && check_cuda(call, cudaEventCreateWithFlags(&event, flags)) ? event : nullptr;
+}
+
+void destroy_event(magma_event_t event) {
+  if (event != nullptr) check_cuda("magma_event_destroy", cudaEventDestroy(event));
+}
 #else
+magma_event_t create_event(const char* /*call*/, bool /*timed*/) { return nullptr; }
+void destroy_event(magma_event_t /*event*/) {}
 void synchronize_device() {}
 void set_cuda_device(int /*physical*/) {}
 magma_device_t current_device() { return chosen_device; }
@@ -52,11 +67,6 @@ bool free_with_cuda(void* /*pointer*/, bool /*pinned*/) { return false; }
 
 /// Programs take a null pointer for a failure, so they get memory even for 0 bytes.
 size_t at_least_one(size_t bytes) { return std::max<size_t>(bytes, 1); }
-
-/// libgetrf refuses a size beyond any memory as a bad argument.
-magma_int_t allocation_result(getrf_int_t result, magma_int_t no_memory) {
-  return result < 0 && result > GETRF_ERROR_SETTING ? no_memory : translate(result);
-}
 
 /// MAGMA's allocators are CUDA's, so its programs mix the two.
 magma_int_t free_memory(void* pointer, bool pinned) {
@@ -67,10 +77,17 @@ magma_int_t free_memory(void* pointer, bool pinned) {
 
 }  // namespace
 
-magma_int_t magma_init(void) { return translate(std::min<getrf_int_t>(getrf_get_device_count(), 0)); }
+magma_int_t magma_init(void) {
+  const getrf_int_t count = getrf_get_device_count();
+  if (count < 0) return translate(count);
+  ++open_inits;
+  return MAGMA_SUCCESS;
+}
 
 magma_int_t magma_finalize(void) {
-  const magma_int_t released = translate(getrf_release());
+  int64_t open = open_inits;
+  while (open > 0 && !open_inits.compare_exchange_weak(open, open - 1)) continue;
+  const magma_int_t released = open > 1 ? MAGMA_SUCCESS : translate(getrf_release());
   return take_failure() != MAGMA_SUCCESS ? MAGMA_ERR : released;
 }
 
@@ -143,6 +160,12 @@ void magma_queue_sync(magma_queue_t queue) { OnQueueDevice(__func__, queue).sync
 magma_int_t magma_queue_get_device(magma_queue_t queue) { return queue != nullptr ? queue->device : current_device(); }
 
 CUstream_st* magma_queue_get_cuda_stream(magma_queue_t queue) { return queue != nullptr ? queue->stream : nullptr; }
+
+void magma_event_create(magma_event_t* event) { *event = create_event(__func__, true); }
+
+void magma_event_create_untimed(magma_event_t* event) { *event = create_event(__func__, false); }
+
+void magma_event_destroy(magma_event_t event) { destroy_event(event); }
 
 magma_int_t magma_malloc(magma_ptr* pointer, size_t bytes) {
   return allocation_result(getrf_malloc_device(current_device(), at_least_one(bytes), pointer), MAGMA_ERR_DEVICE_ALLOC);

@@ -22,8 +22,27 @@ magma_int_t translate(magma_int_t result) {
   if (result > GETRF_ERROR_SETTING) return result;
   if (result == GETRF_ERROR_HOST_MEMORY) return MAGMA_ERR_HOST_ALLOC;
   if (result == GETRF_ERROR_DEVICE_MEMORY) return MAGMA_ERR_DEVICE_ALLOC;
-  note_cause(getrf_last_error());
+  return refuse(getrf_last_error());
+}
+
+magma_int_t allocation_result(magma_int_t result, magma_int_t no_memory) {
+  return result < 0 && result > GETRF_ERROR_SETTING ? no_memory : translate(result);
+}
+
+magma_int_t refuse(const char* cause) {
+  note_cause(cause);
   return MAGMA_ERR;
+}
+
+magma_int_t renumber(magma_int_t result, std::initializer_list<magma_int_t> positions) {
+  if (result >= 0 || result <= MAGMA_ERR) return result;
+  const magma_int_t position = -result <= std::ssize(positions) ? positions.begin()[-result - 1] : 0;
+  return position != 0 ? -position : refuse(getrf_last_error());
+}
+
+magma_int_t store(magma_int_t result, magma_int_t* info) {
+  if (info != nullptr) *info = result;
+  return result;
 }
 
 void fail(const char* call, const char* cause) {

@@ -41,6 +41,11 @@
 #define magma_isetvector(...) magma_isetvector(__VA_ARGS__, NULL)
 #define magma_igetvector(...) magma_igetvector(__VA_ARGS__, NULL)
 
+#define magma_sgemv(...) magma_sgemv(__VA_ARGS__, NULL)
+#define magma_dgemv(...) magma_dgemv(__VA_ARGS__, NULL)
+#define magma_cgemv(...) magma_cgemv(__VA_ARGS__, NULL)
+#define magma_zgemv(...) magma_zgemv(__VA_ARGS__, NULL)
+
 /* The asynchronous copies keep their queue. */
 #undef magma_setmatrix_async
 #undef magma_getmatrix_async

@@ -3,18 +3,32 @@
 #define GETRF_MAGMA_TYPES_H
 
 #include <assert.h>
-#include <getrf/types.h>
 #include <math.h>
+#include <stddef.h>
+#include <stdint.h>
+#ifdef __cplusplus
+extern "C++" { /* a program may include this file inside extern "C" */
+#include <complex>
+}
+#endif
 
-#ifdef GETRF_ILP64
+/* The release of MAGMA whose signatures these are. */
+#define MAGMA_VERSION_MAJOR 2
+#define MAGMA_VERSION_MINOR 9
+#define MAGMA_VERSION_MICRO 0
+
+/* These headers need none of libgetrf's. As there, the symbols of the 64-bit library end in _64. */
+#if defined(GETRF_ILP64) || __has_include("getrf_magma_ilp64.h")
 #ifndef MAGMA_ILP64
 #define MAGMA_ILP64
 #endif
 typedef long long magma_int_t;
+#define GETRF_MAGMA_SYMBOL(name) __asm__(#name "_64") __attribute__((visibility("default")))
 #elif defined(MAGMA_ILP64) || defined(MKL_ILP64)
 #error "MAGMA_ILP64 or MKL_ILP64 asks for 64-bit integers, which need the package getrf64 (GETRF_ILP64)"
 #else
 typedef int magma_int_t;
+#define GETRF_MAGMA_SYMBOL(name) __attribute__((visibility("default")))
 #endif
 
 /* MAGMA's programs count on getting CUDA's headers from this one, and mix the two libraries' complex types. */
@@ -37,6 +51,7 @@ typedef struct {
 
 typedef magma_int_t magma_device_t;
 typedef struct magma_queue* magma_queue_t;
+typedef struct CUevent_st* magma_event_t;
 typedef double real_Double_t;
 
 typedef void* magma_ptr;
@@ -60,7 +75,10 @@ typedef enum { MagmaNoTrans = 111, MagmaTrans = 112, MagmaConjTrans = 113, Magma
 #define MagmaLowerStr "L"
 #define MagmaFullStr "F"
 
-#define MagmaMaxGPUs GETRF_MAX_DEVICES
+typedef enum { MagmaFalse = 0, MagmaTrue = 1 } magma_bool_t;
+typedef enum { MagmaHybrid = 701, MagmaNative = 702 } magma_mode_t;
+
+#define MagmaMaxGPUs 16
 
 #define MAGMA_SUCCESS 0
 #define MAGMA_ERR (-100) /* any other failure; magma_strerror gives the cause of this thread's latest */

@@ -11,7 +11,8 @@
 extern "C" {
 #endif
 
-#define GETRF_MAGMA_CALL(Result, name, ...) Result magma_##name(__VA_ARGS__) GETRF_SYMBOL(magma_##name);
+#define GETRF_MAGMA_CALL(Result, name, ...) Result magma_##name(__VA_ARGS__) GETRF_MAGMA_SYMBOL(magma_##name);
+#define GETRF_MAGMABLAS_CALL(name, ...) void magmablas_##name(__VA_ARGS__) GETRF_MAGMA_SYMBOL(magmablas_##name);
 
 GETRF_MAGMA_CALL(magma_int_t, init, void)
 GETRF_MAGMA_CALL(magma_int_t, finalize, void)
@@ -42,6 +43,11 @@ GETRF_MAGMA_CALL(void, queue_destroy, magma_queue_t queue)
 GETRF_MAGMA_CALL(void, queue_sync, magma_queue_t queue)
 GETRF_MAGMA_CALL(magma_int_t, queue_get_device, magma_queue_t queue)
 GETRF_MAGMA_CALL(struct CUstream_st*, queue_get_cuda_stream, magma_queue_t queue)
+
+/* An event is CUDA's, and null without a GPU. */
+GETRF_MAGMA_CALL(void, event_create, magma_event_t* event)
+GETRF_MAGMA_CALL(void, event_create_untimed, magma_event_t* event)
+GETRF_MAGMA_CALL(void, event_destroy, magma_event_t event)
 
 GETRF_MAGMA_CALL(magma_int_t, malloc, magma_ptr* pointer, size_t bytes)
 GETRF_MAGMA_CALL(magma_int_t, malloc_cpu, void** pointer, size_t bytes)
@@ -138,14 +144,39 @@ GETRF_MAGMA_TYPED_HELPERS(i, magma_int_t)
                    magma_int_t ldb, magma_int_t* info)
 GETRF_MAGMA_PRECISIONS(GETRF_MAGMA_ROUTINES)
 
+/* The expert routines wait for their queues, and return when they are done. They use no block width, event or
+ * workspace of the caller's: a query, with a negative *lwork_host or *lwork_device, gives 0 for both. */
+#define GETRF_MAGMA_WORK void *host_work, magma_int_t *lwork_host, void *device_work, magma_int_t *lwork_device
+#define GETRF_MAGMA_EXPERTS(X, T)                                                                                      \
+  GETRF_MAGMA_CALL(magma_int_t, X##getrf_gpu_expert, magma_int_t m, magma_int_t n, T* dA, magma_int_t ldda,            \
+                   magma_int_t* ipiv, magma_int_t* info, magma_int_t nb, magma_mode_t mode)                            \
+  GETRF_MAGMA_CALL(magma_int_t, X##getrf_expert_gpu_work, magma_int_t m, magma_int_t n, T* dA, magma_int_t ldda,       \
+                   magma_int_t* ipiv, magma_int_t* info, magma_mode_t mode, magma_int_t nb, magma_int_t recnb,         \
+                   GETRF_MAGMA_WORK, const magma_event_t* events, const magma_queue_t* queues)                         \
+  GETRF_MAGMA_CALL(magma_int_t, X##getrs_expert_gpu_work, magma_trans_t trans, magma_int_t n, magma_int_t nrhs,        \
+                   const T* dA, magma_int_t ldda, const magma_int_t* ipiv, T* dB, magma_int_t lddb, magma_int_t* info, \
+                   magma_mode_t mode, GETRF_MAGMA_WORK, magma_queue_t queue)                                           \
+  GETRF_MAGMA_CALL(magma_int_t, X##getri_expert_gpu_work, magma_int_t n, T* dA, magma_int_t ldda,                      \
+                   const magma_int_t* ipiv, magma_int_t* info, magma_mode_t mode, GETRF_MAGMA_WORK,                    \
+                   const magma_queue_t* queues)
+GETRF_MAGMA_PRECISIONS(GETRF_MAGMA_EXPERTS)
+
+/* Solves A X = B in host memory and leaves A unchanged. It pivots, in place of MAGMA's random butterflies. */
+#define GETRF_MAGMA_RBT(X, T)                                                                                  \
+  GETRF_MAGMA_CALL(magma_int_t, X##gesv_rbt, magma_bool_t refine, magma_int_t n, magma_int_t nrhs, const T* A, \
+                   magma_int_t lda, T* B, magma_int_t ldb, magma_int_t* info)
+GETRF_MAGMA_PRECISIONS(GETRF_MAGMA_RBT)
+
 /* Solves op(A) X = B as getrf_dsgesv_gpu does. ipiv, and the factors in dA after a fallback, are those of A itself.
  * dipiv gets the row exchanges as a permutation from 0, made in reverse order for a transpose. The work arrays are not
- * used. */
+ * used. The _iteref solvers are dsgesv_gpu under other names. */
 #define GETRF_MAGMA_MIXED_SOLVER(name, T, Single)                                                                    \
   GETRF_MAGMA_CALL(magma_int_t, name, magma_trans_t trans, magma_int_t n, magma_int_t nrhs, T* dA, magma_int_t ldda, \
                    magma_int_t* ipiv, magma_int_t* dipiv, const T* dB, magma_int_t lddb, T* dX, magma_int_t lddx,    \
                    T* dworkd, Single* dworks, magma_int_t* iter, magma_int_t* info)
 GETRF_MAGMA_MIXED_SOLVER(dsgesv_gpu, double, float)
+GETRF_MAGMA_MIXED_SOLVER(dsgesv_iteref_gpu, double, float)
+GETRF_MAGMA_MIXED_SOLVER(dhgesv_iteref_gpu, double, float)
 GETRF_MAGMA_MIXED_SOLVER(zcgesv_gpu, magmaDoubleComplex, magmaFloatComplex)
 
 /* Stores first + row + column ld + i stride in the device array's entry i, and blocks as a copy does. */
@@ -170,6 +201,58 @@ GETRF_MAGMA_SET_POINTER(i, magma_int_t)
                    magma_int_t* const* dipiv_array, T* const* dX_array, magma_int_t lddx, magma_int_t* dinfo_array,   \
                    magma_int_t count, magma_queue_t queue)
 GETRF_MAGMA_PRECISIONS(GETRF_MAGMA_BATCHES)
+
+/* Batches that give no pivots. They wait for the queue, and getrs never touches its dinfo_array. gesv_rbt does pivot,
+ * so dA_array holds nothing of use afterwards. */
+#define GETRF_MAGMA_BATCHES_WITHOUT_PIVOTS(X, T)                                                          \
+  GETRF_MAGMA_CALL(magma_int_t, X##getrf_nopiv_batched, magma_int_t m, magma_int_t n, T* const* dA_array, \
+                   magma_int_t ldda, magma_int_t* dinfo_array, magma_int_t count, magma_queue_t queue)    \
+  GETRF_MAGMA_CALL(magma_int_t, X##getrs_nopiv_batched, magma_trans_t trans, GETRF_MAGMA_SYSTEMS(T))      \
+  GETRF_MAGMA_CALL(magma_int_t, X##gesv_nopiv_batched, GETRF_MAGMA_SYSTEMS(T))                            \
+  GETRF_MAGMA_CALL(magma_int_t, X##gesv_rbt_batched, GETRF_MAGMA_SYSTEMS(T))
+#define GETRF_MAGMA_SYSTEMS(T)                                                                                 \
+  magma_int_t n, magma_int_t nrhs, T *const *dA_array, magma_int_t ldda, T *const *dB_array, magma_int_t lddb, \
+      magma_int_t *dinfo_array, magma_int_t count, magma_queue_t queue
+GETRF_MAGMA_PRECISIONS(GETRF_MAGMA_BATCHES_WITHOUT_PIVOTS)
+
+/* Members with sizes of their own, in device arrays. getrf_vbatched checks those, and waits for the queue. The others
+ * only enqueue, and give a member with a bad size a negative info. Of their further arguments they use only max_m and
+ * max_n; a query, with a negative *lwork, gives 0. */
+#define GETRF_MAGMA_VBATCHES(X, T)                                                                                     \
+  GETRF_MAGMA_CALL(magma_int_t, X##getrf_vbatched, const magma_int_t* d_m, const magma_int_t* d_n, T* const* dA_array, \
+                   const magma_int_t* d_ldda, magma_int_t* const* dipiv_array, magma_int_t* dinfo_array,               \
+                   magma_int_t count, magma_queue_t queue)                                                             \
+  GETRF_MAGMA_CALL(magma_int_t, X##getrf_vbatched_max_nocheck, const magma_int_t* d_m, const magma_int_t* d_n,         \
+                   const magma_int_t* d_minmn, magma_int_t max_m, magma_int_t max_n, magma_int_t max_minmn,            \
+                   magma_int_t max_mxn, magma_int_t nb, magma_int_t recnb, T* const* dA_array,                         \
+                   const magma_int_t* d_ldda, magma_int_t* const* dipiv_array, magma_int_t* const* dpivinfo_array,     \
+                   magma_int_t* dinfo_array, magma_int_t count, magma_queue_t queue)                                   \
+  GETRF_MAGMA_CALL(magma_int_t, X##getrf_vbatched_max_nocheck_work, const magma_int_t* d_m, const magma_int_t* d_n,    \
+                   magma_int_t max_m, magma_int_t max_n, magma_int_t max_minmn, magma_int_t max_mxn,                   \
+                   T* const* dA_array, const magma_int_t* d_ldda, magma_int_t* const* dipiv_array,                     \
+                   magma_int_t* dinfo_array, void* work, magma_int_t* lwork, magma_int_t count, magma_queue_t queue)
+GETRF_MAGMA_PRECISIONS(GETRF_MAGMA_VBATCHES)
+
+/* The BLAS, which only enqueue. */
+#define GETRF_MAGMA_BLAS(X, T)                                                                                    \
+  GETRF_MAGMA_CALL(void, X##gemv, magma_trans_t trans, magma_int_t m, magma_int_t n, T alpha, const T* dA,        \
+                   magma_int_t ldda, const T* dx, magma_int_t incx, T beta, T* dy, magma_int_t incy,              \
+                   magma_queue_t queue)                                                                           \
+  GETRF_MAGMABLAS_CALL(X##gemv_batched, magma_trans_t trans, magma_int_t m, magma_int_t n, T alpha,               \
+                       GETRF_MAGMA_PARTS(T) dA_array, magma_int_t ldda, GETRF_MAGMA_PARTS(T) dx_array,            \
+                       magma_int_t incx, T beta, T* const* dy_array, magma_int_t incy, magma_int_t count,         \
+                       magma_queue_t queue)                                                                       \
+  GETRF_MAGMABLAS_CALL(X##gemm_batched_strided, magma_trans_t transA, magma_trans_t transB, magma_int_t m,        \
+                       magma_int_t n, magma_int_t k, T alpha, const T* dA, magma_int_t ldda, magma_int_t strideA, \
+                       const T* dB, magma_int_t lddb, magma_int_t strideB, T beta, T* dC, magma_int_t lddc,       \
+                       magma_int_t strideC, magma_int_t count, magma_queue_t queue)
+GETRF_MAGMA_PRECISIONS(GETRF_MAGMA_BLAS)
+
+/* These print a matrix on standard output, with four decimals. */
+#define GETRF_MAGMA_PRINTS(X, T)                                                              \
+  GETRF_MAGMA_CALL(void, X##print, magma_int_t m, magma_int_t n, const T* A, magma_int_t lda) \
+  GETRF_MAGMA_CALL(void, X##print_gpu, magma_int_t m, magma_int_t n, const T* dA, magma_int_t ldda, magma_queue_t queue)
+GETRF_MAGMA_PRECISIONS(GETRF_MAGMA_PRINTS)
 
 #ifdef __cplusplus
 }
