@@ -3,8 +3,10 @@
 #include <cuda_runtime_api.h>
 #include <cusolverDn.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <memory>
+#include <numeric>
 #include <string_view>
 #include <vector>
 
@@ -131,7 +133,7 @@ void pivots_and_solves(int64_t n, cusolverDnParams_t params) {
   const DeviceArray<int64_t> ipiv{std::vector<int64_t>(n, -1)};
   system.factor(ipiv.data(), 0);
   std::vector<int64_t> rows = indices_below(n);
-  std::ranges::rotate(rows, rows.begin() + shift);
+  std::rotate(rows.begin(), rows.begin() + shift, rows.end());
   EXPECT(!checks_answers || row_order(ipiv.values(), n) == rows);
   system.solve(CUBLAS_OP_N, ipiv.data());
   system.solve(is_complex<T> ? CUBLAS_OP_C : CUBLAS_OP_T, ipiv.data());
