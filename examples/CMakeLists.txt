@@ -7,6 +7,7 @@ function(getrf_add_example name source)
   set_tests_properties(example_${name} PROPERTIES ENVIRONMENT GETRF_DEVICES=0,0,0,0 LABELS doors)
 endfunction()
 
+getrf_add_example(beam beam.c LIBRARIES getrf::getrf m)
 getrf_add_example(determinant determinant.c LIBRARIES getrf::getrf m)
 getrf_add_example(multi_gpu multi_gpu.c LIBRARIES getrf::getrf m)
 getrf_add_example(newton_cells newton_cells.c LIBRARIES getrf::getrf m)

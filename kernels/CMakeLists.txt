@@ -1,5 +1,8 @@
 getrf_add_layer(kernels
   SOURCES
+    band/blocks.cu
+    band/factor.cu
+    band/solve.cu
     batched/determinants.cu
     batched/factor.cu
     batched/member_copy.cu

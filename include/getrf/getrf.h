@@ -10,6 +10,7 @@
 #define GETRF_GETRF_H
 
 #include <getrf/async.h>
+#include <getrf/band.h>
 #include <getrf/batched.h>
 #include <getrf/factor.h>
 #include <getrf/factors.h>

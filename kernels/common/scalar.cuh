@@ -57,6 +57,15 @@ template <class T>
 using Magnitude = decltype(magnitude(T{}));
 
 template <class R>
+__device__ R plus(R a, R b) {
+  return a + b;
+}
+template <class R>
+__device__ Complex<R> plus(Complex<R> a, Complex<R> b) {
+  return {a.re + b.re, a.im + b.im};
+}
+
+template <class R>
 __device__ R times(R a, R b) {
   return a * b;
 }

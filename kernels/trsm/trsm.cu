@@ -24,15 +24,6 @@ constexpr int threads = lanes_per_row* tile<T>;
 template <class T>
 constexpr int group_columns = threads<T> / warp_size;
 
-template <class R>
-__device__ R plus(R a, R b) {
-  return a + b;
-}
-template <class R>
-__device__ Complex<R> plus(Complex<R> a, Complex<R> b) {
-  return {a.re + b.re, a.im + b.im};
-}
-
 /// Adds `part` to `total`, and leaves in it what the addition lost, as in Kahan's summation.
 template <class R>
 __device__ void carry(R& total, R& part) {

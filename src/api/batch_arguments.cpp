@@ -110,9 +110,7 @@ Batch check_batch(Call& call, const BatchArguments& in, void* d_info, int64_t co
     require(!has_b || in.b.data != in.a.data, batch.b.argument, in.b.name, "is the matrix of the factors");
   }
   call.device_array("d_info", d_info, in.has_info ? count : 0, in.integer_bytes, /*may_be_pinned=*/true);
-  call.size("count", count);
-  // With this, the number of a piece of work, of which a member has fewer than 2^27, fits in an int64_t.
-  require(count <= int64_t{1} << 36, call.position(), "count", "is larger than any memory");
+  check_count(call, count);
   batch.count = count;
   return batch;
 }
@@ -126,6 +124,12 @@ void check_stride(Call& call, const MatrixArgument& matrix, int64_t stride, int6
   require(stride <= most_bytes / matrix.element.size / count, call.position(), name,
           "makes the batch larger than any memory");
   require(!matrix.is_output || !members_overlap(matrix, stride, count), call.position(), name, "makes members overlap");
+}
+
+void check_count(Call& call, int64_t count) {
+  call.size("count", count);
+  // With this, the number of a piece of work, of which a member has fewer than 2^27, fits in an int64_t.
+  require(count <= int64_t{1} << 36, call.position(), "count", "is larger than any memory");
 }
 
 Int enqueue_batch(const char* name, const getrf_handle* handle, const BatchArguments& arguments, void* d_info,

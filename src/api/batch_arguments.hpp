@@ -50,6 +50,8 @@ struct BatchArguments {
 /// Takes the stride that follows a matrix, which is empty unless `count` is 1 or more.
 void check_stride(Call& call, const MatrixArgument& matrix, int64_t stride, int64_t count);
 
+void check_count(Call& call, int64_t count);
+
 /// Checks the arguments and enqueues the batch. Returns the call's result.
 Int enqueue_batch(const char* name, const getrf_handle* handle, const BatchArguments& arguments, void* d_info,
                   int64_t count, int precision, Element element);

@@ -7,6 +7,16 @@
 
 namespace getrf {
 
+namespace kernels {
+template <class T>
+struct Band;  // these three in kernels/band
+struct BandBatch;
+enum class BandMove;
+}  // namespace kernels
+using kernels::Band;
+using kernels::BandBatch;
+using kernels::BandMove;
+
 enum class Op { none, transpose, conjugate_transpose };
 
 /// With `none` the diagonal is always the pivot, and the pivots that are written exchange nothing.
@@ -78,6 +88,9 @@ class Kernels {
   /// A = P A, for pivots of a factorization: none names a row above its own.
   virtual void laswp(Pivots pivots, View<T> a) = 0;
 
+  /// A = inv(P) A, for the same pivots.
+  virtual void undo_laswp(Pivots pivots, View<T> a) = 0;
+
   /// A = P A, then the top l.n rows of A = inv(L) times themselves, by substitution. L is the unit lower triangle of
   /// the square `l`. There are l.n pivots, or none.
   virtual void laswp_trsm(Pivots pivots, Input<T> l, View<T> a) = 0;
@@ -109,6 +122,13 @@ class Kernels {
 
   /// Ones on the diagonal and zeros elsewhere, for any shape.
   virtual void set_identity(View<T> a) = 0;
+
+  /// Copies between `dense` and the block of its size that starts at (row, column) of a band, which need be aligned
+  /// only to its real type. What the band has no place for is loaded as zero, and not stored. A panel of L comes with
+  /// its pivots: each of its columns has the later exchanges in the dense matrix, and lacks them in the band.
+  virtual void move_band_block(BandMove move, Band<T> band, int64_t row, int64_t column, Pivots pivots,
+                               View<T> dense) = 0;
+  virtual void clear_fill_in(Band<T> band) = 0;
 
   virtual Elementwise<T>& elementwise() = 0;
 };

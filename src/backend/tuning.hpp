@@ -261,6 +261,26 @@ inline constexpr int64_t cpu_batch_largest_without_kernels = 8;     ///< the ord
 inline constexpr int64_t cpu_batch_multiplies_without_blas = 2048;  ///< up to so many, plain loops solve
 inline constexpr int64_t cpu_batch_least_across = 6;  ///< the order and right-hand sides from which vectors solve
 
+// Bands. Those for the GPU are estimates, and have not been measured. kernels::BandTuning describes the first three.
+inline constexpr int band_window_steps = 16;
+inline constexpr int band_entries_per_thread = 8;
+inline constexpr int band_rows_per_solve_warp = 32;
+/// What a column of a factorization takes, in the time in which a block passes over one byte of shared memory.
+inline constexpr double band_panel_cost = 150e3;         ///< in panels
+inline constexpr double band_window_cost = 30e3;         ///< in one block, besides the bytes of its update,
+inline constexpr double band_cost_in_memory = 3;         ///< each of which takes this much without a window
+inline constexpr int64_t band_solve_entries = 1500;      ///< in a column of the factors, from which gbtrs takes panels,
+inline constexpr int64_t band_solve_products = 1 << 18;  ///< or if their number times the right-hand sides reaches this
+inline constexpr int64_t band_solve_width = 256;
+constexpr int64_t band_width(int64_t kl) { return kl >= 8192 ? 512 : kl >= 3072 ? 256 : 128; }
+inline constexpr int64_t cpu_band_vector_bytes = 64;   ///< a shorter column stays in plain loops
+inline constexpr int64_t cpu_band_vector_search = 32;  ///< in rows; likewise
+inline constexpr int64_t cpu_band_columns_per_pass = 8;
+inline constexpr int64_t cpu_band_panel_bytes = 32 * KiB;  ///< of a step's update, from which gbtrf takes panels
+inline constexpr int64_t cpu_band_solve_entries = 96;      ///< gbtrs takes panels from so many in a column,
+inline constexpr int64_t cpu_band_solve_columns = 8;       ///< and so many right-hand sides
+constexpr int64_t cpu_band_width(int64_t kl) { return kl >= 1024 ? 64 : kl >= 192 ? 32 : 16; }
+
 // Python's stacks in host memory.
 inline constexpr int64_t cpu_batch_largest_of_stack = 256;  ///< of members that stay on the CPU if there are several
 inline constexpr int64_t cpu_batch_largest_alone = 160;     ///< beyond it, one matrix gains from the BLAS's threads

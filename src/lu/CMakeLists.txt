@@ -1,5 +1,8 @@
 getrf_add_layer(lu
   SOURCES
+    band/gbtrf.cpp
+    band/gbtrs.cpp
+    band/single.cpp
     batched/batch_of_one.cpp
     batched/member.cpp
     device_group.cpp

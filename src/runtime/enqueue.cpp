@@ -45,18 +45,16 @@ void Frame::enqueue(lu::DeviceGroup& group, const lu::Workspace& sizes, std::byt
 }
 
 /// Returns false, and has done nothing, if the workspace cannot be had.
-bool Frame::enqueue_members(const Batch& batch) {
-  // No memory holds a member of such bounds, and its size in bytes would overflow.
-  if (batch.m.value * (batch.n.value + batch.nrhs.value) > int64_t{1} << 50) return false;
+bool Frame::enqueue_members(int64_t count, const MemberWork& member) {
   forbid_waits();
   const StreamAllocator allocate = handle_.allocate ? handle_.allocate : allocator_of(placement);
   if (!allocate) return false;
   // Members overlap while one leaves much of the card idle.
-  BorrowedGroups borrowed(placement, handle_.stream, std::min(batch.count, tuning::batch_members_together));
+  BorrowedGroups borrowed(placement, handle_.stream, std::min(count, tuning::batch_members_together));
   std::span<lu::DeviceGroup* const> groups = borrowed.groups();
   const Work first_member = [&](lu::DeviceGroup& group, lu::Workspace& workspace) {
     take_scratch(group, workspace);
-    lu::enqueue_member(group, workspace, batch, 0, options());
+    member(group, workspace, 0);
     return 0;
   };
   const WorkspaceSizes choices(*groups.front(), first_member);
@@ -84,19 +82,28 @@ bool Frame::enqueue_members(const Batch& batch) {
   }
   note_path(Route::device, placement);
   fork_and_join(groups, [&] {
-    for (int64_t index = 0; index < batch.count; ++index) {
+    for (int64_t index = 0; index < count; ++index) {
       const size_t turn = index % groups.size();
-      lu::enqueue_member(*groups[turn], workspaces[turn], batch, index, options());
+      member(*groups[turn], workspaces[turn], index);
     }
   });
   return true;
 }
 
-void Frame::enqueue(Batch batch, bool is_one_matrix) {
+Device& Frame::device_of_batch() {
   // A small batch takes microseconds, so the clock is read only for the log.
-  Device& device = settings().log ? *placement.start().front() : placement.backend->device(placement.devices.front());
+  return settings().log ? *placement.start().front() : placement.backend->device(placement.devices.front());
+}
+
+void Frame::enqueue(Batch batch, bool is_one_matrix) {
+  Device& device = device_of_batch();
   if (goes_one_by_one(batch, device.properties(), is_one_matrix)) {
-    if (enqueue_members(batch)) return;
+    // No memory holds a member of larger bounds, and its size in bytes would overflow.
+    const bool may_fit = batch.m.value * (batch.n.value + batch.nrhs.value) <= int64_t{1} << 50;
+    const auto member = [&](lu::DeviceGroup& group, lu::Workspace& workspace, int64_t index) {
+      lu::enqueue_member(group, workspace, batch, index, options());
+    };
+    if (may_fit && enqueue_members(batch.count, member)) return;
     // The kernels need no workspace, but are many times slower on one large matrix.
     const char* const lack = "too little device memory for the workspace";
     if (is_one_matrix || handle_.allocate) throw Error(GETRF_ERROR_DEVICE_MEMORY, lack);
@@ -106,6 +113,21 @@ void Frame::enqueue(Batch batch, bool is_one_matrix) {
   started_ = true;
   batch.has_loose_bounds = has_loose_bounds(batch, device.properties());
   device.run_batch_on(handle_.stream, batch);
+}
+
+void Frame::enqueue(const BandBatch& batch) {
+  Device& device = device_of_batch();
+  const int64_t width = plan_bands(batch, device.properties()).factor;
+  const auto factor = [&](lu::DeviceGroup& group, lu::Workspace& workspace, int64_t index) {
+    std::array{lu::gbtrf<float>, lu::gbtrf<double>, lu::gbtrf<std::complex<float>>,
+               lu::gbtrf<std::complex<double>>}[batch.precision](group, workspace, batch, index, width, options());
+  };
+  const bool factored = width > 0 && enqueue_members(batch.count, factor);
+  if (width > 0 && !factored) allow_other_bits("too little device memory for the workspace");
+  note_path(Route::device, placement);
+  started_ = true;
+  // Only these kernels can leave a singular member's B alone without a wait for its info.
+  device.run_bands_on(handle_.stream, factored ? batch.after_factoring() : batch);
 }
 
 }  // namespace getrf::runtime

@@ -58,6 +58,7 @@ class Frame : public Plan {
 
   /// Enqueues a batch on the handle's stream. Its workspace, if any, comes from the handle's allocator or the device's.
   void enqueue(Batch batch, bool is_one_matrix);
+  void enqueue(const BandBatch& batch);
 
   /// Keeps the failure's text for getrf_last_error, and returns the code that is true of the operands.
   [[nodiscard]] getrf_int_t report(const std::exception& failure) const;
@@ -76,7 +77,10 @@ class Frame : public Plan {
   lu::Workspace reserve(Route route, const Work& work);
   lu::Workspace allocate(Route route, const lu::Workspace& sizes);
   int64_t run_reserved(Route route, const Work& work, lu::Workspace workspace);
-  bool enqueue_members(const Batch& batch);
+  Device& device_of_batch();
+  /// The work on one member of a batch. Every member takes the same workspace.
+  using MemberWork = std::function<void(lu::DeviceGroup&, lu::Workspace&, int64_t index)>;
+  bool enqueue_members(int64_t count, const MemberWork& member);
   /// Runs `enqueue` with the groups' streams ordered after the handle's, and then orders that one after them.
   void fork_and_join(std::span<lu::DeviceGroup* const> groups, const std::function<void()>& enqueue);
   void wait_for_host_operands();

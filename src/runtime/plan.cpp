@@ -27,6 +27,48 @@ bool has_loose_bounds(const Batch& batch, const DeviceProperties& card) {
          elements * static_cast<double>(batch.element_bytes()) > static_cast<double>(card.memory_bytes);
 }
 
+/// Whether the members of a batch are factored sooner in panels, one by one, than by a block or a thread each.
+static bool band_panels_pay(const BandBatch& batch, int64_t count, const DeviceProperties& card) {
+  const auto [m, n, kl, ku, kv] = batch.shape;
+  const auto bytes = [&](int64_t rows, int64_t columns) {
+    return static_cast<double>(rows) * static_cast<double>(columns) *
+           Problem{.precision = static_cast<size_t>(batch.precision)}.element_bytes();
+  };
+  if (card.is_cpu()) return bytes(kl, kv) >= tuning::cpu_band_panel_bytes;
+  const bool has_window = bytes(kl + tuning::band_window_steps, kv + tuning::band_window_steps) < card.shared_bytes;
+  const double in_block = tuning::band_window_cost + bytes(kl, kv) * (has_window ? 1 : tuning::band_cost_in_memory);
+  const auto turns = [&](int64_t together) { return static_cast<double>(ceil_div(count, together)); };
+  return turns(tuning::batch_members_together) * tuning::band_panel_cost <
+         turns(std::max(1, card.multiprocessors)) * in_block;
+}
+
+lu::BandPanels Plan::plan_bands(const BandBatch& batch, const DeviceProperties& card) {
+  // A band's panels are too narrow for integer products, and too short to be worth a trip to the CPU.
+  options().math = lu::Math::native;
+  options().panel = lu::PanelPlace::gpu;
+  const auto [m, n, kl, ku, kv] = batch.shape;
+  if (n == 0) return {};
+  const lu::BatchPath path = settings_.switches.batch_path;
+  const auto width = [&](bool pays, int64_t usual) -> int64_t {
+    if (path == lu::BatchPath::faster ? !pays : path == lu::BatchPath::kernels) return 0;
+    return settings_.nb > 0 ? settings_.nb : usual;
+  };
+  lu::BandPanels panels;
+  if (batch.factors) {
+    panels.factor = width(band_panels_pay(batch, settings_.reproducible ? 1 : batch.count, card),
+                          card.is_cpu() ? tuning::cpu_band_width(kl) : tuning::band_width(kl));
+  }
+  // In one launch, no column's bits depend on the others.
+  if (batch.nrhs == 0 || settings_.reproducible) return panels;
+  const int64_t entries = kl + kv + 1;
+  panels.solve = card.is_cpu()
+                     ? width(entries >= tuning::cpu_band_solve_entries && batch.nrhs >= tuning::cpu_band_solve_columns,
+                             tuning::cpu_band_width(kv))
+                     : width(entries >= std::min(tuning::band_solve_entries, tuning::band_solve_products / batch.nrhs),
+                             tuning::band_solve_width);
+  return panels;
+}
+
 void Plan::place_host_problem(const Problem& problem, int ngpu) {
   if (!offloads(problem, settings_.least_offloaded())) return;
   placement = place_host_call(settings_, ngpu);

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "lu/band/band.hpp"
 #include "runtime/devices.hpp"
 
 namespace getrf::runtime {
@@ -44,6 +45,9 @@ class Plan {
   /// Whether a single call on device operands, which is placed and has its panels planned, goes through the kernels for
   /// batches. They take one launch.
   bool is_batch_of_one(const Batch& batch, const DeviceProperties& card);
+
+  /// Which parts of a call on bands go panel by panel through the kernels for dense matrices. Settles the options.
+  lu::BandPanels plan_bands(const BandBatch& batch, const DeviceProperties& card);
 
   /// Comes before a way that gives other bits, and throws in reproducible mode.
   void allow_other_bits(const std::string& cause) const;

@@ -1,5 +1,6 @@
 #include "runtime/routes.hpp"
 
+#include "backend/host/band.hpp"
 #include "backend/host/blas.hpp"
 #include "backend/host/cpu_lu.hpp"
 #include "lu/factor/getrf.hpp"
@@ -199,7 +200,28 @@ int64_t solve_mixed(Frame& frame, lu::MixedSystem<T>& system) {
   return finished(frame, frame.run(Route::device, work));
 }
 
+template <class T>
+int64_t run_band(Frame& frame, const lu::SingleBand& call) {
+  const Work work = [&](DeviceGroup& group, Workspace& workspace) {
+    const lu::BandPanels panels = frame.plan_bands(call.batch, group.properties());
+    if (group.properties().is_cpu() && panels.factor + panels.solve > 0)
+      host::blas::check_sizes(call.batch.ab.ld, call.batch.nrhs, call.batch.b.ld);
+    return lu::run_single_band<T>(group, workspace, call, panels, frame.options());
+  };
+  const lu::BandPanels on_cpu = frame.plan_bands(call.batch, {});
+  if (frame.is_placed() || on_cpu.factor + on_cpu.solve > 0) return run_in_core(frame, call.on_host, work);
+  // Without panels the CPU needs no streams or workspace.
+  return frame.run_on_cpu([&] {
+    getrf_int_t info = 0;
+    BandBatch batch = call.batch;
+    batch.info.data = &info;
+    host::run_bands(batch);
+    return info;
+  });
+}
+
 #define INSTANTIATE(T)                                                                            \
+  template int64_t run_band<T>(Frame&, const lu::SingleBand&);                                    \
   template int64_t factor_on_host(Frame&, View<T>, getrf_int_t*, View<T>);                        \
   template int64_t factor_on_devices(Frame&, const lu::DistributedMatrix<T>&, lu::Ipiv, View<T>); \
   template int64_t solve_expertly(Frame&, lu::ExpertSystem<T>&);                                  \

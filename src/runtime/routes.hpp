@@ -36,4 +36,8 @@ int64_t solve_expertly(Frame& frame, lu::ExpertSystem<T>& system);
 template <class T>
 int64_t solve_mixed(Frame& frame, lu::MixedSystem<T>& system);
 
+/// A band has no way out of core. Returns info, which is negative for bad pivots.
+template <class T>
+int64_t run_band(Frame& frame, const lu::SingleBand& call);
+
 }  // namespace getrf::runtime

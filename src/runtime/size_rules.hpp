@@ -24,14 +24,17 @@ enum class Routine {
   gerfs,
   gesvx,
   gesvx_factored,
-  gesv_mixed
+  gesv_mixed,
+  gbtrf,
+  gbtrs,
+  gbsv
 };
 
 /// What a call is asked to do.
 struct Problem {
   Routine routine = Routine::getrf;
   size_t precision = 0;  ///< as tuning::precision
-  int64_t m = 0;
+  int64_t m = 0;         ///< of a band, the rows of its array
   int64_t n = 0;
   int64_t nrhs = 0;
   int64_t count = 1;
@@ -72,6 +75,10 @@ constexpr OffloadRule offload_rule(Routine routine) {
       return few_passes;
     case Routine::geequ:
       return two_passes;
+    case Routine::gbtrf:
+    case Routine::gbtrs:
+    case Routine::gbsv:
+      return {tuning::never};  // nothing has shown yet from which size a GPU is the faster
     default:
       return factors;
   }

@@ -119,6 +119,32 @@ Run gesv_strided(const Problem& p) {
   };
 }
 
+/// A band of n / 8 diagonals on each side, whose array has this many rows.
+Int band_rows(const Problem& p) { return 3 * (p.n / 8) + 1; }
+
+Run gbsv(const Problem& p) {
+  return [p, ab = on_host(p, band_rows(p)), b = on_host(p, p.nrhs), ipiv = no_exchanges(p), info = Int{}]() mutable {
+    return CALL(gbsv, p.n, p.n / 8, p.n / 8, p.nrhs, Address{ab.data()}, band_rows(p), ipiv.data(), Address{b.data()},
+                p.n, &info);
+  };
+}
+
+Run gbtrs_gpu(const Problem& p) {
+  return
+      [p, ab = on_device(p, band_rows(p)), b = on_device(p, p.nrhs), ipiv = no_exchanges(p), info = Int{}]() mutable {
+        return CALL(gbtrs_gpu, 'C', p.n, p.n / 8, p.n / 8, p.nrhs, ab, band_rows(p), ipiv.data(), b, p.n, &info);
+      };
+}
+
+Run gbsv_strided(const Problem& p) {
+  return [p, ab = on_device(p, band_rows(p) * p.count), b = on_device(p, p.nrhs * p.count),
+          ipiv = integers(p, p.n * p.count), info = integers(p, p.count)] {
+    const int64_t n = p.n;
+    return CALL(gbsv_strided, p.handle, p.n, p.n / 8, p.n / 8, p.nrhs, ab, band_rows(p), n * band_rows(p), ipiv, b, p.n,
+                n * p.nrhs, info, p.count);
+  };
+}
+
 /// The host never reads the arrays of pointers, so they stay null.
 Run getri_batched(const Problem& p) {
   const auto pointers = [&] { return p.allocate(p.cards.front(), sizeof(void*) * p.count); };
@@ -142,12 +168,15 @@ const std::vector<LibraryCall>& library_calls() {
                                               {"getrf_m", host_matrix, getrf_m, true},
                                               {"getrf_m_pinned", host_matrix, getrf_m_pinned, true},
                                               {"gesv", host_matrix, gesv},
+                                              {"gbsv", host_matrix, gbsv},
+                                              {"gbtrs_gpu", one_card, gbtrs_gpu},
                                               {"gesv_gpu", one_card, gesv_gpu},
                                               {"getri_gpu", one_card, getri_gpu},
                                               {"gecon_gpu", one_card, gecon_gpu},
                                               {"getrf_async", enqueued, getrf_async},
                                               {"getrs_async", enqueued, getrs_async},
                                               {"gesv_strided", enqueued, gesv_strided},
+                                              {"gbsv_strided", enqueued, gbsv_strided},
                                               {"getri_batched", enqueued, getri_batched}};
   return calls;
 }

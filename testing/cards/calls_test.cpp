@@ -244,6 +244,32 @@ TEST_P(OnEachModel, SingleMatrices) {
   }
 }
 
+TEST_P(OnEachModel, Bands) {
+  for (const auto& precision : testing::precisions()) {
+    for (const auto path : {lu::BatchPath::kernels, lu::BatchPath::one_by_one}) {
+      settings().switches.batch_path = path;
+      for (const char* name : {"gbtrs_gpu", "gbsv_strided"}) {
+        for (const auto& [n, nrhs] : {std::pair(1, 1), {9, 70000}, {2100, 9}})
+          expect_success(call_named(name), {.precision = &precision, .n = n, .nrhs = nrhs, .cards = {GetParam()}});
+      }
+    }
+  }
+}
+
+TEST_P(OnEachModel, BandsUpToTheLargestWindowAndBeyond) {
+  const Address ab = device_memory(GetParam(), size_t{1} << 30);
+  const Address integers = device_memory(GetParam(), size_t{1} << 20);
+  settings().switches.batch_path = lu::BatchPath::kernels;
+  for (const auto& precision : testing::precisions()) {
+    for (Int kl = 0; kl < 250; ++kl) {
+      EXPECT_EQ(CALL_IN(precision, gbtrf_strided, handle, 999, 999, kl, 9, ab, 2 * kl + 10, 0, integers, integers, 1),
+                0)
+          << precision.letter << kl << ": " << getrf_last_error();
+    }
+  }
+  EXPECT_THAT(working_cards(), ElementsAre(GetParam()));
+}
+
 TEST_P(OnEachModel, TallPanels) {
   settings().panel = lu::PanelPlace::gpu;
   const Address a = device_memory(GetParam(), size_t{5} << 30);

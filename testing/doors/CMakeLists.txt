@@ -85,8 +85,8 @@ function(getrf_check_symbols library pattern)
 endfunction()
 # The private symbols are for libgetrf_scalapack and libgetrf_lapack alone, and never join the released ones.
 getrf_check_symbols(getrf "getrf_(private_ranks_[0-9a-f]{8}|private_server_[0-9_]+|[a-z_]+${width_suffix})")
-getrf_check_symbols(getrf_fortran ".*getrf_(strerror|last_error|version|[sdcz]getrs|[sdcz]gecon|[sdcz]?factors).*")
-set(of_lapack "(scipy_)?([sdcz]ge(trf|trs|sv|tri|con|equ|rfs|svx)|dsgesv|zcgesv)_(64_)?")
+getrf_check_symbols(getrf_fortran ".*getrf_(strerror|last_error|version|[sdcz]g[eb]trs|[sdcz]gecon|[sdcz]?factors).*")
+set(of_lapack "(scipy_)?([sdcz]ge(trf|trs|sv|tri|con|equ|rfs|svx)|[sdcz]gb(trf|trs|sv)|dsgesv|zcgesv)_(64_)?")
 getrf_check_symbols(getrf_lapack
                     "${of_lapack}|cusolverDn[SDCZX]getr[fs]|cublas[SDCZ]getr[fsi]Batched|getrf_lapack_notice_libgetrf")
 getrf_check_symbols(getrf_magma "magma(blas)?_[a-z_1D]+${width_suffix}")

@@ -37,6 +37,7 @@ program fortran_test
   call badly_scaled_factors
   call asynchronous_calls
   call batches
+  call bands
   call handle_settings
   call errors
 
@@ -267,6 +268,43 @@ contains
     call succeed(getrf_get_matrix(n, 2 * one, element, dB, n, b, n))
     call expect(is_solution(b(:, 1)) .and. is_solution(b(:, 2)), "the batch of solves")
     call free([dA, dB, d_ipiv, d_info])
+  end subroutine
+
+  ! The matrix as a band with all of its diagonals.
+  subroutine bands
+    integer(getrf_int), parameter :: k = n - 1, ldab = 3 * n
+    integer(c_int64_t), parameter :: shared = 0, single = 1
+    complex(c_double_complex), allocatable :: AB(:, :)
+    complex(c_double_complex) :: b(n)
+    type(c_ptr) :: dAB, dB, d_ipiv, d_info
+    allocate(AB(ldab, n))
+    AB = 0
+    do concurrent (i = 1:n, j = 1:n)
+      AB(2 * k + 1 + i - j, j) = original(i, j)
+    end do
+    dAB = on_device(AB, ldab)
+    b = times_x("N")
+    call succeed(getrf_zgbsv(n, k, k, one, AB, ldab, ipiv, b, n, info))
+    call expect(is_solution(b), "gbsv")
+    b = times_x("T")
+    call succeed(getrf_zgbtrs("T", n, k, k, one, AB, ldab, ipiv, b, n, info))
+    call expect(is_solution(b), "gbtrs")
+
+    call succeed(getrf_zgbtrf_gpu(n, n, k, k, dAB, ldab, ipiv, info))
+    dB = on_device(times_x("C"), one)
+    call succeed(getrf_zgbtrs_gpu("C", n, k, k, one, dAB, ldab, ipiv, dB, n, info))
+    call succeed(getrf_get_matrix(n, one, element, dB, n, b, n))
+    call expect(is_solution(b), "gbtrs_gpu")
+
+    call succeed(getrf_malloc_device(first_device, c_sizeof(ipiv), d_ipiv))
+    call succeed(getrf_malloc_device(first_device, c_sizeof(info), d_info))
+    call succeed(getrf_set_matrix(n, one, c_sizeof(info), ipiv, n, d_ipiv, n))
+    call succeed(getrf_set_matrix(n, one, element, times_x("T"), n, dB, n))
+    call succeed(getrf_zgbtrs_strided(c_null_ptr, "T", n, k, k, one, dAB, ldab, shared, d_ipiv, dB, n, shared, d_info, &
+      single))
+    call succeed(getrf_get_matrix(n, one, element, dB, n, b, n))
+    call expect(is_solution(b), "gbtrs_strided")
+    call free([dAB, dB, d_ipiv, d_info])
   end subroutine
 
   subroutine handle_settings

@@ -138,6 +138,21 @@ class ShuffledStream final : public Stream {
                  [=] { host_backend().device(0).run_batch_on(nullptr, batch); });
   }
 
+  void run_bands(const BandBatch& batch) override {
+    const int64_t n = batch.shape.n;
+    const int64_t element = std::array{4, 8, 8, 16}[batch.precision];
+    // From the first member's first element to the last one's last.
+    const auto extent = [&](const BandBatch::Operand& a, int64_t rows, int64_t columns, int64_t size) {
+      const int64_t bytes =
+          n > 0 && columns > 0 ? ((batch.count - 1) * a.stride + (columns - 1) * a.ld + rows) * size : 0;
+      return Input<std::byte>{static_cast<std::byte*>(a.data), bytes, 1, bytes};
+    };
+    lane_.launch(
+        {extent(batch.ab, batch.diagonal + batch.shape.kl + 1, n, element), extent(batch.b, n, batch.nrhs, element),
+         extent(batch.ipiv, batch.shape.pivots(), 1, batch.info.width)},
+        [=] { host_stream().run_bands(batch); });
+  }
+
   void find_determinants(const Determinants& call) {
     lane_.launch({one(static_cast<std::byte*>(call.values))},
                  [=] { host_backend().device(0).find_determinants_on(nullptr, call); });
@@ -195,6 +210,7 @@ class ShuffledDevice final : public Device {
   void record_on(void* callers_stream, Event& event) override { stream(callers_stream).record(event); }
   void wait_on(void* callers_stream, const Event& event) override { stream(callers_stream).wait(event); }
   void run_batch_on(void* callers_stream, const Batch& batch) override { stream(callers_stream).run_batch(batch); }
+  void run_bands_on(void* callers_stream, const BandBatch& batch) override { stream(callers_stream).run_bands(batch); }
   void find_determinants_on(void* callers_stream, const Determinants& call) override {
     static_cast<ShuffledStream&>(stream(callers_stream)).find_determinants(call);
   }

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "backend/host/integer_gemm.hpp"
+#include "kernels/band/band.hpp"
 #include "testing/support/shuffled_elementwise.hpp"
 
 namespace getrf::testing {
@@ -57,6 +58,11 @@ class ShuffledKernels final : public Kernels<T> {
   void laswp(Pivots pivots, View<T> a) override {
     if (a.empty()) return;
     lane_.launch({bytes(a), pivots.view().bytes()}, [=, *this] { host().laswp(checked(pivots, a), a); });
+  }
+
+  void undo_laswp(Pivots pivots, View<T> a) override {
+    if (a.empty()) return;
+    lane_.launch({bytes(a), pivots.view().bytes()}, [=, *this] { host().undo_laswp(checked(pivots, a), a); });
   }
 
   void laswp_trsm(Pivots pivots, Input<T> l, View<T> a) override {
@@ -129,6 +135,18 @@ class ShuffledKernels final : public Kernels<T> {
     if (!a.empty()) lane_.launch({bytes(a)}, [=, *this] { host().set_identity(a); });
   }
 
+  void move_band_block(BandMove move, Band<T> band, int64_t row, int64_t column, Pivots pivots,
+                       View<T> dense) override {
+    if (dense.empty()) return;
+    require(row >= 0 && row + dense.m <= band.m && column >= 0 && column + dense.n <= band.n, "a block outside a band");
+    lane_.launch({diagonal_of(band).bytes(), bytes(dense), pivots.view().bytes()},
+                 [=, *this] { host().move_band_block(move, band, row, column, checked(pivots, dense), dense); });
+  }
+
+  void clear_fill_in(Band<T> band) override {
+    lane_.launch({diagonal_of(band).bytes()}, [=, *this] { host().clear_fill_in(band); });
+  }
+
   Elementwise<T>& elementwise() override { return elementwise_; }
 
  private:
@@ -139,6 +157,8 @@ class ShuffledKernels final : public Kernels<T> {
   }
 
   [[nodiscard]] Input<std::byte> bytes(Input<T> a) const { return lane_.aligned(a); }
+
+  static Input<T> diagonal_of(Band<T> band) { return {band.data, 1, band.pivots(), band.ld + 1}; }
 
   /// Pivots that are read before they are written would send the host's kernel outside the matrix.
   [[nodiscard]] Pivots checked(Pivots pivots, Input<T> a) const {

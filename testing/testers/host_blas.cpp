@@ -83,6 +83,26 @@ void HostBlas<T>::getrs(Matrix<T> lu, std::span<const int64_t> pivots, Matrix<T>
 }
 
 template <class T>
+int64_t HostBlas<T>::gbtrf(BandMatrix<T> a, std::span<int64_t> pivots) {
+  const auto routine = pick<T>(LAPACKE_sgbtrf_work, LAPACKE_dgbtrf_work, LAPACKE_cgbtrf_work, LAPACKE_zgbtrf_work);
+  std::vector<lapack_int> narrow_pivots(pivots.size());
+  const lapack_int info = routine(LAPACK_COL_MAJOR, to_blas(a.m), to_blas(a.ab.n), to_blas(a.kl), to_blas(a.ku),
+                                  a.ab.data, to_blas(a.ab.ld), narrow_pivots.data());
+  if (info < 0) throw std::runtime_error(fmt::format("LAPACK's gbtrf returned {}", info));
+  std::ranges::copy(narrow_pivots, pivots.begin());
+  return info;
+}
+
+template <class T>
+void HostBlas<T>::gbtrs(char trans, BandMatrix<T> lu, std::span<const int64_t> pivots, Matrix<T> b) {
+  const auto routine = pick<T>(LAPACKE_sgbtrs_work, LAPACKE_dgbtrs_work, LAPACKE_cgbtrs_work, LAPACKE_zgbtrs_work);
+  const std::vector<lapack_int> narrow_pivots(pivots.begin(), pivots.end());
+  const lapack_int info = routine(LAPACK_COL_MAJOR, trans, to_blas(b.m), to_blas(lu.kl), to_blas(lu.ku), to_blas(b.n),
+                                  lu.ab.data, to_blas(lu.ab.ld), narrow_pivots.data(), b.data, to_blas(b.ld));
+  if (info < 0) throw std::runtime_error(fmt::format("LAPACK's gbtrs returned {}", info));
+}
+
+template <class T>
 int64_t HostBlas<T>::gesvx(Matrix<T> a, Matrix<T> lu, Matrix<T> b, Matrix<T> x, Report<T>& report) {
   const auto routine = pick<T>(LAPACKE_sgesvx, LAPACKE_dgesvx, LAPACKE_cgesvx, LAPACKE_zgesvx);
   std::vector<lapack_int> pivots(a.n);

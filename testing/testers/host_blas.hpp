@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 
+#include "testing/testers/band.hpp"
 #include "testing/testers/check.hpp"
 
 // The BLAS and LAPACK that the testers compare with and check by.
@@ -27,6 +28,10 @@ struct HostBlas {
 
   /// LAPACK's solve with those factors.
   static void getrs(Matrix<T> lu, std::span<const int64_t> pivots, Matrix<T> b);
+
+  /// The same two for a band.
+  static int64_t gbtrf(BandMatrix<T> a, std::span<int64_t> pivots);
+  static void gbtrs(char trans, BandMatrix<T> lu, std::span<const int64_t> pivots, Matrix<T> b);
 
   /// LAPACK's gesvx, which may equilibrate A and B in place. Returns its info, but 0 for n + 1.
   static int64_t gesvx(Matrix<T> a, Matrix<T> lu, Matrix<T> b, Matrix<T> x, Report<T>& report);

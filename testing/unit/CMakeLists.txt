@@ -5,6 +5,7 @@ add_subdirectory(limits)
 
 add_subdirectory(api)
 add_subdirectory(integer)
+add_subdirectory(band)
 add_subdirectory(batched)
 add_subdirectory(reproducible)
 add_subdirectory(schedule)

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "backend/tuning.hpp"
+#include "kernels/band/launchers.hpp"
 #include "kernels/batched/launchers.hpp"
 
 namespace getrf::cuda {
@@ -67,6 +68,16 @@ cudaError_t run_batch_of(const kernels::Queue& queue, const Batch& batch) {
   return status != cudaSuccess || solves || nrhs == 0 ? status : solve<T>(queue, batch);
 }
 
+template <class T>
+cudaError_t run_bands_of(const kernels::Queue& queue, const BandBatch& batch) {
+  constexpr kernels::BandTuning sizes{.window_steps = tuning::band_window_steps,
+                                      .entries_per_thread = tuning::band_entries_per_thread,
+                                      .rows_per_solve_warp = tuning::band_rows_per_solve_warp};
+  const cudaError_t status = batch.factors ? kernels::factor_bands<T>(queue, batch, sizes) : cudaSuccess;
+  const bool is_done = batch.bad_pivots == 0 && (batch.nrhs == 0 || batch.shape.n == 0);
+  return status != cudaSuccess || is_done ? status : kernels::solve_bands<T>(queue, batch, sizes);
+}
+
 }  // namespace
 
 cudaError_t run_batch(const kernels::Queue& queue, const Batch& batch) {
@@ -85,6 +96,11 @@ cudaError_t run_batch(const kernels::Queue& queue, const Batch& batch) {
     part.done_up_to = limit;
   }
   return cudaSuccess;
+}
+
+cudaError_t run_bands(const kernels::Queue& queue, const BandBatch& batch) {
+  return std::array{run_bands_of<float>, run_bands_of<double>, run_bands_of<std::complex<float>>,
+                    run_bands_of<std::complex<double>>}[batch.precision](queue, batch);
 }
 
 cudaError_t copy_member(const kernels::Queue& queue, const Batch& batch, const MemberCopy& copy) {

@@ -154,10 +154,19 @@ void CudaDevice::record_on(void* callers_stream, Event& event) {
   });
 }
 
+kernels::Queue CudaDevice::queue_of(void* callers_stream) const {
+  return {.stream = stream_or_default(callers_stream),
+          .multiprocessors = context_.multiprocessors(),
+          .shared_bytes = properties_.shared_bytes};
+}
+
+void CudaDevice::run_bands_on(void* callers_stream, const BandBatch& batch) {
+  const kernels::Queue queue = queue_of(callers_stream);
+  context_.run("launching bands", [&] { return refuse_foreign_stream(run_bands(queue, batch), ordinal_); });
+}
+
 void CudaDevice::run_batch_on(void* callers_stream, const Batch& batch) {
-  const kernels::Queue queue{.stream = stream_or_default(callers_stream),
-                             .multiprocessors = context_.multiprocessors(),
-                             .shared_bytes = properties_.shared_bytes};
+  const kernels::Queue queue = queue_of(callers_stream);
   context_.run("launching a batch", [&] { return refuse_foreign_stream(run_batch(queue, batch), ordinal_); });
 }
 

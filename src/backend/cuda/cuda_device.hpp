@@ -5,6 +5,7 @@
 
 #include "backend/backend.hpp"
 #include "backend/cuda/context.hpp"
+#include "kernels/kernels.hpp"
 
 namespace getrf::cuda {
 
@@ -28,12 +29,14 @@ class CudaDevice : public Device {
   void record_on(void* callers_stream, Event& event) override;
   void wait_on(void* callers_stream, const Event& event) override;
   void run_batch_on(void* callers_stream, const Batch& batch) override;
+  void run_bands_on(void* callers_stream, const BandBatch& batch) override;
   void find_determinants_on(void* callers_stream, const Determinants& call) override;
   void run_blas_on(void* callers_stream, const BlasCall& call) override;
   [[nodiscard]] StreamAllocator make_allocator(int64_t idle_bytes) override;
   [[nodiscard]] bool reaches(Device& other) override;
 
  private:
+  [[nodiscard]] kernels::Queue queue_of(void* callers_stream) const;
   [[nodiscard]] bool has_room_for_graph(cudaStream_t stream, int64_t bytes) const;
 
   int ordinal_;

@@ -10,6 +10,7 @@
 #include "backend/error.hpp"
 #include "backend/halves.hpp"
 #include "backend/tuning.hpp"
+#include "kernels/band/launchers.hpp"
 #include "kernels/integer_kernels.hpp"
 #include "kernels/ordered_kernels.hpp"
 #include "kernels/solve_kernels.hpp"
@@ -139,6 +140,12 @@ void CudaKernels<T>::laswp(Pivots pivots, View<T> a) {
 }
 
 template <class T>
+void CudaKernels<T>::undo_laswp(Pivots pivots, View<T> a) {
+  if (a.empty()) return;
+  state_.run("exchanging rows", [&] { return kernels::undo_laswp(state_.queue(), exchanges(pivots), matrix(a)); });
+}
+
+template <class T>
 void CudaKernels<T>::laswp_trsm(Pivots pivots, Input<T> l, View<T> a) {
   const bool wide = has_fp64_tensor_kernels();
   const int64_t largest = wide ? kernels::widest_wide_laswp_trsm : kernels::widest_laswp_trsm<T>;
@@ -241,6 +248,21 @@ template <class T>
 void CudaKernels<T>::set_identity(View<T> a) {
   if (a.empty()) return;
   state_.run("storing the identity", [&] { return kernels::set_identity(state_.queue(), matrix(a)); });
+}
+
+template <class T>
+void CudaKernels<T>::move_band_block(BandMove move, Band<T> band, int64_t row, int64_t column, Pivots pivots,
+                                     View<T> dense) {
+  if (dense.empty()) return;
+  state_.run("copying a block of a band", [&] {
+    return kernels::move_band_block(state_.queue(), move, band, row, column, exchanges(pivots), matrix(dense));
+  });
+}
+
+template <class T>
+void CudaKernels<T>::clear_fill_in(Band<T> band) {
+  if (band.kv == band.ku) return;
+  state_.run("clearing a band's fill-in", [&] { return kernels::clear_fill_in(state_.queue(), band); });
 }
 
 #define INSTANTIATE(T) template class CudaKernels<T>;

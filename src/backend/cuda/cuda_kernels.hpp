@@ -18,6 +18,7 @@ class CudaKernels final : public Kernels<T> {
   [[nodiscard]] int64_t widest_leaf(int64_t rows, LeafKind kind) const override;
   void factor_leaf(View<T> a, Pivots pivots, Pivoting pivoting, LeafKind kind) override;
   void laswp(Pivots pivots, View<T> a) override;
+  void undo_laswp(Pivots pivots, View<T> a) override;
   void laswp_trsm(Pivots pivots, Input<T> l, View<T> a) override;
   void deferred_laswp(Pivots pivots, std::span<const DeferredColumns> groups, View<T> a,
                       std::span<std::byte> scratch) override;
@@ -30,6 +31,8 @@ class CudaKernels final : public Kernels<T> {
   void permute(Move move, const int64_t* order, Input<T> from, View<T> to) override;
   void transpose(Op op, Input<T> from, View<T> to) override;
   void set_identity(View<T> a) override;
+  void move_band_block(BandMove move, Band<T> band, int64_t row, int64_t column, Pivots pivots, View<T> dense) override;
+  void clear_fill_in(Band<T> band) override;
   Elementwise<T>& elementwise() override { return elementwise_; }
 
  private:

@@ -1,5 +1,6 @@
 getrf_add_layer(host
   SOURCES
+    band.cpp
     batch.cpp
     blas.cpp
     blas_call.cpp

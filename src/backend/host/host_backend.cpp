@@ -10,6 +10,7 @@
 
 #include "backend/backend.hpp"
 #include "backend/error.hpp"
+#include "backend/host/band.hpp"
 #include "backend/host/batch.hpp"
 #include "backend/host/blas.hpp"
 #include "backend/host/blas_call.hpp"
@@ -98,6 +99,7 @@ class HostStream final : public Stream {
 
   void run_batch(const Batch& batch) override { host::run_batch(batch); }
   void copy_member(const Batch& batch, const MemberCopy& copy) override { host::copy_member(batch, copy); }
+  void run_bands(const BandBatch& batch) override { host::run_bands(batch); }
 
   int64_t take_integer_multiplies() override { return std::exchange(integer_multiplies_, 0); }
 
@@ -133,6 +135,7 @@ class HostDevice final : public Device {
   void record_on(void* /*callers_stream*/, Event& event) override { HostEvent::record(event); }
   void wait_on(void* /*callers_stream*/, const Event& /*event*/) override {}
   void run_batch_on(void* /*callers_stream*/, const Batch& batch) override { run_batch(batch); }
+  void run_bands_on(void* /*callers_stream*/, const BandBatch& batch) override { run_bands(batch); }
   void find_determinants_on(void* /*callers_stream*/, const Determinants& call) override { find_determinants(call); }
   void run_blas_on(void* /*callers_stream*/, const BlasCall& call) override { run_blas(call); }
   [[nodiscard]] StreamAllocator make_allocator(int64_t /*idle_bytes*/) override {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "backend/host/band.hpp"
 #include "backend/host/blas.hpp"
 #include "backend/host/cpu_lu.hpp"
 #include "backend/host/elementwise.hpp"
@@ -38,6 +39,11 @@ class HostKernels final : public Kernels<T> {
   }
 
   void laswp(Pivots pivots, View<T> a) override { host::laswp(pivots, a); }
+  void undo_laswp(Pivots pivots, View<T> a) override {
+    for (int64_t j = 0; j < a.n; ++j) {
+      for (int64_t s = pivots.count - 1; s >= 0; --s) std::swap(a(s, j), a(pivots.rows[s] - pivots.first, j));
+    }
+  }
 
   void laswp_trsm(Pivots pivots, Input<T> l, View<T> a) override {
     host::laswp(pivots, a);
@@ -99,6 +105,12 @@ class HostKernels final : public Kernels<T> {
       for (int64_t i = 0; i < a.m; ++i) a(i, j) = T(i == j ? 1 : 0);
     }
   }
+
+  void move_band_block(BandMove move, Band<T> band, int64_t row, int64_t column, Pivots pivots,
+                       View<T> dense) override {
+    host::move_band_block(move, band, row, column, pivots, dense);
+  }
+  void clear_fill_in(Band<T> band) override { host::clear_fill_in(band); }
 
   Elementwise<T>& elementwise() override { return host::elementwise<T>(); }
 

@@ -42,6 +42,8 @@ module getrf
 #include "four_precisions.inc"
 #define CALLS "batched.inc"
 #include "four_precisions.inc"
+#define CALLS "band.inc"
+#include "four_precisions.inc"
 #define CALLS "factors.inc"
 #include "four_precisions.inc"
   end interface
@@ -49,6 +51,8 @@ module getrf
 contains
 
 #define CALLS "letters.inc"
+#include "four_precisions.inc"
+#define CALLS "band_letters.inc"
 #include "four_precisions.inc"
 
   function getrf_factors_rcond(factors, norm, rcond) result(status)

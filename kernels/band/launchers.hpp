@@ -1,0 +1,40 @@
+#pragma once
+
+#include "kernels/band/band.hpp"
+#include "kernels/kernels.hpp"
+
+// The launchers of the kernels for bands, under the rules of kernels.hpp. A band and the right-hand sides of a batch
+// need be aligned only to their real type.
+namespace getrf::kernels {
+
+/// What shapes the launches. The values are in the library's tuning table.
+struct BandTuning {
+  int window_steps;         ///< the columns that are eliminated between two moves of a window
+  int entries_per_thread;   ///< of a step's update
+  int rows_per_solve_warp;  ///< of those that a tile of the solution reaches
+};
+
+/// Of one launch. Beyond these, a block takes several members or right-hand sides in turn.
+inline constexpr int64_t most_band_blocks = 1 << 20;
+
+/// Writes each member's factors, pivots and info. One block takes a member.
+template <class T>
+cudaError_t factor_bands(const Queue& queue, const BandBatch& batch, const BandTuning& tuning);
+
+/// All that follows the factorization in a batch. One block takes a right-hand side.
+template <class T>
+cudaError_t solve_bands(const Queue& queue, const BandBatch& batch, const BandTuning& tuning);
+
+/// As Kernels::move_band_block.
+template <class T>
+cudaError_t move_band_block(const Queue& queue, BandMove move, Band<T> band, int64_t row, int64_t column,
+                            Exchanges exchanges, Matrix<T> dense);
+
+template <class T>
+cudaError_t clear_fill_in(const Queue& queue, Band<T> band);
+
+/// A = inv(P) A
+template <class T>
+cudaError_t undo_laswp(const Queue& queue, Exchanges exchanges, Matrix<T> a);
+
+}  // namespace getrf::kernels

@@ -1,0 +1,177 @@
+// gbtrf, gbtrs and gbsv: their arguments in order, and their names in three forms and four precisions.
+#include <getrf/band.h>
+
+#include "api/batch_arguments.hpp"
+#include "api/routine.hpp"
+#include "runtime/routes.hpp"
+
+namespace getrf::api {
+namespace {
+
+/// The arguments of any band call, but for its handle and info. A routine leaves out what it does not take.
+struct BandArguments {
+  struct Matrix {
+    const void* data = nullptr;
+    Int ld = 0;
+    int64_t stride = 0;
+  };
+
+  Routine routine;
+  char trans;
+  Int m, n, kl, ku, nrhs;
+  Matrix ab;
+  const Int* ipiv;
+  Matrix b{};
+
+  [[nodiscard]] int64_t rows() const { return 2 * int64_t{kl} + ku + 1; }
+  /// The columns of AB that hold anything.
+  [[nodiscard]] int64_t columns() const { return m > 0 ? n : 0; }
+};
+
+/// Takes the arguments that come before AB.
+template <class T>
+BandBatch check_band_sizes(Call& call, const BandArguments& in) {
+  const auto diagonals = [&](std::string_view name, int64_t value) {
+    call.size(name, value);
+    require(value <= Batch::largest_size, call.position(), name, "is above 2^30");
+  };
+  const Op op = in.routine == Routine::gbtrs ? call.trans(in.trans) : Op::none;
+  if (in.routine == Routine::gbtrf) call.size("m", in.m);
+  call.size("n", in.n);
+  diagonals("kl", in.kl);
+  diagonals("ku", in.ku);
+  if (in.routine != Routine::gbtrf) call.size("nrhs", in.nrhs);
+  const bool factors = in.routine != Routine::gbtrs;
+  const auto operand = [](const BandArguments::Matrix& a) {
+    return BandBatch::Operand{const_cast<void*>(a.data), a.ld, a.stride};
+  };
+  return {.precision = tuning::precision<T>,
+          .shape = kernels::BandShape::of(factors || in.nrhs > 0 ? in.m : 0, in.n, in.kl, in.ku),
+          .diagonal = int64_t{in.kl} + in.ku,
+          .nrhs = in.nrhs,
+          .factors = factors,
+          .transposed = op != Op::none,
+          .conjugated = op == Op::conjugate_transpose && is_complex<T>,
+          .ab = operand(in.ab),
+          .ipiv = {const_cast<Int*>(in.ipiv)},
+          .b = operand(in.b),
+          .info = {nullptr, sizeof(Int)}};
+}
+
+/// Comes before AB is taken, to give a better reason than its number of rows.
+void check_ldab(const Call& call, const BandArguments& in, bool has_elements) {
+  require(in.ab.ld >= in.rows() || (has_elements && in.ab.data == nullptr), call.position() + 2, "ldab",
+          "is less than 2 kl + ku + 1");
+}
+
+template <class T>
+Int one_band(const char* name, Memory memory, const BandArguments& in, Int* info) {
+  const auto body = [&](Call& call) -> int64_t {
+    lu::SingleBand band{check_band_sizes<T>(call, in), memory == Memory::host};
+    BandBatch& batch = band.batch;
+    if (band.on_host) call.place_host_problem({in.routine, tuning::precision<T>, in.rows(), batch.shape.n, in.nrhs});
+    const auto matrix = [&](std::string_view label, auto* data, int64_t m, int64_t n, int64_t ld) {
+      return call.matrix(memory, label, data, m, n, ld).stored.data;
+    };
+    T* const ab = static_cast<T*>(batch.ab.data);
+    check_ldab(call, in, in.columns() > 0);
+    batch.ab.data = batch.factors ? matrix("dAB", ab, in.rows(), in.columns(), in.ab.ld)
+                                  : matrix("dAB", static_cast<const T*>(ab), in.rows(), in.n, in.ab.ld);
+    band.ipiv_on_host = call.pivots(memory, in.ipiv, std::min(in.m, in.n)).device < 0;
+    const int ipiv_position = call.position();
+    if (!batch.factors) batch.bad_pivots = -ipiv_position;
+    if (in.routine != Routine::gbtrf)
+      batch.b.data = matrix("dB", static_cast<T*>(batch.b.data), in.n, in.nrhs, in.b.ld);
+    call.info(info);
+    const int64_t result = batch.shape.n > 0 ? runtime::run_band<T>(call, band) : 0;
+    require(result >= 0, ipiv_position, "ipiv", "holds a pivot ipiv(i) that is not between i and min(i + kl, n)");
+    return batch.factors ? runtime::finished(call, result) : result;
+  };
+  const runtime::NamedSize n{"n", in.n}, kl{"kl", in.kl}, ku{"ku", in.ku};
+  if (in.routine == Routine::gbtrf) return routine(name, {{"m", in.m}, n, kl, ku}, info, body);
+  return routine(name, {n, kl, ku, {"nrhs", in.nrhs}}, info, body);
+}
+
+template <class T>
+Int many_bands(const char* name, getrf_handle_t handle, const BandArguments& in, Int* d_info, int64_t count) {
+  const auto body = [&](Call& call) {
+    call.check(true, "handle", "");
+    BandBatch batch = check_band_sizes<T>(call, in);
+    const auto matrices = [&](const char* label, const BandArguments::Matrix& a, int64_t m, int64_t n, bool is_output) {
+      const MatrixArgument matrix{label, m, count > 0 ? n : 0, a.ld, Element::of<T>(), is_output};
+      call.device_matrix(matrix, a.data);
+      check_stride(call, matrix, a.stride, count);
+    };
+    check_ldab(call, in, count > 0 && in.columns() > 0);
+    matrices("dAB", in.ab, in.rows(), in.columns(), batch.factors);
+    call.device_array("d_ipiv", in.ipiv, in.columns() > 0 ? count : 0);
+    batch.ipiv.stride = in.ab.stride == 0 ? 0 : batch.shape.pivots();
+    if (!batch.factors) batch.bad_pivots = -call.position();
+    if (in.routine != Routine::gbtrf) {
+      const bool has_b = count > 0 && in.n > 0 && in.nrhs > 0;
+      require(!has_b || in.b.data != in.ab.data, call.position() + 1, "dB", "is the matrix of the factors");
+      matrices("dB", in.b, in.n, in.nrhs, true);
+    }
+    call.device_array("d_info", d_info, count, sizeof(Int), /*may_be_pinned=*/true);
+    batch.info.data = d_info;
+    check_count(call, count);
+    batch.count = count;
+    if (count > 0) call.enqueue(batch);
+  };
+  const runtime::NamedSize n{"n", in.n}, kl{"kl", in.kl}, ku{"ku", in.ku}, members{"count", count};
+  if (in.routine == Routine::gbtrf) return logged(handle, name, {{"m", in.m}, n, kl, ku, members}, body);
+  return logged(handle, name, {n, kl, ku, {"nrhs", in.nrhs}, members}, body);
+}
+
+}  // namespace
+}  // namespace getrf::api
+
+using getrf::api::Int;
+using getrf::api::many_bands;
+using getrf::api::Memory;
+using getrf::api::one_band;
+using getrf::api::Routine;
+
+// NOLINTBEGIN(bugprone-macro-parentheses): T is a type
+#define DEFINE_BLOCKING_CALLS(X, T, form, memory, AB, ldab, B, ldb)                                                   \
+  Int getrf_##X##gbtrf##form(Int m, Int n, Int kl, Int ku, T* AB, Int ldab, Int* ipiv, Int* info) {                   \
+    return one_band<T>(__func__, memory, {Routine::gbtrf, 'N', m, n, kl, ku, 0, {AB, ldab}, ipiv}, info);             \
+  }                                                                                                                   \
+  Int getrf_##X##gbtrs##form(char trans, Int n, Int kl, Int ku, Int nrhs, const T* AB, Int ldab, const Int* ipiv,     \
+                             T* B, Int ldb, Int* info) {                                                              \
+    return one_band<T>(__func__, memory, {Routine::gbtrs, trans, n, n, kl, ku, nrhs, {AB, ldab}, ipiv, {B, ldb}},     \
+                       info);                                                                                         \
+  }                                                                                                                   \
+  Int getrf_##X##gbsv##form(Int n, Int kl, Int ku, Int nrhs, T* AB, Int ldab, Int* ipiv, T* B, Int ldb, Int* info) {  \
+    return one_band<T>(__func__, memory, {Routine::gbsv, 'N', n, n, kl, ku, nrhs, {AB, ldab}, ipiv, {B, ldb}}, info); \
+  }
+
+#define DEFINE_CALLS(X, T)                                                                                             \
+  DEFINE_BLOCKING_CALLS(X, T, , Memory::host, AB, ldab, B, ldb)                                                        \
+  DEFINE_BLOCKING_CALLS(X, T, _gpu, Memory::device, dAB, lddab, dB, lddb)                                              \
+  Int getrf_##X##gbtrf_strided(getrf_handle_t handle, Int m, Int n, Int kl, Int ku, T* dAB, Int lddab,                 \
+                               int64_t strideAB, Int* d_ipiv, Int* d_info, int64_t count) {                            \
+    return many_bands<T>(__func__, handle, {Routine::gbtrf, 'N', m, n, kl, ku, 0, {dAB, lddab, strideAB}, d_ipiv},     \
+                         d_info, count);                                                                               \
+  }                                                                                                                    \
+  Int getrf_##X##gbtrs_strided(getrf_handle_t handle, char trans, Int n, Int kl, Int ku, Int nrhs, const T* dAB,       \
+                               Int lddab, int64_t strideAB, const Int* d_ipiv, T* dB, Int lddb, int64_t strideB,       \
+                               Int* d_info, int64_t count) {                                                           \
+    return many_bands<T>(                                                                                              \
+        __func__, handle,                                                                                              \
+        {Routine::gbtrs, trans, n, n, kl, ku, nrhs, {dAB, lddab, strideAB}, d_ipiv, {dB, lddb, strideB}}, d_info,      \
+        count);                                                                                                        \
+  }                                                                                                                    \
+  Int getrf_##X##gbsv_strided(getrf_handle_t handle, Int n, Int kl, Int ku, Int nrhs, T* dAB, Int lddab,               \
+                              int64_t strideAB, Int* d_ipiv, T* dB, Int lddb, int64_t strideB, Int* d_info,            \
+                              int64_t count) {                                                                         \
+    return many_bands<T>(                                                                                              \
+        __func__, handle,                                                                                              \
+        {Routine::gbsv, 'N', n, n, kl, ku, nrhs, {dAB, lddab, strideAB}, d_ipiv, {dB, lddb, strideB}}, d_info, count); \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+
+DEFINE_CALLS(s, float)
+DEFINE_CALLS(d, double)
+DEFINE_CALLS(c, getrf_complex_float)
+DEFINE_CALLS(z, getrf_complex_double)

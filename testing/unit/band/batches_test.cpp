@@ -1,0 +1,96 @@
+// What only batches of bands have: members that must not disturb each other.
+#include <cmath>
+
+#include "testing/unit/band/fixture.hpp"
+
+namespace getrf::testing {
+namespace {
+
+class BandBatches : public BandFixture {
+ protected:
+  static std::vector<BandSystem> random_systems(Int count, Int n, Int kl, Int ku, Int nrhs) {
+    std::vector<BandSystem> systems;
+    for (Int i = 0; i < count; ++i) systems.push_back({random_band(n, n, kl, ku, i + 1), random(n, nrhs, i + 1000)});
+    return systems;
+  }
+
+  void for_both_paths(const std::function<void()>& check) {
+    for (const lu::BatchPath path : {lu::BatchPath::kernels, lu::BatchPath::one_by_one}) {
+      choose({BandWay::Form::strided, path, 8});
+      SCOPED_TRACE(way);
+      check();
+    }
+  }
+};
+
+TEST_P(BandBatches, ASingularOrNanMemberDisturbsNoOther) {
+  const std::vector<BandSystem> regular = random_systems(7, 37, 5, 4, 2);
+  std::vector<BandSystem> given = regular;
+  for (Int i = 16; i <= 25; ++i) given[2].a(i, 20) = 0;
+  given[5].a(3, 3) = NAN;
+  for_both_paths([&] {
+    const std::vector<BandSystem> undisturbed = run(BandRoutine::gbsv, regular);
+    const std::vector<BandSystem> after = run(BandRoutine::gbsv, given);
+    EXPECT_TRUE(is_band_lu(given[2].a, after[2], 21));
+    EXPECT_TRUE(after[2].b == given[2].b);
+    EXPECT_EQ(after[5].info, 0);
+    for (const int i : {0, 1, 3, 4, 6}) {
+      EXPECT_TRUE(is_band_lu(given[i].a, after[i]));
+      EXPECT_TRUE(solves_band('N', given[i].a, after[i].b, given[i].b));
+      EXPECT_TRUE(after[i].b == undisturbed[i].b);
+    }
+  });
+}
+
+TEST_P(BandBatches, AMemberWithABadPivotKeepsItsBAndDisturbsNoOther) {
+  const std::vector<BandSystem> given = random_systems(3, 37, 5, 4, 2);
+  choose({BandWay::Form::strided, lu::BatchPath::faster});
+  std::vector<BandSystem> factors = given;
+  for (BandSystem& system : factors) system.b = {};
+  factors = run(BandRoutine::gbtrf, factors);
+  for (int i = 0; i < 3; ++i) factors[i].b = given[i].b;
+  factors[1].ipiv[30] = 30;
+  const std::vector<BandSystem> after = run(BandRoutine::gbtrs, factors, 'T');
+  EXPECT_EQ(after[1].info, -10);
+  EXPECT_TRUE(after[1].b == given[1].b);
+  for (const int i : {0, 2}) {
+    EXPECT_EQ(after[i].info, 0);
+    EXPECT_TRUE(solves_band('T', given[i].a, after[i].b, given[i].b));
+  }
+}
+
+TEST_P(BandBatches, RectangularMembersHaveTheirPivotsInARow) {
+  std::vector<BandSystem> given;
+  for (int i = 0; i < 5; ++i) given.push_back({random_band(20, 33, 4, 6, i + 1)});
+  for_both_paths([&] {
+    const std::vector<BandSystem> after = run(BandRoutine::gbtrf, given);
+    for (int i = 0; i < 5; ++i) EXPECT_TRUE(is_band_lu(given[i].a, after[i])) << i;
+  });
+}
+
+TEST_P(BandBatches, MoreMembersThanACardHasRoomFor) {
+  const std::vector<BandSystem> given = random_systems(is_on(Machine::Kind::cuda) ? 10000 : 700, 20, 2, 2, 1);
+  choose({BandWay::Form::strided, lu::BatchPath::faster});
+  const std::vector<BandSystem> after = run(BandRoutine::gbsv, given);
+  for (size_t i = 0; i < given.size(); ++i) ASSERT_TRUE(solves_band('N', given[i].a, after[i].b, given[i].b)) << i;
+}
+
+TEST_P(BandBatches, WithAStrideOfZeroAllShareTheFactors) {
+  const Banded a = random_band(37, 37, 5, 4);
+  const BandSystem factors = gbtrf(a);
+  const Matrix b = random(37, 6, 2);
+  const StoredMatrix ab = store(factors.a.ab, Place::device);
+  const StoredMatrix x = store(b, Place::device);
+  const Buffer ipiv = context->device_integers(factors.ipiv);
+  const Buffer infos = context->device_integers({9, 9, 9});
+  ASSERT_EQ(CALL(gbtrs_strided, handle(), 'N', 37, 5, 4, 2, ab.data(), ab.ld, 0, ipiv.at(), x.data(), x.ld, 2 * x.ld,
+                 infos.at(), 3),
+            0);
+  EXPECT_TRUE(solves_band('N', a, x.fetch(), b));
+  EXPECT_EQ(infos.integers(), std::vector<Int>(3, 0));
+}
+
+RUN_ACROSS(precisions, BandBatches, one_of_each_kind);
+
+}  // namespace
+}  // namespace getrf::testing
