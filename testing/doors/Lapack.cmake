@@ -26,6 +26,10 @@ getrf_add_lapack_test(log solves "dgesv_ n=2 nrhs=1 path=offload .*dgetrf_ m=2 n
                       GETRF_LOG=1 GETRF_REPRODUCIBLE=1)
 getrf_add_lapack_test(bad_arguments bad_arguments passed ${every_size})
 getrf_add_lapack_test(failures failures passed ${every_size})
+getrf_add_lapack_test(bands bands "dgbsv_ n=2 kl=1 ku=1 nrhs=1 path=offload .*passed" GETRF_LOG=1 ${every_size})
+getrf_add_lapack_test(bands_on_the_cpu band_solves "dgbsv_ [^\n]* path=(cpu |original: this routine stays).*passed"
+                      GETRF_LOG=1)
+getrf_add_lapack_test(band_on_a_full_disk spoiled_band "dgbsv_ failed: " GETRF_TRACE=/dev/full ${every_size})
 getrf_add_door_test(lapack_gecon_norms COMMAND lapack_test gecon_norms)
 getrf_add_door_test(lapack_traps_before_loading COMMAND lapack_test traps ENVIRONMENT OPENBLAS_NUM_THREADS=2)
 
@@ -91,11 +95,13 @@ endif()
 
 find_program(xlintst xlintstd PATHS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/lapack${GETRF_SUFFIX} NO_DEFAULT_PATH NO_CACHE)
 cmake_path(GET xlintst PARENT_PATH xlintst_folder)
-foreach(x s d c z ds zc)
+foreach(tests s d c z ds zc s_GB d_GB c_GB z_GB)
+  string(REPLACE _ ";" arguments ${tests})
   if(xlintst AND GETRF_BLAS STREQUAL "OpenBLAS")
-    getrf_add_door_test(lapack_xlintst${x} ENVIRONMENT ASAN_OPTIONS=detect_leaks=0
-                        COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run-xlintst ${xlintst_folder} ${preload_first}${drop_in} ${x})
+    getrf_add_door_test(lapack_xlintst${tests} ENVIRONMENT ASAN_OPTIONS=detect_leaks=0
+                        COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run-xlintst ${xlintst_folder} ${preload_first}${drop_in}
+                                ${arguments})
   else()
-    getrf_skip_door_test(lapack_xlintst${x})
+    getrf_skip_door_test(lapack_xlintst${tests})
   endif()
 endforeach()

@@ -106,6 +106,18 @@ Results call_every_routine(Integer n, Kind kind, size_t offset = 0, const char* 
   if constexpr (precision == 3) call("cgesv", &n, &nrhs, a, &ld, ipiv, b, &ld, x, &ld, work, work, rwork, iter);
   fill();
   call("gesv", &n, &nrhs, a, &ld, ipiv, b, &ld);
+
+  // The same array as a band, whose diagonal is made to dominate.
+  const Integer kl = n / 3, ku = n - 2 * kl;
+  const auto fill_band = [&] {
+    fill();
+    for (Int j = 0; j < n && kind == Kind::plain; ++j) a.set(kl + ku + j * ld, static_cast<R>(16 * n));
+  };
+  fill_band();
+  call("gbtrf", &n, &n, &kl, &ku, a, &ld, ipiv);
+  call("gbtrs", "T", &n, &kl, &ku, &nrhs, a, &ld, ipiv, b, &ld);
+  fill_band();
+  call("gbsv", &n, &kl, &ku, &nrhs, a, &ld, ipiv, b, &ld);
   return results;
 }
 

@@ -13,6 +13,10 @@ void dgetrf_(const Int* m, const Int* n, double* a, const Int* lda, Int* ipiv, I
 void dgetrs_(const char* trans, const Int* n, const Int* nrhs, const double* a, const Int* lda, const Int* ipiv,
              double* b, const Int* ldb, Int* info);
 void dgesv_(const Int* n, const Int* nrhs, double* a, const Int* lda, Int* ipiv, double* b, const Int* ldb, Int* info);
+void dgbtrs_(const char* trans, const Int* n, const Int* kl, const Int* ku, const Int* nrhs, const double* ab,
+             const Int* ldab, const Int* ipiv, double* b, const Int* ldb, Int* info);
+void dgbsv_(const Int* n, const Int* kl, const Int* ku, const Int* nrhs, double* ab, const Int* ldab, Int* ipiv,
+            double* b, const Int* ldb, Int* info);
 void dgecon_(const char* norm, const Int* n, const double* a, const Int* lda, const double* anorm, double* rcond,
              double* work, Int* iwork, Int* info);
 
@@ -132,6 +136,40 @@ static void spoiled(void) {
   EXPECT(is_spoiled(&s));
 }
 
+/* The same system as a band, with a row of padding. */
+typedef struct {
+  double ab[10], b[2];
+  Int ipiv[2], info;
+} BandSystem;
+static const Int ldab = 5;
+
+static BandSystem solve_band(Int kl, Int ld) {
+  BandSystem s = {{7, 7, 1, 2, 7, 7, 3, 4, 7, 7}, {9, 14}, {0, 0}, 99};
+  dgbsv_(&two, &kl, &one, &one, s.ab, &ld, s.ipiv, s.b, &two, &s.info);
+  return s;
+}
+
+static void band_solves(void) {
+  const BandSystem s = solve_band(1, ldab);
+  const double factors[] = {7, 7, 2, 0.5, 7, 7, 4, 1, 7, 7};
+  EXPECT(s.info == 0 && same(s.ab, factors, 10) && s.b[0] == 3 && s.b[1] == 2 && s.ipiv[0] == 2);
+}
+
+static void bands(void) {
+  band_solves();
+  BandSystem s = solve_band(1, ldab);
+  s.ipiv[1] = 1;
+  dgbtrs_("N", &two, &one, &one, &one, s.ab, &ldab, s.ipiv, s.b, &two, &s.info);
+  EXPECT(s.info == -8 && strcmp(complaint, "DGBTRS 8") == 0 && s.b[0] == 3);
+  EXPECT(solve_band(-1, ldab).info == -2 && strcmp(complaint, "DGBSV  2") == 0);
+  EXPECT(solve_band(1, 3).info == -6 && strcmp(complaint, "DGBSV  6") == 0);
+}
+
+static void spoiled_band(void) {
+  const BandSystem s = solve_band(1, ldab);
+  EXPECT(s.info == -5 && isnan(s.ab[3]) && s.ab[4] == 7 && isnan(s.ab[7]) && isnan(s.b[1]) && s.ipiv[0] == 1);
+}
+
 /* The first call loads libgetrf, whose BLAS starts threads. They must not inherit the traps. */
 static void traps(void) {
   enum { order = 600 };
@@ -150,8 +188,15 @@ int main(int argc, char** argv) {
   const struct {
     const char* name;
     void (*run)(void);
-  } scenarios[] = {{"solves", solves}, {"bad_arguments", bad_arguments}, {"failures", failures}, {"spoiled", spoiled},
-                   {"traps", traps},   {"gecon_norms", gecon_norms}};
+  } scenarios[] = {{"solves", solves},
+                   {"bad_arguments", bad_arguments},
+                   {"failures", failures},
+                   {"spoiled", spoiled},
+                   {"traps", traps},
+                   {"gecon_norms", gecon_norms},
+                   {"bands", bands},
+                   {"band_solves", band_solves},
+                   {"spoiled_band", spoiled_band}};
   for (size_t i = 0; argc == 2 && i < sizeof scenarios / sizeof *scenarios; ++i) {
     if (strcmp(argv[1], scenarios[i].name) != 0) continue;
     scenarios[i].run();

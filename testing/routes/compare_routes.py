@@ -31,11 +31,15 @@ FAMILIES: list[Family] = [
     ("gesvx", "sdcz", lambda k: (k, k, 1)),
     ("gerfs", "sz", lambda k: (k, k, 1)),
     ("geequ", "dc", lambda k: (k, k, 0)),
+    ("gbtrf", "s", lambda k: (k, k, 0)),
+    ("gbtrs", "c", lambda k: (k, k, 1)),
+    ("gbsv", "dz", lambda k: (k, k, 1)),
     ("dsgesv", "d", lambda k: (k, k, 1)),
     ("zcgesv", "z", lambda k: (k, k, 1)),
 ]
 SMALL = 1, 5, 40
 LARGEST = 2048
+WITHOUT_THRESHOLD = "geequ", "gbtrf", "gbtrs", "gbsv"  # they stay on the CPU at every size
 
 NO_GPU = {"CUDA_VISIBLE_DEVICES": "-1"}
 # Each setting, and the outcomes that it must lead to. The default comes first, and the others use its sizes.
@@ -51,7 +55,7 @@ SETTINGS = [
 
 LAPACK = " ".join(routine for routine, _, _ in FAMILIES)
 ROUTINES = {
-    "c_api": "getrf getrs gesv getri gecon dsgesv zcgesv",
+    "c_api": "getrf getrs gesv getri gecon dsgesv zcgesv gbtrf gbtrs gbsv",
     "factors_object": "gesv gesvx dsgesv zcgesv",
     "fortran": "getrf getrs gesv getri gecon",
     "magma": "getrf gesv",
@@ -65,6 +69,7 @@ DROP_INS = "lapack", "getrf_run", "scalapack"
 SAME_ROUTE = {
     "device": "offload",  # the factors object stays there
     "original: the problem is small": "cpu",
+    "original: this routine stays on the CPU": "cpu",
     "original: no GPU is in use": "offload",
 }
 
@@ -143,9 +148,10 @@ def compare(interfaces: list[Interface], cases: list[Case], outcomes: set[str]) 
     if first.name in DROP_INS and outcomes == {"refused"}:
         expected, others = dict.fromkeys(cases, "refused"), interfaces
     faults = []
-    # The CPU has finished geequ before the matrix could have been sent.
     found = set(expected.values())
-    if found != outcomes and not (cases[0].routine == "geequ" and found == {"cpu"}):
+    if cases[0].routine in WITHOUT_THRESHOLD and len(outcomes) > 1:
+        outcomes = {"cpu"}
+    if found != outcomes:
         faults.append(f"{first.name} gives {found} for {cases}, not {outcomes}")
     for other in others:
         for case, route in expected.items():

@@ -26,6 +26,10 @@ ARGUMENTS = {
     "gesvx": "'E' 'N' n nrhs A n AF n ipiv equed R C B n X n rcond ferr berr work iwork info",
     "gerfs": "'N' n nrhs A n AF n ipiv B n X n ferr berr work iwork info",
     "geequ": "m n A m R C rowcnd colcnd amax info",
+    # With this leading dimension, A is also a band of one diagonal.
+    "gbtrf": "m n zero zero A ldab ipiv info",
+    "gbtrs": "'N' n zero zero nrhs A ldab ipiv B n info",
+    "gbsv": "n zero zero nrhs A ldab ipiv B n info",
 }
 
 
@@ -37,6 +41,7 @@ class Call(dict[str, Any]):
         self.name = routine if routine in ("dsgesv", "zcgesv") else precision + routine
         self.real = ctypes.c_float if precision in "sc" else ctypes.c_double
         self.update(m=Int(m), n=Int(n), nrhs=Int(nrhs), info=(Int * 1)(), anorm=self.real(1))
+        self.update(zero=Int(0), ldab=Int(m + 1))
         self["ipiv"] = (Int * (m + n))(*range(1, m + n + 1))
         parts = 2 if precision in "cz" else 1
         for name in "A", "AF":

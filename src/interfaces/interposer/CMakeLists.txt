@@ -12,7 +12,7 @@ if(NOT GETRF_BLAS_BITS EQUAL GETRF_BITS)
 endif()
 
 getrf_add_library(getrf_lapack EXPORT_NAME lapack SOURCES lapack_symbols.cpp process.cpp
-                  SYMBOLS *ge*_ cusolverDn* cublas* getrf_lapack_notice_libgetrf)
+                  SYMBOLS *ge*_ *gb*_ cusolverDn* cublas* getrf_lapack_notice_libgetrf)
 getrf_compile_as_one(getrf_lapack)
 target_include_directories(getrf_lapack PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR})
 getrf_keep_linked(getrf_lapack dgetrf_)

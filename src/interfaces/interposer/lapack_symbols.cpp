@@ -134,6 +134,9 @@ bool may_start_gpu(Request& request) {
   DEFINE(x##gecon##suffix, gecon, precision)                  \
   DEFINE(x##geequ##suffix, geequ, precision)                  \
   DEFINE(x##gerfs##suffix, gerfs, precision)                  \
+  DEFINE(x##gbtrf##suffix, gbtrf, precision)                  \
+  DEFINE(x##gbtrs##suffix, gbtrs, precision)                  \
+  DEFINE(x##gbsv##suffix, gbsv, precision)                    \
   DEFINE(x##gesvx##suffix, gesvx_routine, precision)
 
 #define DEFINE_SPELLING(prefix, suffix)                 \

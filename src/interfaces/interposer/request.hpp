@@ -53,7 +53,8 @@ struct Request {
   [[nodiscard]] runtime::Problem problem() const {
     const int64_t n = size(Role::n);
     const runtime::Routine kind = is_given_factors() ? runtime::Routine::gesvx_factored : routine.kind;
-    return {kind, precision, size(Role::m, n), n, size(Role::nrhs), size(Role::count, 1)};
+    const int64_t rows = routine.position(Role::kl) >= 0 ? band_rows() : size(Role::m, n);
+    return {kind, precision, rows, n, size(Role::nrhs), size(Role::count, 1)};
   }
 
   [[nodiscard]] bool is_result(int position) const {
@@ -71,16 +72,22 @@ struct Request {
   }
 
  private:
+  /// 0 if kl or ku is bad.
+  [[nodiscard]] int64_t band_rows() const {
+    const int64_t kl = size(Role::kl), ku = size(Role::ku);
+    return std::min(kl, ku) >= 0 && std::max(kl, ku) <= INT64_MAX / 4 ? 2 * kl + ku + 1 : 0;
+  }
+
   [[nodiscard]] int64_t extent(Extent which) const {
-    const runtime::Problem sizes = problem();
+    const int64_t n = size(Role::n), m = size(Role::m, n);
     const auto scales = [&](char side) {
       constexpr int fact = 0, equed = 9;
       const bool are_given = is_given_factors() && (is_letter(equed, side) || is_letter(equed, 'B'));
-      return are_given || is_letter(fact, 'E') ? sizes.n : 0;
+      return are_given || is_letter(fact, 'E') ? n : 0;
     };
     if (which == Extent::row_scales || which == Extent::column_scales)
       return scales(which == Extent::row_scales ? 'R' : 'C');
-    return std::array{int64_t{1}, sizes.m, sizes.n, sizes.nrhs, std::min(sizes.m, sizes.n)}[static_cast<size_t>(which)];
+    return std::array{int64_t{1}, m, n, size(Role::nrhs), std::min(m, n), band_rows()}[static_cast<size_t>(which)];
   }
 };
 

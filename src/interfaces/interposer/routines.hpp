@@ -13,13 +13,17 @@ enum class Library { lapack, cusolver, cublas };
 
 /// `elements` have the routine's type, which is in its name or else in each `type`. libgetrf's routines take all
 /// parameters but `work` and `lwork`.
-enum class Role { m, n, nrhs, count, ld, lwork, handle, type, letter, elements, reals, pivots, iter, work, info };
+// clang-format off
+enum class Role {
+  m, n, kl, ku, nrhs, count, ld, lwork, handle, type, letter, elements, reals, pivots, iter, work, info
+};
+// clang-format on
 
 /// `factors` are a result unless gesvx is given them.
 enum class Use { input, result, factors };
 
 /// gesvx needs its row and column scales only for some of its letters.
-enum class Extent { one, m, n, nrhs, order, row_scales, column_scales };
+enum class Extent { one, m, n, nrhs, order, band, row_scales, column_scales };
 
 struct Parameter {
   Role role = Role::work;
@@ -68,11 +72,12 @@ using Kind = runtime::Routine;
 using enum Library;
 using enum Use;
 
-inline constexpr Parameter m{Role::m}, n{Role::n}, nrhs{Role::nrhs}, count{Role::count}, ld{Role::ld},
-    lwork{Role::lwork}, handle{Role::handle}, type{Role::type}, letter{Role::letter}, iter{Role::iter},
+inline constexpr Parameter m{Role::m}, n{Role::n}, kl{Role::kl}, ku{Role::ku}, nrhs{Role::nrhs}, count{Role::count},
+    ld{Role::ld}, lwork{Role::lwork}, handle{Role::handle}, type{Role::type}, letter{Role::letter}, iter{Role::iter},
     work{Role::work}, info{Role::info};
 
 constexpr Parameter a(Use use) { return {Role::elements, use, Extent::m, Extent::n}; }
+constexpr Parameter ab(Use use) { return {Role::elements, use, Extent::band, Extent::n}; }
 constexpr Parameter b(Use use) { return {Role::elements, use, Extent::n, Extent::nrhs}; }
 constexpr Parameter ipiv(Use use) { return {Role::pivots, use, Extent::order}; }
 constexpr Parameter reals(Use use, Extent length) { return {Role::reals, use, length}; }
@@ -101,6 +106,9 @@ inline constexpr Routine
          {n, nrhs, a(result), ld, ipiv(result), b(input), ld, b(result), ld, work, work, iter, info}},
   zcgesv{lapack, Kind::gesv_mixed,
          {n, nrhs, a(result), ld, ipiv(result), b(input), ld, b(result), ld, work, work, work, iter, info}},
+  gbtrf{lapack, Kind::gbtrf, {m, n, kl, ku, ab(result), ld, ipiv(result), info}},
+  gbtrs{lapack, Kind::gbtrs, {letter, n, kl, ku, nrhs, ab(input), ld, ipiv(input), b(result), ld, info}},
+  gbsv{lapack, Kind::gbsv, {n, kl, ku, nrhs, ab(result), ld, ipiv(result), b(result), ld, info}},
 
   // These take sizes and letters by value. cuBLAS's matrices are arrays of pointers.
   cusolver_getrf{cusolver, Kind::getrf, {handle, m, n, a(result), ld, work, ipiv(result), info}},

@@ -21,8 +21,12 @@ namespace {
 
 void log_request(const Request& request, const char* reason, int64_t info, runtime::Clock::duration time) {
   std::string text = request.symbol;
-  for (const auto& [role, label] :
-       {std::pair(Role::m, " m="), {Role::n, " n="}, {Role::nrhs, " nrhs="}, {Role::count, " count="}}) {
+  for (const auto& [role, label] : {std::pair(Role::m, " m="),
+                                    {Role::n, " n="},
+                                    {Role::kl, " kl="},
+                                    {Role::ku, " ku="},
+                                    {Role::nrhs, " nrhs="},
+                                    {Role::count, " count="}}) {
     if (request.routine.position(role) >= 0) text += label + std::to_string(request.size(role));
   }
   if (reason == nullptr) return runtime::log_call(text, {}, info, time);

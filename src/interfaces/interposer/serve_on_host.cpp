@@ -147,6 +147,9 @@ Int run_kind(const Request& request, Caller& call) {
   if (kind == Kind::geequ) return call(GETRF_IN_PRECISION(getrf_private_, geequ));
   if (kind == Kind::gerfs) return call(GETRF_IN_PRECISION(getrf_private_, gerfs));
   if (kind == Kind::gesvx) return call(GETRF_IN_PRECISION(getrf_private_, gesvx));
+  if (kind == Kind::gbtrf) return call(GETRF_IN_PRECISION(getrf_, gbtrf));
+  if (kind == Kind::gbtrs) return call(GETRF_IN_PRECISION(getrf_, gbtrs));
+  if (kind == Kind::gbsv) return call(GETRF_IN_PRECISION(getrf_, gbsv));
   return is_complex<T> ? call(getrf_zcgesv) : call(getrf_dsgesv);
 }
 
@@ -188,7 +191,10 @@ const char* reason_to_decline_on_host(getrf_handle& handle, const Request& reque
   if (!settings.allows_fallback() || settings.progress || handle.stream != nullptr) return nullptr;
   // A back end that was asked for by name must be there, whatever the size.
   if (settings.backend != GETRF_BACKEND_AUTO) static_cast<void>(runtime::Devices(settings, runtime::Memory::host));
-  if (!runtime::offloads(request.problem(), settings.offload_min)) return "the problem is small";
+  if (!runtime::offloads(request.problem(), settings.offload_min)) {
+    const bool at_any_size = runtime::offload_rule(request.routine.kind).orders == tuning::never;
+    return at_any_size && settings.offload_min != 0 ? "this routine stays on the CPU" : "the problem is small";
+  }
   if (!settings.offload_min) {
     if (!request.pays_for_start && may_have_idle_gpu(settings))
       return "the work so far does not pay for starting a GPU";
