@@ -1,3 +1,9 @@
+# This one also runs without a GPU, and then times the host back end.
+add_executable(getrf_benchmark_band bands.cpp)
+target_link_libraries(getrf_benchmark_band PRIVATE getrf_tester getrf getrf_tester_matrices CLI11::CLI11)
+target_compile_options(getrf_benchmark_band PRIVATE -O0)
+add_test(NAME benchmark_band COMMAND getrf_benchmark_band --runs 1 300,20,20 300,90,70 40,3,3,10)
+
 if(NOT GETRF_CUDA)
   return()
 endif()
@@ -29,7 +35,7 @@ target_link_libraries(getrf_benchmark_cusolver PRIVATE getrf_benchmark_matrix ge
 target_compile_options(getrf_benchmark_cusolver PRIVATE -O0)
 
 add_executable(getrf_benchmark_sweep sweep.cpp sweep_cases.cpp)
-target_link_libraries(getrf_benchmark_sweep PRIVATE getrf getrf_benchmark_matrix getrf_cusolver_peer CUDA::cublas
-                                                    CLI11::CLI11)
+target_link_libraries(getrf_benchmark_sweep PRIVATE getrf_tester getrf getrf_benchmark_matrix getrf_cusolver_peer
+                                                    CUDA::cublas CLI11::CLI11)
 target_compile_options(getrf_benchmark_sweep PRIVATE -Og)
 getrf_add_gtest(sweep_cases_test SOURCES sweep_cases.cpp sweep_cases_test.cpp UNOPTIMIZED)

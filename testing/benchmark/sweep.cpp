@@ -21,6 +21,7 @@ constexpr auto getrs = [](auto&& trial) { return trial.getrs(); };
 constexpr auto gesv = [](auto&& trial) { return trial.gesv(); };
 constexpr auto getri = [](auto&& trial) { return trial.getri(); };
 constexpr auto gecon = [](auto&& trial) { return trial.gecon(); };
+constexpr auto gbsv = [](auto&& trial) { return trial.gbsv(); };
 
 // cuBLAS takes only square members.
 constexpr std::array all_routines{
@@ -40,6 +41,8 @@ constexpr std::array all_routines{
     row("getrf_vbatched", Form::varying, 0, getrf),
     row("getrs_vbatched", Form::varying, takes_nrhs | takes_trans, getrs),
     row("gesv_vbatched", Form::varying, takes_nrhs, gesv),
+    row("gbsv", Form::single, takes_band | takes_nrhs, gbsv),
+    row("gbsv_strided", Form::strided, takes_band | takes_nrhs, gbsv),
 };
 
 struct SweepOptions {
@@ -73,7 +76,7 @@ Row run_case(const Case& c, Bench& bench) {
 int run_cases(const SweepOptions& options, const std::vector<Case>& given, std::span<const Routine> routines) {
   std::cout << fmt::format(
                    "% libgetrf {} on one {}, {}\n% ratio: the peer's time over libgetrf's; gecon's peer is {} solves "
-                   "of one column\n"
+                   "of one column, and gbsv's the dense gesv\n"
                    "% ratio        ms   peer ms    error    case\n",
                    getrf_version(), testers::cuda_properties(0).name, testers::cuda_versions(), solves_of_gecon)
             << std::flush;
@@ -111,7 +114,9 @@ int run_sweep(int argc, char** argv) {
   app.add_option("--largest", options.largest, "The largest order to draw")
       ->capture_default_str()
       ->check(CLI::Range(1, 1 << 16));
-  app.add_option("--routines", options.routines, "Draw only these")->delimiter(',')->check(CLI::IsMember(names));
+  app.add_option("--routines", options.routines, "Draw only these. Those for bands are drawn only if named")
+      ->delimiter(',')
+      ->check(CLI::IsMember(names));
   app.add_option("--list", options.listed, "Only print so many random cases, which needs no GPU")
       ->check(CLI::PositiveNumber);
   CLI11_PARSE(app, argc, argv);
@@ -120,7 +125,9 @@ int run_sweep(int argc, char** argv) {
   for (const std::string& text : options.cases) given.push_back(parse_case(all_routines, text));
   std::vector<Routine> routines;
   for (const Routine& routine : all_routines) {
-    if (options.routines.empty() || std::ranges::count(options.routines, routine.name) > 0) routines.push_back(routine);
+    // A band's ratio is to another kind of peer.
+    const bool is_usual = options.routines.empty() && (routine.takes & takes_band) == 0;
+    if (is_usual || std::ranges::count(options.routines, routine.name) > 0) routines.push_back(routine);
   }
   if (options.listed == 0) return run_cases(options, given, routines);
   for (int64_t i = 0; i < options.listed; ++i)

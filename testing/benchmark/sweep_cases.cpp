@@ -53,6 +53,10 @@ struct Field {
 std::vector<Field> fields_of(const Case& c) {
   std::vector<Field> fields{{"n", &Case::n, 0}};
   if ((c.routine->takes & takes_m) != 0) fields.push_back({"m", &Case::m, c.n});
+  if ((c.routine->takes & takes_band) != 0) {
+    fields.push_back({"kl", &Case::kl, 0, 0, c.n - 1});
+    fields.push_back({"ku", &Case::ku, c.kl, 0, c.n - 1});
+  }
   if ((c.routine->takes & takes_nrhs) != 0) fields.push_back({"nrhs", &Case::nrhs, 1});
   fields.push_back({"pad", &Case::pad, 0, 0});
   if (c.routine->form != Form::single) fields.push_back({"count", &Case::count, 1});
@@ -91,6 +95,10 @@ Case draw_case(std::span<const Routine> routines, uint64_t seed, int64_t index, 
   if ((c.routine->takes & takes_m) != 0 && dice.below(2) == 0) {
     const int64_t longer = dice.size(c.n, std::min(16 * largest, largest * largest / c.n));
     (dice.below(2) == 0 ? c.m : c.n) = longer;
+  }
+  if ((c.routine->takes & takes_band) != 0) {
+    c.kl = dice.between(1, c.n) - 1;
+    c.ku = dice.below(2) == 0 ? c.kl : dice.between(1, c.n) - 1;
   }
   if ((c.routine->takes & takes_nrhs) != 0) c.nrhs = dice.below(4) == 0 ? 1 : dice.size(1, most);
   if ((c.routine->takes & takes_trans) != 0) c.trans = "NNTC"[dice.below(4)];

@@ -20,7 +20,7 @@ struct Outcome {
 enum class Form : uint8_t { single, strided, pointers, varying };
 
 /// What a routine takes besides an order and a leading dimension.
-enum Takes : unsigned { takes_m = 1, takes_nrhs = 2, takes_trans = 4 };
+enum Takes : unsigned { takes_m = 1, takes_nrhs = 2, takes_trans = 4, takes_band = 8 };
 
 struct Routine {
   std::string_view name;
@@ -34,9 +34,11 @@ struct Case {
   const Routine* routine = nullptr;
   int64_t m = 0;
   int64_t n = 0;
+  int64_t kl = 0;
+  int64_t ku = 0;
   int64_t nrhs = 0;
   char trans = 'N';
-  int64_t pad = 0;  ///< what the leading dimensions exceed m by
+  int64_t pad = 0;  ///< what the leading dimensions exceed the rows by
   int64_t count = 1;
   int64_t least = 0;  ///< members that vary have orders from this to n,
   int64_t bound = 0;  ///< and this is their max_n
@@ -45,7 +47,7 @@ struct Case {
   bool operator==(const Case&) const = default;
 };
 
-/// Case number `index` of a seed. No matrix or batch has more than largest^2 elements.
+/// Case number `index` of a seed. No dense matrix or batch has more than largest^2 elements.
 Case draw_case(std::span<const Routine> routines, uint64_t seed, int64_t index, int64_t largest);
 
 /// Such as "z:getrs:n=777:nrhs=33:trans=C:pad=3".

@@ -55,6 +55,19 @@ TEST(SweepCases, FieldsComeInAnyOrderAndHaveDefaults) {
   EXPECT_EQ(to_text(expected), "z:getrs:n=77:pad=3:trans=C");
 }
 
+TEST(SweepCases, BandsOfEveryShapeAreDrawnAndReadBack) {
+  constexpr std::array bands{Routine{"gbsv", Form::single, takes_band | takes_nrhs}};
+  std::set<std::pair<int, bool>> shapes;
+  for (int64_t i = 0; i < 500; ++i) {
+    const Case c = draw_case(bands, 7, i, 400);
+    ASSERT_TRUE(parse_case(bands, to_text(c)) == c) << to_text(c);
+    shapes.emplace(std::clamp<int>(static_cast<int>(c.kl - c.ku), -1, 1), std::max(c.kl, c.ku) > c.n / 2);
+  }
+  EXPECT_EQ(shapes.size(), 6);
+  EXPECT_EQ(parse_case(bands, "d:gbsv:n=9:kl=3").ku, 3);
+  EXPECT_THROW(parse_case(bands, "d:gbsv:n=9:ku=9"), std::runtime_error);
+}
+
 TEST(SweepCases, WhatIsNoCaseIsRefused) {
   for (const char* text :
        {"", "d", "q:getrf:n=1", "d:potrf:n=1", "d:getrf", "d:getrf:n=0", "d:getrf:n=x", "d:getrf:n=1:n=2",

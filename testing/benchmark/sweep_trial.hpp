@@ -8,6 +8,7 @@
 #include "testing/benchmark/device_matrix.hpp"
 #include "testing/benchmark/race.hpp"
 #include "testing/benchmark/sweep_cases.hpp"
+#include "testing/testers/band_trial.hpp"
 #include "testing/testers/cusolver_lu.hpp"
 #include "testing/testers/library.hpp"
 #include "testing/testers/measures.hpp"
@@ -77,16 +78,25 @@ class Trial {
   }
 
   Outcome gesv() {
-    const Call restore = [&] {
-      restore_a();
-      restore_b();
-    };
+    const Call restore = [&] { restore_system(); };
     const Call peer = [&] {
       peer_factor();
       peer_solve('N', columns_);
     };
     return {
         .ms = time(restore, [&] { factor_and_solve(); }), .error = solution_error(), .peer_ms = time(restore, peer)};
+  }
+
+  /// NVIDIA has no solver for bands, so the peer is libgetrf's own gesv on a dense matrix of the same order.
+  Outcome gbsv() {
+    const auto interface = c_.routine->form == Form::single ? testers::Interface::gpu : testers::Interface::batched;
+    testers::BandTrial<T> band({interface, c_.n, c_.kl, c_.ku, c_.nrhs, c_.count, c_.pad});
+    const double ms = 1e3 * testers::median_seconds(3, [&] { return band.time_library(); });
+    const testers::Verdict verdict = band.check(testers::default_tolerance);
+    if (!verdict.ok) throw std::runtime_error(verdict.note);
+    return {.ms = ms,
+            .error = verdict.error / testers::unit_roundoff<T>,
+            .peer_ms = time([&] { restore_system(); }, [&] { factor_and_solve(); })};
   }
 
   /// cuSOLVER solves for the identity, which is ready beforehand.
@@ -211,6 +221,10 @@ class Trial {
   }
   void restore_a() const { copy(original_a_, stride_a_ * c_.count, a_); }
   void restore_b() const { copy(original_b_, stride_b_ * c_.count, b_); }
+  void restore_system() const {
+    restore_a();
+    restore_b();
+  }
   void copy_factors_to_invert() const { copy(a_, stride_a_ * c_.count, b_); }
 
   void store_identity() const {

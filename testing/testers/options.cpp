@@ -92,6 +92,7 @@ class Parser {
       return std::nullopt;
     }
     settle_batch();
+    settle_band();
     settle_refinement();
     settle_routine();
     settle_matrices();
@@ -118,6 +119,10 @@ class Parser {
         ->capture_default_str()
         ->check(CLI::Range(0, positive_limit));
     if (is_batched()) app_.add_option("--batch", options_.batch, "Members")->capture_default_str()->check(positive_);
+    if (!is_band()) return;
+    const CLI::Range diagonals(0, positive_limit);
+    app_.add_option("--kl", options_.kl, "Diagonals below the main one")->capture_default_str()->check(diagonals);
+    app_.add_option("--ku", options_.ku, "Diagonals above it")->capture_default_str()->check(diagonals);
   }
 
   void add_check_options() {
@@ -172,7 +177,7 @@ class Parser {
       const std::string word = words[i];
       if (std::ranges::count(idle_flags, word) > 0) {
         ignore(word);
-      } else if (std::ranges::count(idle_options, word) > 0 && !(word == "--batch" && is_batched())) {
+      } else if (std::ranges::count(idle_options, word) > 0 && app_.get_option_no_throw(word) == nullptr) {
         require_that(++i < words.size(), word + " needs a value");
         ignore(word + " " + words[i]);
       } else {
@@ -186,9 +191,23 @@ class Parser {
   void ignore(const std::string& flag) { options_.ignored += " " + flag; }
 
   [[nodiscard]] bool is_batched() const { return options_.interface == Interface::batched; }
+  [[nodiscard]] bool is_band() const { return options_.job == Job::gbsv; }
+
+  void settle_band() {
+    if (!is_band()) return;
+    require_that(version_ == 1, "this tester has no --version " + std::to_string(version_));
+    require_that(options_.files.empty() && app_.count("--matrix") == 0, "this tester has only random bands");
+    for (const char* flag :
+         {"--cusolver", "--breakdown", "--det", "--checksum", "--panel", "--math", "--pinned", "--align"}) {
+      if (app_.count(flag) > 0) ignore(flag);
+    }
+    options_.cusolver = options_.breakdown = options_.determinant = options_.checksum = options_.pinned = false;
+    if (options_.ngpu != 1) ignore("--ngpu " + std::to_string(std::exchange(options_.ngpu, 1)));
+    options_.matrix_name = "rands";
+  }
 
   void settle_batch() {
-    if (!is_batched()) return;
+    if (!is_batched() || is_band()) return;
     for (const char* flag : {"--cusolver", "--breakdown", "--det", "--checksum", "--nb", "--panel", "--pinned"}) {
       if (app_.count(flag) > 0) ignore(flag);
     }
@@ -281,6 +300,13 @@ class Parser {
 
 std::string describe_routine(char precision, const Options& options) {
   const std::string prefix = std::string("getrf_") + precision;
+  if (options.job == Job::gbsv) {
+    const std::string form = options.interface == Interface::batched
+                                 ? "_strided; batch: " + std::to_string(options.batch)
+                             : options.interface == Interface::gpu ? "_gpu"
+                                                                   : "";
+    return prefix + "gbsv" + form + "; KL: " + std::to_string(options.kl) + "; KU: " + std::to_string(options.ku);
+  }
   if (options.interface == Interface::batched) {
     return prefix + (options.job == Job::getrf ? "getrf" : "gesv") +
            "_strided; batch: " + std::to_string(options.batch);

@@ -39,6 +39,8 @@ struct Options {
   MatrixKind matrix;
   int64_t nrhs = 0;
   int64_t batch = 300;  ///< the members, for Interface::batched
+  int64_t kl = 32;      ///< the diagonals below and above the main one, for Job::gbsv
+  int64_t ku = 32;
 
   Check check = Check::none;
   double tolerance = default_tolerance;

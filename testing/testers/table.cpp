@@ -20,6 +20,7 @@ std::string status_of(const Row& row) {
 const char* formula_of_error(const Options& options) {
   if (options.job == Job::gesvx) return "max|Ax-b|/(|A||x|+|b|)";
   if (options.job == Job::mixed) return "|Ax-b|/(|A|*|x|)";
+  if (options.job == Job::gbsv) return "|Ax-b|/(sqrt(W)*|A|*|x|)";
   if (options.job == Job::gesv || options.check == Check::solve) return "|Ax-b|/(N*|A|*|x|)";
   return options.check == Check::componentwise ? "max|PA-LU|/(|L||U|)" : "|PA-LU|/(N*|A|)";
 }

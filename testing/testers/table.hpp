@@ -2,6 +2,7 @@
 
 #include <fstream>
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -44,6 +45,19 @@ struct Row {
   std::vector<std::string> notes;  ///< comments under the row
 
   [[nodiscard]] bool failed() const { return call_failed || (verdict && !verdict->ok); }
+
+  /// Runs `trial`. If that throws, the row fails and a note says why.
+  template <class Trial>
+  void note_failure_of(const Trial& trial) {
+    try {
+      return trial();
+    } catch (const std::bad_alloc&) {
+      notes.emplace_back("error: host memory ran out");
+    } catch (const std::runtime_error& error) {
+      notes.push_back(std::string("error: ") + error.what());
+    }
+    call_failed = true;
+  }
 };
 
 /// A tester's output, flushed a line at a time. Throws if it cannot be written.

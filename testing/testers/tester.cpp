@@ -5,6 +5,7 @@
 
 #include <iostream>
 
+#include "testing/testers/band_trial.hpp"
 #include "testing/testers/diagnose.hpp"
 #include "testing/testers/generate.hpp"
 #include "testing/testers/host_blas.hpp"
@@ -28,9 +29,10 @@ void describe_run(char precision, const Options& options, const Machine& machine
       fmt::format("in {} host memory, any copies included (small ones stay on the CPU: GETRF_OFFLOAD_MIN)",
                   options.pinned ? "pinned" : "pageable");
   table.comment(fmt::format("time: wall clock of {} on a matrix {}",
-                            !options.warm_up                          ? "one unwarmed run"
-                            : options.interface == Interface::batched ? "a warm run"
-                                                                      : "a warm run (the median, if short)",
+                            !options.warm_up ? "one unwarmed run"
+                            : options.interface == Interface::batched || options.job == Job::gbsv
+                                ? "a warm run"
+                                : "a warm run (the median, if short)",
                             options.interface == Interface::host ? on_host : "in device memory, copies excluded"));
   if (options.cusolver) {
     table.comment(fmt::format("ratio: cuSOLVER's time for {}, on one device, over libgetrf's",
@@ -94,6 +96,41 @@ bool run_all(char precision, const Options& options) {
   return all_ok;
 }
 
+template <class T>
+Row run_band_trial(const Options& options, int64_t n) {
+  const int64_t count = options.interface == Interface::batched ? options.batch : 1;
+  Row row;
+  row.size = {n, n};
+  row.note_failure_of([&] {
+    BandTrial<T> trial({options.interface, n, options.kl, options.ku, options.nrhs, count});
+    row.flops = trial.flops();
+    for (int run = options.warm_up ? 0 : 1; run < 2; ++run) {
+      if (options.lapack) row.lapack_seconds = trial.time_lapack();
+      row.seconds = trial.time_library();
+    }
+    if (options.check != Check::none) row.verdict = trial.check(options.tolerance);
+    if (row.failed()) row.notes.push_back(row.verdict->note);
+  });
+  return row;
+}
+
+template <class T>
+bool run_all_bands(char precision, const Options& options) {
+  const Machine machine(options);
+  Table table(options, machine.has_gpu());
+  describe_run(precision, options, machine, table);
+  table.start();
+  bool all_ok = true;
+  for (const Size size : options.sizes) {
+    for (int iteration = 0; iteration < options.iterations; ++iteration) {
+      const Row row = run_band_trial<T>(options, size.n);
+      table.add(row);
+      all_ok = all_ok && !row.failed();
+    }
+  }
+  return all_ok;
+}
+
 }  // namespace
 
 int run_tester(char precision, Job job, Interface interface, int argc, const char* const* argv) {
@@ -103,6 +140,7 @@ int run_tester(char precision, Job job, Interface interface, int argc, const cha
     if (options->diagnose) return diagnose(precision) ? 0 : 1;
     if (const std::string error = blas_width_error(); !error.empty()) throw std::runtime_error(error);
     return with_precision(precision, [&]<class T>(T) {
+      if (job == Job::gbsv) return run_all_bands<T>(precision, *options) ? 0 : 1;
       if (!options->first_call) return run_all<T>(precision, *options) ? 0 : 1;
       print_first_call<T>(*options);
       return 0;

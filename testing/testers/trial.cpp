@@ -209,11 +209,7 @@ void run_trial(const Options& options, getrf_handle_t handle, const Source<T>& s
     Row row;
     row.size = {source.m, source.n};
     row.flops = getrf_flops<T>(source.m, source.n) + getrs_flops<T>(source.n, options.nrhs);
-    const auto fail = [&](const std::string& cause) {
-      row.call_failed = true;
-      row.notes.push_back("error: " + cause);
-    };
-    try {
+    row.note_failure_of([&] {
       const bool warm_up = options.warm_up && iteration == 0;
       if (options.interface == Interface::batched) {
         run_batch_trial(options, source, row);
@@ -223,11 +219,7 @@ void run_trial(const Options& options, getrf_handle_t handle, const Source<T>& s
         trial->measure(row, warm_up && !large);
         trial->examine(row);
       }
-    } catch (const std::bad_alloc&) {
-      fail("host memory ran out");
-    } catch (const std::runtime_error& error) {
-      fail(error.what());
-    }
+    });
     report(row);
   }
 }

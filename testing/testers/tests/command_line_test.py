@@ -73,6 +73,18 @@ class Anywhere(Case):
         run("zgetrf_batched --batch 3 -n 20 -c --tol 0", 1)
         self.refuses("dgetrf_batched --batch 0", "--batch")
 
+    def test_bands(self) -> None:
+        result = self.passes("dgbsv -n 0 -n 1 -n 500 --kl 90 --ku 90 --nrhs 9 -l -v --cusolver", 3)
+        self.assertIn("dgbsv n=500 kl=90 ku=90 nrhs=9 path=cpu ", result.err)
+        self.assertIn("without effect here: --cusolver", result.out)
+        self.assertIn("path=offload ", self.passes("sgbsv -n 300 --kl 0 -v", 1, GETRF_OFFLOAD_MIN="0").err)
+        self.assertIn("zgbsv_gpu n=300 kl=7 ku=32 ", self.passes("zgbsv_gpu -n 0 -n 300 --kl 7 -v", 2).err)
+        self.assertIn("count=9 ", self.passes("cgbsv_batched -n 0 -n 5 -n 70 --batch 9 -l -v", 3).err)
+        run("dgbsv_gpu -n 50 --tol 0", 1)
+        self.assertIn("host memory ran out", run("zgbsv -n 2000000000 --kl 1000000", 1).out)
+        self.refuses("dgbsv --kl -1", "--kl")
+        self.refuses("dgbsv --matrix ones", "only random bands")
+
     def test_the_solvers_that_refine_call_their_routines(self) -> None:
         calls = {
             "sgesvx --nrhs 3": "sfactors_solve ",

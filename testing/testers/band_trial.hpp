@@ -1,0 +1,54 @@
+#pragma once
+
+#include <vector>
+
+#include "testing/testers/band.hpp"
+#include "testing/testers/library.hpp"
+#include "testing/testers/tester.hpp"
+
+namespace getrf::testers {
+
+/// A call of gbsv on random systems.
+struct BandProblem {
+  Interface interface = Interface::gpu;  ///< host, gpu or batched
+  int64_t n = 0;
+  int64_t kl = 0;
+  int64_t ku = 0;
+  int64_t nrhs = 1;
+  int64_t count = 1;
+  int64_t pad = 0;  ///< what the leading dimensions exceed the rows by
+};
+
+/// Times LAPACK and the library on the same systems, and checks the library's results.
+template <class T>
+class BandTrial {
+ public:
+  /// Throws std::bad_alloc if the host cannot hold the systems twice.
+  explicit BandTrial(const BandProblem& problem);
+
+  /// With the full fill-in.
+  [[nodiscard]] double flops() const;
+  /// The members of a batch are shared among OpenMP's threads.
+  double time_lapack();
+  double time_library();
+  /// Of the latest time_library. The error is that of the worst solution.
+  [[nodiscard]] Verdict check(double tolerance);
+
+ private:
+  /// The members side by side.
+  struct Systems {
+    std::vector<T> ab, b;
+  };
+
+  [[nodiscard]] BandMatrix<T> band_of(Systems& systems, int64_t i) const;
+  [[nodiscard]] Matrix<T> b_of(Systems& systems, int64_t i) const;
+  void call(T* ab, T* b, getrf_int_t* integers);
+
+  BandProblem p_;
+  int64_t ldab_;
+  int64_t ldb_;
+  Systems given_, solved_;
+  std::vector<getrf_int_t> integers_;  ///< the infos, then the pivots
+};
+
+}  // namespace getrf::testers
