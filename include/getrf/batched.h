@@ -8,9 +8,9 @@
 extern "C" {
 #endif
 
-/* These calls put their work on the handle's stream and return at once. A null handle means the thread's active one
- * (getrf_use). They do not wait for the device, and can be captured in a CUDA graph. Only a batch of few large members
- * takes workspace, which it allocates in the stream's order.
+/* Apart from the _strided_host calls at the end, these put their work on the handle's stream and return at once. A null
+ * handle means the thread's active one (getrf_use). They do not wait for the device, and can be captured in a CUDA
+ * graph. Only a batch of few large members takes workspace, which it allocates in the stream's order.
  *
  * Every pointer is device memory, but d_info may be pinned. A batch has `count` members, each with LAPACK's storage,
  * pivots and info. d_info has count entries, and a call that returns 0 writes them all. No size may be above 2^30.
@@ -249,6 +249,68 @@ getrf_int_t getrf_zgesv_vbatched(getrf_handle_t handle, getrf_int_t max_n, getrf
                                  const getrf_int_t* d_ldda, getrf_int_t* const* d_ipiv_array,
                                  getrf_complex_double* const* dB_array, const getrf_int_t* d_lddb, getrf_int_t* d_info,
                                  int64_t count) GETRF_SYMBOL(getrf_zgesv_vbatched);
+
+/* The _strided_host calls are the _strided ones for host memory. They block, and follow the thread's active handle. A
+ * batch goes to a GPU if that is faster, and need not fit there. Since they take no handle, a bad pivot gives the info
+ * -7 in getrs and -5 in getri. */
+getrf_int_t getrf_sgetrf_strided_host(getrf_int_t m, getrf_int_t n, float* A, getrf_int_t lda, int64_t strideA,
+                                      getrf_int_t* ipiv, getrf_int_t* info, int64_t count)
+    GETRF_SYMBOL(getrf_sgetrf_strided_host);
+getrf_int_t getrf_dgetrf_strided_host(getrf_int_t m, getrf_int_t n, double* A, getrf_int_t lda, int64_t strideA,
+                                      getrf_int_t* ipiv, getrf_int_t* info, int64_t count)
+    GETRF_SYMBOL(getrf_dgetrf_strided_host);
+getrf_int_t getrf_cgetrf_strided_host(getrf_int_t m, getrf_int_t n, getrf_complex_float* A, getrf_int_t lda,
+                                      int64_t strideA, getrf_int_t* ipiv, getrf_int_t* info, int64_t count)
+    GETRF_SYMBOL(getrf_cgetrf_strided_host);
+getrf_int_t getrf_zgetrf_strided_host(getrf_int_t m, getrf_int_t n, getrf_complex_double* A, getrf_int_t lda,
+                                      int64_t strideA, getrf_int_t* ipiv, getrf_int_t* info, int64_t count)
+    GETRF_SYMBOL(getrf_zgetrf_strided_host);
+
+getrf_int_t getrf_sgetrs_strided_host(char trans, getrf_int_t n, getrf_int_t nrhs, const float* A, getrf_int_t lda,
+                                      int64_t strideA, const getrf_int_t* ipiv, float* B, getrf_int_t ldb,
+                                      int64_t strideB, getrf_int_t* info, int64_t count)
+    GETRF_SYMBOL(getrf_sgetrs_strided_host);
+getrf_int_t getrf_dgetrs_strided_host(char trans, getrf_int_t n, getrf_int_t nrhs, const double* A, getrf_int_t lda,
+                                      int64_t strideA, const getrf_int_t* ipiv, double* B, getrf_int_t ldb,
+                                      int64_t strideB, getrf_int_t* info, int64_t count)
+    GETRF_SYMBOL(getrf_dgetrs_strided_host);
+getrf_int_t getrf_cgetrs_strided_host(char trans, getrf_int_t n, getrf_int_t nrhs, const getrf_complex_float* A,
+                                      getrf_int_t lda, int64_t strideA, const getrf_int_t* ipiv, getrf_complex_float* B,
+                                      getrf_int_t ldb, int64_t strideB, getrf_int_t* info, int64_t count)
+    GETRF_SYMBOL(getrf_cgetrs_strided_host);
+getrf_int_t getrf_zgetrs_strided_host(char trans, getrf_int_t n, getrf_int_t nrhs, const getrf_complex_double* A,
+                                      getrf_int_t lda, int64_t strideA, const getrf_int_t* ipiv,
+                                      getrf_complex_double* B, getrf_int_t ldb, int64_t strideB, getrf_int_t* info,
+                                      int64_t count) GETRF_SYMBOL(getrf_zgetrs_strided_host);
+
+getrf_int_t getrf_sgesv_strided_host(getrf_int_t n, getrf_int_t nrhs, float* A, getrf_int_t lda, int64_t strideA,
+                                     getrf_int_t* ipiv, float* B, getrf_int_t ldb, int64_t strideB, getrf_int_t* info,
+                                     int64_t count) GETRF_SYMBOL(getrf_sgesv_strided_host);
+getrf_int_t getrf_dgesv_strided_host(getrf_int_t n, getrf_int_t nrhs, double* A, getrf_int_t lda, int64_t strideA,
+                                     getrf_int_t* ipiv, double* B, getrf_int_t ldb, int64_t strideB, getrf_int_t* info,
+                                     int64_t count) GETRF_SYMBOL(getrf_dgesv_strided_host);
+getrf_int_t getrf_cgesv_strided_host(getrf_int_t n, getrf_int_t nrhs, getrf_complex_float* A, getrf_int_t lda,
+                                     int64_t strideA, getrf_int_t* ipiv, getrf_complex_float* B, getrf_int_t ldb,
+                                     int64_t strideB, getrf_int_t* info, int64_t count)
+    GETRF_SYMBOL(getrf_cgesv_strided_host);
+getrf_int_t getrf_zgesv_strided_host(getrf_int_t n, getrf_int_t nrhs, getrf_complex_double* A, getrf_int_t lda,
+                                     int64_t strideA, getrf_int_t* ipiv, getrf_complex_double* B, getrf_int_t ldb,
+                                     int64_t strideB, getrf_int_t* info, int64_t count)
+    GETRF_SYMBOL(getrf_zgesv_strided_host);
+
+getrf_int_t getrf_sgetri_strided_host(getrf_int_t n, const float* A, getrf_int_t lda, int64_t strideA,
+                                      const getrf_int_t* ipiv, float* X, getrf_int_t ldx, int64_t strideX,
+                                      getrf_int_t* info, int64_t count) GETRF_SYMBOL(getrf_sgetri_strided_host);
+getrf_int_t getrf_dgetri_strided_host(getrf_int_t n, const double* A, getrf_int_t lda, int64_t strideA,
+                                      const getrf_int_t* ipiv, double* X, getrf_int_t ldx, int64_t strideX,
+                                      getrf_int_t* info, int64_t count) GETRF_SYMBOL(getrf_dgetri_strided_host);
+getrf_int_t getrf_cgetri_strided_host(getrf_int_t n, const getrf_complex_float* A, getrf_int_t lda, int64_t strideA,
+                                      const getrf_int_t* ipiv, getrf_complex_float* X, getrf_int_t ldx, int64_t strideX,
+                                      getrf_int_t* info, int64_t count) GETRF_SYMBOL(getrf_cgetri_strided_host);
+getrf_int_t getrf_zgetri_strided_host(getrf_int_t n, const getrf_complex_double* A, getrf_int_t lda, int64_t strideA,
+                                      const getrf_int_t* ipiv, getrf_complex_double* X, getrf_int_t ldx,
+                                      int64_t strideX, getrf_int_t* info, int64_t count)
+    GETRF_SYMBOL(getrf_zgetri_strided_host);
 
 #ifdef __cplusplus
 }

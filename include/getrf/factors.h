@@ -55,6 +55,30 @@ getrf_int_t getrf_zfactors_create(getrf_int_t ngpu, getrf_int_t layout, getrf_in
                                   getrf_int_t lda, getrf_int_t options, getrf_factors_t* factors)
     GETRF_SYMBOL(getrf_zfactors_create);
 
+/* Makes an object from factors that were saved, and factors nothing. They may come from getrf_Xfactors_get,
+ * getrf_Xgetrf or LAPACK. LU places the object as A does in getrf_Xfactors_create, and the result is as there.
+ *
+ *   R, C     the scale factors, which are powers of two, or null for ones
+ *   A        the matrix that was factored, before any scaling, or null. Refinement, rcond and the pivot growth need it
+ *   options  GETRF_EQUILIBRATE and GETRF_LOWER_PRECISION apply to refills. With GETRF_OVERWRITE and no A, the object
+ * may use LU's memory */
+getrf_int_t getrf_sfactors_restore(getrf_int_t ngpu, getrf_int_t layout, getrf_int_t n, const float* LU,
+                                   getrf_int_t ldlu, const getrf_int_t* ipiv, const float* R, const float* C,
+                                   const float* A, getrf_int_t lda, getrf_int_t options, getrf_factors_t* factors)
+    GETRF_SYMBOL(getrf_sfactors_restore);
+getrf_int_t getrf_dfactors_restore(getrf_int_t ngpu, getrf_int_t layout, getrf_int_t n, const double* LU,
+                                   getrf_int_t ldlu, const getrf_int_t* ipiv, const double* R, const double* C,
+                                   const double* A, getrf_int_t lda, getrf_int_t options, getrf_factors_t* factors)
+    GETRF_SYMBOL(getrf_dfactors_restore);
+getrf_int_t getrf_cfactors_restore(getrf_int_t ngpu, getrf_int_t layout, getrf_int_t n, const getrf_complex_float* LU,
+                                   getrf_int_t ldlu, const getrf_int_t* ipiv, const float* R, const float* C,
+                                   const getrf_complex_float* A, getrf_int_t lda, getrf_int_t options,
+                                   getrf_factors_t* factors) GETRF_SYMBOL(getrf_cfactors_restore);
+getrf_int_t getrf_zfactors_restore(getrf_int_t ngpu, getrf_int_t layout, getrf_int_t n, const getrf_complex_double* LU,
+                                   getrf_int_t ldlu, const getrf_int_t* ipiv, const double* R, const double* C,
+                                   const getrf_complex_double* A, getrf_int_t lda, getrf_int_t options,
+                                   getrf_factors_t* factors) GETRF_SYMBOL(getrf_zfactors_restore);
+
 /* Replaces the matrix by another of the same order, in the memory that the object has. After a negative result other
  * than an argument error, the object must be refilled before it is used. */
 getrf_int_t getrf_sfactors_refill(getrf_factors_t factors, getrf_int_t layout, const float* A, getrf_int_t lda)

@@ -16,6 +16,7 @@ struct MemberCopy {
   int64_t ldb = 0;
   Integers ipiv;
   Integers info;
+  int64_t first_column = 0;  ///< those before it need no work
 
   /// Of A and B side by side.
   GETRF_HOST_DEVICE static int64_t columns(const Batch& batch) {
@@ -37,7 +38,9 @@ struct MemberCopy {
       const bool to_b = of_b && batch.goes_on(info[0]);
       if (rows > 0 && of_b && batch.gives_nan(info[0]))
         p.fill_with_nan(static_cast<int>(j), static_cast<int>(j) + 1, first, step);
-      if (rows > 0 && (to_a || to_b)) copy_rows(own, to_a ? p.a + j * p.lda : p.b + j * p.ldb, rows, first, step);
+      if (rows == 0 || !(to_a || to_b)) return;
+      T* const result = to_a ? p.a + j * p.lda : p.b + j * p.ldb;
+      if (result != own) copy_rows(own, result, rows, first, step);
       return;
     }
     if (rows > 0) copy_rows(of_a ? p.a + j * p.lda : p.b + j * p.ldb, own, rows, first, step);

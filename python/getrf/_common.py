@@ -26,6 +26,12 @@ def check_info(info: Array) -> None:
         raise singular_error(info.shape, *singular)
 
 
+def broadcast_columns(xp: Any, b: Array, shape: tuple[int, ...]) -> Array:
+    """A vector is a column."""
+    b = b[:, None] if b.ndim == 1 else b
+    return b if b.shape == shape else xp.broadcast_to(b, shape)
+
+
 def fold(xp: Any, b: Array, batch: Sequence[int]) -> tuple[Array, Callable[[Array], Array]]:
     """B with one member for each matrix of a stack of shape `batch`, and the way back.
 
@@ -42,7 +48,7 @@ def fold(xp: Any, b: Array, batch: Sequence[int]) -> tuple[Array, Callable[[Arra
 
 def fits(batch: Sequence[int], b: Array) -> bool:
     """The library takes one matrix for all members of B, or one for each."""
-    return tuple(batch) == tuple(b.shape[:-2]) or math.prod(batch) == 1
+    return math.prod(batch) == 1 or tuple(batch) == tuple(b.shape[:-2])
 
 
 def solve_folded(xp: Any, solve: Callable[[Array, Array, Array], Array], lu: Array, ipiv: Array, b: Array) -> Array:

@@ -2,7 +2,7 @@
 # one right after the other. Pivots count from 1, and they and `info` are int32.
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, overload
 
 # For device arrays: a CUDA stream, allocate(bytes), and what that raises if there is too little memory.
 Queue: TypeAlias = tuple[int, Callable[[int], Any], type[BaseException]] | None
@@ -47,9 +47,16 @@ def xla_targets() -> tuple[tuple[str, Any, Any], ...]:
 class Factors:
     """getrf_factors_t. Matrices are row-major, vectors are NumPy's, and a stream of None means the host."""
 
+    @overload
     def __init__(
-        self, a: Any, by_columns: bool, ngpu: int, stream: int | None, progress: Progress, **options: bool
+        self, a: Any, by_columns: bool, ngpu: int, options: int, stream: int | None, progress: Progress
     ) -> None: ...
+    @overload
+    def __init__(
+        self, lu: Any, ipiv: Any, scales: Any, a: Any | None, ngpu: int, options: int, stream: int | None
+    ) -> None: ...
+    def refill(self, a: Any, by_columns: bool, stream: int | None, progress: Progress) -> None: ...
+    def get_scaled_matrix(self, a: Any, scales: Any, stream: int | None) -> None: ...
     def solve(self, trans: str, b: Any, errors: Any | None, stream: int | None) -> int: ...
     def invert(self, inverse: Any, stream: int | None) -> int: ...
     def schur(self, b: Any, c: Any, d: Any, stream: int | None) -> int: ...

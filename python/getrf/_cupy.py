@@ -1,14 +1,16 @@
 """CuPy's arrays, on the current stream of their device and with memory from CuPy's pool."""
 
+import functools
 from typing import Any
 
 import cupy
 
 from . import _core, _numpy
-from ._common import Array, check_info, solve_folded
+from ._common import Array, broadcast_columns, check_info, solve_folded
 from ._progress import listener
 
 xp: Any = cupy
+as_matrices = functools.partial(broadcast_columns, cupy)
 
 
 def asarray(x: Any, name: str, like: Array) -> Array:
@@ -21,12 +23,14 @@ def asarray(x: Any, name: str, like: Array) -> Array:
 
 
 def dtype_name(x: Array) -> str:
-    return str(x.dtype.name)
+    return _numpy.dtype_name(x)
 
 
 def astype(x: Array, dtype: str) -> Array:
+    if x.dtype == dtype:
+        return x
     with x.device:
-        return x.astype(dtype, copy=False)
+        return x.astype(dtype)
 
 
 def is_at_hand(x: Array) -> bool:
@@ -72,7 +76,7 @@ def solve(a: Array, b: Array | None, check: bool) -> Array:
             _, _, info = _factor("invert" if b is None else "solve", lu, x=x)
         else:
             _, ipiv, info = _factor("factor", lu)
-            x = lu_solve(lu, ipiv, x, "N", True)
+            x = _substitute(lu, ipiv, x, "N", True)
         if check:
             check_info(info)
         return x
@@ -94,17 +98,22 @@ def slogdet(a: Array) -> tuple[Array, Array]:
 
 def lu_factor(a: Array, overwrite: bool) -> tuple[Array, Array, Array]:
     with a.device:
-        return _factor("factor", packed(a, overwrite))
+        lu, ipiv, info = _factor("factor", packed(a, overwrite))
+        return lu, ipiv - 1, info
 
 
-def lu_solve(lu: Array, ipiv: Array, b: Array, trans: str, overwrite: bool) -> Array:
+def lu_solve(lu: Array, piv: Array, b: Array, trans: str, overwrite: bool) -> Array:
+    with lu.device:
+        return _substitute(lu, piv + 1, b, trans, overwrite)
+
+
+def _substitute(lu: Array, ipiv: Array, b: Array, trans: str, overwrite: bool) -> Array:
     def substitute(lu: Array, ipiv: Array, b: Array) -> Array:
         x = packed(b, overwrite and not cupy.may_share_memory(lu, b))
         _run("solve", packed(lu, True), {"ipiv": cupy.ascontiguousarray(ipiv), "x": x}, is_factored=True, trans=trans)
         return x
 
-    with lu.device:
-        return solve_folded(cupy, substitute, lu, ipiv, b)
+    return solve_folded(cupy, substitute, lu, ipiv, b)
 
 
 def is_row_major(x: Array, writable: bool) -> bool:
@@ -119,3 +128,20 @@ def row_major_copy(x: Array) -> Array:
 def stream(x: Array) -> int | None:
     with x.device:
         return int(cupy.cuda.get_current_stream().ptr)
+
+
+def is_traced(x: Array) -> bool:
+    return False
+
+
+def product(left: Array, right: Array) -> Array:
+    return left @ right
+
+
+def device_of(x: Array) -> tuple[str, int]:
+    return "cuda", x.device.id
+
+
+def on_device(x: Array, kind: str, number: int) -> Array:
+    with cupy.cuda.Device(number):
+        return cupy.asarray(x, order="C")

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import itertools
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -10,8 +11,8 @@ import jax.numpy as jnp
 from jax import lax
 from jax.custom_batching import custom_vmap
 
-from . import _core, _numpy
-from ._common import Array, check_info, solve_folded
+from . import _numpy
+from ._common import Array, check_info
 from ._determinants import (
     CLOSED_FORM_ORDER,
     closed_form_cofactors,
@@ -19,18 +20,13 @@ from ._determinants import (
     cofactors_from_inverse,
     cofactors_from_svd,
 )
-
-if jax.__version_info__ < (0, 5):
-    raise ImportError(f"getrf needs JAX 0.5 or later, but this is {jax.__version__}")
+from ._jax_calls import determinants, factor, invert, substitute
 
 xp: Any = jnp
 
-_core.load_cublas()
-for _name, _on_cpu, _on_cuda in _core.xla_targets():
-    jax.ffi.register_ffi_target(_name, _on_cpu, platform="cpu")
-    jax.ffi.register_ffi_target(_name, _on_cuda, platform="CUDA")
 
-_matmul = functools.partial(jnp.matmul, precision=lax.Precision.HIGHEST)
+def product(left: Array, right: Array) -> Array:
+    return jnp.matmul(left, right, precision=lax.Precision.HIGHEST)
 
 
 @contextlib.contextmanager
@@ -48,11 +44,15 @@ def asarray(x: Any, name: str, like: Array) -> Array:
 
 
 def dtype_name(x: Array) -> str:
-    return str(x.dtype.name)
+    return _numpy.dtype_name(x)
 
 
 def astype(x: Array, dtype: str) -> Array:
-    return x.astype(jax.dtypes.canonicalize_dtype(dtype))
+    return x if x.dtype == dtype and not x.weak_type else x.astype(jax.dtypes.canonicalize_dtype(dtype))
+
+
+def as_matrices(b: Array, shape: tuple[int, ...]) -> Array:
+    return b  # _linear_solve does it, which saves eager calls, and sums a gradient where its shards are
 
 
 def is_at_hand(x: Array) -> bool:
@@ -64,78 +64,63 @@ def _varying_alike(*operands: Array) -> list[Array]:
     return [x + sum(jnp.zeros_like(other, x.dtype, shape=()) for other in operands) for x in operands]
 
 
-# The custom calls take and give matrices transposed, and overwrite the operand whose buffer the result shares.
-# Each result is described by an array like an operand, so that under shard_map it varies over the same axes.
+def _stack_spec(specs: list[tuple[Any, ...]]) -> list[Any]:
+    """Of stacks that are broadcast together. Each axis takes the first sharding whose mesh axes are still free."""
+    spec, taken = [], set[str]()
+    for choices in itertools.zip_longest(*(reversed(each) for each in specs)):
+        named = ((choice,) if isinstance(choice, str) else choice for choice in choices if choice)
+        spec.append(next((names for names in named if taken.isdisjoint(names)), None))
+        taken.update(spec[-1] or ())
+    return spec[::-1]
 
 
-def _factor(a: Array) -> tuple[Array, Array, Array]:
-    *batch, m, n = a.shape
-    shapes = [((*batch, n, m), a.dtype), ((*batch, min(m, n)), jnp.int32), (batch, jnp.int32)]
-    results = [jnp.zeros_like(a, dtype, shape=shape) for shape, dtype in shapes]
-    call = jax.ffi.ffi_call("getrf_factor", results, vmap_method="expand_dims", input_output_aliases={0: 0})
-    lu, ipiv, info = call(lax.stop_gradient(a).mT)
-    return lu.mT, ipiv, info
+def _with_explicit_sharding(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Leaves the inner shardings to the compiler, and shards the results' stack as the matrices' are."""
 
+    @functools.wraps(function)
+    def call(*operands: Array, **options: Any) -> Any:
+        matrices = [x.aval for x in operands if x.dtype != jnp.int32]
+        meshes = [x.sharding.mesh for x in matrices if getattr(x.sharding.mesh, "explicit_axes", ())]
+        if not meshes:
+            return function(*operands, **options)
+        sharding = jax.NamedSharding(meshes[0], jax.P(*_stack_spec([x.sharding.spec[:-2] for x in matrices])))
+        in_auto_mode = jax.sharding.auto_axes(function, axes=meshes[0].explicit_axes, out_sharding=sharding)
+        return in_auto_mode(*operands, **options)
 
-def _substitution(trans: str) -> Callable[[Array, Array, Array], Array]:
-    def call(lu: Array, ipiv: Array, b: Array) -> Array:
-        return jax.ffi.ffi_call(f"getrf_substitute_{trans}", b.mT, input_output_aliases={2: 0})(lu.mT, ipiv, b.mT).mT
-
-    @custom_vmap
-    def substitute(lu: Array, ipiv: Array, b: Array) -> Array:
-        return solve_folded(jnp, call, lu, ipiv, b)
-
-    @substitute.def_vmap
-    def substitute_each(size: int, mapped: list[bool], *operands: Array) -> tuple[Array, bool]:
-        """Factors that are not mapped stay shared."""
-        lu, ipiv, b = (x if is_mapped else x[None] for x, is_mapped in zip(operands, mapped, strict=True))
-        axes = tuple(range(1, 1 + b.ndim - lu.ndim))
-        b = jnp.broadcast_to(b, (size, *b.shape[1:]))
-        return substitute(jnp.expand_dims(lu, axes), jnp.expand_dims(ipiv, axes), b), True
-
-    return substitute  # type: ignore[no-any-return, unused-ignore]
-
-
-_substitute = {trans: _substitution(trans) for trans in "NT"}
+    return call
 
 
 def _linear_solve(a: Array, lu: Array, ipiv: Array, b: Array, trans: str = "N") -> Array:
     """inv(op(A)) B, differentiable in A and B, from A's factors."""
+    if b.ndim == 1:
+        return _linear_solve(a, lu, ipiv, b[:, None], trans)[..., 0]
+    b = jnp.broadcast_to(b, (*jnp.broadcast_shapes(a.shape[:-2], b.shape[:-2]), *b.shape[-2:]))
     a, lu, ipiv, b = _varying_alike(a, lax.stop_gradient(lu), ipiv, b)
     return lax.custom_linear_solve(
-        lambda x: _matmul(a if trans == "N" else a.mT, x),
+        lambda x: product(a if trans == "N" else a.mT, x),
         b,
-        solve=lambda _, y: _substitute[trans](lu, ipiv, y),
-        transpose_solve=lambda _, y: _substitute["T" if trans == "N" else "N"](lu, ipiv, y),
+        solve=lambda _, y: substitute(lu, ipiv, y, trans),
+        transpose_solve=lambda _, y: substitute(lu, ipiv, y, "T" if trans == "N" else "N"),
     )
-
-
-def _from_factors(task: str, lu: Array, ipiv: Array, results: list[tuple[Any, Any]]) -> Any:
-    """Each result is given by its shape and type."""
-    like = [jnp.zeros_like(lu, dtype, shape=shape) for shape, dtype in results]
-    return jax.ffi.ffi_call(f"getrf_{task}", like, vmap_method="broadcast_all")(lax.stop_gradient(lu).mT, ipiv)
-
-
-def _determinants(lu: Array, ipiv: Array, task: str) -> Any:
-    scales = {"det": [], "slogdet": [jnp.finfo(lu.dtype).dtype], "split_det": [jnp.int32]}[task]
-    return _from_factors(task, lu, ipiv, [(lu.shape[:-2], dtype) for dtype in (lu.dtype, *scales)])
 
 
 @jax.custom_jvp
 def _inverse(a: Array, lu: Array, ipiv: Array) -> Array:
-    return _from_factors("invert", lu, ipiv, [(lu.shape, lu.dtype)])[0].mT
+    return invert(lu, ipiv)
 
 
 @_inverse.defjvp
 def _inverse_tangent(primals: Any, tangents: Any) -> tuple[Array, Array]:
     inverse = _inverse(*primals)
-    return inverse, -_linear_solve(primals[0], primals[1], primals[2], _matmul(tangents[0], inverse))
+    return inverse, -_linear_solve(primals[0], primals[1], primals[2], product(tangents[0], inverse))
 
 
 @jax.jit
 def _solve(a: Array, b: Array | None) -> tuple[Array, Array]:
-    lu, ipiv, info = _factor(a)
-    return _inverse(a, lu, ipiv) if b is None else _linear_solve(a, lu, ipiv, b), info
+    lu, ipiv, info = _with_explicit_sharding(factor)(a)
+    if b is None:
+        return _with_explicit_sharding(_inverse)(a, lu, ipiv), info
+    return _with_explicit_sharding(_linear_solve)(a, lu, ipiv, b), info
 
 
 def solve(a: Array, b: Array | None, check: bool) -> Array:
@@ -162,7 +147,7 @@ def _cofactors(a: Array, lu: Array, ipiv: Array) -> Array:
             at_any_rank = cofactors_at_any_rank(jnp, lu, ipiv, lambda factors: _inverse(a, factors, ipiv))
         return jnp.where(failed[..., None, None], at_any_rank, cofactors)
 
-    mantissa, exponent = _determinants(lu, ipiv, "split_det")
+    mantissa, exponent = determinants(lu, ipiv, "split_det")
     cofactors, failed = cofactors_from_inverse(jnp, mantissa, exponent, _inverse(a, lu, ipiv))
     return lax.cond(_any(failed), mended, lambda: cofactors)
 
@@ -171,7 +156,7 @@ def _cofactors(a: Array, lu: Array, ipiv: Array) -> Array:
 @_usual_promotion()
 def _cofactors_tangent(primals: Any, tangents: Any) -> tuple[Array, Array]:
     def from_svd(a: Array) -> Array:
-        return cofactors_from_svd(jnp, a, lax.stop_gradient(a), _determinants)
+        return cofactors_from_svd(jnp, a, lax.stop_gradient(a), determinants)
 
     with jax.default_matmul_precision("highest"):
         _, tangent = jax.jvp(from_svd, primals[:1], tangents[:1])
@@ -180,7 +165,7 @@ def _cofactors_tangent(primals: Any, tangents: Any) -> tuple[Array, Array]:
 
 @jax.custom_jvp
 def _det(a: Array, lu: Array, ipiv: Array) -> Array:
-    return _determinants(lu, ipiv, "det")[0]
+    return determinants(lu, ipiv, "det")[0]
 
 
 @_det.defjvp
@@ -192,13 +177,14 @@ def _det_tangent(primals: Any, tangents: Any) -> tuple[Array, Array]:
 
 
 @jax.jit
+@_with_explicit_sharding
 def det(a: Array) -> Array:
-    return _det(a, *_factor(a)[:2])
+    return _det(a, *factor(a)[:2])
 
 
 @jax.custom_jvp
 def _slogdet(a: Array, lu: Array, ipiv: Array) -> tuple[Array, Array]:
-    return tuple(_determinants(lu, ipiv, "slogdet"))
+    return tuple(determinants(lu, ipiv, "slogdet"))
 
 
 @_slogdet.defjvp
@@ -210,8 +196,9 @@ def _slogdet_tangent(primals: Any, tangents: Any) -> Any:
 
 
 @jax.jit
+@_with_explicit_sharding
 def slogdet(a: Array) -> Any:
-    return _slogdet(a, *_factor(a)[:2])
+    return _slogdet(a, *factor(a)[:2])
 
 
 @_usual_promotion()
@@ -237,23 +224,58 @@ def _factors_tangent(primals: Any, tangents: Any) -> tuple[Array, Array]:
     # With F = inv(L) P dA inv(U): dL = L tril(F, -1), and dU = triu(F) U.
     inner = lax.linalg.triangular_solve(lower, jnp.take_along_axis(tangents[0], order, -2), left_side=True, lower=True)
     inner = lax.linalg.triangular_solve(upper, inner, left_side=False, lower=False)
-    return lu, _matmul(lower, jnp.tril(inner, -1)) + _matmul(jnp.triu(inner), upper)
+    return lu, product(lower, jnp.tril(inner, -1)) + product(jnp.triu(inner), upper)
 
 
-@functools.partial(jax.jit, static_argnums=1)
+@jax.jit
+@_with_explicit_sharding
+def _lu_factor(a: Array) -> Any:
+    lu, ipiv, info = factor(a)
+    return _factors_of(a, lu, ipiv), ipiv - 1, info
+
+
 def lu_factor(a: Array, overwrite: bool) -> Any:
-    lu, ipiv, info = _factor(a)
-    return _factors_of(a, lu, ipiv), ipiv, info
+    return _lu_factor(a)
 
 
-@functools.partial(jax.jit, static_argnums=(3, 4))
-def lu_solve(lu: Array, ipiv: Array, b: Array, trans: str, overwrite: bool) -> Array:
+def lu_solve(lu: Array, piv: Array, b: Array, trans: str, overwrite: bool) -> Array:
+    return _lu_solve(lu, piv, b, trans=trans)
+
+
+@functools.partial(jax.jit, static_argnames="trans")
+@_with_explicit_sharding
+def _lu_solve(lu: Array, piv: Array, b: Array, trans: str) -> Array:
+    ipiv = piv + 1
     # Only a derivative with respect to the factors computes A. Otherwise the compiler drops it.
     order, lower, upper = _unpack(lu, ipiv)
-    a = jnp.take_along_axis(_matmul(lower, upper), jnp.argsort(order, -2), -2)
+    a = jnp.take_along_axis(product(lower, upper), jnp.argsort(order, -2), -2)
     if trans == "C":
         return _linear_solve(a, lu, ipiv, b.conj(), "T").conj()
     return _linear_solve(a, lu, ipiv, b, trans)
+
+
+class OneDevice:
+    """Where an LU works: on its matrix's first device. If there is a mesh, results are copied to all of it."""
+
+    def __init__(self, a: Array) -> None:
+        self._device = None if is_traced(a) else min(a.devices(), key=lambda device: device.id)
+        self._mesh = None if is_traced(a) else getattr(a.sharding, "mesh", None)
+
+    def call(self, method: Callable[..., Any], *operands: Any, **options: Any) -> Any:
+        def gathered(x: Any) -> Any:
+            return jax.device_put(x, jax.sharding.SingleDeviceSharding(self._device)) if isinstance(x, jax.Array) else x
+
+        with jax.transfer_guard("allow"), _usual_promotion():
+            if any(map(is_traced, (*operands, *options.values()))):
+                return method(*operands, **options)
+            in_mesh = hasattr(jax, "set_mesh") and not jax.sharding.get_abstract_mesh().empty
+            mesh = jax.sharding.get_mesh() if in_mesh else self._mesh
+            with jax.set_mesh(None) if in_mesh else contextlib.nullcontext():
+                results = method(*map(gathered, operands), **{name: gathered(x) for name, x in options.items()})
+            if mesh is None:
+                return results
+            everywhere = jax.sharding.NamedSharding(mesh, jax.sharding.PartitionSpec())
+            return jax.tree.map(lambda x: jax.device_put(x, everywhere) if isinstance(x, jax.Array) else x, results)
 
 
 def is_row_major(x: Array, writable: bool) -> bool:
@@ -264,7 +286,7 @@ def row_major_copy(x: Array) -> Array:
     """Nobody else has this array yet, so the library may write it."""
     copy = jnp.array(x, copy=True)
     if isinstance(copy, jax.core.Tracer):  # jit traces the copy of a constant too
-        raise TypeError("LU cannot work under jit, vmap or grad; lu_factor and lu_solve can")
+        raise TypeError("this use of LU cannot work under jit, vmap or grad; lu_factor and lu_solve can")
     return copy
 
 
@@ -274,3 +296,18 @@ def export(x: Array) -> Any:
 
 def stream(x: Array) -> int | None:
     return None if is_at_hand(x) else 0  # export has waited
+
+
+def is_traced(x: Array) -> bool:
+    return isinstance(x, jax.core.Tracer)
+
+
+def device_of(x: Array) -> tuple[str, int]:
+    kind = "cpu" if x.device.platform == "cpu" else "cuda"
+    return kind, jax.local_devices(backend=kind).index(x.device)
+
+
+def on_device(x: Array, kind: str, number: int) -> Array:
+    if jax.dtypes.canonicalize_dtype(x.dtype) != x.dtype:
+        raise TypeError(f"this LU has type {x.dtype}, which needs jax_enable_x64")
+    return jax.device_put(x, jax.local_devices(backend=kind)[number])

@@ -41,8 +41,9 @@ def solve(a: Any, b: Any, *, check_singular: bool = True) -> Array:
         return x
     framework, (matrices, sides) = prepare({"a": a, "b": b})
     check_square(matrices, "a")
-    x = framework.solve(matrices, as_columns(framework, matrices.shape, "a", sides), check_singular)
-    x = x.squeeze(-1) if sides.ndim == 1 else x
+    columns = as_columns(framework, matrices.shape, "a", sides)
+    x = framework.solve(matrices, columns, check_singular)
+    x = x.squeeze(-1) if sides.ndim == 1 < columns.ndim else x
     return _numpy.wrap(x, b) if framework is _numpy else x
 
 
@@ -115,11 +116,11 @@ def lu_factor(a: Any, overwrite_a: bool = False, check_finite: bool | None = Non
         raise ValueError(f"a must be a matrix or a stack of them, but has shape {tuple(matrices.shape)}")
     with on_device_of(framework, matrices):
         _check_finite(framework, matrices, "a", check_finite)
-        lu, ipiv, info = framework.lu_factor(matrices, overwrite_a)
+        lu, piv, info = framework.lu_factor(matrices, overwrite_a)
         if (check_finite or framework.is_at_hand(info)) and (singular := first_singular(info)):
             category = getattr(sys.modules.get("scipy.linalg"), "LinAlgWarning", RuntimeWarning)
             warnings.warn(str(singular_error(info.shape, *singular)), category, stacklevel=2)
-        return lu, ipiv - 1
+        return lu, piv
 
 
 def trans_letter(trans: int | str) -> str:
@@ -153,16 +154,17 @@ def lu_solve(
     piv = arrays.pop("piv")
     lu, sides = in_one_precision(framework, arrays)
     check_square(lu, "lu")
-    if piv.shape != lu.shape[:-1] or not framework.dtype_name(piv).startswith(("int", "uint")):
+    integers = framework.dtype_name(piv)
+    if piv.shape != lu.shape[:-1] or not integers.startswith(("int", "uint")):
         raise ValueError(f"piv must hold integers and have shape {tuple(lu.shape[:-1])}")
     columns = as_columns(framework, lu.shape, "lu", sides)
     with on_device_of(framework, lu):
         _check_finite(framework, sides, "b", check_finite)
-        is_bad = ((piv < 0) | (piv >= lu.shape[-1])).any(-1)
-        checked = check_finite or framework.is_at_hand(is_bad)
-        if checked and is_bad.any():
-            raise ValueError(f"piv has an entry outside 0 to {lu.shape[-1] - 1}; pivots count from 0")
-        x = framework.lu_solve(lu, framework.astype(piv, "int32") + 1, columns, letter, overwrite_b)
-        if not checked:
-            x = framework.xp.where(is_bad[..., None, None], float("nan"), x)
-    return x.squeeze(-1) if sides.ndim == 1 else x
+        if check_finite or framework.is_at_hand(piv) or integers != "int32":
+            is_bad = (piv < 0) | (piv >= lu.shape[-1])
+            if (check_finite or framework.is_at_hand(is_bad)) and is_bad.any():
+                raise ValueError(f"piv has an entry outside 0 to {lu.shape[-1] - 1}; pivots count from 0")
+            if integers != "int32":  # in which a bad pivot could become a good one
+                piv = framework.xp.where(is_bad, -1, framework.astype(piv, "int32"))
+        x = framework.lu_solve(lu, piv, columns, letter, overwrite_b)
+    return x.squeeze(-1) if sides.ndim == 1 < columns.ndim else x

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._common import Array, fits, fold, singular_error, solve_folded
+from ._common import Array, broadcast_columns, fits, fold, singular_error, solve_folded
 from ._progress import listener
 
 xp: Any = np
+as_matrices = functools.partial(broadcast_columns, np)
 
 
 def asarray(x: Any, name: str, like: Array = None) -> Array:
@@ -95,17 +96,17 @@ def lu_factor(a: Array, overwrite: bool) -> tuple[Array, Array, Array]:
     ipiv = np.empty((*a.shape[:-2], min(a.shape[-2:])), np.int32)
     info = np.empty(a.shape[:-2], np.int32)
     _core.run("factor", a, lu=None if lu is a else lu, ipiv=ipiv, info=info, progress=listener.get())
-    return lu, ipiv, info
+    return lu, ipiv - 1, info
 
 
-def lu_solve(lu: Array, ipiv: Array, b: Array, trans: str, overwrite: bool) -> Array:
+def lu_solve(lu: Array, piv: Array, b: Array, trans: str, overwrite: bool) -> Array:
     def substitute(lu: Array, ipiv: Array, b: Array) -> Array:
         x = _packed_like(b, overwrite and not np.may_share_memory(lu, b))
         ipiv = np.ascontiguousarray(ipiv)
         _core.run("solve", lu, is_factored=True, trans=trans, ipiv=ipiv, b=None if x is b else b, x=x)
         return x
 
-    return solve_folded(np, substitute, lu, ipiv, b)
+    return solve_folded(np, substitute, lu, piv + 1, b)
 
 
 def is_row_major(x: Array, writable: bool) -> bool:
@@ -124,3 +125,19 @@ def export(x: Array) -> Any:
 
 def stream(x: Array) -> int | None:
     return None
+
+
+def is_traced(x: Array) -> bool:
+    return False
+
+
+def product(left: Array, right: Array) -> Array:
+    return left @ right
+
+
+def device_of(x: Array) -> tuple[str, int]:
+    return "cpu", 0
+
+
+def on_device(x: Array, kind: str, number: int) -> Array:
+    return np.require(x, x.dtype.newbyteorder("="), "CA")

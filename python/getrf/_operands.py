@@ -13,7 +13,7 @@ from ._common import Array
 
 
 class Framework(Protocol):
-    """What _numpy, _torch, _cupy and _jax provide. B comes as matrices, broadcast to the result's shape."""
+    """What _numpy, _torch, _cupy and _jax provide. B comes from `as_matrices`."""
 
     xp: Any
 
@@ -22,6 +22,9 @@ class Framework(Protocol):
 
     def dtype_name(self, x: Array) -> str: ...
     def astype(self, x: Array, dtype: str) -> Array: ...
+    def as_matrices(self, b: Array, shape: tuple[int, ...]) -> Array:
+        """Broadcast to that shape, where a vector is a column."""
+
     def is_at_hand(self, x: Array) -> bool:
         """Whether its values can be read without a wait for a GPU."""
 
@@ -31,9 +34,10 @@ class Framework(Protocol):
     def det(self, a: Array) -> Array: ...
     def slogdet(self, a: Array) -> tuple[Array, Array]: ...
     def lu_factor(self, a: Array, overwrite: bool) -> tuple[Array, Array, Array]:
-        """The factors, pivots from 1, and info."""
+        """The factors, pivots from 0, and info."""
 
-    def lu_solve(self, lu: Array, ipiv: Array, b: Array, trans: str, overwrite: bool) -> Array: ...
+    def lu_solve(self, lu: Array, piv: Array, b: Array, trans: str, overwrite: bool) -> Array:
+        """The pivots are int32. A member with a bad one gets NaNs."""
 
     # For LU, whose calls block.
 
@@ -48,6 +52,18 @@ class Framework(Protocol):
 
     def stream(self, x: Array) -> int | None:
         """The CUDA stream that orders the work on x, or None on the CPU."""
+
+    def is_traced(self, x: Array) -> bool:
+        """Whether the work on x must be the framework's own operations."""
+
+    def product(self, left: Array, right: Array) -> Array:
+        """Of matrices, in their full precision."""
+
+    def device_of(self, x: Array) -> tuple[str, int]:
+        """Its kind, cpu or cuda, and its number."""
+
+    def on_device(self, x: Array, kind: str, number: int) -> Array:
+        """A NumPy array's values, by rows, to be read only."""
 
 
 def _owner(x: Any) -> Framework | None:
@@ -81,7 +97,7 @@ def as_arrays(operands: dict[str, Any]) -> tuple[Framework, dict[str, Array]]:
     framework: Framework = _numpy
     leader = None
     for name, x in operands.items():
-        owner = _owner(x)
+        owner = framework if leader is not None and type(x) is type(operands[leader]) else _owner(x)
         if owner is not None and leader is None:
             framework, leader = owner, name
         elif owner is not None and owner is not framework:
@@ -115,19 +131,23 @@ def check_square(a: Array, name: str) -> None:
 
 
 def _broadcast(first: Sequence[int], second: Sequence[int]) -> Sequence[int] | None:
-    if len(first) == 0 or first == second:
+    if len(first) == 0 or tuple(first) == tuple(second):
         return second
     padding = len(first) - len(second)
     pairs = list(zip([1] * -padding + list(first), [1] * padding + list(second), strict=True))
     return [j if i == 1 else i for i, j in pairs] if all(i == j or i == 1 or j == 1 for i, j in pairs) else None
 
 
+def solution_shape(a_shape: Sequence[int], name: str, b_shape: Sequence[int]) -> tuple[int, ...]:
+    """As a stack of matrices. As in NumPy 2, only a 1-dimensional B is a vector."""
+    *stack, rows, columns = (*b_shape, 1) if len(b_shape) == 1 else b_shape or (-1, -1)
+    batch = _broadcast(a_shape[:-2], stack)
+    if rows != a_shape[-1] or batch is None:
+        hint = "; for a stack of vectors, pass b[..., None]" if len(b_shape) > 1 and b_shape == a_shape[:-1] else ""
+        raise ValueError(f"b has shape {tuple(b_shape)}, which does not match {name}'s {tuple(a_shape)}{hint}")
+    return *batch, rows, columns
+
+
 def as_columns(framework: Framework, a_shape: Sequence[int], name: str, b: Array) -> Array:
-    """B as a stack of matrices with the shape of the solution. As in NumPy 2, only a 1-dimensional B is a vector."""
-    columns = b[:, None] if b.ndim == 1 else b
-    batch = _broadcast(a_shape[:-2], columns.shape[:-2])
-    if b.ndim == 0 or columns.shape[-2] != a_shape[-1] or batch is None:
-        hint = "; for a stack of vectors, pass b[..., None]" if b.ndim > 1 and b.shape == a_shape[:-1] else ""
-        raise ValueError(f"b has shape {tuple(b.shape)}, which does not match {name}'s {tuple(a_shape)}{hint}")
-    shape = (*batch, *columns.shape[-2:])
-    return columns if tuple(columns.shape) == shape else framework.xp.broadcast_to(columns, shape)
+    shape = solution_shape(a_shape, name, b.shape)
+    return b if b.shape == shape else framework.as_matrices(b, shape)

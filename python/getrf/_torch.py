@@ -6,16 +6,17 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch._functorch.pyfunctorch import retrieve_current_functorch_interpreter
+from torch._subclasses.functional_tensor import FunctorchFunctionalizeAPI
 from torch.autograd import forward_ad
 from torch.autograd.forward_ad import make_dual, unpack_dual
 from torch.utils.dlpack import to_dlpack
 
 from . import _numpy
-from ._common import Array, fold
+from ._common import Array, broadcast_columns, fold
 from ._determinants import CLOSED_FORM_ORDER, closed_form_cofactors, cofactors_from_svd
 from ._torch_ops import (
     cofactors,
-    computed_from,
     constant_for_compiler,
     determinants,
     each,
@@ -23,23 +24,26 @@ from ._torch_ops import (
     for_products,
     has_tangent,
     is_autocast_enabled,
+    is_tracing,
+    is_under_transform,
     may_hide_gradients,
     may_hide_tangents,
-    solve_and_check,
+    solve_at_once,
     solve_each,
     substitute,
 )
-from ._torch_ops import is_tracing as is_tracing
+from ._torch_ops import computed_from as computed_from
 
 xp: Any = torch
+as_matrices = functools.partial(broadcast_columns, torch)
 
 
 def asarray(x: Any, name: str, like: Array) -> Array:
     if not isinstance(x, Tensor):
         return torch.from_numpy(_numpy.as_plain_array(x, name)).to(like.device)
-    if x.device != like.device:
+    if x is not like and x.device != like.device:
         raise ValueError(f"{name} is on {x.device}, but the other operands are on {like.device}")
-    if x.layout != torch.strided or x.device.type not in ("cpu", "cuda", "meta"):
+    if x.layout != torch.strided or not (x.is_cuda or x.is_cpu or x.is_meta):
         raise TypeError(f"{name} must be a dense tensor on the CPU or a CUDA device")
     is_half = x.dtype in (torch.float16, torch.bfloat16)
     return x.float() if is_half and is_autocast_enabled(x.is_cuda) else x
@@ -71,6 +75,19 @@ def _save(ctx: Any, *tensors: Tensor | None) -> None:
         ctx.save_for_forward(*tensors)
 
 
+def _is_functionalizing() -> bool:
+    return bool(torch._C._functorch.peek_interpreter_stack().key() == torch._C._functorch.TransformType.Functionalize)
+
+
+def _below_functionalize(call: Callable[..., Any], inputs: tuple[Any, ...]) -> Any:
+    """torch.func.functionalize refuses a Function, and has nothing to do in ours."""
+    layer = FunctorchFunctionalizeAPI(retrieve_current_functorch_interpreter())
+    unwrapped = layer.unwrap_tensors(inputs)
+    with layer.redispatch_to_next():
+        results = call(*unwrapped)
+    return layer.wrap_tensors(results)
+
+
 def _caller(function: Any, vmap_rule: Any = each) -> Callable[..., Any]:
     def jvp(ctx: Any, *tangents: Tensor) -> Any:
         with forward_ad._set_fwd_grad_enabled(True):  # PyTorch turns it off, which zeroes an outer jvp's tangent
@@ -90,16 +107,24 @@ def _caller(function: Any, vmap_rule: Any = each) -> Callable[..., Any]:
     def call_hidden(*inputs: Any) -> Any:  # a frame of its own, which the compiler reads only after the above
         return (torch.compiler.disable(call_in_full) if may_hide_tangents() else call_in_full)(*inputs)
 
+    apply_without_transforms = super(torch.autograd.Function, in_full).apply  # which binds no signature
+
     def call(*inputs: Any) -> Any:
         if may_hide_gradients():
             hide_from_compiler()
             return call_hidden(*inputs)
-        return (function if torch.compiler.is_dynamo_compiling() else in_full).apply(*inputs)
+        if torch.compiler.is_dynamo_compiling():
+            return function.apply(*inputs)
+        if is_under_transform():
+            return _below_functionalize(call, inputs) if _is_functionalizing() else call_in_full(*inputs)
+        if is_plain(*inputs):
+            return function.forward(*inputs)
+        return apply_without_transforms(*torch._functorch.utils.unwrap_dead_wrappers(inputs))
 
     return call
 
 
-def _product(left: Tensor, right: Tensor) -> Tensor:
+def product(left: Tensor, right: Tensor) -> Tensor:
     """For a left stack that broadcasts to the right one's, without a copy of it."""
     columns, unfold = fold(torch, right, left.shape[:-2])
     left = left.reshape(*columns.shape[:-2], *left.shape[-2:])
@@ -111,7 +136,8 @@ def _matrix_gradient(x: Tensor, b_gradient: Tensor, trans: str, shape: torch.Siz
     left, right = (b_gradient, x) if trans == "N" else (x, b_gradient)
     if left.shape[:-2] != shape[:-2]:
         left, right = (fold(torch, side, shape[:-2])[0] for side in (left, right))
-    return (-for_products(left) @ for_products(right).mH).reshape(shape).to(x.dtype)
+    gradient = -for_products(left) @ for_products(right).mH
+    return gradient if gradient.shape == shape and gradient.dtype == x.dtype else gradient.reshape(shape).to(x.dtype)
 
 
 class _Solve(_Function):
@@ -151,7 +177,7 @@ class _Solve(_Function):
             permutation, lower, upper = torch.lu_unpack(for_products(lu), ipiv)
             of_lu = for_products(of_lu)
             of_a = permutation @ (of_lu.tril(-1) @ upper + lower @ of_lu.triu())
-        change = _product(of_a if ctx.trans == "N" else of_a.mH, x)
+        change = product(of_a if ctx.trans == "N" else of_a.mH, x)
         return _solve(a, lu, ipiv, -change if of_b is None else of_b - change, ctx.trans, None)
 
 
@@ -284,70 +310,85 @@ def is_differentiated(x: Tensor) -> bool:
     return (x.requires_grad and torch.is_grad_enabled()) or has_tangent(x)
 
 
-def _is_plain(x: Tensor) -> bool:
-    """Whether neither autograd nor a transform follows x."""
-    return not torch.compiler.is_compiling() and torch.func.debug_unwrap(x) is x and not is_differentiated(x)
+def is_plain(*operands: Any) -> bool:
+    """Whether no compiler, transform or autograd follows the tensors among them."""
+    if torch.compiler.is_compiling():
+        return False
+    for x in operands:
+        if isinstance(x, Tensor) and (torch.func.debug_unwrap(x) is not x or is_differentiated(x)):
+            return False
+    return True
 
 
 def solve(a: Array, b: Array | None, check: bool) -> Array:
-    if check and b is not None and _is_plain(a) and _is_plain(b) and a.shape[:-2] == b.shape[:-2]:
-        return computed_from(solve_and_check(a, b), a, b)
+    if is_plain(a, b):
+        return computed_from(solve_at_once(a, b, check), a, b)
     lu, ipiv, info = factor(a.detach())
     return _solve(a, lu, ipiv, b, "N", info if check else None)
 
 
 def det(a: Array) -> Array:
+    if is_plain(a):
+        return computed_from(determinants(a, None, "det")[0], a)
     return _det(a, *factor(a.detach())[:2])
 
 
 def slogdet(a: Array) -> Any:
+    if is_plain(a):
+        return [computed_from(part, a) for part in determinants(a, None, "slogdet")]
     return _slogdet(a, *factor(a.detach())[:2])
 
 
 def lu_factor(a: Array, overwrite: bool) -> Any:
-    return _factor(a)
+    lu, ipiv, info = _factor(a)
+    return lu, ipiv - 1, info
 
 
-def lu_solve(lu: Array, ipiv: Array, b: Array, trans: str, overwrite: bool) -> Array:
+def lu_solve(lu: Array, piv: Array, b: Array, trans: str, overwrite: bool) -> Array:
     if trans == "T":
-        return _solve(None, lu, ipiv, b.conj(), "C", None).conj().resolve_conj()
-    return _solve(None, lu, ipiv, b, trans, None)
+        return _solve(None, lu, piv + 1, b.conj(), "C", None).conj().resolve_conj()
+    return _solve(None, lu, piv + 1, b, trans, None)
 
 
-class _SolveWith(torch.autograd.Function):
-    """As _Solve, with the factors of an LU."""
-
-    @staticmethod
-    def forward(ctx: Any, solver: Callable[[Tensor, str], Tensor], a: Tensor | None, b: Tensor, trans: str) -> Tensor:
-        x = solver(b, trans)
-        ctx.save_for_backward(x)
-        ctx.save_for_forward(x)
-        ctx.solver, ctx.a, ctx.trans = solver, a, trans
-        return x
+class _SolveWith(_Function):
+    """As _Solve, with the factors of an LU, and one matrix B."""
 
     @staticmethod
-    def jvp(ctx: Any, _: None, of_a: Tensor | None, of_b: Tensor, *unused: None) -> Any:
-        if of_a is not None:
-            of_b = of_b - _product(of_a if ctx.trans == "N" else of_a.mH, ctx.saved_tensors[0])
-        return _SolveWith.apply(ctx.solver, ctx.a, of_b, ctx.trans)
+    def forward(solver: Callable[[Tensor, str], Tensor], a: Tensor | None, b: Tensor, trans: str) -> Tensor:
+        return solver(b, trans)
+
+    @staticmethod
+    def setup_context(ctx: Any, inputs: Any, output: Tensor) -> None:
+        _save(ctx, output)
+        ctx.solver, ctx.a, _, ctx.trans = inputs
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> Any:
-        of_b = _SolveWith.apply(ctx.solver, ctx.a, gradient, "C" if ctx.trans == "N" else "N")
+        of_b = _solve_with(ctx.solver, ctx.a, gradient, "C" if ctx.trans == "N" else "N")
         of_a = None if ctx.a is None else _matrix_gradient(ctx.saved_tensors[0], of_b, ctx.trans, ctx.a.shape)
         return None, of_a, of_b, None
 
+    @staticmethod
+    def tangent(ctx: Any, saved: Any, _: None, of_a: Tensor | None, of_b: Tensor, *unused: None) -> Any:
+        if of_a is not None:
+            of_b = of_b - product(of_a if ctx.trans == "N" else of_a.mH, saved[0])
+        return _solve_with(ctx.solver, None if ctx.a is None else unpack_dual(ctx.a).primal, of_b, ctx.trans)
 
-def _refuse_tracing() -> None:
-    if is_tracing():
-        raise TypeError("a trace cannot hold this use of LU; it can hold lu_factor and lu_solve")
+
+def _as_more_columns(solve: Any, mapped: Any, axes: Any, solver: Any, a: Any, b: Tensor, trans: str) -> Any:
+    b = b.movedim(axes[2], 2)
+    return solve(solver, a, b.flatten(1), trans).reshape(b.shape), 2
+
+
+_solve_with = _caller(_SolveWith, _as_more_columns)
 
 
 def solve_with(solver: Callable[[Tensor, str], Tensor], a: Tensor | None, b: Tensor, trans: str) -> Array:
-    _refuse_tracing()
+    if torch.compiler.is_dynamo_compiling():
+        return torch.compiler.disable(solve_with)(solver, a, b, trans)
     if trans == "T":
-        return _SolveWith.apply(solver, a, b.conj(), "C").conj().resolve_conj()
-    return _SolveWith.apply(solver, a, b, trans)
+        return _solve_with(solver, a, b.conj(), "C").conj().resolve_conj()
+    return _solve_with(solver, a, b, trans)
 
 
 def tracked(a: Tensor) -> Tensor | None:
@@ -368,18 +409,19 @@ def slogdet_with_tangent(sign: Tensor, logarithm: Tensor, a: Tensor, inverse: Te
 
 
 def is_row_major(x: Array, writable: bool) -> bool:
-    is_plain = not (x.is_conj() or x.is_neg() or (writable and x.requires_grad))
-    return is_plain and bool(x.is_contiguous())
+    _refuse_transforms(x)
+    return not (x.is_conj() or x.is_neg() or (writable and x.requires_grad)) and bool(x.is_contiguous())
 
 
-def refuse_transforms(x: Array) -> None:
+def _refuse_transforms(x: Array) -> None:
     if torch.func.debug_unwrap(x) is not x:
-        raise TypeError("LU cannot work under torch.vmap or torch.func.grad; lu_factor and lu_solve can")
+        raise TypeError("this use of LU cannot work under torch.vmap or torch.func.grad; lu_factor and lu_solve can")
+    if is_tracing():
+        raise TypeError("a trace cannot hold this use of LU; it can hold lu_factor and lu_solve")
 
 
 def row_major_copy(x: Array) -> Array:
-    refuse_transforms(x)
-    _refuse_tracing()
+    _refuse_transforms(x)
     return x.new_empty(x.shape).copy_(x.detach())
 
 
@@ -392,3 +434,15 @@ def stream(x: Array) -> int | None:
         uncompiled: Callable[[Array], int | None] = torch.compiler.disable(stream)
         return uncompiled(x)
     return int(torch.cuda.current_stream(x.device).cuda_stream) if x.is_cuda else None
+
+
+def is_traced(x: Array) -> bool:
+    return is_tracing()
+
+
+def device_of(x: Array) -> tuple[str, int]:
+    return x.device.type, x.device.index or 0
+
+
+def on_device(x: Array, kind: str, number: int) -> Array:
+    return torch.from_numpy(_numpy.as_plain_array(x, "a saved matrix")).to(torch.device(kind, number))

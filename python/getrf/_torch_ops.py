@@ -24,10 +24,10 @@ _library = torch.library.Library("getrf", "DEF")
 _library.define("factor(Tensor a) -> (Tensor, Tensor, Tensor)")
 # No b gives the inverse. With an info, a zero pivot raises LinAlgError, once the solve is enqueued.
 _library.define("substitute(Tensor lu, Tensor ipiv, Tensor? b, str trans, Tensor? info) -> Tensor")
-# Both, with the check, for stacks of one shape. It reads a batch only once.
-_library.define("solve(Tensor a, Tensor b) -> Tensor")
-# The task is det, slogdet or split_det.
-_library.define("determinants(Tensor lu, Tensor ipiv, str task) -> Tensor[]")
+# Both, where it can in one call of the library.
+_library.define("solve(Tensor a, Tensor? b, bool check) -> Tensor")
+# The task is det, slogdet or split_det. Without ipiv, lu is a matrix to be factored.
+_library.define("determinants(Tensor lu, Tensor? ipiv, str task) -> Tensor[]")
 _library.define("cofactors(Tensor lu, Tensor ipiv) -> Tensor")
 # A copy of x that refuses derivatives with respect to the operands.
 _library.define("traced(Tensor x, Tensor[] operands) -> Tensor")
@@ -45,13 +45,13 @@ def constant_for_compiler(function: Any) -> Any:
 
 
 @constant_for_compiler
-def _is_under_transform() -> bool:
+def is_under_transform() -> bool:
     return bool(torch._C._are_functorch_transforms_active())
 
 
 def may_hide_gradients() -> bool:
     """torch.compile takes the inputs of torch.func.grad for constants, and drops a Function's derivatives."""
-    return bool(torch.compiler.is_dynamo_compiling() and _is_under_transform())
+    return bool(torch.compiler.is_dynamo_compiling() and is_under_transform())
 
 
 def may_hide_tangents() -> bool:
@@ -60,7 +60,9 @@ def may_hide_tangents() -> bool:
 
 
 def has_tangent(x: Tensor) -> bool:
-    if may_hide_tangents():
+    if forward_ad._current_level < 0:
+        return False
+    if torch.compiler.is_dynamo_compiling():
         return bool(torch.compiler.disable(has_tangent)(x))
     return forward_ad.unpack_dual(x).tangent is not None
 
@@ -99,7 +101,7 @@ def _run(task: str, a: Tensor, tensors: dict[str, Tensor], **options: Any) -> No
 
     queue = None
     if a.is_cuda:
-        queue = torch.cuda.current_stream(a.device).cuda_stream, allocate, torch.cuda.OutOfMemoryError
+        queue = torch._C._cuda_getCurrentRawStream(a.get_device()), allocate, torch.cuda.OutOfMemoryError
     _core.run(task, to_dlpack(a), **{name: to_dlpack(x) for name, x in tensors.items()}, queue=queue, **options)
 
 
@@ -117,9 +119,10 @@ def _is_capturing(x: Tensor) -> bool:
     return bool(x.is_cuda and torch.cuda.is_current_stream_capturing())
 
 
-def _pivots_and_info(a: Tensor) -> tuple[Tensor, Tensor]:
+def _pivots_and_info(a: Tensor, least: Any = min) -> tuple[Tensor, Tensor]:
     *batch, rows, columns = a.shape
-    return a.new_empty((*batch, torch.sym_min(rows, columns)), dtype=torch.int32), a.new_empty(batch, dtype=torch.int32)
+    ipiv = a.new_empty((*batch, least(rows, columns)), dtype=torch.int32)
+    return ipiv, ipiv.new_empty(batch)
 
 
 def _factor_in_place(task: str, lu: Tensor, **results: Tensor) -> tuple[Tensor, Tensor]:
@@ -139,12 +142,16 @@ def _factor(a: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     return lu, *_factor_in_place("factor", lu)
 
 
-def _solve(a: Tensor, b: Tensor) -> Tensor:
-    if _is_capturing(a):
-        return _substitute(*_factor(a)[:2], b, "N", None)
+def _solve(a: Tensor, b: Tensor | None, check: bool) -> Tensor:
+    check = check and not _is_capturing(a)
+    if b is not None and not (check and a.shape[:-2] == b.shape[:-2]):  # gesv would leave a singular member's B
+        lu, ipiv, info = _factor(a)
+        return _substitute(lu, ipiv, b, "N", info if check else None)
     lu = _packed_like(a).copy_(a)  # first, so that the GPU has work during the rest
-    x = _packed_like(b).copy_(b)
-    check_info(_factor_in_place("solve", lu, x=x)[1])
+    x = _packed_like(a) if b is None else _packed_like(b).copy_(b)
+    info = _factor_in_place("invert" if b is None else "solve", lu, x=x)[1]
+    if check:
+        check_info(info)
     return x
 
 
@@ -161,23 +168,27 @@ def _substitute(lu: Tensor, ipiv: Tensor, b: Tensor | None, trans: str, info: Te
     if b is None:
         x = _packed_like(lu)
         _from_factors("invert", lu, ipiv.expand(lu.shape[:-1]), {"x": x}, trans)
-    else:
-        x = solve_folded(torch, call, lu, ipiv, b)
-        if not (fits(lu.shape[:-2], b) and fits(ipiv.shape[:-1], b)):  # the layout that compilers were told
-            x = _packed_like(b).copy_(x)
+    elif lu.shape[:-1] == ipiv.shape and fits(ipiv.shape[:-1], b):
+        x = call(lu, ipiv, b)
+    else:  # in the layout that compilers were told
+        x = _packed_like(b).copy_(solve_folded(torch, call, lu, ipiv, b))
     if info is not None and not _is_capturing(info):
         check_info(info)
     return x
 
 
-def _determinants_output(lu: Tensor, ipiv: Tensor, task: str) -> list[Tensor]:
+def _determinants_output(lu: Tensor, ipiv: Tensor | None, task: str) -> list[Tensor]:
     scales = {"det": [], "slogdet": [lu.dtype.to_real()], "split_det": [torch.int32]}[task]
     return [lu.new_empty(lu.shape[:-2], dtype=dtype) for dtype in (lu.dtype, *scales)]
 
 
-def _determinants(lu: Tensor, ipiv: Tensor, task: str) -> list[Tensor]:
+def _determinants(lu: Tensor, ipiv: Tensor | None, task: str) -> list[Tensor]:
     results = _determinants_output(lu, ipiv, task)
-    _from_factors(task, lu, ipiv, dict(zip(("values", "scales"), results, strict=False)))
+    named = dict(zip(("values", "scales"), results, strict=False))
+    if ipiv is None:
+        _factor_in_place(task, _packed_like(lu).copy_(lu), **named)
+    else:
+        _from_factors(task, lu, ipiv, named)
     return results
 
 
@@ -244,9 +255,9 @@ def _implement(name: str, function: Any, output: Any) -> Any:
     return getattr(torch.ops.getrf, name).default
 
 
-factor = _implement("factor", _factor, lambda a: (_packed_like(a), *_pivots_and_info(a)))
+factor = _implement("factor", _factor, lambda a: (_packed_like(a), *_pivots_and_info(a, torch.sym_min)))
 substitute = _implement("substitute", _substitute, _substitute_output)
-solve_and_check = _implement("solve", _solve, lambda a, b: _packed_like(b))
+solve_at_once = _implement("solve", _solve, lambda a, b, check: _packed_like(a if b is None else b))
 determinants = _implement("determinants", _determinants, _determinants_output)
 cofactors = _implement("cofactors", _cofactors, lambda lu, ipiv: lu.new_empty(lu.shape))
 traced: Any = torch.ops.getrf.traced.default

@@ -27,26 +27,52 @@ struct RowMajor {
   Int m, n, ld;
 };
 
+template <class T>
+Real<T>* scales_of(const Input& scales, Int n) {
+  expect(scales.dtype() == nb::dtype<Real<T>>() && scales.size() == 2 * static_cast<size_t>(n));
+  return static_cast<Real<T>*>(const_cast<void*>(scales.data()));
+}
+
+constexpr Int layout_of(bool by_columns) { return by_columns ? GETRF_COLUMN_MAJOR : GETRF_ROW_MAJOR; }
+
 class Factors {
  public:
   /// With `by_columns`, `a` is the transpose of the matrix, and may be overwritten.
-  Factors(const Input& a, bool by_columns, Int ngpu, Stream stream, nb::handle progress, bool equilibrate, bool refine,
-          bool lower_precision)
-      : precision_(precision_of(a).value()), memory_(by_columns ? a : Input()) {
-    expect(is_on_host(a) == !stream);
-    const StackCall whole{.precision = static_cast<int>(precision_), .a = stack(a, precision_)};
-    if (stream || getrf_private_may_use_gpu(&whole)) load_cublas();
-    const Int options = (equilibrate ? GETRF_EQUILIBRATE : 0) | (refine ? GETRF_REFINE : 0) |
-                        (lower_precision ? GETRF_LOWER_PRECISION : 0) | (by_columns ? GETRF_OVERWRITE : 0);
+  Factors(const Input& a, bool by_columns, Int ngpu, Int options, Stream stream, nb::handle progress)
+      : Factors(a, stream) {
+    if (by_columns) memory_ = a;
     const auto create = [&]<class T>(T) {
       const RowMajor<T> stored(a, precision_);
-      getrf_factors_t factors = nullptr;
-      const Int result = GETRF_IN_PRECISION(getrf_, factors_create)(
-          ngpu, by_columns ? GETRF_COLUMN_MAJOR : GETRF_ROW_MAJOR, stored.n, stored.data, stored.ld, options, &factors);
-      factors_.reset(factors);
-      return result;
+      return GETRF_IN_PRECISION(getrf_, factors_create)(ngpu, layout_of(by_columns), stored.n, stored.data, stored.ld,
+                                                        options | (by_columns ? GETRF_OVERWRITE : 0), &factors_);
     };
     call(stream, create, progress);
+  }
+
+  /// From what `get` gives, and perhaps the matrix.
+  Factors(const Input& lu, const Input& ipiv, const Input& scales, const std::optional<Input>& a, Int ngpu, Int options,
+          Stream stream)
+      : Factors(lu, stream) {
+    call(stream, [&]<class T>(T) {
+      const RowMajor<T> stored(lu, precision_), matrix(a.value_or(lu), precision_);
+      expect(stored.m == stored.n && matrix.m == stored.n && matrix.n == stored.n);
+      const Real<T>* const rows = scales_of<T>(scales, stored.n);
+      return GETRF_IN_PRECISION(getrf_, factors_restore)(ngpu, GETRF_ROW_MAJOR, stored.n, stored.data, stored.ld,
+                                                         integers(ipiv, stored.n), rows, rows + stored.n,
+                                                         a ? matrix.data : nullptr, matrix.ld, options, &factors_);
+    });
+  }
+
+  Factors(const Factors&) = delete;
+  Factors& operator=(const Factors&) = delete;
+  ~Factors() { getrf_factors_destroy(factors_); }
+
+  void refill(const Input& a, bool by_columns, Stream stream, nb::handle progress) {
+    const auto fill = [&]<class T>(T) {
+      const RowMajor<T> stored(a, precision_);
+      return GETRF_IN_PRECISION(getrf_, factors_refill)(factors_, layout_of(by_columns), stored.data, stored.ld);
+    };
+    call(stream, fill, progress);
   }
 
   /// `errors` is 2 x nrhs, for the forward and the backward ones.
@@ -60,9 +86,9 @@ class Factors {
       const Int step = check(getrf_private_columns_per_step(&whole));
       for (Int done = 0;; done += step) {
         double* const forward = errors ? errors->data() + done : nullptr;
-        const Int info = GETRF_IN_PRECISION(getrf_, factors_solve)(factors_.get(), GETRF_ROW_MAJOR, trans,
-                                                                   std::min(step, x.n - done), x.data + done, x.ld,
-                                                                   forward, errors ? forward + x.n : nullptr);
+        const Int info =
+            GETRF_IN_PRECISION(getrf_, factors_solve)(factors_, GETRF_ROW_MAJOR, trans, std::min(step, x.n - done),
+                                                      x.data + done, x.ld, forward, errors ? forward + x.n : nullptr);
         if (info != 0 || x.n - done <= step) return info;
         const WithGil gil;
         if (PyErr_CheckSignals() != 0) throw nb::python_error();
@@ -73,33 +99,42 @@ class Factors {
   Int invert(const Input& inverse, Stream stream) {
     return call(stream, [&]<class T>(T) {
       const RowMajor<T> x(inverse, precision_);
-      return GETRF_IN_PRECISION(getrf_, factors_inverse)(factors_.get(), GETRF_ROW_MAJOR, x.data, x.ld);
+      return GETRF_IN_PRECISION(getrf_, factors_inverse)(factors_, GETRF_ROW_MAJOR, x.data, x.ld);
     });
   }
 
   Int schur(const Input& b, const Input& c, const Input& d, Stream stream) {
     return call(stream, [&]<class T>(T) {
       const RowMajor<T> right(b, precision_), below(c, precision_), corner(d, precision_);
-      return GETRF_IN_PRECISION(getrf_, factors_schur)(factors_.get(), GETRF_ROW_MAJOR, corner.m, corner.n, right.data,
+      return GETRF_IN_PRECISION(getrf_, factors_schur)(factors_, GETRF_ROW_MAJOR, corner.m, corner.n, right.data,
                                                        right.ld, below.data, below.ld, corner.data, corner.ld);
     });
   }
 
   /// `scales` is 2 x n, for the rows and the columns.
-  void get(const Input& lu, const Output& ipiv, const Output& scales, Stream stream) {
+  void get(const Input& lu, const Output& ipiv, const Input& scales, Stream stream) {
     call(stream, [&]<class T>(T) {
       const RowMajor<T> x(lu, precision_);
-      expect(scales.dtype() == nb::dtype<Real<T>>() && scales.size() == 2 * static_cast<size_t>(x.n));
-      auto* const rows = static_cast<Real<T>*>(scales.data());
-      return GETRF_IN_PRECISION(getrf_, factors_get)(factors_.get(), GETRF_ROW_MAJOR, x.data, x.ld, integers(ipiv, x.n),
-                                                     rows, rows + x.n);
+      Real<T>* const rows = scales_of<T>(scales, x.n);
+      return GETRF_IN_PRECISION(getrf_, factors_get)(factors_, GETRF_ROW_MAJOR, x.data, x.ld, integers(ipiv, x.n), rows,
+                                                     rows + x.n);
+    });
+  }
+
+  /// Of an object that refines. Both arrays are on the host.
+  void get_scaled_matrix(const Input& a, const Input& scales, Stream stream) {
+    call(stream, [&]<class T>(T) {
+      const RowMajor<T> x(a, precision_);
+      Real<T>* const rows = scales_of<T>(scales, x.n);
+      check(GETRF_IN_PRECISION(getrf_, factors_get)(factors_, GETRF_ROW_MAJOR, nullptr, 1, nullptr, rows, rows + x.n));
+      return getrf_private_factors_matrix(factors_, x.data);
     });
   }
 
   std::pair<std::complex<double>, double> slogdet(Stream stream) {
     std::pair<std::complex<double>, double> result;
     call(stream, [&]<class T>(T sign) {
-      const Int status = GETRF_IN_PRECISION(getrf_, factors_slogdet)(factors_.get(), &sign, &result.second);
+      const Int status = GETRF_IN_PRECISION(getrf_, factors_slogdet)(factors_, &sign, &result.second);
       result.first = sign;
       return status;
     });
@@ -108,23 +143,51 @@ class Factors {
 
   double rcond(char norm, Stream stream) {
     double result = 0;
-    call(stream, [&](auto) { return getrf_factors_rcond(factors_.get(), norm, &result); });
+    call(stream, [&](auto) { return getrf_factors_rcond(factors_, norm, &result); });
     return result;
   }
 
   double pivot_growth(Stream stream) {
     double result = 0;
-    call(stream, [&](auto) { return getrf_factors_reciprocal_pivot_growth(factors_.get(), &result); });
+    call(stream, [&](auto) { return getrf_factors_reciprocal_pivot_growth(factors_, &result); });
     return result;
   }
 
-  bool in_lower_precision() { return check(getrf_factors_in_lower_precision(factors_.get())) != 0; }
+  bool in_lower_precision() {
+    return call({}, [&](auto) { return getrf_factors_in_lower_precision(factors_); }) != 0;
+  }
 
  private:
-  /// Runs work(T{}), which gives a result of the library's, without the GIL. With a `listener`, which may be
-  /// None, a factorization reports.
+  /// Counts a call in while it lives. One that fills must be alone. Waiting for that could last for ever, since a call
+  /// may run Python's signal handlers.
+  class Use {
+   public:
+    Use(std::atomic<int64_t>& users, bool fills) : users_(users), weight_(fills ? alone : 1) {
+      if (users_.fetch_add(weight_) < (fills ? 1 : alone)) return;
+      users_ -= weight_;
+      throw std::runtime_error("an LU cannot be refilled and used at the same time");
+    }
+    Use(const Use&) = delete;
+    Use& operator=(const Use&) = delete;
+    ~Use() { users_ -= weight_; }
+
+   private:
+    static constexpr int64_t alone = int64_t{1} << 32;
+    std::atomic<int64_t>& users_;
+    int64_t weight_;
+  };
+
+  Factors(const Input& matrix, Stream stream) : precision_(precision_of(matrix).value()) {
+    expect(is_on_host(matrix) == !stream);
+    const StackCall whole{.precision = static_cast<int>(precision_), .a = stack(matrix, precision_)};
+    if (stream || getrf_private_may_use_gpu(&whole)) load_cublas();
+  }
+
+  /// Runs work(T{}), which gives a result of the library's, without the GIL. Work that factors has a `listener`,
+  /// which may be None.
   template <class Work>
   Int call(Stream stream, const Work& work, nb::handle listener = {}) {
+    const Use use(users_, listener.is_valid());
     Callbacks callbacks(listener ? listener : Py_None);
     const auto run = [&] {
       const WithoutGil no_gil;
@@ -141,7 +204,8 @@ class Factors {
 
   Precision precision_;
   Input memory_;  ///< in which the factors may lie, so it outlasts them
-  std::unique_ptr<getrf_factors, decltype(&getrf_factors_destroy)> factors_{nullptr, getrf_factors_destroy};
+  getrf_factors_t factors_ = nullptr;
+  std::atomic<int64_t> users_ = 0;
 };
 
 }  // namespace
@@ -149,14 +213,18 @@ class Factors {
 void bind_factors(nb::module_& module) {
   const auto stream = "stream"_a.none();
   nb::class_<Factors>(module, "Factors")
-      .def(nb::init<const Input&, bool, Int, Stream, nb::handle, bool, bool, bool>(), "a"_a, "by_columns"_a, "ngpu"_a,
-           stream, "progress"_a.none(), "equilibrate"_a, "refine"_a, "lower_precision"_a)
+      .def(nb::init<const Input&, bool, Int, Int, Stream, nb::handle>(), "a"_a, "by_columns"_a, "ngpu"_a, "options"_a,
+           stream, "progress"_a.none())
+      .def(nb::init<const Input&, const Input&, const Input&, const std::optional<Input>&, Int, Int, Stream>(), "lu"_a,
+           "ipiv"_a, "scales"_a, "a"_a.none(), "ngpu"_a, "options"_a, stream)
+      .def("refill", &Factors::refill, "a"_a, "by_columns"_a, stream, "progress"_a.none())
+      .def("get_scaled_matrix", &Factors::get_scaled_matrix, "a"_a, "scales"_a, stream)
       .def("solve", &Factors::solve, "trans"_a, "b"_a, "errors"_a.none(), stream)
       .def("invert", &Factors::invert, "inverse"_a, stream)
       .def("schur", &Factors::schur, "b"_a, "c"_a, "d"_a, stream)
       .def("get", &Factors::get, "lu"_a, "ipiv"_a, "scales"_a, stream)
       .def("slogdet", &Factors::slogdet, stream)
-      .def("in_lower_precision", &Factors::in_lower_precision, nb::call_guard<WithoutGil>())
+      .def("in_lower_precision", &Factors::in_lower_precision)
       .def("rcond", &Factors::rcond, "norm"_a, stream)
       .def("pivot_growth", &Factors::pivot_growth, stream);
 }

@@ -10,18 +10,13 @@ namespace {
 
 using namespace nb::literals;
 
-nb::handle numpy_type(Precision precision) {
-  static const auto types = [] {
-    const nb::object dtype = nb::module_::import_("numpy").attr("dtype");
-    return std::array{dtype("f").release(), dtype("d").release(), dtype("F").release(), dtype("D").release()};
-  }();
-  return types[static_cast<int>(precision)];
-}
+// Set on import. A function's static would block other threads where Python cannot stop them.
+std::array<nb::handle, 4> numpy_types;
+nb::handle numpy_empty;
 
-nb::object empty(const nb::object& shape, Precision precision) {
-  static const nb::handle function = nb::object(nb::module_::import_("numpy").attr("empty")).release();
-  return function(shape, numpy_type(precision));
-}
+nb::handle numpy_type(Precision precision) { return numpy_types[static_cast<int>(precision)]; }
+
+nb::object empty(const nb::object& shape, Precision precision) { return numpy_empty(shape, numpy_type(precision)); }
 
 /// Complex if either is, and single only if both are.
 Precision common(Precision a, Precision b) { return static_cast<Precision>(static_cast<int>(a) | static_cast<int>(b)); }
@@ -108,6 +103,10 @@ nb::object determinants(nb::handle a, bool with_logarithms) {
 }  // namespace
 
 void bind_small(nb::module_& module) {
+  const nb::module_ numpy = nb::module_::import_("numpy");
+  const nb::object dtype = numpy.attr("dtype");
+  numpy_types = {dtype("f").release(), dtype("d").release(), dtype("F").release(), dtype("D").release()};
+  numpy_empty = nb::object(numpy.attr("empty")).release();
   module.def("solve_small", solve, "a"_a, "b"_a.none());
   module.def("determinants_small", determinants);
 }

@@ -1,5 +1,9 @@
 """jit, vmap and derivatives."""
 
+import contextlib
+import pickle
+import re
+
 import numpy as np
 import pytest
 from support import CASES, assert_close, case, in_new_process, kinds, random, regular, through_factors
@@ -53,6 +57,15 @@ def test_under_jit_a_singular_matrix_gives_no_number(kind):
     assert not np.isfinite(kind.values(jax.jit(getrf.inv)(kind.array([[0.0]]))))
 
 
+@pytest.mark.parametrize("n", [4, 100])
+@pytest.mark.parametrize("pivot", [-1, 100, 2**32])
+def test_under_jit_a_bad_pivot_gives_nan(kind, n, pivot):
+    piv = np.tile(np.arange(n, dtype="int64" if pivot == 2**32 else "int32"), (2, 1))
+    piv[1, 0] = pivot
+    x = kind.values(jax.jit(getrf.lu_solve)((kind.array([np.eye(n)] * 2), kind.array(piv)), kind.array(np.ones(n))))
+    assert (x[0] == 1).all() and np.isnan(x[1]).all()
+
+
 def test_under_jit_operands_may_be_constants(kind):
     a = kind.array([[1.0, 2], [4, 3]])
     with jax.default_device(a.device):  # where a function without arguments runs
@@ -96,6 +109,8 @@ def test_shard_map():
         lambda a, b: getrf.lu_factor(a)[0],
     ]:
         check(function, a, b, (P("x"), P()))
+    lu = getrf.LU(jax.numpy.asarray(a[0]))
+    check(lambda a, b: lu.solve(b), a[0], b, (P(), P("x")))
     for function in getrf.solve, lambda a, b: getrf.lu_solve(getrf.lu_factor(a), b, "T"):
         check(function, a, b[0], (P("x"), P()))
         check(function, a[0], b, (P(), P("x")))
@@ -139,10 +154,62 @@ def test_without_64_bit_types(kind):
         assert_close(kind.values(getrf.solve(kind.array([[1, 2], [4, 3]]), [5.0, 10])), np.float32([1, 2]))
 
 
-def test_the_object_refuses_jit(kind):
-    a = kind.array(np.eye(2))
+def check_the_object(a, b):
+    """Its operands are JAX's arrays, and it reads results only by explicit transfers."""
+    lu, matrix, sides = getrf.LU(a, refine=True), *jax.device_get((a, b))
+    lu.refill(a)
+    for actual, expected in [
+        *((f(b), np.linalg.solve(matrix, sides)) for f in (lu.solve, jax.jit(lu.solve), jax.vmap(lu.solve))),
+        (pickle.loads(pickle.dumps(lu)).solve_with_bounds(b).x, np.linalg.solve(matrix, sides)),
+        (jax.jit(jax.grad(lambda y: (lu.solve(y) * y).sum()))(b), (np.linalg.inv(matrix) + np.linalg.inv(matrix).T) @ sides),
+        (lu.inv() @ lu.inv(), np.linalg.inv(matrix @ matrix)),
+        (lu.det(), np.linalg.det(matrix)),
+        (lu.schur(a, a, a) + a, matrix),
+        (lu.factors().row_scales, np.ones(4)),
+    ]:
+        assert_close(jax.device_get(actual), expected)
+
+
+def test_the_object_in_strict_modes(kind):
+    a, b = kind.array(regular(4, 4)), kind.array(random(2, 4, 3))
+    with jax.numpy_dtype_promotion("strict"), jax.numpy_rank_promotion("raise"), jax.transfer_guard("disallow"):
+        check_the_object(a, b)
+
+
+def test_the_object_is_not_made_under_jit(kind):
     with pytest.raises(TypeError, match="LU cannot work under jit"):
-        jax.jit(getrf.LU(a).solve)(a)
+        jax.jit(lambda a: getrf.LU(a).inv())(kind.array(np.eye(2)))
+
+
+@pytest.mark.parametrize(("axis_type", "is_set"), [("Auto", False), ("Explicit", False), ("Explicit", True)])
+@in_new_process(JAX_NUM_CPU_DEVICES="4", JAX_PLATFORMS="cpu")
+def test_sharded_stacks_are_not_gathered(axis_type, is_set):
+    def sharded(x, *spec):
+        return jax.device_put(x, jax.NamedSharding(mesh, P(*spec)))
+
+    def check(function, *operands, gathers=False):
+        def with_gradients(*x):
+            return jax.value_and_grad(lambda *y: jax.numpy.sin(function(*y)).sum(), range(len(x)))(*x)
+
+        program = jax.jit(with_gradients).lower(*operands).compile()
+        assert bool(re.search("all-gather|all-to-all", program.as_text())) == gathers
+        with jax.set_mesh(None):
+            expected = jax.jit(with_gradients)(*jax.device_get(operands))
+        jax.tree.map(lambda x, y: np.testing.assert_allclose(x, y, atol=1e-12), program(*operands), expected)
+
+    mesh = jax.make_mesh((2, 2), ("x", "y"), (getattr(jax.sharding.AxisType, axis_type),) * 2)
+    a, b = regular(4, 4, 4) / 4, random(4, 4, 2)
+    with jax.set_mesh(mesh) if is_set else contextlib.nullcontext():
+        for function in getrf.solve, through_factors("T"):
+            check(function, sharded(a, "x"), sharded(b[0, :, 0]))
+            check(function, sharded(a[0]), sharded(b, "x"))
+            check(function, sharded(a[:, None], "x"), sharded(b, "y"))
+        check(jax.vmap(getrf.solve), sharded(a, "x"), sharded(b, "x"))
+        check(getrf.solve, sharded(a, "x", "y"), sharded(b, "x", None, "y"), gathers=True)
+        for function in getrf.inv, jax.vmap(getrf.det), lambda x: getrf.slogdet(x)[1]:
+            check(function, sharded(a, ("x", "y")))
+        assert getrf.inv(sharded(a, "x")).addressable_shards[0].data.shape == (2, 4, 4)
+        check_the_object(sharded(a[0], "x"), sharded(b, "x"))
 
 
 @in_new_process

@@ -1,7 +1,12 @@
 """The factors object."""
 
+import copy
 import gc
-from concurrent.futures import ThreadPoolExecutor
+import multiprocessing
+import pickle
+import pickletools
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -109,3 +114,90 @@ def test_many_right_hand_sides_go_in_steps():
     a, b = regular(1500, 1500), random(1500, 3900)
     x = getrf.LU(a).solve(b)
     assert_close(a @ x[:, ::7], b[:, ::7])
+
+
+OPTIONS = [{}, {"equilibrate": True}, {"equilibrate": True, "refine": True}, {"lower_precision": True}]
+
+
+def graded(n, dtype="float64"):
+    return regular(n, n, dtype=dtype) * (2.0 ** (np.arange(n)[:, None] % 9)).astype(dtype)
+
+
+@pytest.mark.parametrize("options", [*OPTIONS, {"overwrite_a": True}], ids=str)
+def test_refill(kind, options):
+    b, lu = random(30), getrf.LU(kind.array(np.eye(30)).T, **options)
+    for seed, view in enumerate([lambda x: x[:30], lambda x: x[:30].T, lambda x: x[::2]]):
+        a = np.repeat(regular(30, 30, seed=seed), 2, 0) if seed == 2 else regular(30, 30, seed=seed)
+        given = kind.array(a)
+        lu.refill(view(given))
+        assert_close(kind.values(lu.solve(b)), np.linalg.solve(view(a), b))
+        assert np.array_equal(kind.values(given), a)
+    with pytest.raises(ValueError, match=r"a has shape \(2, 2\)"):
+        lu.refill(np.eye(2))
+    assert_close(kind.values(lu.solve(b)), np.linalg.solve(view(a), b))
+
+
+@pytest.mark.parametrize("transposed", [False, True])
+def test_refill_from_the_overwritten_matrix(transposed):
+    a, b, memory = regular(30, 30), random(30), np.eye(30, order="F")
+    lu = getrf.LU(memory, overwrite_a=True)
+    memory[:] = a
+    lu.refill(memory.T if transposed else memory)
+    assert_close(lu.solve(b), np.linalg.solve(a.T if transposed else a, b))
+
+
+def test_an_object_that_is_being_refilled_refuses_other_calls():
+    lu = getrf.LU(np.eye(30))
+    with getrf.progress(lambda fraction: lu.rcond()), pytest.raises(RuntimeError, match="refilled and used"):
+        lu.refill(regular(30, 30))
+    lu.refill(2 * np.eye(30))
+    assert lu.solve(np.ones(30))[0] == 0.5
+
+
+@pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))])
+@pytest.mark.parametrize(("n", "dtype"), [(0, "float32"), (20, "float32"), (20, "complex128")])
+@pytest.mark.parametrize("options", OPTIONS, ids=str)
+def test_a_copy_answers_as_the_original_did(kind, options, n, dtype, duplicate):
+    def answers(lu):
+        figures = [lu.in_lower_precision, lu.rcond(1), lu.rcond(np.inf), lu.reciprocal_pivot_growth()]
+        return [*figures, kind.values(lu.solve(b, "C")), *map(kind.values, [*lu.slogdet(), *lu.factors()])]
+
+    original, b = getrf.LU(kind.array(graded(n, dtype)), **options), random(n, 2, dtype=dtype)
+    other = duplicate(original)
+    expected = answers(original)
+    original.refill(np.eye(n))
+    np.testing.assert_equal(answers(other), expected)
+    other.refill(np.eye(n))
+    assert other.rcond() == pytest.approx(1)
+
+
+def test_a_singular_matrix_stays_so_in_a_pickle(kind):
+    with pytest.raises(getrf.LinAlgError, match="pivot 2 of a"):
+        pickle.loads(pickle.dumps(getrf.LU(kind.array([[1, 2], [2, 4]])))).inv()
+
+
+def test_a_pickle_names_only_the_class_and_numpy(kind):
+    data = pickle.dumps(getrf.LU(kind.array(graded(3)), refine=True), protocol=3)
+    names = {name for code, name, _ in pickletools.genops(data) if code.name == "GLOBAL"}
+    assert {name for name in names if not name.startswith("numpy")} == {"getrf LU"}
+
+
+def test_another_process_solves_with_it():
+    a, b = regular(50, 50), random(50)
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        assert_close(pool.submit(getrf.LU(a).solve, b).result(), np.linalg.solve(a, b))
+
+
+def test_the_stored_sample_opens():
+    """It has one object for each of OPTIONS, of [2 1; 4096 3072]."""
+    objects = pickle.loads((Path(__file__).parent / "stored" / "lu-1.pickle").read_bytes())
+    assert [lu.in_lower_precision for lu in objects] == [False, False, False, True]
+    assert [lu.rcond() > 0.01 for lu in objects] == [False, True, True, False]
+    assert objects[2].solve_with_bounds([4, 10240]).backward_error == 0
+    for lu in objects:
+        assert lu.solve([4, 10240]).tolist() == [1, 2] and lu.det() == pytest.approx(2048)
+
+
+def test_a_later_format_is_named():
+    with pytest.raises(pickle.UnpicklingError, match="format 2, which needs a later getrf"):
+        getrf.LU([[1]]).__setstate__({"version": 2})

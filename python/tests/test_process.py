@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+import sysconfig
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -21,6 +22,11 @@ def test_threads_call_at_once(kind):
     with ThreadPoolExecutor(4) as pool:
         for x, (a, b) in zip(pool.map(lambda pair: getrf.solve(*pair), given), systems, strict=True):
             assert_close(kind.values(x), np.linalg.solve(a, b))
+
+
+@pytest.mark.skipif(not sysconfig.get_config_var("Py_GIL_DISABLED"), reason="needs a free-threaded Python")
+def test_the_gil_stays_off():
+    assert python_output("import getrf, sys; print(sys._is_gil_enabled())").strip() == "False"
 
 
 @in_new_process

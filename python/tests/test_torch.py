@@ -1,7 +1,9 @@
 """Autograd, torch.compile, torch.func and PyTorch's views."""
 
 import contextlib
+import copy
 import functools
+import itertools
 
 import numpy as np
 import pytest
@@ -65,6 +67,7 @@ TRANSFORMS = {
     "jacfwd of jacfwd": lambda f: torch.func.jacfwd(torch.func.jacfwd(f)),
     "vmap of jvp": lambda f: on_pairs(torch.vmap(along_cosines(f))),
     "jvp of vmap": lambda f: on_pairs(along_cosines(torch.vmap(f))),
+    "grad of functionalize": lambda f: torch.func.grad(torch.func.functionalize(f)),
     "linearize": lambda f: lambda *x: torch.func.linearize(f, *x)[1](*x),
 }
 COMPILED_TRANSFORMS = {
@@ -224,7 +227,9 @@ def test_the_operators_match_their_descriptions(kind):
     a = kind.array(regular(2, 3, 3))
     lu, piv = getrf.lu_factor(a)
     torch.library.opcheck(torch.ops.getrf.factor.default, (a[:, :2],))
-    torch.library.opcheck(torch.ops.getrf.solve.default, (a, a[..., :1]))
+    for b, check in (a[..., :1], True), (a[None], False), (None, True):
+        torch.library.opcheck(torch.ops.getrf.solve.default, (a, b, check))
+    torch.library.opcheck(torch.ops.getrf.determinants.default, (a, None, "slogdet"))
     torch.library.opcheck(torch.ops.getrf.substitute.default, (lu, piv + 1, a[..., :1], "N", None))
     a = kind.array([regular(4, 4), np.eye(4, k=1)])
     torch.library.opcheck(torch.ops.getrf.cofactors.default, torch.ops.getrf.factor(a)[:2])
@@ -353,24 +358,34 @@ def test_tracing_with_the_object(kind, name):
     trace, a, b = TRACERS[name], kind.array([[1.0, 2], [4, 3]]), kind.array([1.0, 2])
     assert_close(kind.values(trace(getrf.LU(a).solve, 0 * b)(b)), [0.2, 0.4])
     scaled = regular(2, 2, dtype="complex128") * [[1e3, 1e9], [1e-6, 1]]
-    lu = getrf.LU(kind.array(scaled), equilibrate=True)
-    for trans in "NTC":
+    for trans, refine in itertools.product("NTC", [False, True]):
+        lu = getrf.LU(kind.array(scaled), equilibrate=True, refine=refine)
         traced = trace(functools.partial(lu.solve, trans=trans), 0 * b)
         np.testing.assert_allclose(kind.values(traced(b)), kind.values(lu.solve(b, trans)), rtol=1e-13)
     with pytest.raises(getrf.LinAlgError, match="pivot 1 of a"):
         trace(getrf.LU(0 * a).solve, b)
-    refining, tracked = getrf.LU(a, refine=True), getrf.LU(a.clone().requires_grad_())
+    growing = kind.array(np.eye(40) - np.tri(40, k=-1) + np.eye(40)[-1] * random(40, 1))
+    x = kind.array(random(40))
+    assert_close(kind.values(trace(getrf.LU(growing, refine=True).solve, 0 * x)(growing @ x)), kind.values(x))
     for function in [
         lambda x: getrf.LU(x).det(),
         lambda x: lu.inv(),
         lambda x: lu.factors().lu,
         lambda x: lu.schur(x, x, x),
-        refining.solve,
-        refining.solve_with_bounds,
-        tracked.solve,
+        lu.solve_with_bounds,
+        lu.refill,
     ]:
         with pytest.raises(TypeError, match="a trace cannot hold"):
             trace(function, a)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("transform", TRANSFORMS.values(), ids=TRANSFORMS)
+def test_transforms_of_the_objects_solve(kind, transform):
+    a, b = kind.array(regular(3, 3)), kind.array(random(3, 2))
+    lu = getrf.LU(a)
+    ours, theirs = transform(lambda y: total(lu.solve(y, "T"))), transform(lambda y: total(a.T.inverse() @ y))
+    torch.testing.assert_close(ours(b), theirs(b))
 
 
 def test_autograd_sees_what_the_object_does(kind):
@@ -378,7 +393,18 @@ def test_autograd_sees_what_the_object_does(kind):
     with torch.no_grad():
         frozen = getrf.LU(weights)
     assert not frozen.solve([1, 2]).requires_grad and not frozen.inv().requires_grad
-    for call in (frozen.solve, getrf.LU(weights).solve, lambda a: getrf.LU(a.diag()).inv()):
+    lu = getrf.LU(weights)
+    with pytest.raises(NotImplementedError, match="a copy or a pickle of an LU has no derivative"):
+        copy.copy(lu)
+    traced = TRACERS["make_fx"](lu.solve, weights.detach())
+    torch.testing.assert_close(traced(weights.detach()), kind.array(np.eye(2)))
+    x = lu.solve([1, 2])
+    lu.refill(2 * weights)
+    with pytest.raises(RuntimeError, match="factors that LU.refill has replaced"):
+        x.sum().backward()
+    gradients = (torch.autograd.grad(y.sum(), weights) for y in (lu.inv(), (2 * weights).inverse()))
+    torch.testing.assert_close(*gradients)
+    for call in (lambda a: frozen.refill(a.diag()), lambda a: getrf.LU(a.diag()).inv()):
         with pytest.raises(TypeError, match="LU cannot work under torch.vmap"):
             torch.vmap(call)(weights.detach())
     a = kind.array(regular(2, 2)).T

@@ -11,6 +11,7 @@ getrf_add_layer(api
     factors_calls.cpp
     for_lapack.cpp
     handle_calls.cpp
+    host_batch_calls.cpp
     inverse_calls.cpp
     memory_calls.cpp
     mixed_calls.cpp

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <string>
 
-#include "api/routine.hpp"
-
 namespace getrf::api {
 namespace {
 
@@ -43,7 +41,13 @@ class BatchChecker {
     operand.ld.value = given.ld;
     const MatrixArgument matrix{given.name, m, count_ > 0 ? n : 0, given.ld, element_, is_output};
     if (!given.pointers) {
-      call_.device_matrix(matrix, given.data);
+      if (in_.memory == Memory::host) {
+        MatrixArgument on_host = matrix;
+        on_host.name.remove_prefix(1);
+        call_.host_matrix(on_host, given.data);
+      } else {
+        call_.device_matrix(matrix, given.data);
+      }
       check_stride(call_, matrix, given.stride, count_);
       return operand;
     }
@@ -60,6 +64,8 @@ class BatchChecker {
     const bool pointers = in_.a.pointers && !in_.pivots_in_a_row;
     if (pointers) {
       call_.device_array("d_ipiv_array", static_cast<void* const*>(in_.ipiv), each_has > 0 ? count_ : 0);
+    } else if (in_.memory == Memory::host) {
+      call_.host_array("ipiv", static_cast<const Int*>(in_.ipiv), each_has > 0 ? count_ : 0);
     } else {
       call_.device_array("d_ipiv", in_.ipiv, each_has > 0 ? count_ : 0, bytes);
     }
@@ -85,17 +91,21 @@ class BatchChecker {
   Element element_;
 };
 
-Batch check_batch(Call& call, const BatchArguments& in, void* d_info, int64_t count, Element element) {
+}  // namespace
+
+Batch check_batch(Call& call, const BatchArguments& in, void* d_info, int64_t count, int precision, Element element) {
   using enum Batch::Routine;
   const BatchChecker checker(call, in, count, element);
   Batch batch;
   batch.routine = in.routine;
+  batch.precision = precision;
   batch.pivoting = in.pivoting;
   batch.inverts_singular = in.inverts_singular;
   batch.has_wide_pivots = in.has_wide_pivots;
   batch.info = {d_info, in.integer_bytes};
   batch.reproducible = call.settings().reproducible;
-  call.check(true, "handle", "");
+  const bool on_host = in.memory == Memory::host;
+  if (!on_host) call.check(true, "handle", "");
   const Op op = in.routine == getrs ? call.trans(in.trans) : Op::none;
   batch.transposed = op != Op::none;
   batch.conjugated = op == Op::conjugate_transpose && element.size != element.alignment;
@@ -107,15 +117,18 @@ Batch check_batch(Call& call, const BatchArguments& in, void* d_info, int64_t co
   if (in.routine != getrf) {
     batch.b = checker.matrices(in.b, batch.n.value, batch.nrhs.value, true);
     const bool has_b = count > 0 && batch.n.value > 0 && batch.nrhs.value > 0;
-    require(!has_b || in.b.data != in.a.data, batch.b.argument, in.b.name, "is the matrix of the factors");
+    require(!has_b || in.b.data != in.a.data, batch.b.argument, in.b.name + (on_host ? 1 : 0),
+            "is the matrix of the factors");
   }
-  call.device_array("d_info", d_info, in.has_info ? count : 0, in.integer_bytes, /*may_be_pinned=*/true);
+  if (on_host) {
+    call.host_array("info", static_cast<Int*>(d_info), count);
+  } else {
+    call.device_array("d_info", d_info, in.has_info ? count : 0, in.integer_bytes, /*may_be_pinned=*/true);
+  }
   check_count(call, count);
   batch.count = count;
   return batch;
 }
-
-}  // namespace
 
 void check_stride(Call& call, const MatrixArgument& matrix, int64_t stride, int64_t count) {
   const std::string name = "stride" + std::string(matrix.name.substr(1));
@@ -134,18 +147,11 @@ void check_count(Call& call, int64_t count) {
 
 Int enqueue_batch(const char* name, const getrf_handle* handle, const BatchArguments& arguments, void* d_info,
                   int64_t count, int precision, Element element) {
-  const auto body = [&](Call& call) {
-    Batch batch = check_batch(call, arguments, d_info, count, element);
-    batch.precision = precision;
+  return logged_batch(name, handle, arguments, count, [&](Call& call) {
+    const Batch batch = check_batch(call, arguments, d_info, count, precision, element);
     // Empty members without infos have no array that could place the call.
     if (count > 0 && call.placement.backend != nullptr) call.enqueue(batch, arguments.is_one_matrix);
-  };
-  const runtime::NamedSize n{"n", arguments.n.value};
-  if (arguments.routine == Batch::Routine::getrf) {
-    return logged(handle, name, {{"m", arguments.m.value}, n, {"count", count}}, body);
-  }
-  if (arguments.routine == Batch::Routine::getri) return logged(handle, name, {n, {"count", count}}, body);
-  return logged(handle, name, {n, {"nrhs", arguments.nrhs.value}, {"count", count}}, body);
+  });
 }
 
 }  // namespace getrf::api

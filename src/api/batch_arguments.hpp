@@ -1,6 +1,6 @@
 #pragma once
 
-#include "api/call.hpp"
+#include "api/routine.hpp"
 #include "backend/tuning.hpp"
 #include "kernels/batched/batch.hpp"
 
@@ -45,12 +45,27 @@ struct BatchArguments {
   bool is_one_matrix = false;       ///< the caller asked for no batch
   int integer_bytes = sizeof(Int);  ///< of the pivots and d_info
   bool has_wide_pivots = false;     ///< as in Batch
+  Memory memory = Memory::device;   ///< a call on host memory is strided, and has no handle
 };
 
 /// Takes the stride that follows a matrix, which is empty unless `count` is 1 or more.
 void check_stride(Call& call, const MatrixArgument& matrix, int64_t stride, int64_t count);
 
 void check_count(Call& call, int64_t count);
+
+/// Checks the arguments from the handle to the count, and describes the batch.
+Batch check_batch(Call& call, const BatchArguments& in, void* d_info, int64_t count, int precision, Element element);
+
+/// As `logged`, with the sizes of the batch's routine.
+Int logged_batch(const char* name, const getrf_handle* handle, const BatchArguments& arguments, int64_t count,
+                 const auto& body) {
+  const runtime::NamedSize n{"n", arguments.n.value};
+  if (arguments.routine == Batch::Routine::getrf) {
+    return logged(handle, name, {{"m", arguments.m.value}, n, {"count", count}}, body);
+  }
+  if (arguments.routine == Batch::Routine::getri) return logged(handle, name, {n, {"count", count}}, body);
+  return logged(handle, name, {n, {"nrhs", arguments.nrhs.value}, {"count", count}}, body);
+}
 
 /// Checks the arguments and enqueues the batch. Returns the call's result.
 Int enqueue_batch(const char* name, const getrf_handle* handle, const BatchArguments& arguments, void* d_info,

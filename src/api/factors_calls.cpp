@@ -1,10 +1,13 @@
 // The calls of <getrf/factors.h>: their arguments in order, and their names in four precisions.
 #include <getrf/factors.h>
 
+#include <cmath>
 #include <list>
+#include <span>
 #include <utility>
 
 #include "api/routine.hpp"
+#include "api/stack_calls.hpp"
 #include "runtime/stored_factors.hpp"
 
 namespace getrf::api {
@@ -95,6 +98,12 @@ Object& take_object(Call& call, getrf_factors_t factors, bool must_be_filled = t
   return *object;
 }
 
+getrf_factors& take_object_with_norms(Call& call, getrf_factors_t factors) {
+  auto& object = take_object<getrf_factors>(call, factors);
+  require(object.has_norms(), 1, "factors", "was restored without its matrix");
+  return object;
+}
+
 /// For the matrix that was taken last.
 template <class T>
 void require_apart(const Call& call, const StoredFactors<T>& object, std::string_view name, const lu::Operand<T>& a) {
@@ -103,10 +112,14 @@ void require_apart(const Call& call, const StoredFactors<T>& object, std::string
 
 int64_t order_of(getrf_factors_t factors) { return factors != nullptr ? factors->n : 0; }
 
+/// Takes the first five arguments of a call that makes an object, places it by that matrix, and calls
+/// make(call, matrices, matrix).
 template <class T>
-Int create(const char* name, Int ngpu, Int layout, Int n, const T* A, Int lda, Int options, getrf_factors_t* factors) {
+Int make_object(const char* name, Int ngpu, Int layout, Int n, std::string_view matrix_name, const T* matrix, Int ld,
+                Int options, getrf_factors_t* factors, const auto& make) {
   const Int result = logged(nullptr, name, {{"ngpu", ngpu}, {"n", n}, {"options", options}}, [&](Call& call) {
-    const MemoryKind kind = n > 0 && A != nullptr ? runtime::known_kind(call.settings(), A) : MemoryKind::pageable;
+    const MemoryKind kind =
+        n > 0 && matrix != nullptr ? runtime::known_kind(call.settings(), matrix) : MemoryKind::pageable;
     const bool on_device = kind == MemoryKind::device || kind == MemoryKind::managed;
     const int count = call.ngpu(ngpu, on_device ? Memory::device : Memory::host);
     Matrices<T> matrices(call, layout);
@@ -114,21 +127,69 @@ Int create(const char* name, Int ngpu, Int layout, Int n, const T* A, Int lda, I
     if (on_device && count > 1) {
       call.placement = runtime::Devices(call.settings(), Memory::device).first(count);
     } else if (on_device) {
-      call.place_by(A);
+      call.place_by(matrix);
     } else {
       call.place_host_problem(Problem::of<T>(Routine::getrf, n), count > 1 ? count : 0);
     }
-    const lu::Operand<T>& a = matrices.take("A", A, n, n, lda, Matrices<T>::Use::read);
-    constexpr Int known = GETRF_EQUILIBRATE | GETRF_REFINE | GETRF_LOWER_PRECISION | GETRF_OVERWRITE;
-    call.check((options & ~known) == 0, "options", "holds a bit that is no getrf_factors_option");
+    return make(call, matrices, matrices.take(matrix_name, matrix, n, n, ld, Matrices<T>::Use::read));
+  });
+  if (result < 0 && factors != nullptr && !is_device_memory(factors)) *factors = nullptr;
+  return result;
+}
+
+constexpr Int options_that_refine = GETRF_REFINE | GETRF_LOWER_PRECISION;
+
+void take_options(Call& call, Int options) {
+  constexpr Int known = GETRF_EQUILIBRATE | options_that_refine | GETRF_OVERWRITE;
+  call.check((options & ~known) == 0, "options", "holds a bit that is no getrf_factors_option");
+}
+
+template <class T>
+Int create(const char* name, Int ngpu, Int layout, Int n, const T* A, Int lda, Int options, getrf_factors_t* factors) {
+  const auto make = [&](Call& call, Matrices<T>& /*matrices*/, const lu::Operand<T>& a) {
+    take_options(call, options);
     call.host_array("factors", factors, 1);
     auto object = std::make_unique<StoredFactors<T>>(call, a, options);
     const int64_t info = object->fill(call, a);
     *factors = object.release();
     return info;
-  });
-  if (result < 0 && factors != nullptr && !is_device_memory(factors)) *factors = nullptr;
-  return result;
+  };
+  return make_object(name, ngpu, layout, n, "A", A, lda, options, factors, make);
+}
+
+/// Takes the next argument. The result is empty for ones.
+template <class R>
+std::vector<R> take_scales(Call& call, std::string_view name, const R* scales, int64_t n) {
+  const std::span all(scales, scales != nullptr ? n : 0);
+  call.host_array(name, scales, std::ssize(all));
+  const auto is_power_of_two = [](R scale) {
+    int exponent = 0;
+    return std::frexp(scale, &exponent) == R(0.5);
+  };
+  require(std::ranges::all_of(all, is_power_of_two), call.position(), name, "has an entry that is no power of two");
+  return std::ranges::count(all, 1) == n ? std::vector<R>() : std::vector(all.begin(), all.end());
+}
+
+template <class T>
+Int restore(const char* name, Int ngpu, Int layout, Int n, const T* LU, Int ldlu, const Int* ipiv, const Real<T>* R,
+            const Real<T>* C, const T* A, Int lda, Int options, getrf_factors_t* factors) {
+  const auto make = [&](Call& call, Matrices<T>& matrices, const lu::Operand<T>& lu) {
+    call.host_array("ipiv", ipiv, n);
+    require_pivots(are_in_range(ipiv, n), call.position());
+    const lu::Scaling<T> scaling{take_scales(call, "R", R, n), take_scales(call, "C", C, n)};
+    const Int order = A != nullptr || (options & options_that_refine) != 0 ? n : 0;
+    const lu::Operand<T>& a = matrices.take("A", A, order, order, order > 0 ? lda : 1, Matrices<T>::Use::read);
+    take_options(call, options);
+    call.host_array("factors", factors, 1);
+    // A passes through the object's memory before the factors do.
+    auto object = std::make_unique<StoredFactors<T>>(call, lu, order > 0 ? options & ~GETRF_OVERWRITE : options);
+    const int64_t info = matrices.run([&] {
+      return object->restore(call, {lu, {const_cast<Int*>(ipiv), sizeof(Int)}, scaling, a});
+    });
+    *factors = object.release();
+    return info;
+  };
+  return make_object(name, ngpu, layout, n, "LU", LU, ldlu, options, factors, make);
 }
 
 template <class T>
@@ -230,7 +291,7 @@ Int getrf_factors_destroy(getrf_factors_t factors) {
 
 Int getrf_factors_rcond(getrf_factors_t factors, char norm, double* rcond) {
   return getrf::api::logged(nullptr, __func__, {{"n", getrf::api::order_of(factors)}}, [&](Call& call) {
-    auto& object = getrf::api::take_object<getrf_factors>(call, factors);
+    auto& object = getrf::api::take_object_with_norms(call, factors);
     const getrf::lu::Norm kind = call.norm(norm);
     call.host_array("rcond", rcond, 1);
     *rcond = object.rcond(call, kind);
@@ -239,7 +300,7 @@ Int getrf_factors_rcond(getrf_factors_t factors, char norm, double* rcond) {
 
 Int getrf_factors_reciprocal_pivot_growth(getrf_factors_t factors, double* reciprocal_growth) {
   return getrf::api::logged(nullptr, __func__, {{"n", getrf::api::order_of(factors)}}, [&](Call& call) {
-    auto& object = getrf::api::take_object<getrf_factors>(call, factors);
+    auto& object = getrf::api::take_object_with_norms(call, factors);
     call.host_array("reciprocal_growth", reciprocal_growth, 1);
     *reciprocal_growth = object.reciprocal_pivot_growth(call);
   });
@@ -251,11 +312,20 @@ Int getrf_factors_in_lower_precision(getrf_factors_t factors) {
   });
 }
 
+Int getrf_private_factors_matrix(getrf_factors_t factors, void* rows) {
+  return getrf::api::checked(
+      nullptr, [&](Call& call) { getrf::api::take_object<getrf_factors>(call, factors).get_matrix(call, rows); });
+}
+
 // NOLINTBEGIN(bugprone-macro-parentheses): T and R are types
 #define DEFINE_CALLS(P, T, R)                                                                                          \
   Int getrf_##P##factors_create(Int ngpu, Int layout, Int n, const T* A, Int lda, Int options,                         \
                                 getrf_factors_t* factors) {                                                            \
     return getrf::api::create(__func__, ngpu, layout, n, A, lda, options, factors);                                    \
+  }                                                                                                                    \
+  Int getrf_##P##factors_restore(Int ngpu, Int layout, Int n, const T* LU, Int ldlu, const Int* ipiv, const R* rows,   \
+                                 const R* columns, const T* A, Int lda, Int options, getrf_factors_t* factors) {       \
+    return getrf::api::restore(__func__, ngpu, layout, n, LU, ldlu, ipiv, rows, columns, A, lda, options, factors);    \
   }                                                                                                                    \
   Int getrf_##P##factors_refill(getrf_factors_t factors, Int layout, const T* A, Int lda) {                            \
     return getrf::api::refill(__func__, factors, layout, A, lda);                                                      \

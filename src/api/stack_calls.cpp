@@ -2,34 +2,21 @@
 // time.
 #include "api/stack_calls.hpp"
 
-#include <getrf/getrf.h>
 #include <sys/mman.h>
 
 #include <cstdlib>
 
 #include "api/batch_arguments.hpp"
+#include "api/nested_calls.hpp"
 #include "api/routine.hpp"
 #include "backend/host/batch.hpp"
 #include "backend/host/threads.hpp"
-#include "runtime/handle_scope.hpp"
+#include "runtime/routes.hpp"
 
 namespace getrf::api {
 namespace {
 
 using Task = StackCall::Task;
-
-/// Passes on the failure of another call of the library.
-Int must_succeed(Int result) {
-  if (result < 0) throw Error(static_cast<getrf_status>(result), runtime::last_error());
-  return result;
-}
-
-template <class T>
-auto for_type(auto s, auto d, auto c, auto z) {
-  return std::get<tuning::precision<T>>(std::tuple(s, d, c, z));
-}
-#define CALL_IN_T(name, ...) \
-  must_succeed(for_type<T>(getrf_s##name, getrf_d##name, getrf_c##name, getrf_z##name)(__VA_ARGS__))
 
 /// Its right-hand sides are all those that share a member of A.
 Problem problem_of(const StackCall& call) {
@@ -61,6 +48,11 @@ struct Members {
   Int* info;
   T* x;
 
+  static Members of(const Batch& packed) {
+    return {packed.count, static_cast<T*>(packed.a.data), static_cast<Int*>(packed.ipiv.data),
+            static_cast<Int*>(packed.info.data), static_cast<T*>(packed.b.data)};
+  }
+
   [[nodiscard]] Batch batch(const Problem& problem, Routine routine, const runtime::Settings& settings) const {
     const auto matrices = [&](T* data, int64_t columns) {
       return Batch::Operand{data, problem.m * columns, false, 0, {std::max<int64_t>(1, problem.m), {}}};
@@ -87,12 +79,6 @@ struct Members {
     return {call.form, call.precision, call.a.n, count, lu, {ipiv, sizeof(Int)}, static_cast<T*>(call.values) + first,
             scales};
   }
-};
-
-/// A copy of the thread's settings, which its calls follow while this lives.
-struct UsedHandle : getrf_handle {
-  UsedHandle() : getrf_handle{runtime::active_handle().settings} {}
-  runtime::HandleScope scope{this};
 };
 
 /// Tells the caller that `fraction` of the members first..last-1 is done.
@@ -162,6 +148,10 @@ void run_alone(const StackCall& call, const Problem& problem, const Members<T>& 
   }
 }
 
+int64_t cpu_step(const Problem& problem) {
+  return problem.count > 1 ? runtime::members_per_step(problem, host::thread_count(problem.count)) : 1;
+}
+
 /// Memory with no initial value. A small call takes none from the heap.
 template <class T>
 class HostScratch {
@@ -187,45 +177,105 @@ class HostScratch {
   std::unique_ptr<void, decltype(&std::free)> heap_{nullptr, std::free};
 };
 
-/// Brings the members of a host stack to work(members, the number of the first), `step` at a time, and stores the
-/// results.
+/// Copies the members of a host stack to where they are worked on, and their results back, unless they lie there.
 template <class T>
-Int in_steps(const StackCall& call, const Problem& problem, int64_t step, int64_t& singular, const auto& work) {
-  const Stack& kept = call.lu ? *call.lu : call.a;
-  const bool factors_in_place = call.ipiv != nullptr && kept.is_packed();
-  const bool solves_in_place = call.x.is_packed();
-  const int64_t pivots = std::min(problem.m, problem.n);
-  const int64_t sharers = call.x.count / std::max<int64_t>(1, problem.count);
-  const int64_t x_size = problem.n * problem.nrhs;
-  HostScratch<T> factors(factors_in_place ? 0 : step * problem.m * problem.n);
-  HostScratch<T> solutions(solves_in_place ? 0 : step * x_size);
-  HostScratch<Int> integers(step * (1 + pivots));
-  Int first_info = 0;
-  for (int64_t first = 0; first < problem.count; first += step) {
-    const Members<T> p{std::min(step, problem.count - first),
-                       factors_in_place ? static_cast<T*>(kept.data) + first * problem.m * problem.n : factors.data(),
-                       call.ipiv != nullptr ? call.ipiv + first * pivots : integers.data() + step,
-                       call.info != nullptr ? call.info + first : integers.data(),
-                       solves_in_place ? static_cast<T*>(call.x.data) + first * x_size : solutions.data()};
-    const Stack x{p.x, p.count * sharers, call.x.m, call.x.n};
-    if (call.lu || !factors_in_place)
-      host::copy_members<T>(call.a, first, {p.lu, p.count, problem.m, problem.n}, 0, p.count);
-    if (call.task == Task::solve && (call.b || !solves_in_place)) {
-      host::copy_members<T>(call.b ? *call.b : call.x, first * sharers, x, 0, x.count);
+struct StackCopier {
+  void load(const Members<T>& p, int64_t first) const {
+    if (call.lu || p.lu != factors_in_place(first)) host::copy_members<T>(call.a, first, factors_of(p), 0, p.count);
+    if (call.is_factored && p.ipiv != call.ipiv + first * pivots)
+      std::copy_n(call.ipiv + first * pivots, p.count * pivots, p.ipiv);
+    if (call.task == Task::solve && (call.b || p.x != solutions_in_place(first)))
+      host::copy_members<T>(call.b ? *call.b : call.x, first * sharers, solutions_of(p), 0, p.count * sharers);
+  }
+
+  void store(const Members<T>& p, int64_t first) {
+    if (keeps_factors() && p.lu != factors_in_place(first)) {
+      host::copy_members<T>(factors_of(p), 0, kept, first, p.count);
+      std::copy_n(p.ipiv, p.count * pivots, call.ipiv + first * pivots);
     }
-    std::fill_n(p.info, p.count, 0);
-    work(p, first);
     for (int64_t i = 0; i < p.count; ++i) {
+      if (call.info != nullptr) call.info[first + i] = p.info[i];
       if (p.info[i] != 0) std::fill_n(p.x + i * x_size, x_size, T(std::numeric_limits<Real<T>>::quiet_NaN()));
       if (p.info[i] <= 0 || first_info != 0) continue;
       first_info = p.info[i];
       singular = first + i;
     }
-    if (!solves_in_place) host::copy_members<T>(x, 0, call.x, first * sharers, x.count);
+    if (p.x != solutions_in_place(first))
+      host::copy_members<T>(solutions_of(p), 0, call.x, first * sharers, p.count * sharers);
     if (call.task == Task::determinants) host::find_determinants(p.determinants(call, first));
     tell_progress(call, first, first + p.count, 1);
   }
-  return first_info;
+
+  /// Brings the members to work(members, the number of the first), `step` at a time.
+  void in_steps(int64_t step, const auto& work) {
+    HostScratch<T> factors(factors_in_place(0) != nullptr ? 0 : step * problem.m * problem.n);
+    HostScratch<T> solutions(solutions_in_place(0) != nullptr ? 0 : step * x_size);
+    HostScratch<Int> integers(step * (1 + pivots));
+    for (int64_t first = 0; first < problem.count; first += step) {
+      Members<T> p{std::min(step, problem.count - first), factors_in_place(first),
+                   call.ipiv != nullptr ? call.ipiv + first * pivots : integers.data() + step, integers.data(),
+                   solutions_in_place(first)};
+      if (p.lu == nullptr) p.lu = factors.data();
+      if (p.x == nullptr) p.x = solutions.data();
+      load(p, first);
+      std::fill_n(p.info, p.count, 0);
+      work(p, first);
+      store(p, first);
+    }
+  }
+
+  [[nodiscard]] bool keeps_factors() const { return call.ipiv != nullptr && !call.is_factored; }
+  [[nodiscard]] Stack factors_of(const Members<T>& p) const { return {p.lu, p.count, problem.m, problem.n}; }
+  [[nodiscard]] Stack solutions_of(const Members<T>& p) const { return {p.x, p.count * sharers, call.x.m, call.x.n}; }
+  // Both are null if the caller's memory cannot be worked in.
+  [[nodiscard]] T* factors_in_place(int64_t first) const {
+    return call.ipiv != nullptr && kept.is_packed() ? static_cast<T*>(kept.data) + first * problem.m * problem.n
+                                                    : nullptr;
+  }
+  [[nodiscard]] T* solutions_in_place(int64_t first) const {
+    return call.x.is_packed() ? static_cast<T*>(call.x.data) + first * x_size : nullptr;
+  }
+
+  const StackCall& call;
+  const Problem& problem;
+  int64_t& singular;
+  Int first_info = 0;
+  const Stack& kept = call.lu ? *call.lu : call.a;
+  int64_t pivots = std::min(problem.m, problem.n);
+  int64_t sharers = call.x.count / std::max<int64_t>(1, problem.count);
+  int64_t x_size = problem.n * problem.nrhs;
+};
+
+/// Returns false, and has done nothing, if the members are single calls.
+template <class T>
+bool run_as_batch(Call& frame, StackCopier<T>& copier) {
+  const StackCall& call = copier.call;
+  const Problem& problem = copier.problem;
+  const auto batch_of = [&](const Members<T>& p) {
+    Batch batch = p.batch(problem, problem.routine, frame.settings());
+    batch.transposed = call.trans != 'N';
+    batch.conjugated = call.trans == 'C' && is_complex<T>;
+    batch.ipiv.argument = 1;
+    return batch;
+  };
+  const bool factors_first = call.task == Task::invert && !call.is_factored;
+  frame.place_host_batch(problem);
+  if (frame.is_placed()) {
+    const lu::HostBatch whole{batch_of({problem.count, nullptr, nullptr, nullptr, nullptr}), factors_first,
+                              copier.keeps_factors() || call.task == Task::determinants,
+                              [&](const Batch& staged, int64_t first) { copier.load(Members<T>::of(staged), first); },
+                              [&](const Batch& staged, int64_t first) { copier.store(Members<T>::of(staged), first); }};
+    if (runtime::offload_batch(frame, whole)) return true;
+  }
+  if (!frame.is_cpu_batch(problem, problem.count == 1)) return false;
+  copier.in_steps(cpu_step(problem), [&](const Members<T>& p, int64_t /*first*/) {
+    frame.run_on_cpu([&] {
+      if (factors_first) host::run_batch(p.batch(problem, Routine::getrf, frame.settings()));
+      host::run_batch(batch_of(p));
+      return 0;
+    });
+  });
+  return true;
 }
 
 template <class T>
@@ -234,30 +284,20 @@ Int run_host_stack(const StackCall& call, const Problem& problem, int64_t& singu
     host::copy_members<T>(call.a, 0, call.x, 0, call.a.count);
     return 0;
   }
-  const int64_t step = problem.count > 1 ? runtime::members_per_step(problem, host::thread_count(problem.count)) : 1;
+  StackCopier<T> copier{call, problem, singular};
   if (call.is_factored && call.task == Task::determinants) {
-    return in_steps<T>(call, problem, step, singular, [](const Members<T>& /*p*/, int64_t /*first*/) {});
+    copier.in_steps(cpu_step(problem), [](const Members<T>& /*p*/, int64_t /*first*/) {});
+    return 0;
   }
-  if (!runtime::Plan(runtime::active_handle().settings).is_cpu_batch(problem)) {
-    return in_steps<T>(call, problem, 1, singular,
-                       [&](const Members<T>& p, int64_t first) { run_alone(call, problem, p, first); });
-  }
-  const auto body = [&](Call& frame) {
-    return in_steps<T>(call, problem, step, singular, [&](const Members<T>& p, int64_t /*first*/) {
-      Batch batch = p.batch(problem, problem.routine, frame.settings());
-      batch.transposed = call.trans != 'N';
-      batch.conjugated = call.trans == 'C' && is_complex<T>;
-      batch.ipiv.argument = 1;
-      frame.run_on_cpu([&] {
-        if (call.task == Task::invert && !call.is_factored)
-          host::run_batch(p.batch(problem, Routine::getrf, frame.settings()));
-        host::run_batch(batch);
-        return 0;
-      });
-    });
+  const auto run_each_alone = [&] {
+    copier.in_steps(1, [&](const Members<T>& p, int64_t first) { run_alone(call, problem, p, first); });
+    return copier.first_info;
   };
+  const runtime::Plan plan(runtime::active_handle().settings);
+  if (!plan.may_offload_batch(problem) && !plan.is_cpu_batch(problem, problem.count == 1)) return run_each_alone();
   return logged(nullptr, name_of(problem, problem.routine),
-                {{"m", problem.m}, {"n", problem.n}, {"nrhs", problem.nrhs}, {"count", problem.count}}, body);
+                {{"m", problem.m}, {"n", problem.n}, {"nrhs", problem.nrhs}, {"count", problem.count}},
+                [&](Call& frame) { return run_as_batch(frame, copier) ? copier.first_info : run_each_alone(); });
 }
 
 /// Only the blocking calls report. Returns false, and has done nothing, if the members are a batch for the kernels.
@@ -290,14 +330,15 @@ void enqueue_stack(const StackCall& call, const Problem& problem) {
     return std::shared_ptr<std::byte>(std::shared_ptr<void>(), static_cast<std::byte*>(call.allocate(bytes)));
   };
   if (problem.count == 0) return;
-  const auto infos_for = [&](Routine routine) {
-    if (call.info != nullptr && (routine == Routine::getrf || routine == Routine::gesv)) return call.info;
+  const auto infos = [&] {
+    if (call.info != nullptr) return call.info;
     if (void* const memory = call.allocate(problem.count * sizeof(Int))) return static_cast<Int*>(memory);
     throw Error(GETRF_ERROR_DEVICE_MEMORY, "too little device memory for the infos");
   };
   const auto enqueue = [&](Routine routine) {
     const auto size = [](int64_t value) { return static_cast<Int>(std::min(value, Batch::largest_size + 1)); };
     const Int ld = size(call.a.ld());
+    const bool factors = routine == Routine::getrf || routine == Routine::gesv;
     const BatchArguments arguments{.routine = in_a_batch(routine).first,
                                    .trans = call.trans,
                                    .m = {size(problem.m)},
@@ -306,16 +347,16 @@ void enqueue_stack(const StackCall& call, const Problem& problem) {
                                    .a = strided("dA", call.a.data, ld, problem.m * problem.n),
                                    .ipiv = call.ipiv,
                                    .b = strided("dB", call.x.data, ld, problem.n * problem.nrhs),
-                                   .inverts_singular = true,
+                                   .has_info = factors,
                                    .is_one_matrix = problem.count == 1};
     const std::string name = name_of(problem, routine) + "_strided";
-    must_succeed(enqueue_batch<T>(name.c_str(), &handle, arguments, infos_for(routine), problem.count));
+    must_succeed(enqueue_batch<T>(name.c_str(), &handle, arguments, factors ? infos() : nullptr, problem.count));
   };
 
   Members<T> p{problem.count, static_cast<T*>(call.a.data), call.ipiv, nullptr, nullptr};
   bool is_factored = call.is_factored;
   if (!is_factored && call.progress) {
-    p.info = infos_for(Routine::getrf);
+    p.info = infos();
     is_factored = factor_and_report(call, problem, p, handle);
   }
   if (!is_factored && call.task == Task::solve) return enqueue(Routine::gesv);
@@ -336,8 +377,6 @@ Int run_stack(const StackCall& call, int64_t& singular) {
   return 0;
 }
 
-#undef CALL_IN_T
-
 }  // namespace
 }  // namespace getrf::api
 
@@ -353,8 +392,10 @@ bool getrf_private_may_use_gpu(const getrf::api::StackCall* call) {
   const auto offloads = [&] {
     const getrf::runtime::Settings& settings = getrf::runtime::active_handle().settings;
     const getrf::api::Problem problem = getrf::api::problem_of(*call);
-    return settings.backend != GETRF_BACKEND_HOST && getrf::runtime::offloads(problem, settings.least_offloaded()) &&
-           !getrf::runtime::Plan(settings).is_cpu_batch(problem);
+    if (settings.backend == GETRF_BACKEND_HOST) return false;
+    const getrf::runtime::Plan plan(settings);
+    return plan.may_offload_batch(problem) || (getrf::runtime::offloads(problem, settings.least_offloaded()) &&
+                                               !plan.is_cpu_batch(problem, problem.count == 1));
   };
   return call->allocate || (call->task != getrf::api::Task::copy && getrf::api::guard(offloads) == 1);
 }

@@ -1,7 +1,7 @@
 // What libgetrf exports for the Python package alone, which is built together with it. This is no part of the API.
 #pragma once
 
-#include <getrf/types.h>
+#include <getrf/factors.h>
 
 #include <functional>
 #include <optional>
@@ -27,7 +27,7 @@ struct StackCall {
   getrf_int_t* info = nullptr;  ///< if set, gets that of each factorization
 
   /// Gets the solutions, inverses or copies. A has one member, or one for each of these. That of a singular member has
-  /// infinities or NaNs, except after a solve that factors on a device.
+  /// infinities or NaNs, except after a solve that factors on a device. That of one with a bad pivot has NaNs.
   Stack x{};
   std::optional<Stack> b{};  ///< without it, X holds the right-hand sides
 
@@ -57,4 +57,8 @@ bool getrf_private_may_use_gpu(const getrf::api::StackCall* call) GETRF_SYMBOL(g
 /// How many of its right-hand sides a solve on host memory takes at a time, if it is to be interrupted.
 getrf_int_t getrf_private_columns_per_step(const getrf::api::StackCall* call)
     GETRF_SYMBOL(getrf_private_columns_per_step);
+
+/// Copies the scaled matrix of an object that refines to the host, by rows and with no padding.
+getrf_int_t getrf_private_factors_matrix(getrf_factors_t factors, void* rows)
+    GETRF_SYMBOL(getrf_private_factors_matrix);
 }

@@ -281,7 +281,12 @@ inline constexpr int64_t cpu_band_solve_entries = 96;      ///< gbtrs takes pane
 inline constexpr int64_t cpu_band_solve_columns = 8;       ///< and so many right-hand sides
 constexpr int64_t cpu_band_width(int64_t kl) { return kl >= 1024 ? 64 : kl >= 192 ? 32 : 16; }
 
-// Python's stacks in host memory.
+// Batches and stacks in host memory.
+/// Members go to a GPU together from offload_min over this, if they have as many elements in all as one matrix of
+/// offload_min times this. For 10000 of order 64 in d, even plain copies to an H100 and back beat 16 cores.
+inline constexpr int64_t host_batch_order_ratio = 4;
+inline constexpr int64_t host_batch_member_bytes = piece_bytes / 2;  ///< a larger member is a single call
+inline constexpr int64_t host_batch_pieces = 8;                      ///< at least, unless they would be tiny
 inline constexpr int64_t cpu_batch_largest_of_stack = 256;  ///< of members that stay on the CPU if there are several
 inline constexpr int64_t cpu_batch_largest_alone = 160;     ///< beyond it, one matrix gains from the BLAS's threads
 inline constexpr int64_t cpu_step_multiplies = int64_t{1} << 33;  ///< of a solve between two chances to interrupt it,

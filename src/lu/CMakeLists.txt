@@ -4,6 +4,7 @@ getrf_add_layer(lu
     band/gbtrs.cpp
     band/single.cpp
     batched/batch_of_one.cpp
+    batched/host_batch.cpp
     batched/member.cpp
     device_group.cpp
     factor/driver.cpp

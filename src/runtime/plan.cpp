@@ -77,14 +77,23 @@ void Plan::place_host_problem(const Problem& problem, int ngpu) {
   host_matrix_bytes = static_cast<int64_t>(std::min(bytes, 0x1p62));
 }
 
-bool Plan::is_cpu_batch(const Problem& problem) const {
+bool Plan::may_offload_batch(const Problem& problem) const {
+  // The count and the free memory would choose between the CPU's bits and the GPU's.
+  return !settings_.reproducible && offloads_batch(problem, settings_.offload_min);
+}
+
+void Plan::place_host_batch(const Problem& problem) {
+  if (may_offload_batch(problem)) placement = place_host_call(settings_);
+}
+
+bool Plan::is_cpu_batch(const Problem& problem, bool is_one_matrix) const {
   const auto [least, most] = std::minmax(problem.m, problem.n);
   if (least == 0 || problem.count == 0) return true;
-  const int64_t largest = problem.count == 1 ? tuning::cpu_batch_largest_alone : tuning::cpu_batch_largest_of_stack;
+  const int64_t largest = is_one_matrix ? tuning::cpu_batch_largest_alone : tuning::cpu_batch_largest_of_stack;
   if (most > (settings_.reproducible ? widest_without_blas : largest)) return false;
   if (problem.nrhs > tuning::cpu_step_fewest_columns && problem.nrhs > cpu_columns_per_step(problem.n)) return false;
   return !offloads(problem,
-                   problem.count == 1 ? settings_.least_offloaded() : settings_.offload_min.value_or(tuning::never));
+                   is_one_matrix ? settings_.least_offloaded() : settings_.offload_min.value_or(tuning::never));
 }
 
 lu::Options& Plan::options() {

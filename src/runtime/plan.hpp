@@ -22,8 +22,12 @@ class Plan {
   [[nodiscard]] bool is_placed() const { return placement.backend != nullptr; }
   [[nodiscard]] bool works_on_cpu() const { return !is_placed() || placement.backend == &host_backend(); }
 
-  /// Whether a stack of host matrices is a batch on the CPU. Otherwise each member is a single call.
-  [[nodiscard]] bool is_cpu_batch(const Problem& problem) const;
+  /// For a batch in host memory: whether its members may pass through a GPU together. Asking starts nothing.
+  [[nodiscard]] bool may_offload_batch(const Problem& problem) const;
+  /// As place_host_problem, for such a batch.
+  void place_host_batch(const Problem& problem);
+  /// Whether one that no GPU takes whole is a batch on the CPU. Otherwise each member is a single call.
+  [[nodiscard]] bool is_cpu_batch(const Problem& problem, bool is_one_matrix) const;
 
   /// What the algorithms follow. Work must read it when it runs, since a lack of memory can make the products native.
   /// Throws GETRF_ERROR_SETTING if the settings contradict each other.

@@ -93,6 +93,16 @@ int64_t run_on_device(Frame& frame, Batch batch, lu::Ipiv ipiv, const Work& work
   });
 }
 
+bool offload_batch(Frame& frame, const lu::HostBatch& host) {
+  if (frame.works_on_cpu() || frame.goes_one_by_one(host.batch, frame.placement.start().front()->properties(), false))
+    return false;
+  const Work work = [&](DeviceGroup& group, Workspace& workspace) {
+    lu::run_host_batch(group, workspace, host, frame.options().switches.piece_bytes);
+    return 0;
+  };
+  return frame.try_run(Route::offload, work).has_value();
+}
+
 int64_t finished(const Frame& frame, int64_t info) {
   if (frame.settings().progress) frame.settings().progress(1);
   return info;

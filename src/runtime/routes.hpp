@@ -1,6 +1,7 @@
 #pragma once
 
 #include "lu/batched/batch_of_one.hpp"
+#include "lu/batched/host_batch.hpp"
 #include "lu/solve/expert.hpp"
 #include "runtime/frame.hpp"
 
@@ -14,6 +15,9 @@ int64_t run_in_core(Frame& frame, bool on_host, const Work& work);
 
 /// Runs a call on device operands: as `batch`, which describes it, if it is that small, and otherwise as `work`.
 int64_t run_on_device(Frame& frame, Batch batch, lu::Ipiv ipiv, const Work& work);
+
+/// After place_host_batch. Returns false, and has done nothing, if the batch is to go another way.
+bool offload_batch(Frame& frame, const lu::HostBatch& host);
 
 /// Reports the end of a factorization, and returns its info.
 int64_t finished(const Frame& frame, int64_t info);

@@ -93,6 +93,20 @@ constexpr bool offloads(const Problem& problem, OffloadMin offload_min) {
   return problem.nrhs > 0 && order >= rule.bytes / problem.element_bytes() / problem.nrhs / order;
 }
 
+/// Whether the members of a batch in host memory pass through a device together.
+constexpr bool offloads_batch(const Problem& problem, OffloadMin offload_min) {
+  const auto least = static_cast<double>(offload_min.value_or(tuning::offload_min[problem.precision]));
+  const auto order = static_cast<double>(std::min(problem.m, problem.n));
+  const auto rows = static_cast<double>(problem.m);
+  const double elements = rows * static_cast<double>(problem.n);
+  const double bytes = (elements + rows * static_cast<double>(problem.nrhs)) * problem.element_bytes();
+  if (problem.count < 2 || order <= 0 || bytes > tuning::host_batch_member_bytes) return false;
+  if (problem.nrhs < std::min(offload_rule(problem.routine).columns, least == 0 ? 1 : tuning::never)) return false;
+  constexpr double ratio = tuning::host_batch_order_ratio;
+  return order >= least ||
+         (order * ratio >= least && elements * static_cast<double>(problem.count) >= least * ratio * least * ratio);
+}
+
 /// The right-hand sides of a solve on the CPU that can be interrupted, at a time.
 constexpr int64_t cpu_columns_per_step(int64_t n) {
   const int64_t columns = tuning::cpu_step_multiplies / std::max<int64_t>(1, n * n);

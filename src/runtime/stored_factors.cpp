@@ -77,6 +77,12 @@ bool StoredFactors<T>::is_in_lower_precision() {
 }
 
 template <class T>
+bool StoredFactors<T>::has_norms() {
+  const ReadLock lock = lock_to_read();
+  return n == 0 || !system_.norms.column_maxima.empty();
+}
+
+template <class T>
 int64_t StoredFactors<T>::run(Frame& frame, const Work& work) {
   if (placement.backend == nullptr) return frame.run_on_host_backend(work);
   if (is_lost(*placement.backend)) throw Error(GETRF_ERROR_NO_DEVICE, "the factors are on a GPU of the parent process");
@@ -120,6 +126,15 @@ int64_t StoredFactors<T>::fill(Frame& frame, const lu::Operand<T>& a) {
   keep(frame, [&](auto& group, auto& workspace) { return lu::make_system(group, workspace, a, choices, options); });
   if (frame.outgrows_cache()) frame.swap_workspace(workspace_);
   return finished(frame, system_.info);
+}
+
+template <class T>
+int64_t StoredFactors<T>::restore(Frame& frame, const lu::Saved<T>& saved) {
+  if (n == 0) return 0;
+  keep(frame, [&](auto& group, auto& workspace) {
+    return lu::restore_system(group, workspace, saved, {matrix_, lu_});
+  });
+  return system_.info;
 }
 
 template <class T>
@@ -231,6 +246,15 @@ void StoredFactors<T>::get(Frame& frame, const lu::Operand<T>& lu, lu::Ipiv ipiv
        {std::pair(&system_.scaling.rows, row_scales), std::pair(&system_.scaling.columns, column_scales)}) {
     if (to != nullptr) from->empty() ? std::fill_n(to, n, 1) : std::copy_n(from->begin(), n, to);
   }
+}
+
+template <class T>
+void StoredFactors<T>::get_matrix(Frame& frame, void* rows) {
+  if (n == 0) return;
+  run(frame, [&](lu::DeviceGroup& group, lu::Workspace& workspace) {
+    lu::store(group, workspace, matrix_, {.stored = {static_cast<T*>(rows), n, n, n}, .by_rows = true});
+    return 0;
+  });
 }
 
 template <class T>

@@ -14,6 +14,10 @@ struct getrf_factors {
   /// False after a factorization that failed.
   [[nodiscard]] virtual bool is_filled() = 0;
   [[nodiscard]] virtual bool is_in_lower_precision() = 0;
+  /// False if it was restored without its matrix.
+  [[nodiscard]] virtual bool has_norms() = 0;
+  /// Copies the scaled matrix of an object that refines to the host, by rows.
+  virtual void get_matrix(getrf::runtime::Frame& frame, void* rows) = 0;
   virtual double rcond(getrf::runtime::Frame& frame, getrf::lu::Norm norm) = 0;
   virtual double reciprocal_pivot_growth(getrf::runtime::Frame& frame) = 0;
 
@@ -24,7 +28,8 @@ struct getrf_factors {
 namespace getrf::runtime {
 
 /// A system with memory of its own, which outlasts a call. Each method takes a frame that has the object's placement,
-/// and returns the info of the factors if it returns an integer. All but `fill` may run on several threads at once.
+/// and returns the info of the factors if it returns an integer. All but `fill` and `restore` may run on several
+/// threads at once.
 template <class T>
 class StoredFactors final : public getrf_factors {
  public:
@@ -43,14 +48,17 @@ class StoredFactors final : public getrf_factors {
   }
   [[nodiscard]] bool is_filled() override;
   [[nodiscard]] bool is_in_lower_precision() override;
+  [[nodiscard]] bool has_norms() override;
 
   int64_t fill(Frame& frame, const lu::Operand<T>& a);
+  int64_t restore(Frame& frame, const lu::Saved<T>& saved);
   int64_t solve(Frame& frame, Op op, const lu::Operand<T>& b, double* forward_errors, double* backward_errors);
   int64_t schur(Frame& frame, const lu::Operand<T>& b, const lu::Operand<T>& c, const lu::Operand<T>& d);
   int64_t invert(Frame& frame, const lu::Operand<T>& x);
   lu::Determinant<T> determinant(Frame& frame);
   /// Any of these may be empty or null.
   void get(Frame& frame, const lu::Operand<T>& lu, lu::Ipiv ipiv, Real<T>* row_scales, Real<T>* column_scales);
+  void get_matrix(Frame& frame, void* rows) override;
   double rcond(Frame& frame, lu::Norm norm) override;
   double reciprocal_pivot_growth(Frame& frame) override;
 

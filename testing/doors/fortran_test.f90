@@ -37,6 +37,7 @@ program fortran_test
   call badly_scaled_factors
   call asynchronous_calls
   call batches
+  call batches_on_the_host
   call bands
   call handle_settings
   call errors
@@ -220,6 +221,11 @@ contains
     call succeed(getrf_factors_reciprocal_pivot_growth(factors, growth))
     call expect(abs(growth - 1) < 1d-9, "the pivot growth")
     call succeed(getrf_factors_destroy(factors))
+    call succeed(getrf_sfactors_restore(one, GETRF_COLUMN_MAJOR, two, lu, two, ipiv, rows, columns, lda=one, &
+                                        options=0_getrf_int, factors=factors))
+    call succeed(getrf_sfactors_slogdet(factors, sign, log_magnitude))
+    call expect(sign < 0 .and. abs(log_magnitude + 70 * log(2d0)) < 1d-5, "the determinant of restored factors")
+    call succeed(getrf_factors_destroy(factors))
   end subroutine
 
   subroutine asynchronous_calls
@@ -268,6 +274,23 @@ contains
     call succeed(getrf_get_matrix(n, 2 * one, element, dB, n, b, n))
     call expect(is_solution(b(:, 1)) .and. is_solution(b(:, 2)), "the batch of solves")
     call free([dA, dB, d_ipiv, d_info])
+  end subroutine
+
+  subroutine batches_on_the_host
+    integer(c_int64_t), parameter :: count = 2, stride = n
+    complex(c_double_complex) :: a(n, n, count), inverses(n, n, count), b(n, count)
+    integer(getrf_int) :: pivots(n, count), infos(count)
+    a = spread(original, 3, int(count))
+    b = spread(times_x("N"), 2, int(count))
+    call succeed(getrf_zgesv_strided_host(n, one, a, n, stride * n, pivots, b, n, stride, infos, count))
+    call expect(all(infos == 0) .and. is_solution(b(:, 2)), "gesv of a host batch")
+    a = spread(original, 3, int(count))
+    b = spread(times_x("C"), 2, int(count))
+    call succeed(getrf_zgetrf_strided_host(n, n, a, n, stride * n, pivots, infos, count))
+    call succeed(getrf_zgetrs_strided_host("C", n, one, a, n, stride * n, pivots, b, n, stride, infos, count))
+    call expect(is_solution(b(:, 2)), "getrs of a host batch")
+    call succeed(getrf_zgetri_strided_host(n, a, n, stride * n, pivots, inverses, n, stride * n, infos, count))
+    call expect(is_solution(matmul(inverses(:, :, 2), times_x("N"))), "getri of a host batch")
   end subroutine
 
   ! The matrix as a band with all of its diagonals.

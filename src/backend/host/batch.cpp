@@ -197,7 +197,8 @@ void run_batch_of(const Batch& batch) {
 template <class T>
 void copy_member_of(const Batch& batch, const MemberCopy& copy) {
   const Member<T> p = batch.member<T>(copy.index);
-  for (int64_t column = 0; column < MemberCopy::columns(batch); ++column) copy.copy_column(batch, p, column, 0, 1);
+  for (int64_t column = copy.first_column; column < MemberCopy::columns(batch); ++column)
+    copy.copy_column(batch, p, column, 0, 1);
 }
 
 template <class R, bool complex>

@@ -79,3 +79,32 @@ integer(getrf_int) function NAME(gesv_vbatched)(handle, max_n, max_nrhs, d_n, d_
   integer(getrf_int), value :: max_n, max_nrhs
   integer(c_int64_t), value :: count
 end function
+
+integer(getrf_int) function NAME(getrf_strided_host)(m, n, A, lda, strideA, ipiv, info, count) &
+    bind(c, name=SYMBOL("getrf_strided_host"))
+  import
+  integer(getrf_int), value :: m, n, lda
+  integer(c_int64_t), value :: strideA, count
+  ELEMENT, intent(inout) :: A(*)
+  integer(getrf_int), intent(out) :: ipiv(*), info(*)
+end function
+
+integer(getrf_int) function NAME(gesv_strided_host)(n, nrhs, A, lda, strideA, ipiv, B, ldb, strideB, info, count) &
+    bind(c, name=SYMBOL("gesv_strided_host"))
+  import
+  integer(getrf_int), value :: n, nrhs, lda, ldb
+  integer(c_int64_t), value :: strideA, strideB, count
+  ELEMENT, intent(inout) :: A(*), B(*)
+  integer(getrf_int), intent(out) :: ipiv(*), info(*)
+end function
+
+integer(getrf_int) function NAME(getri_strided_host)(n, A, lda, strideA, ipiv, X, ldx, strideX, info, count) &
+    bind(c, name=SYMBOL("getri_strided_host"))
+  import
+  integer(getrf_int), value :: n, lda, ldx
+  integer(c_int64_t), value :: strideA, strideX, count
+  ELEMENT, intent(in) :: A(*)
+  integer(getrf_int), intent(in) :: ipiv(*)
+  ELEMENT, intent(inout) :: X(*)
+  integer(getrf_int), intent(out) :: info(*)
+end function

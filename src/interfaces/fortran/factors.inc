@@ -8,6 +8,17 @@ integer(getrf_int) function NAME(factors_create)(ngpu, layout, n, A, lda, option
   type(c_ptr), intent(out) :: factors
 end function
 
+integer(getrf_int) function NAME(factors_restore)(ngpu, layout, n, LU, ldlu, ipiv, R, C, A, lda, options, factors) &
+    bind(c, name=SYMBOL("factors_restore"))
+  import
+  integer(getrf_int), value :: ngpu, layout, n, ldlu, lda, options
+  ELEMENT :: LU(*)
+  integer(getrf_int), intent(in) :: ipiv(*)
+  MAGNITUDE, intent(in), optional :: R(*), C(*)
+  ELEMENT, intent(in), optional :: A(*)
+  type(c_ptr), intent(out) :: factors
+end function
+
 integer(getrf_int) function NAME(factors_refill)(factors, layout, A, lda) bind(c, name=SYMBOL("factors_refill"))
   import
   type(c_ptr), value :: factors

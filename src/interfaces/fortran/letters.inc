@@ -192,6 +192,31 @@ function NAME(getrs_strided)(handle, trans, n, nrhs, dA, ldda, strideA, d_ipiv, 
   status = in_c(handle, code_of(trans), n, nrhs, dA, ldda, strideA, d_ipiv, dB, lddb, strideB, d_info, count)
 end function
 
+function NAME(getrs_strided_host)(trans, n, nrhs, A, lda, strideA, ipiv, B, ldb, strideB, info, count) result(status)
+  character(*), intent(in) :: trans
+  integer(getrf_int), intent(in) :: n, nrhs, lda, ldb
+  integer(c_int64_t), intent(in) :: strideA, strideB, count
+  ELEMENT, intent(in) :: A(*)
+  integer(getrf_int), intent(in) :: ipiv(*)
+  ELEMENT, intent(inout) :: B(*)
+  integer(getrf_int), intent(out) :: info(*)
+  integer(getrf_int) :: status
+  interface
+    integer(getrf_int) function in_c(trans, n, nrhs, A, lda, strideA, ipiv, B, ldb, strideB, info, count) &
+        bind(c, name=SYMBOL("getrs_strided_host"))
+      import
+      integer(c_signed_char), value :: trans
+      integer(getrf_int), value :: n, nrhs, lda, ldb
+      integer(c_int64_t), value :: strideA, strideB, count
+      ELEMENT, intent(in) :: A(*)
+      integer(getrf_int), intent(in) :: ipiv(*)
+      ELEMENT, intent(inout) :: B(*)
+      integer(getrf_int), intent(out) :: info(*)
+    end function
+  end interface
+  status = in_c(code_of(trans), n, nrhs, A, lda, strideA, ipiv, B, ldb, strideB, info, count)
+end function
+
 function NAME(getrs_batched)(handle, trans, n, nrhs, dA_array, ldda, d_ipiv_array, dB_array, lddb, d_info, count) &
     result(status)
   type(c_ptr), intent(in) :: handle, dA_array, d_ipiv_array, dB_array, d_info

@@ -14,9 +14,9 @@ namespace {
 /// Whether the host knows where each member lies, and all are aligned alike: that chooses kernels, and so the bits.
 template <class T>
 bool works_in_place(const Batch& batch) {
-  if (batch.a.pointers || batch.info.data == nullptr) return false;
+  if (batch.a.pointers) return false;
   // getri then works in X, which a member that fails leaves with no meaning.
-  if (batch.routine == Batch::Routine::getri && !batch.inverts_singular) return false;
+  if (batch.routine == Batch::Routine::getri && batch.info.data != nullptr) return false;
   const int64_t ld = batch.a.ld.value;
   return batch.count == 1 || batch.a.stride % std::min<int64_t>(ld & -ld, Arena::alignment / sizeof(T)) == 0;
 }
@@ -45,14 +45,21 @@ void enqueue_member_of(DeviceGroup& group, Workspace& workspace, const Batch& ba
   const Scratch scratch(workspace);
   const int width = batch.info.width;
   if (works_in_place<T>(batch)) {
-    void* const info = static_cast<std::byte*>(batch.info.data) + index * width;
+    const bool has_info = batch.info.data != nullptr;
+    void* const info = has_info ? static_cast<std::byte*>(batch.info.data) + index * width
+                                : workspace.device[0].take<std::byte>(width);
     kernels::Member<T> p = batch.member<T>(index);
     if (batch.routine == Batch::Routine::getri) {
       if (!workspace.counting) group[0].update->copy<T>({p.a, p.n, p.n, p.lda}, {p.b, p.n, p.n, p.ldb});
       p.a = p.b;
       p.lda = p.ldb;
     }
-    return run_routine(group, workspace, batch, p, info, options);
+    run_routine(group, workspace, batch, p, info, options);
+    if (has_info || workspace.counting) return;
+    // There is nothing to copy, but a member with a bad pivot gets its NaNs.
+    const int64_t first_column = batch.routine == Batch::Routine::getri ? 0 : p.n;
+    return group[0].update->copy_member(batch,
+                                        {index, true, p.a, p.lda, p.b, p.ldb, p.ipiv, {info, width}, first_column});
   }
   Arena& arena = workspace.device[0];
   const View<T> a = arena.take_matrix<T>(batch.m.value, batch.n.value);

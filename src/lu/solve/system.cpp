@@ -90,6 +90,24 @@ void factor_system(DeviceGroup& group, Workspace& workspace, System<T>& system, 
 }
 
 template <class T>
+System<T> restore_system(DeviceGroup& group, Workspace& workspace, const Saved<T>& saved, const Choices<T>& choices) {
+  System<T> system{.scaling = saved.scaling};
+  if (!saved.a.stored.empty()) {
+    load(group, workspace, saved.a, choices.a);
+    scale(group, workspace, system.scaling.rows, system.scaling.columns, choices.a);
+    system.norms = measure_norms(group, workspace, choices.a, Lines::both);
+    if (!is_same_memory(choices.a, choices.lu)) system.a = choices.a;
+  }
+  load(group, workspace, saved.lu, choices.lu);
+  system.factors = import_factors(group, workspace, choices.lu, saved.ipiv, -1);
+  if (workspace.counting) return system;
+  const std::vector<T> diagonal = fetch_diagonal(group, choices.lu);
+  const auto zero = std::ranges::find(diagonal, T(0));
+  system.info = zero == diagonal.end() ? 0 : zero - diagonal.begin() + 1;
+  return system;
+}
+
+template <class T>
 double estimate_condition(DeviceGroup& group, Workspace& workspace, Norm norm, const System<T>& system,
                           const Options& options) {
   if (system.info != 0) return 0;
@@ -130,6 +148,7 @@ Determinant<T> determinant(DeviceGroup& group, const System<T>& system) {
 #define INSTANTIATE(T)                                                                                            \
   template void factor_system(DeviceGroup&, Workspace&, System<T>&, const DistributedMatrix<T>&, const Options&); \
   template System<T> make_system(DeviceGroup&, Workspace&, const Operand<T>&, const Choices<T>&, const Options&); \
+  template System<T> restore_system(DeviceGroup&, Workspace&, const Saved<T>&, const Choices<T>&);                \
   template double estimate_condition(DeviceGroup&, Workspace&, Norm, const System<T>&, const Options&);           \
   template double reciprocal_pivot_growth(DeviceGroup&, Workspace&, const System<T>&);                            \
   template Determinant<T> determinant(DeviceGroup&, const System<T>&);

@@ -58,6 +58,19 @@ template <class T>
 void factor_system(DeviceGroup& group, Workspace& workspace, System<T>& system, const DistributedMatrix<T>& lu,
                    const Options& options);
 
+/// Factors as a caller has kept them.
+template <class T>
+struct Saved {
+  Operand<T> lu;
+  Ipiv ipiv;
+  Scaling<T> scaling;
+  Operand<T> a;  ///< before it was scaled. If it is empty, the system has no norms
+};
+
+/// As make_system, with the memory of `choices`, but it factors nothing.
+template <class T>
+System<T> restore_system(DeviceGroup& group, Workspace& workspace, const Saved<T>& saved, const Choices<T>& choices);
+
 /// Of the scaled matrix, from the factors in use; 0 if they are singular.
 template <class T>
 double estimate_condition(DeviceGroup& group, Workspace& workspace, Norm norm, const System<T>& system,

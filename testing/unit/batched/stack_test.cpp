@@ -66,6 +66,22 @@ TEST_P(DeviceStacks, AreInvertedAndSolvedWith) {
   }
 }
 
+TEST_P(DeviceStacks, GiveNanForABadPivot) {
+  for (const Task task : {Task::solve, Task::invert}) {
+    api::StackCall call = call_for(Task::factor);
+    ASSERT_EQ(run(call), 0) << getrf_last_error();
+    const Int bad = n + 1;
+    must_succeed(getrf_set_matrix(1, 1, sizeof bad, &bad, 1, call.ipiv + n + 3, 1));
+    call.task = task;
+    call.is_factored = true;
+    call.x = {on_device(two_members(1, 1)), 2, n, n};
+    ASSERT_EQ(run(call), 0) << getrf_last_error();
+    const std::vector<double> x = fetch(call.x.data);
+    EXPECT_EQ(x[task == Task::solve ? 0 : n - 1], 0.5);
+    EXPECT_TRUE(std::all_of(x.begin() + n * n, x.end(), [](double entry) { return std::isnan(entry); }));
+  }
+}
+
 TEST_P(DeviceStacks, HaveDeterminants) {
   api::StackCall call = call_for(Task::determinants);
   call.values = on_device({0, 0});

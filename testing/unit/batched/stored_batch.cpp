@@ -17,6 +17,15 @@ Buffer device_pointers(Context& context, const Buffer& memory, size_t offset, si
   return buffer;
 }
 
+bool has_pointers(Form form) { return form == Form::pointers || form == Form::varying; }
+
+Buffer filled_integers(Context& context, Form form, int64_t count, Int value) {
+  const size_t bytes = count * sizeof(Int);
+  Buffer buffer = form == Form::host ? host_buffer(bytes) : context.device_buffer(bytes);
+  buffer.write(std::vector<Int>(count, value).data());
+  return buffer;
+}
+
 /// Whether the bytes repeat themselves after `period`.
 bool is_periodic(const void* bytes, size_t size, size_t period) {
   return std::memcmp(bytes, static_cast<const std::byte*>(bytes) + period, size - period) == 0;
@@ -41,11 +50,11 @@ StoredOperand::StoredOperand(Context& context, const Precision& precision, const
   std::vector<std::byte> bytes(offset_, mark);
   bytes.reserve(offset_ + copies * period.size());
   for (int64_t copy = 0; copy < copies; ++copy) bytes.insert(bytes.end(), period.begin(), period.end());
-  memory_ = context.device_buffer(bytes.size());
+  memory_ = form == Form::host ? host_buffer(bytes.size()) : context.device_buffer(bytes.size());
   memory_.write(bytes.data());
 
   const int64_t count = copies * std::ssize(members);
-  if (form != Form::strided) pointers = device_pointers(context, memory_, offset_, stride * precision.size, count);
+  if (has_pointers(form)) pointers = device_pointers(context, memory_, offset_, stride * precision.size, count);
   if (!varying_) return;
   const auto for_each_member = [&](auto value) {
     std::vector<Int> values(count);
@@ -96,14 +105,14 @@ StoredBatch::StoredBatch(Context& context, const Precision& precision, Form form
       distinct_(std::ssize(a_members)),
       pivots_each_(std::min(a.most_rows, a.most_columns)) {
   // One more of each, which must stay as it is.
-  ipiv = context.device_integers(std::vector<Int>(count * pivots_each_ + 1, -1));
-  info = context.device_integers(std::vector<Int>(count + 1, 99));
-  if (form != Form::strided) ipiv_pointers = device_pointers(context, ipiv, 0, pivots_each_ * sizeof(Int), count);
+  ipiv = filled_integers(context, form, count * pivots_each_ + 1, -1);
+  info = filled_integers(context, form, count + 1, 99);
+  if (has_pointers(form)) ipiv_pointers = device_pointers(context, ipiv, 0, pivots_each_ * sizeof(Int), count);
 }
 
 std::vector<Int> StoredBatch::infos_after(Int result) {
   must_succeed(result);
-  EXPECT_EQ(last_path().route, Route::device);
+  EXPECT_EQ(last_path().route, route);
   infos_ = info.integers();
   EXPECT_EQ(infos_.back(), 99);
   EXPECT_TRUE(is_periodic(infos_.data(), count * sizeof(Int), distinct_ * sizeof(Int))) << "the copies' infos differ";
@@ -113,11 +122,13 @@ std::vector<Int> StoredBatch::infos_after(Int result) {
 }
 
 #define RUN(routine, ...) infos_after(CALL_IN(precision_, routine, nullptr, __VA_ARGS__, info.at(), count))
+#define ON_HOST(routine, ...) infos_after(CALL_IN(precision_, routine##_strided_host, __VA_ARGS__, info.at(), count))
 #define STRIDED(x) x.first(), x.ld, x.stride
 #define POINTERS(x) x.pointers.at(), x.ld
 #define VARYING(x) x.pointers.at(), x.lds.at()
 
 std::vector<Int> StoredBatch::getrf() {
+  if (form_ == Form::host) return ON_HOST(getrf, a.most_rows, a.most_columns, STRIDED(a), ipiv.at());
   if (form_ == Form::strided) return RUN(getrf_strided, a.most_rows, a.most_columns, STRIDED(a), ipiv.at());
   if (form_ == Form::pointers) return RUN(getrf_batched, a.most_rows, a.most_columns, POINTERS(a), ipiv_pointers.at());
   return RUN(getrf_vbatched, a.most_rows, a.most_columns, a.rows.at(), a.columns.at(), VARYING(a), ipiv_pointers.at());
@@ -131,6 +142,7 @@ std::vector<Int> StoredBatch::getrf_nopiv() {
 std::vector<Int> StoredBatch::getrs(char trans) {
   const Int n = a.most_rows;
   const Int nrhs = b.most_columns;
+  if (form_ == Form::host) return ON_HOST(getrs, trans, n, nrhs, STRIDED(a), ipiv.at(), STRIDED(b));
   if (form_ == Form::strided) return RUN(getrs_strided, trans, n, nrhs, STRIDED(a), ipiv.at(), STRIDED(b));
   if (form_ == Form::pointers) return RUN(getrs_batched, trans, n, nrhs, POINTERS(a), ipiv_pointers.at(), POINTERS(b));
   return RUN(getrs_vbatched, trans, n, nrhs, a.rows.at(), b.columns.at(), VARYING(a), ipiv_pointers.at(), VARYING(b));
@@ -139,12 +151,14 @@ std::vector<Int> StoredBatch::getrs(char trans) {
 std::vector<Int> StoredBatch::gesv() {
   const Int n = a.most_rows;
   const Int nrhs = b.most_columns;
+  if (form_ == Form::host) return ON_HOST(gesv, n, nrhs, STRIDED(a), ipiv.at(), STRIDED(b));
   if (form_ == Form::strided) return RUN(gesv_strided, n, nrhs, STRIDED(a), ipiv.at(), STRIDED(b));
   if (form_ == Form::pointers) return RUN(gesv_batched, n, nrhs, POINTERS(a), ipiv_pointers.at(), POINTERS(b));
   return RUN(gesv_vbatched, n, nrhs, a.rows.at(), b.columns.at(), VARYING(a), ipiv_pointers.at(), VARYING(b));
 }
 
 std::vector<Int> StoredBatch::getri() {
+  if (form_ == Form::host) return ON_HOST(getri, a.most_rows, STRIDED(a), ipiv.at(), STRIDED(b));
   if (form_ == Form::strided) return RUN(getri_strided, a.most_rows, STRIDED(a), ipiv.at(), STRIDED(b));
   return RUN(getri_batched, a.most_rows, POINTERS(a), ipiv_pointers.at(), POINTERS(b));
 }

@@ -4,7 +4,8 @@
 
 namespace getrf::testing {
 
-enum class Form { strided, pointers, varying };
+/// The last is strided too, and in host memory.
+enum class Form { strided, pointers, varying, host };
 inline constexpr auto fixed_size_forms = {Form::strided, Form::pointers};
 inline constexpr auto all_forms = {Form::strided, Form::pointers, Form::varying};
 
@@ -58,6 +59,7 @@ class StoredBatch {
   StoredOperand a, b;
   Buffer ipiv, ipiv_pointers, info;
   const int64_t count;
+  Route route = Route::device;  ///< that each call must take
 
  private:
   std::vector<Int> infos_after(Int result);

@@ -61,6 +61,70 @@ TYPED_TEST(Class, OverwritesOnlyByName) {
   EXPECT_EQ(b, (std::array<T, 2>{1, 2}));
 }
 
+TYPED_TEST(Class, IsRestoredFromItsFactors) {
+  using T = TypeParam;
+  const std::array<T, 4> a{2, 4096, 1, 3072};
+  const LU<T> original({a.data(), 2, 2}, GETRF_EQUILIBRATE);
+  std::array<T, 4> saved{};
+  auto pivots = original.factors({saved.data(), 2, 2});
+  const auto plain = LU<T>::restore({saved.data(), 2, 2}, pivots);
+  const auto refining = LU<T>::restore({saved.data(), 2, 2}, pivots, {a.data(), 2, 2}, GETRF_REFINE);
+  for (const LU<T>* lu : {&plain, &refining}) {
+    std::array<T, 2> b{4, 10240};
+    lu->solve({b.data(), 2, 1});
+    EXPECT_EQ(b, (std::array<T, 2>{1, 2}));
+  }
+  EXPECT_EQ(refining.rcond(), original.rcond());
+  EXPECT_THROW(static_cast<void>(plain.rcond()), getrf::Exception);
+  pivots.row_scales.pop_back();
+  EXPECT_THROW(static_cast<void>(LU<T>::restore({saved.data(), 2, 2}, pivots)), getrf::Exception);
+}
+
+TEST(EmptyClass, IsFilledLater) {
+  const std::array<double, 4> a{2, 4, 1, 3};
+  std::array<double, 2> b{4, 10};
+  LU<double> lu;
+  EXPECT_TRUE(!lu && lu.size() == 0);
+  EXPECT_THROW(lu.solve({b.data(), 2, 1}), getrf::Exception);
+  lu.refill({a.data(), size_t{2}, int64_t{2}});
+  lu.solve({b.data(), b.size(), 1});
+  EXPECT_TRUE(lu && lu.size() == 2);
+  EXPECT_EQ(b, (std::array<double, 2>{1, 2}));
+}
+
+/// [2 1; 4 3] by columns.
+struct Packed {
+  std::vector<double> entries{2, 4, 1, 3};
+  [[nodiscard]] const double* data() const { return entries.data(); }
+  static size_t rows() { return 2; }
+  static size_t cols() { return 2; }
+};
+struct WithStride : Packed {
+  WithStride() : Packed{{2, 4, 0, 1, 3}} {}
+  static size_t stride() { return 3; }
+};
+struct WithLd : Packed {
+  WithLd() : Packed{{2, 4, 0, 1, 3}} {}
+  static int ld() { return 3; }
+};
+struct ByRows : Packed {
+  ByRows() : Packed{{2, 1, 0, 4, 3}} {}
+  const double& operator()(size_t i, size_t j) const { return entries[3 * i + j]; }
+};
+
+TEST(ClassOfAProgramsMatrix, FindsItsOrderAndStride) {
+  for (const auto& lu : {LU(Packed()), LU(WithStride()), LU(WithLd()), LU(ByRows())}) {
+    std::array<double, 2> b{4, 10};
+    lu.solve({b.data(), 2, 1});
+    EXPECT_EQ(b, (std::array<double, 2>{1, 2}));
+  }
+}
+
+TEST(ClassOfAProgramsMatrix, RefusesASizeThatDoesNotFit) {
+  if (sizeof(getrf_int_t) == 8) GTEST_SKIP() << "every size fits";
+  EXPECT_THROW(MatrixView<double>(nullptr, (size_t{1} << 32) + 2, 2), getrf::Exception);
+}
+
 static_assert(std::is_constructible_v<LU<float>, MatrixView<float>, getrf_factors_option, int>);
 static_assert(!std::is_constructible_v<LU<float>, MatrixView<float>, int>, "a count of devices passes for options");
 

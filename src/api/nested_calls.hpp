@@ -1,0 +1,30 @@
+// For calls that are made of the library's other calls.
+#pragma once
+
+#include <getrf/getrf.h>
+
+#include "api/call.hpp"
+#include "runtime/handle_scope.hpp"
+
+namespace getrf::api {
+
+/// Passes on the failure of another call of the library.
+inline Int must_succeed(Int result) {
+  if (result < 0) throw Error(static_cast<getrf_status>(result), runtime::last_error());
+  return result;
+}
+
+template <class T>
+auto for_type(auto s, auto d, auto c, auto z) {
+  return std::get<tuning::precision<T>>(std::tuple(s, d, c, z));
+}
+#define CALL_IN_T(name, ...) \
+  must_succeed(for_type<T>(getrf_s##name, getrf_d##name, getrf_c##name, getrf_z##name)(__VA_ARGS__))
+
+/// A copy of the thread's settings, which its calls follow while this lives.
+struct UsedHandle : getrf_handle {
+  UsedHandle() : getrf_handle{runtime::active_handle().settings} {}
+  runtime::HandleScope scope{this};
+};
+
+}  // namespace getrf::api
