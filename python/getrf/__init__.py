@@ -7,7 +7,7 @@ from numpy.linalg import LinAlgError
 
 from . import _core
 from ._core import release
-from ._linalg import SlogdetResult, det, inv, lu_factor, lu_solve, slogdet, solve
+from ._linalg import SlogdetResult, det, inv, lu_factor, lu_solve, slogdet, solve, solve_banded
 from ._lu import LU, BoundedSolution, ScaledFactors
 from ._progress import progress
 
@@ -25,5 +25,6 @@ __all__ = [
     "release",
     "slogdet",
     "solve",
+    "solve_banded",
 ]
 __version__: str = _core.version

@@ -60,4 +60,4 @@ def solve_folded(xp: Any, solve: Callable[[Array, Array, Array], Array], lu: Arr
     if fits(batch, b):
         return solve(lu, ipiv, b)
     columns, unfold = fold(xp, b, batch)
-    return unfold(solve(lu.reshape(*columns.shape[:-1], lu.shape[-1]), ipiv.reshape(columns.shape[:-1]), columns))
+    return unfold(solve(lu.reshape(*columns.shape[:-2], *lu.shape[-2:]), ipiv.reshape(columns.shape[:-1]), columns))

@@ -27,6 +27,7 @@ def run(
     x: Any = None,
     values: Any = None,
     scales: Any = None,
+    kl: int | None = None,
     queue: Queue = None,
     progress: Progress = None,
 ) -> tuple[int, int] | None:

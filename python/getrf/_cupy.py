@@ -82,6 +82,18 @@ def solve(a: Array, b: Array | None, check: bool) -> Array:
         return x
 
 
+def solve_banded(ab: Array, kl: int, b: Array, check: bool) -> Array:
+    *batch, rows, n = ab.shape
+    lu = cupy.empty((*batch, n, kl + rows), ab.dtype).swapaxes(-1, -2)
+    lu[..., kl:, :] = ab
+    ipiv, info = cupy.empty((*batch, n), cupy.int32), cupy.empty(batch, cupy.int32)
+    _run("factor", lu, {"ipiv": ipiv, "info": info}, kl=kl)
+    x = _substitute(lu, ipiv, b, "N", False, kl)
+    if check and not _is_capturing():
+        check_info(info)
+    return x
+
+
 def det(a: Array) -> Array:
     with a.device:
         values = cupy.empty(a.shape[:-2], a.dtype)
@@ -107,10 +119,10 @@ def lu_solve(lu: Array, piv: Array, b: Array, trans: str, overwrite: bool) -> Ar
         return _substitute(lu, piv + 1, b, trans, overwrite)
 
 
-def _substitute(lu: Array, ipiv: Array, b: Array, trans: str, overwrite: bool) -> Array:
+def _substitute(lu: Array, ipiv: Array, b: Array, trans: str, overwrite: bool, kl: int | None = None) -> Array:
     def substitute(lu: Array, ipiv: Array, b: Array) -> Array:
         x = packed(b, overwrite and not cupy.may_share_memory(lu, b))
-        _run("solve", packed(lu, True), {"ipiv": cupy.ascontiguousarray(ipiv), "x": x}, is_factored=True, trans=trans)
+        _run("solve", packed(lu, True), {"ipiv": cupy.ascontiguousarray(ipiv), "x": x}, is_factored=True, trans=trans, kl=kl)
         return x
 
     return solve_folded(cupy, substitute, lu, ipiv, b)

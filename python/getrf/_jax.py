@@ -12,6 +12,7 @@ from jax import lax
 from jax.custom_batching import custom_vmap
 
 from . import _numpy
+from ._band import band_product
 from ._common import Array, check_info
 from ._determinants import (
     CLOSED_FORM_ORDER,
@@ -90,17 +91,24 @@ def _with_explicit_sharding(function: Callable[..., Any]) -> Callable[..., Any]:
     return call
 
 
-def _linear_solve(a: Array, lu: Array, ipiv: Array, b: Array, trans: str = "N") -> Array:
-    """inv(op(A)) B, differentiable in A and B, from A's factors."""
+def _linear_solve(a: Array, lu: Array, ipiv: Array, b: Array, trans: str = "N", kl: int | None = None) -> Array:
+    """inv(op(A)) B, differentiable in A and B, from A's factors. A band has kl."""
+
+    def times_a(x: Array) -> Array:
+        if kl is None:
+            return product(a if trans == "N" else a.mT, x)
+        with _usual_promotion():
+            return band_product(jnp, jnp.arange, a, kl, x, trans != "N")
+
     if b.ndim == 1:
-        return _linear_solve(a, lu, ipiv, b[:, None], trans)[..., 0]
+        return _linear_solve(a, lu, ipiv, b[:, None], trans, kl)[..., 0]
     b = jnp.broadcast_to(b, (*jnp.broadcast_shapes(a.shape[:-2], b.shape[:-2]), *b.shape[-2:]))
     a, lu, ipiv, b = _varying_alike(a, lax.stop_gradient(lu), ipiv, b)
     return lax.custom_linear_solve(
-        lambda x: product(a if trans == "N" else a.mT, x),
+        times_a,
         b,
-        solve=lambda _, y: substitute(lu, ipiv, y, trans),
-        transpose_solve=lambda _, y: substitute(lu, ipiv, y, "T" if trans == "N" else "N"),
+        solve=lambda _, y: substitute(lu, ipiv, y, trans, kl),
+        transpose_solve=lambda _, y: substitute(lu, ipiv, y, "T" if trans == "N" else "N", kl),
     )
 
 
@@ -115,16 +123,20 @@ def _inverse_tangent(primals: Any, tangents: Any) -> tuple[Array, Array]:
     return inverse, -_linear_solve(primals[0], primals[1], primals[2], product(tangents[0], inverse))
 
 
-@jax.jit
-def _solve(a: Array, b: Array | None) -> tuple[Array, Array]:
-    lu, ipiv, info = _with_explicit_sharding(factor)(a)
+@functools.partial(jax.jit, static_argnames="kl")
+def _solve(a: Array, b: Array | None, kl: int | None) -> tuple[Array, Array]:
+    lu, ipiv, info = _with_explicit_sharding(functools.partial(factor, kl=kl))(a)
     if b is None:
         return _with_explicit_sharding(_inverse)(a, lu, ipiv), info
-    return _with_explicit_sharding(_linear_solve)(a, lu, ipiv, b), info
+    return _with_explicit_sharding(functools.partial(_linear_solve, kl=kl))(a, lu, ipiv, b), info
 
 
-def solve(a: Array, b: Array | None, check: bool) -> Array:
-    x, info = _solve(a, b)
+def solve_banded(ab: Array, kl: int, b: Array, check: bool) -> Array:
+    return solve(ab, b, check, kl)
+
+
+def solve(a: Array, b: Array | None, check: bool, kl: int | None = None) -> Array:
+    x, info = _solve(a, b, kl)
     if check and not isinstance(info, jax.core.Tracer):
         check_info(jax.device_get(info))  # explicit, for the transfer guard
     return x

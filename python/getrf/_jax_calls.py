@@ -10,6 +10,7 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import lax
 from jax.custom_batching import custom_vmap
 from jax.experimental.custom_partitioning import custom_partitioning
@@ -83,29 +84,37 @@ def _like(x: Array, results: list[tuple[Any, Any]]) -> list[Array]:
     return [jnp.zeros_like(x, dtype, shape=shape) for shape, dtype in results]
 
 
-def _factor(a: Array) -> list[Array]:
+def _attributes(kl: int | None) -> dict[str, Any]:
+    return {} if kl is None else {"kl": np.int64(kl)}
+
+
+def _factor(kl: int | None, a: Array) -> list[Array]:
+    if kl:
+        a = jnp.pad(a, [(0, 0)] * (a.ndim - 2) + [(kl, 0), (0, 0)])
     *batch, m, n = a.shape
-    results = _like(a, [((*batch, n, m), a.dtype), ((*batch, min(m, n)), jnp.int32), (batch, jnp.int32)])
-    lu, ipiv, info = jax.ffi.ffi_call("getrf_factor", results, input_output_aliases={0: 0})(a.mT)
+    pivots = min(m, n) if kl is None else n
+    results = _like(a, [((*batch, n, m), a.dtype), ((*batch, pivots), jnp.int32), (batch, jnp.int32)])
+    lu, ipiv, info = jax.ffi.ffi_call("getrf_factor", results, input_output_aliases={0: 0})(a.mT, **_attributes(kl))
     return [lu.mT, ipiv, info]
 
 
-def factor(a: Array) -> Any:
-    """The factors, ipiv and info."""
-    return _on_stacks(_factor, lax.stop_gradient(a))
+def factor(a: Array, kl: int | None = None) -> Any:
+    """The factors, ipiv and info. With kl, a is a band as SciPy stores it, and its factors have kl more rows."""
+    return _on_stacks(functools.partial(_factor, kl), lax.stop_gradient(a))
 
 
-def _substitute(trans: str, lu: Array, ipiv: Array, b: Array) -> list[Array]:
+def _substitute(trans: str, kl: int | None, lu: Array, ipiv: Array, b: Array) -> list[Array]:
     def call(lu: Array, ipiv: Array, b: Array) -> Array:
-        return jax.ffi.ffi_call(f"getrf_substitute_{trans}", b.mT, input_output_aliases={2: 0})(lu.mT, ipiv, b.mT).mT
+        target = jax.ffi.ffi_call(f"getrf_substitute_{trans}", b.mT, input_output_aliases={2: 0})
+        return target(lu.mT, ipiv, b.mT, **_attributes(kl)).mT
 
     return [solve_folded(jnp, call, lu, ipiv, b)]
 
 
-def substitute(lu: Array, ipiv: Array, b: Array, trans: str) -> Array:
+def substitute(lu: Array, ipiv: Array, b: Array, trans: str, kl: int | None) -> Array:
     """trans is N or T. The factors' stack broadcasts to B's."""
     lu, ipiv = (jnp.expand_dims(x, tuple(range(b.ndim - lu.ndim))) for x in (lu, ipiv))
-    return _on_stacks(functools.partial(_substitute, trans), lu, ipiv, b)[0]
+    return _on_stacks(functools.partial(_substitute, trans, kl), lu, ipiv, b)[0]
 
 
 def _from_factors(task: str, ipiv: Array, lu: Array) -> list[Array]:

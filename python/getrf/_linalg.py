@@ -1,5 +1,6 @@
 """The functions that have namesakes in numpy.linalg and scipy.linalg."""
 
+import operator
 import sys
 import warnings
 from collections.abc import Sequence
@@ -167,4 +168,36 @@ def lu_solve(
             if integers != "int32":  # in which a bad pivot could become a good one
                 piv = framework.xp.where(is_bad, -1, framework.astype(piv, "int32"))
         x = framework.lu_solve(lu, piv, columns, letter, overwrite_b)
+    return x.squeeze(-1) if sides.ndim == 1 < columns.ndim else x
+
+
+def solve_banded(
+    l_and_u: tuple[int, int],
+    ab: Any,
+    b: Any,
+    overwrite_ab: bool = False,
+    overwrite_b: bool = False,
+    check_finite: bool | None = None,
+    *,
+    check_singular: bool = True,
+) -> Array:
+    """Solves a @ x = b for a band matrix a, as scipy.linalg.solve_banded does.
+
+    Args:
+        l_and_u: The numbers of diagonals below and above the main one.
+        ab: The band, or a stack of them, of shape (..., l + u + 1, n), with a[i, j] in ab[..., u + i - j, j].
+        b: As for solve.
+        overwrite_ab: Has no effect, and nor has overwrite_b.
+        check_finite: As for lu_factor, about ab and b.
+        check_singular: As for solve.
+    """
+    kl, ku = (operator.index(count) for count in l_and_u)
+    framework, (band, sides) = prepare({"ab": ab, "b": b})
+    if min(kl, ku) < 0 or band.ndim < 2 or band.shape[-2] != kl + ku + 1:
+        raise ValueError(f"ab has shape {tuple(band.shape)}, but needs l + u + 1 rows, with (l, u) = {(kl, ku)} >= 0")
+    columns = as_columns(framework, (*band.shape[:-2], band.shape[-1], band.shape[-1]), "the matrix", sides)
+    with on_device_of(framework, band):
+        _check_finite(framework, band, "ab", check_finite)
+        _check_finite(framework, sides, "b", check_finite)
+        x = framework.solve_banded(band, kl, columns, check_singular)
     return x.squeeze(-1) if sides.ndim == 1 < columns.ndim else x

@@ -79,6 +79,22 @@ def solve(a: Array, b: Array | None, check: bool) -> Array:
     return np.ascontiguousarray(unfold(x)) if unfold else x
 
 
+def solve_banded(ab: Array, kl: int, b: Array, check: bool) -> Array:
+    def substitute(lu: Array, ipiv: Array, b: Array) -> Array:
+        x = _packed_like(b, False)
+        _core.run("copy", b, x=x)
+        _core.run("solve", lu, is_factored=True, ipiv=ipiv, x=x, kl=kl)
+        return x
+
+    *batch, rows, n = ab.shape
+    lu, ipiv = np.empty((*batch, n, kl + rows), ab.dtype).swapaxes(-1, -2), np.empty((*batch, n), np.int32)
+    _core.run("copy", ab, x=lu[..., kl:, :])
+    singular = _core.run("factor", lu, ipiv=ipiv, kl=kl)
+    if singular and check:
+        raise singular_error(batch, *singular)
+    return solve_folded(np, substitute, lu, ipiv, b)
+
+
 def det(a: Array) -> Array:
     values = np.empty(a.shape[:-2], a.dtype)
     _core.run("det", a, values=values, progress=listener.get())

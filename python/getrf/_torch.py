@@ -13,6 +13,7 @@ from torch.autograd.forward_ad import make_dual, unpack_dual
 from torch.utils.dlpack import to_dlpack
 
 from . import _numpy
+from ._band import band_of_product, band_product
 from ._common import Array, broadcast_columns, fold
 from ._determinants import CLOSED_FORM_ORDER, closed_form_cofactors, cofactors_from_svd
 from ._torch_ops import (
@@ -124,49 +125,59 @@ def _caller(function: Any, vmap_rule: Any = each) -> Callable[..., Any]:
     return call
 
 
-def product(left: Tensor, right: Tensor) -> Tensor:
-    """For a left stack that broadcasts to the right one's, without a copy of it."""
+def _arange_like(x: Tensor) -> Callable[[int], Tensor]:
+    return lambda count: torch.arange(count, device=x.device)
+
+
+def product(left: Tensor, right: Tensor, trans: str = "N", kl: int | None = None) -> Tensor:
+    """op(left) @ right, where op is N or C. A left stack that broadcasts to the right one's is not copied."""
     columns, unfold = fold(torch, right, left.shape[:-2])
     left = left.reshape(*columns.shape[:-2], *left.shape[-2:])
-    return unfold(for_products(left) @ for_products(columns)).to(right.dtype)
+    if kl is not None:
+        return unfold(band_product(torch, _arange_like(left), left if trans == "N" else left.conj(), kl, columns, trans != "N"))
+    return unfold(for_products(left if trans == "N" else left.mH) @ for_products(columns)).to(right.dtype)
 
 
-def _matrix_gradient(x: Tensor, b_gradient: Tensor, trans: str, shape: torch.Size) -> Tensor:
+def _matrix_gradient(x: Tensor, b_gradient: Tensor, trans: str, shape: torch.Size, kl: int | None = None) -> Tensor:
     """Of A, where op(A) X = B and op is N or C."""
     left, right = (b_gradient, x) if trans == "N" else (x, b_gradient)
     if left.shape[:-2] != shape[:-2]:
         left, right = (fold(torch, side, shape[:-2])[0] for side in (left, right))
-    gradient = -for_products(left) @ for_products(right).mH
+    if kl is None:
+        gradient = -for_products(left) @ for_products(right).mH
+    else:
+        gradient = band_of_product(torch, _arange_like(x), -left, right.conj(), kl, shape[-2])
     return gradient if gradient.shape == shape and gradient.dtype == x.dtype else gradient.reshape(shape).to(x.dtype)
 
 
 class _Solve(_Function):
-    """X = inv(op(A)) B. The gradient goes to `a` if that is given, and else to the factors."""
+    """X = inv(op(A)) B. The gradient goes to `a` if that is given, and else to the factors. A band has kl."""
 
     @staticmethod
     def forward(
-        a: Tensor | None, lu: Tensor, ipiv: Tensor, b: Tensor | None, trans: str, info: Tensor | None
+        a: Tensor | None, lu: Tensor, ipiv: Tensor, b: Tensor | None, trans: str, info: Tensor | None, kl: int | None
     ) -> Tensor:
-        return computed_from(substitute(lu, ipiv, b, trans, info), a, lu, b)
+        return computed_from(substitute(lu, ipiv, b, trans, info, kl), a, lu, b)
 
     @staticmethod
     def setup_context(ctx: Any, inputs: Any, output: Tensor) -> None:
         _save(ctx, *inputs[:3], output)
-        ctx.trans = inputs[4]
+        ctx.trans, _, ctx.kl = inputs[4:]
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> Any:
         a, lu, ipiv, x = ctx.saved_tensors
         wants_a, wants_lu, _, wants_b = ctx.needs_input_grad[:4]
-        of_b = _solve(a, lu, ipiv, gradient, "C" if ctx.trans == "N" else "N", None)
-        of_a = _matrix_gradient(x, of_b, ctx.trans, lu.shape) if wants_a or wants_lu else None
+        of_b = _solve(a, lu, ipiv, gradient, "C" if ctx.trans == "N" else "N", None, ctx.kl)
+        shape = lu.shape if a is None else a.shape
+        of_a = _matrix_gradient(x, of_b, ctx.trans, shape, ctx.kl) if wants_a or wants_lu else None
         of_lu = None
         if wants_lu:  # A = P L U
             permutation, lower, upper = torch.lu_unpack(for_products(lu), ipiv)
             of_product = permutation.mT @ for_products(of_a)
             of_lu = (of_product @ upper.mH).tril(-1) + (lower.mH @ of_product).triu()
             of_lu = of_lu.to(lu.dtype)
-        return of_a if wants_a else None, of_lu, None, of_b if wants_b else None, None, None
+        return of_a if wants_a else None, of_lu, None, of_b if wants_b else None, None, None, None
 
     @staticmethod
     def tangent(
@@ -177,8 +188,8 @@ class _Solve(_Function):
             permutation, lower, upper = torch.lu_unpack(for_products(lu), ipiv)
             of_lu = for_products(of_lu)
             of_a = permutation @ (of_lu.tril(-1) @ upper + lower @ of_lu.triu())
-        change = product(of_a if ctx.trans == "N" else of_a.mH, x)
-        return _solve(a, lu, ipiv, -change if of_b is None else of_b - change, ctx.trans, None)
+        change = product(of_a, x, ctx.trans, ctx.kl)
+        return _solve(a, lu, ipiv, -change if of_b is None else of_b - change, ctx.trans, None, ctx.kl)
 
 
 class _Cofactors(_Function):
@@ -233,12 +244,12 @@ class _Slogdet(_Function):
     def backward(ctx: Any, of_sign: Tensor, of_logarithm: Tensor) -> Any:
         a, lu, ipiv, sign = ctx.saved_tensors
         scale = of_logarithm + 1j * (of_sign * sign.conj()).imag if a.is_complex() else of_logarithm
-        return scale[..., None, None] * _solve(a, lu, ipiv, None, "N", None).mH, None, None
+        return scale[..., None, None] * _solve(a, lu, ipiv, None, "N", None, None).mH, None, None
 
     @staticmethod
     def tangent(ctx: Any, saved: Any, of_a: Tensor, *unused: Tensor) -> Any:
         a, lu, ipiv, sign = saved
-        return _slogdet_tangents(sign, _solve(a, lu, ipiv, None, "N", None), of_a)
+        return _slogdet_tangents(sign, _solve(a, lu, ipiv, None, "N", None, None), of_a)
 
 
 def _slogdet_tangents(sign: Tensor, inverse: Tensor, of_a: Tensor) -> tuple[Tensor, Tensor]:
@@ -324,7 +335,12 @@ def solve(a: Array, b: Array | None, check: bool) -> Array:
     if is_plain(a, b):
         return computed_from(solve_at_once(a, b, check), a, b)
     lu, ipiv, info = factor(a.detach())
-    return _solve(a, lu, ipiv, b, "N", info if check else None)
+    return _solve(a, lu, ipiv, b, "N", info if check else None, None)
+
+
+def solve_banded(ab: Array, kl: int, b: Array, check: bool) -> Array:
+    lu, ipiv, info = factor(ab.detach(), kl)
+    return _solve(ab, lu, ipiv, b, "N", info if check else None, kl)
 
 
 def det(a: Array) -> Array:
@@ -346,8 +362,8 @@ def lu_factor(a: Array, overwrite: bool) -> Any:
 
 def lu_solve(lu: Array, piv: Array, b: Array, trans: str, overwrite: bool) -> Array:
     if trans == "T":
-        return _solve(None, lu, piv + 1, b.conj(), "C", None).conj().resolve_conj()
-    return _solve(None, lu, piv + 1, b, trans, None)
+        return _solve(None, lu, piv + 1, b.conj(), "C", None, None).conj().resolve_conj()
+    return _solve(None, lu, piv + 1, b, trans, None, None)
 
 
 class _SolveWith(_Function):
@@ -371,7 +387,7 @@ class _SolveWith(_Function):
     @staticmethod
     def tangent(ctx: Any, saved: Any, _: None, of_a: Tensor | None, of_b: Tensor, *unused: None) -> Any:
         if of_a is not None:
-            of_b = of_b - product(of_a if ctx.trans == "N" else of_a.mH, saved[0])
+            of_b = of_b - product(of_a, saved[0], ctx.trans)
         return _solve_with(ctx.solver, None if ctx.a is None else unpack_dual(ctx.a).primal, of_b, ctx.trans)
 
 

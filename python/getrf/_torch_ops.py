@@ -21,9 +21,10 @@ if torch.__version__ < "2.7":
     raise ImportError(f"getrf needs PyTorch 2.7 or later, but this is {torch.__version__}")
 
 _library = torch.library.Library("getrf", "DEF")
-_library.define("factor(Tensor a) -> (Tensor, Tensor, Tensor)")
+# With kl, a is a band as SciPy stores it, and its factors have kl more rows.
+_library.define("factor(Tensor a, int? kl=None) -> (Tensor, Tensor, Tensor)")
 # No b gives the inverse. With an info, a zero pivot raises LinAlgError, once the solve is enqueued.
-_library.define("substitute(Tensor lu, Tensor ipiv, Tensor? b, str trans, Tensor? info) -> Tensor")
+_library.define("substitute(Tensor lu, Tensor ipiv, Tensor? b, str trans, Tensor? info, int? kl) -> Tensor")
 # Both, where it can in one call of the library.
 _library.define("solve(Tensor a, Tensor? b, bool check) -> Tensor")
 # The task is det, slogdet or split_det. Without ipiv, lu is a matrix to be factored.
@@ -105,41 +106,47 @@ def _run(task: str, a: Tensor, tensors: dict[str, Tensor], **options: Any) -> No
     _core.run(task, to_dlpack(a), **{name: to_dlpack(x) for name, x in tensors.items()}, queue=queue, **options)
 
 
-def _packed_like(x: Tensor) -> Tensor:
-    rows, columns = x.shape[-2:]
+def _packed_like(x: Tensor, more_rows: int = 0) -> Tensor:
+    *batch, rows, columns = x.shape
+    rows += more_rows
     strides = [1, max(rows, 1)]
     step = max(rows, 1) * max(columns, 1)
-    for size in reversed(x.shape[:-2]):
+    for size in reversed(batch):
         strides.insert(0, step)
         step = step * max(size, 1)
-    return x.new_empty_strided(x.shape, strides)
+    return x.new_empty_strided((*batch, rows, columns), strides)
 
 
 def _is_capturing(x: Tensor) -> bool:
     return bool(x.is_cuda and torch.cuda.is_current_stream_capturing())
 
 
-def _pivots_and_info(a: Tensor, least: Any = min) -> tuple[Tensor, Tensor]:
+def _pivots_and_info(a: Tensor, kl: int | None, least: Any = min) -> tuple[Tensor, Tensor]:
     *batch, rows, columns = a.shape
-    ipiv = a.new_empty((*batch, least(rows, columns)), dtype=torch.int32)
+    ipiv = a.new_empty((*batch, least(rows, columns) if kl is None else columns), dtype=torch.int32)
     return ipiv, ipiv.new_empty(batch)
 
 
-def _factor_in_place(task: str, lu: Tensor, **results: Tensor) -> tuple[Tensor, Tensor]:
-    ipiv, info = _pivots_and_info(lu)
+def _factor_in_place(task: str, lu: Tensor, kl: int | None = None, **results: Tensor) -> tuple[Tensor, Tensor]:
+    ipiv, info = _pivots_and_info(lu, kl)
     progress = None if listener.get() is None or _is_capturing(lu) else listener.get()
-    _run(task, lu, {"ipiv": ipiv, "info": info, **results}, progress=progress)
+    _run(task, lu, {"ipiv": ipiv, "info": info, **results}, progress=progress, kl=kl)
     return ipiv, info
 
 
-def _from_factors(task: str, lu: Tensor, ipiv: Tensor, results: dict[str, Tensor], trans: str = "N") -> None:
+def _from_factors(task: str, lu: Tensor, ipiv: Tensor, results: dict[str, Tensor], **options: Any) -> None:
     lu = lu if lu.mT.is_contiguous() else _packed_like(lu).copy_(lu)
-    _run(task, lu, {"ipiv": ipiv.contiguous(), **results}, is_factored=True, trans=trans)
+    _run(task, lu, {"ipiv": ipiv.contiguous(), **results}, is_factored=True, **options)
 
 
-def _factor(a: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    lu = _packed_like(a).copy_(a)
-    return lu, *_factor_in_place("factor", lu)
+def _factor_output(a: Tensor, kl: int | None = None) -> tuple[Tensor, Tensor, Tensor]:
+    return _packed_like(a, kl or 0), *_pivots_and_info(a, kl, torch.sym_min)
+
+
+def _factor(a: Tensor, kl: int | None = None) -> tuple[Tensor, Tensor, Tensor]:
+    lu = _packed_like(a, kl or 0)
+    (lu[..., kl:, :] if kl else lu).copy_(a)
+    return lu, *_factor_in_place("factor", lu, kl)
 
 
 def _solve(a: Tensor, b: Tensor | None, check: bool) -> Tensor:
@@ -155,20 +162,20 @@ def _solve(a: Tensor, b: Tensor | None, check: bool) -> Tensor:
     return x
 
 
-def _substitute_output(lu: Tensor, ipiv: Tensor, b: Tensor | None, trans: str, info: Tensor | None) -> Tensor:
+def _substitute_output(lu: Tensor, ipiv: Tensor, b: Tensor | None, *unused: Any) -> Tensor:
     return _packed_like(lu if b is None else b)
 
 
-def _substitute(lu: Tensor, ipiv: Tensor, b: Tensor | None, trans: str, info: Tensor | None) -> Tensor:
+def _substitute(lu: Tensor, ipiv: Tensor, b: Tensor | None, trans: str, info: Tensor | None, kl: int | None = None) -> Tensor:
     def call(lu: Tensor, ipiv: Tensor, b: Tensor) -> Tensor:
         x = _packed_like(b).copy_(b)
-        _from_factors("solve", lu, ipiv, {"x": x}, trans)
+        _from_factors("solve", lu, ipiv, {"x": x}, trans=trans, kl=kl)
         return x
 
     if b is None:
         x = _packed_like(lu)
-        _from_factors("invert", lu, ipiv.expand(lu.shape[:-1]), {"x": x}, trans)
-    elif lu.shape[:-1] == ipiv.shape and fits(ipiv.shape[:-1], b):
+        _from_factors("invert", lu, ipiv.expand(lu.shape[:-1]), {"x": x}, trans=trans)
+    elif lu.shape[:-2] == ipiv.shape[:-1] and fits(ipiv.shape[:-1], b):
         x = call(lu, ipiv, b)
     else:  # in the layout that compilers were told
         x = _packed_like(b).copy_(solve_folded(torch, call, lu, ipiv, b))
@@ -222,7 +229,7 @@ class _Traced(torch.autograd.Function):
 
 
 def solve_each(solve: Any, mapped: Any, axes: tuple[int | None, ...], *operands: Any) -> tuple[Tensor, int]:
-    """The rule of vmap for solve(*matrices, ipiv, b, trans, info). Matrices that are not mapped stay shared."""
+    """The rule of vmap for solve(*matrices, ipiv, b, trans, info, kl). Matrices that are not mapped stay shared."""
 
     def axis_first(x: Any, axis: int | None, rank: int) -> Any:
         if x is None:
@@ -230,8 +237,8 @@ def solve_each(solve: Any, mapped: Any, axes: tuple[int | None, ...], *operands:
         x = x[None] if axis is None else x.movedim(axis, 0)
         return x.reshape(x.shape[0], *[1] * (rank - x.ndim), *x.shape[1:])
 
-    *matrices, ipiv, b, trans, info = operands
-    *of_matrices, of_ipiv, of_b, _, _ = axes
+    *matrices, ipiv, b, trans, info, kl = operands
+    *of_matrices, of_ipiv, of_b, _, _, _ = axes
     rank = matrices[-1].ndim + (of_matrices[-1] is None) if b is None else b.ndim + (of_b is None)
     matrices = [axis_first(x, axis, rank) for x, axis in zip(matrices, of_matrices, strict=True)]
     ipiv, b = axis_first(ipiv, of_ipiv, rank - 1), axis_first(b, of_b, rank)
@@ -239,7 +246,7 @@ def solve_each(solve: Any, mapped: Any, axes: tuple[int | None, ...], *operands:
         matrices[-1] = matrices[-1].expand(mapped.batch_size, *matrices[-1].shape[1:])
     else:
         b = b.expand(mapped.batch_size, *b.shape[1:])
-    return solve(*matrices, ipiv, b, trans, info), 0
+    return solve(*matrices, ipiv, b, trans, info, kl), 0
 
 
 def each(operator: Any, mapped: Any, axes: tuple[int | None, ...], *operands: Any) -> tuple[Any, int]:
@@ -255,7 +262,7 @@ def _implement(name: str, function: Any, output: Any) -> Any:
     return getattr(torch.ops.getrf, name).default
 
 
-factor = _implement("factor", _factor, lambda a: (_packed_like(a), *_pivots_and_info(a, torch.sym_min)))
+factor = _implement("factor", _factor, _factor_output)
 substitute = _implement("substitute", _substitute, _substitute_output)
 solve_at_once = _implement("solve", _solve, lambda a, b, check: _packed_like(a if b is None else b))
 determinants = _implement("determinants", _determinants, _determinants_output)

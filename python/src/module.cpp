@@ -30,13 +30,16 @@ using Optional = const std::optional<Array>&;
 std::optional<std::pair<int64_t, Int>> run(std::string_view task, const Input& a, bool is_factored, char trans,
                                            Optional<Input> ipiv, Optional<Output> lu, Optional<Output> info,
                                            Optional<Input> b, Optional<Output> x, Optional<Output> values,
-                                           Optional<Output> scales, nb::handle queue, nb::handle listener) {
+                                           Optional<Output> scales, std::optional<int64_t> kl, nb::handle queue,
+                                           nb::handle listener) {
   const auto named = std::ranges::find(task_names, task, &TaskName::name);
   const std::optional<Precision> precision = precision_of(a);
   expect(named != task_names.end() && precision && is_on_host(a) == queue.is_none());
   StackCall call{named->task, static_cast<int>(*precision), stack(a, *precision), is_factored, trans};
   call.form = named->form;
-  if (ipiv) call.ipiv = integers(*ipiv, call.a.count * std::min(call.a.m, call.a.n));
+  call.kl = kl;
+  const int64_t rows = kl ? call.a.n : call.a.m;
+  if (ipiv) call.ipiv = integers(*ipiv, call.a.count * std::min(rows, call.a.n));
   if (info) call.info = integers(*info, call.a.count);
   if (lu) call.lu = stack(*lu, *precision);
   if (b) call.b = stack(*b, *precision);
@@ -44,13 +47,13 @@ std::optional<std::pair<int64_t, Int>> run(std::string_view task, const Input& a
   if (values) call.values = values->data();
   if (scales) call.scales = scales->data();
   expect(!values || (values->dtype() == a.dtype() && std::cmp_equal(values->size(), call.a.count)));
-  expect(!x || (call.x.m == call.a.m && (call.a.count == 1 || call.a.count == call.x.count)));
+  expect(!x || (call.x.m == rows && (call.a.count == 1 || call.a.count == call.x.count)));
   expect(!ipiv || is_factored || call.lu.value_or(call.a).is_packed());
+  expect((queue.is_none() && !kl) || (ipiv && !lu && !b && call.a.is_packed() && call.x.is_packed()));
 
   Callbacks callbacks(listener);
   if (queue.is_none() || !listener.is_none()) call.progress = [&](double fraction) { callbacks.report(fraction); };
   if (!queue.is_none()) {
-    expect(ipiv && !lu && !b && call.a.is_packed() && call.x.is_packed());
     call.stream = reinterpret_cast<void*>(nb::cast<uintptr_t>(queue[0]));
     call.allocate = [&, function = nb::object(queue[1]), error = nb::object(queue[2])](size_t bytes) {
       return callbacks.allocate(function, error, bytes);
@@ -88,7 +91,8 @@ void bind(nb::module_& module) {
       "Frees the device and pinned memory that the library keeps between calls. Later calls allocate it again.");
   module.def("run", run, "task"_a, "a"_a, nb::kw_only(), "is_factored"_a = false, "trans"_a = 'N',
              "ipiv"_a = nb::none(), "lu"_a = nb::none(), "info"_a = nb::none(), "b"_a = nb::none(), "x"_a = nb::none(),
-             "values"_a = nb::none(), "scales"_a = nb::none(), "queue"_a = nb::none(), "progress"_a = nb::none());
+             "values"_a = nb::none(), "scales"_a = nb::none(), "kl"_a = nb::none(), "queue"_a = nb::none(),
+             "progress"_a = nb::none());
   module.def("xla_targets", xla_targets);
   bind_factors(module);
   bind_small(module);

@@ -47,7 +47,7 @@ class DeviceCall {
 };
 
 /// factor: (A) -> (factors in A's buffer, pivots, info). The others take (factors, pivots), and solve a B whose buffer
-/// its result has.
+/// its result has. A band comes with the attribute kl.
 void run(const CallFrame& frame, bool on_device, Task task, char trans, Form form) {
   const auto* const out = frame.results.items;
   const auto* const factors = task == Task::factor ? out : frame.arguments.items;
@@ -57,6 +57,7 @@ void run(const CallFrame& frame, bool on_device, Task task, char trans, Form for
   if (task == Task::factor) call.info = static_cast<Int*>(out[2]->data);
   if (task == Task::solve || task == Task::invert) call.x = stack(*out[0]);
   if (task == Task::determinants) call.values = out[0]->data;
+  if (frame.attributes.count > 0) call.kl = *static_cast<const int64_t*>(frame.attributes.items[0]->value);
   call.form = form;
   if (form != Form::value) call.scales = out[1]->data;
   DeviceCall device(frame);

@@ -55,6 +55,20 @@ struct Buffers {
   const Buffer* const* items;
 };
 
+struct Scalar {
+  DataType type;
+  const void* value;
+};
+
+/// Ours are all scalars.
+struct Attributes {
+  Header header;
+  int64_t count;
+  const int* kinds;
+  const void* names;
+  const Scalar* const* items;
+};
+
 struct NewError {
   Header header{offsetof(NewError, code) + sizeof code};
   const char* message;
@@ -108,6 +122,7 @@ struct CallFrame {
   int stage;
   Buffers arguments;
   Buffers results;
+  Attributes attributes;
 };
 
 }  // namespace getrf::python::xla

@@ -41,6 +41,7 @@ def pytorchs_own(name):
     operator = {"T": lambda a: a.mT, "C": lambda a: a.mH}.get(variant, lambda a: a)
     return {
         "inv": torch.linalg.inv,
+        "solve_banded": lambda a, b: a.tril(2).triu(-1).inverse() @ b,
         "det": expanded_det,
         "slogdet": lambda a: (expanded_det(a).sgn(), expanded_det(a).abs().log()),
         "lu_factor": lambda a: torch.linalg.lu_factor(a)[0],

@@ -2,6 +2,7 @@ getrf_add_layer(api
   SOURCES
     async_calls.cpp
     band_calls.cpp
+    band_stack.cpp
     batch_arguments.cpp
     batched_calls.cpp
     blas_calls.cpp

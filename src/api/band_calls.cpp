@@ -2,6 +2,7 @@
 #include <getrf/band.h>
 
 #include "api/batch_arguments.hpp"
+#include "api/for_magma.hpp"
 #include "api/routine.hpp"
 #include "runtime/routes.hpp"
 
@@ -22,6 +23,7 @@ struct BandArguments {
   Matrix ab;
   const Int* ipiv;
   Matrix b{};
+  std::optional<int64_t> ipiv_stride{};  ///< an argument that only MAGMA's batches have
 
   [[nodiscard]] int64_t rows() const { return 2 * int64_t{kl} + ku + 1; }
   /// The columns of AB that hold anything.
@@ -107,6 +109,12 @@ Int many_bands(const char* name, getrf_handle_t handle, const BandArguments& in,
     call.device_array("d_ipiv", in.ipiv, in.columns() > 0 ? count : 0);
     batch.ipiv.stride = in.ab.stride == 0 ? 0 : batch.shape.pivots();
     if (!batch.factors) batch.bad_pivots = -call.position();
+    if (in.ipiv_stride) {
+      batch.ipiv.stride = *in.ipiv_stride;
+      const int64_t most = most_bytes / int64_t{sizeof(Int)} / std::max<int64_t>(1, count);
+      call.check(batch.ipiv.stride >= batch.shape.pivots() && batch.ipiv.stride <= most, "stride_piv",
+                 "is out of range");
+    }
     if (in.routine != Routine::gbtrf) {
       const bool has_b = count > 0 && in.n > 0 && in.nrhs > 0;
       require(!has_b || in.b.data != in.ab.data, call.position() + 1, "dB", "is the matrix of the factors");
@@ -168,6 +176,16 @@ using getrf::api::Routine;
     return many_bands<T>(                                                                                              \
         __func__, handle,                                                                                              \
         {Routine::gbsv, 'N', n, n, kl, ku, nrhs, {dAB, lddab, strideAB}, d_ipiv, {dB, lddb, strideB}}, d_info, count); \
+  }                                                                                                                    \
+  Int getrf_private_##X##band_batch(getrf_handle_t handle, const char* name, bool factors, bool solves, char trans,    \
+                                    Int m, Int n, Int kl, Int ku, Int nrhs, T* dAB, Int lddab, int64_t strideAB,       \
+                                    Int* d_ipiv, int64_t stride_piv, T* dB, Int lddb, int64_t strideB, Int* d_info,    \
+                                    int64_t count) {                                                                   \
+    const Routine routine = !solves ? Routine::gbtrf : factors ? Routine::gbsv : Routine::gbtrs;                       \
+    return many_bands<T>(                                                                                              \
+        name, handle,                                                                                                  \
+        {routine, trans, m, n, kl, ku, nrhs, {dAB, lddab, strideAB}, d_ipiv, {dB, lddb, strideB}, stride_piv}, d_info, \
+        count);                                                                                                        \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 

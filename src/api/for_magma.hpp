@@ -30,7 +30,8 @@ getrf_int_t getrf_private_zcgesv_gpu(char trans, getrf_int_t n, getrf_int_t nrhs
                                      getrf_int_t lddb, getrf_complex_double* dX, getrf_int_t lddx, getrf_int_t* iter,
                                      getrf_int_t* info) GETRF_SYMBOL(getrf_private_zcgesv_gpu);
 
-/// As getrf_Xgetrs_batched and getrf_Xgetri_batched, without infos.
+/// As getrf_Xgetrs_batched and getrf_Xgetri_batched, without infos; and the strided band calls, with a stride of the
+/// pivots. Those number a bad argument as MAGMA's routine does, after a handle.
 // NOLINTBEGIN(bugprone-macro-parentheses): T is a type
 #define GETRF_DECLARE_BATCHES(X, T)                                                                                   \
   getrf_int_t getrf_private_##X##getrs_batched(                                                                       \
@@ -40,7 +41,12 @@ getrf_int_t getrf_private_zcgesv_gpu(char trans, getrf_int_t n, getrf_int_t nrhs
   getrf_int_t getrf_private_##X##getri_batched(getrf_handle_t handle, getrf_int_t n, const T* const* dA_array,        \
                                                getrf_int_t ldda, const getrf_int_t* const* d_ipiv_array,              \
                                                T* const* dX_array, getrf_int_t lddx, int64_t count)                   \
-      GETRF_SYMBOL(getrf_private_##X##getri_batched);
+      GETRF_SYMBOL(getrf_private_##X##getri_batched);                                                                 \
+  getrf_int_t getrf_private_##X##band_batch(                                                                          \
+      getrf_handle_t handle, const char* name, bool factors, bool solves, char trans, getrf_int_t m, getrf_int_t n,   \
+      getrf_int_t kl, getrf_int_t ku, getrf_int_t nrhs, T* dAB, getrf_int_t lddab, int64_t strideAB,                  \
+      getrf_int_t* d_ipiv, int64_t stride_piv, T* dB, getrf_int_t lddb, int64_t strideB, getrf_int_t* d_info,         \
+      int64_t count) GETRF_SYMBOL(getrf_private_##X##band_batch);
 // NOLINTEND(bugprone-macro-parentheses)
 GETRF_DECLARE_BATCHES(s, float)
 GETRF_DECLARE_BATCHES(d, double)

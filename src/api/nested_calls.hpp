@@ -4,6 +4,7 @@
 #include <getrf/getrf.h>
 
 #include "api/call.hpp"
+#include "api/stack_calls.hpp"
 #include "runtime/handle_scope.hpp"
 
 namespace getrf::api {
@@ -26,5 +27,21 @@ struct UsedHandle : getrf_handle {
   UsedHandle() : getrf_handle{runtime::active_handle().settings} {}
   runtime::HandleScope scope{this};
 };
+
+/// For a call on device memory: its stream and its allocator.
+inline void use_device_of(const StackCall& call, getrf_handle& handle) {
+  handle.settings.backend = GETRF_BACKEND_CUDA;
+  handle.stream = call.stream;
+  handle.allocate = [&call](void* /*stream*/, int64_t bytes) {
+    return std::shared_ptr<std::byte>(std::shared_ptr<void>(), static_cast<std::byte*>(call.allocate(bytes)));
+  };
+}
+
+/// The caller's, or else new ones.
+inline Int* device_infos(const StackCall& call, int64_t count) {
+  if (call.info != nullptr) return call.info;
+  if (void* const memory = call.allocate(count * sizeof(Int))) return static_cast<Int*>(memory);
+  throw Error(GETRF_ERROR_DEVICE_MEMORY, "too little device memory for the infos");
+}
 
 }  // namespace getrf::api

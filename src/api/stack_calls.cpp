@@ -6,6 +6,7 @@
 
 #include <cstdlib>
 
+#include "api/band_stack.hpp"
 #include "api/batch_arguments.hpp"
 #include "api/nested_calls.hpp"
 #include "api/routine.hpp"
@@ -21,6 +22,8 @@ using Task = StackCall::Task;
 /// Its right-hand sides are all those that share a member of A.
 Problem problem_of(const StackCall& call) {
   Problem problem{Routine::getrf, static_cast<size_t>(call.precision), call.a.m, call.a.n, 0, call.a.count};
+  if (call.kl)
+    return {call.is_factored ? Routine::gbtrs : Routine::gbtrf, problem.precision, call.a.m, call.a.n, call.x.n};
   if (call.task != Task::solve && call.task != Task::invert) return problem;
   problem.routine = call.task == Task::invert ? Routine::getri : call.is_factored ? Routine::getrs : Routine::gesv;
   problem.count = call.x.count > 0 ? call.a.count : 0;
@@ -324,17 +327,8 @@ bool factor_and_report(const StackCall& call, const Problem& problem, const Memb
 template <class T>
 void enqueue_stack(const StackCall& call, const Problem& problem) {
   UsedHandle handle;
-  handle.settings.backend = GETRF_BACKEND_CUDA;
-  handle.stream = call.stream;
-  handle.allocate = [&](void* /*stream*/, int64_t bytes) {
-    return std::shared_ptr<std::byte>(std::shared_ptr<void>(), static_cast<std::byte*>(call.allocate(bytes)));
-  };
+  use_device_of(call, handle);
   if (problem.count == 0) return;
-  const auto infos = [&] {
-    if (call.info != nullptr) return call.info;
-    if (void* const memory = call.allocate(problem.count * sizeof(Int))) return static_cast<Int*>(memory);
-    throw Error(GETRF_ERROR_DEVICE_MEMORY, "too little device memory for the infos");
-  };
   const auto enqueue = [&](Routine routine) {
     const auto size = [](int64_t value) { return static_cast<Int>(std::min(value, Batch::largest_size + 1)); };
     const Int ld = size(call.a.ld());
@@ -350,13 +344,14 @@ void enqueue_stack(const StackCall& call, const Problem& problem) {
                                    .has_info = factors,
                                    .is_one_matrix = problem.count == 1};
     const std::string name = name_of(problem, routine) + "_strided";
-    must_succeed(enqueue_batch<T>(name.c_str(), &handle, arguments, factors ? infos() : nullptr, problem.count));
+    must_succeed(enqueue_batch<T>(name.c_str(), &handle, arguments,
+                                  factors ? device_infos(call, problem.count) : nullptr, problem.count));
   };
 
   Members<T> p{problem.count, static_cast<T*>(call.a.data), call.ipiv, nullptr, nullptr};
   bool is_factored = call.is_factored;
   if (!is_factored && call.progress) {
-    p.info = infos();
+    p.info = device_infos(call, problem.count);
     is_factored = factor_and_report(call, problem, p, handle);
   }
   if (!is_factored && call.task == Task::solve) return enqueue(Routine::gesv);
@@ -371,6 +366,7 @@ void enqueue_stack(const StackCall& call, const Problem& problem) {
 
 template <class T>
 Int run_stack(const StackCall& call, int64_t& singular) {
+  if (call.kl) return run_band_stack<T>(call, singular);
   const Problem problem = problem_of(call);
   if (!call.allocate) return run_host_stack<T>(call, problem, singular);
   enqueue_stack<T>(call, problem);
@@ -393,6 +389,7 @@ bool getrf_private_may_use_gpu(const getrf::api::StackCall* call) {
     const getrf::runtime::Settings& settings = getrf::runtime::active_handle().settings;
     const getrf::api::Problem problem = getrf::api::problem_of(*call);
     if (settings.backend == GETRF_BACKEND_HOST) return false;
+    if (call->kl) return getrf::runtime::offloads(problem, settings.least_offloaded());
     const getrf::runtime::Plan plan(settings);
     return plan.may_offload_batch(problem) || (getrf::runtime::offloads(problem, settings.least_offloaded()) &&
                                                !plan.is_cpu_batch(problem, problem.count == 1));

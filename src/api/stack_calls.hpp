@@ -41,6 +41,9 @@ struct StackCall {
   /// Set for device memory only. It gives memory that lasts for the call's work, or null if there is too little.
   std::function<void*(size_t bytes)> allocate{};
   void* stream = nullptr;
+
+  /// If set, A holds square bands in LAPACK's storage. They are factored, or their factors solved with, as on a device.
+  std::optional<int64_t> kl{};
 };
 
 }  // namespace getrf::api

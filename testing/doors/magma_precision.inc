@@ -369,6 +369,47 @@ static void LOCAL(in_batches_without_pivots)(T* A, const T* b, T* LU, T* x, magm
   EXPECT(magma_free(dA) == 0 && magma_free(dinfo) == 0 && magma_free(memory) == 0);
 }
 
+/* A is taken as a band with all its diagonals, twice. The second member's pivots come after a gap. */
+static void LOCAL(in_bands)(const T* A, const T* b, T* x, magma_queue_t queue) {
+  const magma_int_t k = n - 1, ldab = 3 * k + 1, stride = ldab * n, gap = n + 3, earlier[2] = {7, 7};
+  magma_int_t info = -1, infos[2] = {-1, -1};
+  magma_int_t *dipiv = NULL, *dinfo = NULL;
+  T *dAB = NULL, *dB = NULL;
+  EXPECT(MAGMA(malloc)(&dAB, 2 * (size_t)stride) == 0 && MAGMA(malloc)(&dB, 2 * (size_t)n) == 0);
+  EXPECT(magma_imalloc(&dipiv, 2 * (size_t)gap) == 0 && magma_imalloc(&dinfo, 2) == 0);
+  for (int way = 0; way < 4; ++way) {
+    for (magma_int_t i = 0; i < 2; ++i) {
+      MAGMA(setmatrix)(n, n, A, n, dAB + i * stride + 2 * k, ldab - 1, queue);
+      MAGMA(setvector)(n, b, 1, dB + i * n, 1, queue);
+    }
+    magma_isetvector(2, earlier, 1, dinfo, 1, queue);
+    if (way == 0) {
+      EXPECT(MAGMA(gbsv_native)(n, k, k, 1, dAB + stride, ldab - 1, dipiv, dB + n, n, &info) == -6 && info == -6);
+      EXPECT(MAGMA(gbsv_native)(n, k, k, 1, dAB + stride, ldab, dipiv, dB + n, n, &info) == 0 && info == 0);
+    } else if (way == 1) {
+      EXPECT(MAGMA(gbsv_batched_strided)(n, k, k, 1, dAB, ldab, stride, dipiv, k, dB, n, n, dinfo, 2, queue) == -9);
+      EXPECT(MAGMA(gbsv_batched_strided)(n, k, k, 1, dAB, ldab, stride, dipiv, gap, dB, k, n, dinfo, 2, queue) == -11);
+      EXPECT(MAGMA(gbsv_batched_strided)(n, k, k, 1, dAB, ldab, stride, dipiv, gap, dB, n, n, dinfo, 2, queue) == 0);
+    } else if (way == 2) {
+      EXPECT(MAGMA(gbtrf_batched_strided)(n, n, k, k, dAB, ldab, stride, dipiv, gap, dinfo, 2, queue) == 0);
+    } else {
+      for (magma_int_t i = 0; i < 2; ++i)
+        EXPECT(MAGMA(gbtrf_native)(n, n, k, k, dAB + i * stride, ldab, dipiv + i * gap, &info) == 0);
+    }
+    if (way >= 2)
+      EXPECT(MAGMA(gbtrs_batched_strided)(MagmaNoTrans, n, k, k, 1, dAB, ldab, stride, dipiv, gap, dB, n, n, dinfo, 2,
+                                          queue) == 0);
+    magma_igetvector(2, dinfo, 1, infos, 1, queue);
+    MAGMA(getvector)(n, dB + n, 1, x, 1, queue);
+    EXPECT(infos[1] == (way == 1 || way == 2 ? 0 : 7) && LOCAL(solves)(MagmaNoTrans, A, x, b));
+  }
+  const magma_int_t no_row = 0;
+  magma_isetvector(1, &no_row, 1, dipiv + gap, 1, queue);
+  EXPECT(MAGMA(gbtrs_batched_strided)(MagmaNoTrans, n, k, k, 1, dAB, ldab, stride, dipiv, gap, dB, n, n, dinfo, 2,
+                                      queue) == -9);
+  EXPECT(magma_free(dAB) == 0 && magma_free(dB) == 0 && magma_free(dipiv) == 0 && magma_free(dinfo) == 0);
+}
+
 static void LOCAL(routines)(magma_queue_t queues[]) {
   const magma_int_t uniform = 2, count = n * n;
   magma_int_t seed[4] = {0, 0, 0, 1};
@@ -385,6 +426,7 @@ static void LOCAL(routines)(magma_queue_t queues[]) {
   LOCAL(in_varying_batches)(A, b, LU, x, ipiv, queues[0]);
   LOCAL(as_an_expert)(A, b, LU, x, ipiv, queues[0]);
   LOCAL(in_place_of_butterflies)(A, b, LU, x);
+  LOCAL(in_bands)(A, b, x, queues[0]);
   LOCAL(blas)(queues[0]);
 #ifdef MIXED
   LOCAL(solver)* const solvers[] = {MIXED};

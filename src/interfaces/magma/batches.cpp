@@ -95,6 +95,20 @@ Int gesv_nopiv_batch(const char* call, Getrf getrf, Getrs getrs, Int n, Int nrhs
                   {0, 1, 2, 3, 4, 0, 5, 6, 7, 8});
 }
 
+/// MAGMA's gbtrs leaves its infos alone, and they may be gbtrf's. `solve` gets others, whose only news is a bad pivot.
+template <class Solve>
+Int with_own_infos(const char* call, Int count, magma_queue_t queue, Solve solve) {
+  if (const Int failure = wait_for_queue(call, queue); failure != 0) return failure;
+  void* memory = nullptr;
+  const size_t entries = std::clamp<int64_t>(count, 0, PTRDIFF_MAX / sizeof(Int));
+  Int result = allocation_result(getrf_malloc_pinned(entries * sizeof(Int), &memory), MAGMA_ERR_HOST_ALLOC);
+  Int* const infos = static_cast<Int*>(memory);
+  if (result == 0) result = solve(infos);
+  if (result == 0 && std::any_of(infos, infos + entries, [](Int info) { return info != 0; })) result = -9;
+  check("magma_free_pinned", getrf_free_pinned(memory));
+  return result;
+}
+
 template <class Gesv, class T>
 Int gesv_rbt_batch(const char* call, Gesv gesv, Int n, Int nrhs, T* const* dA_array, Int ldda, T* const* dB_array,
                    Int lddb, Int* dinfo_array, Int count, magma_queue_t queue) {
@@ -217,3 +231,26 @@ GETRF_MAGMA_PRECISIONS(DEFINE_BATCHES_WITHOUT_PIVOTS)
     return renumber(result, {3, 4, 1, 2, 7, 8, 9, 10, 13});                                                            \
   }
 GETRF_MAGMA_PRECISIONS(DEFINE_VBATCHES)
+
+#define DEFINE_BAND_BATCHES(X, T)                                                                                      \
+  Int magma_##X##gbtrf_batched_strided(Int m, Int n, Int kl, Int ku, T* dAB, Int lddab, Int strideAB, Int* dipiv,      \
+                                       Int stride_piv, Int* dinfo_array, Int count, magma_queue_t queue) {             \
+    return run(__func__, getrf_private_##X##band_batch, queue, true, __func__, true, false, 'N', m, n, kl, ku, 0, dAB, \
+               lddab, strideAB, dipiv, stride_piv, nullptr, 1, 0, dinfo_array, count);                                 \
+  }                                                                                                                    \
+  Int magma_##X##gbtrs_batched_strided(magma_trans_t trans, Int n, Int kl, Int ku, Int nrhs, T* dAB, Int lddab,        \
+                                       Int strideAB, Int* dipiv, Int stride_piv, T* dB, Int lddb, Int strideB,         \
+                                       Int* /*dinfo_array*/, Int count, magma_queue_t queue) {                         \
+    const char* const call = __func__;                                                                                 \
+    return with_own_infos(call, count, queue, [&](Int* infos) {                                                        \
+      return run(call, getrf_private_##X##band_batch, queue, true, call, false, true, trans, n, n, kl, ku, nrhs, dAB,  \
+                 lddab, strideAB, dipiv, stride_piv, dB, lddb, strideB, infos, count);                                 \
+    });                                                                                                                \
+  }                                                                                                                    \
+  Int magma_##X##gbsv_batched_strided(Int n, Int kl, Int ku, Int nrhs, T* dAB, Int lddab, Int strideAB, Int* dipiv,    \
+                                      Int stride_piv, T* dB, Int lddb, Int strideB, Int* dinfo_array, Int count,       \
+                                      magma_queue_t queue) {                                                           \
+    return run(__func__, getrf_private_##X##band_batch, queue, true, __func__, true, true, 'N', n, n, kl, ku, nrhs,    \
+               dAB, lddab, strideAB, dipiv, stride_piv, dB, lddb, strideB, dinfo_array, count);                        \
+  }
+GETRF_MAGMA_PRECISIONS(DEFINE_BAND_BATCHES)

@@ -161,3 +161,13 @@ DEFINE_MIXED_SOLVER(dsgesv_gpu, ds, double, float)
 DEFINE_MIXED_SOLVER(dsgesv_iteref_gpu, ds, double, float)
 DEFINE_MIXED_SOLVER(dhgesv_iteref_gpu, ds, double, float)
 DEFINE_MIXED_SOLVER(zcgesv_gpu, zc, magmaDoubleComplex, magmaFloatComplex)
+
+#define DEFINE_BANDS(X, T)                                                                                    \
+  Int magma_##X##gbtrf_native(Int m, Int n, Int kl, Int ku, T* dAB, Int lddab, Int* dipiv, Int* info) {       \
+    return call(getrf_##X##gbtrf_gpu, info, m, n, kl, ku, dAB, lddab, dipiv);                                 \
+  }                                                                                                           \
+  Int magma_##X##gbsv_native(Int n, Int kl, Int ku, Int nrhs, T* dAB, Int lddab, Int* dipiv, T* dB, Int lddb, \
+                             Int* info) {                                                                     \
+    return call(getrf_##X##gbsv_gpu, info, n, kl, ku, nrhs, dAB, lddab, dipiv, dB, lddb);                     \
+  }
+GETRF_MAGMA_PRECISIONS(DEFINE_BANDS)

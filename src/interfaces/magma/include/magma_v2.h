@@ -233,6 +233,23 @@ GETRF_MAGMA_PRECISIONS(GETRF_MAGMA_BATCHES_WITHOUT_PIVOTS)
                    magma_int_t* dinfo_array, void* work, magma_int_t* lwork, magma_int_t count, magma_queue_t queue)
 GETRF_MAGMA_PRECISIONS(GETRF_MAGMA_VBATCHES)
 
+/* Band matrices in LAPACK's storage. The batches wait for their queue. gbtrs leaves dinfo_array alone. */
+#define GETRF_MAGMA_BANDS(X, T)                                                                                        \
+  GETRF_MAGMA_CALL(magma_int_t, X##gbtrf_native, magma_int_t m, magma_int_t n, magma_int_t kl, magma_int_t ku, T* dAB, \
+                   magma_int_t lddab, magma_int_t* dipiv, magma_int_t* info)                                           \
+  GETRF_MAGMA_CALL(magma_int_t, X##gbsv_native, magma_int_t n, magma_int_t kl, magma_int_t ku, magma_int_t nrhs,       \
+                   T* dAB, magma_int_t lddab, magma_int_t* dipiv, T* dB, magma_int_t lddb, magma_int_t* info)          \
+  GETRF_MAGMA_CALL(magma_int_t, X##gbtrf_batched_strided, magma_int_t m, magma_int_t n, magma_int_t kl,                \
+                   magma_int_t ku, T* dAB, magma_int_t lddab, magma_int_t strideAB, magma_int_t* dipiv,                \
+                   magma_int_t stride_piv, magma_int_t* dinfo_array, magma_int_t count, magma_queue_t queue)           \
+  GETRF_MAGMA_CALL(magma_int_t, X##gbtrs_batched_strided, magma_trans_t trans, GETRF_MAGMA_BAND_SYSTEMS(T))            \
+  GETRF_MAGMA_CALL(magma_int_t, X##gbsv_batched_strided, GETRF_MAGMA_BAND_SYSTEMS(T))
+#define GETRF_MAGMA_BAND_SYSTEMS(T)                                                                                 \
+  magma_int_t n, magma_int_t kl, magma_int_t ku, magma_int_t nrhs, T *dAB, magma_int_t lddab, magma_int_t strideAB, \
+      magma_int_t *dipiv, magma_int_t stride_piv, T *dB, magma_int_t lddb, magma_int_t strideB,                     \
+      magma_int_t *dinfo_array, magma_int_t count, magma_queue_t queue
+GETRF_MAGMA_PRECISIONS(GETRF_MAGMA_BANDS)
+
 /* The BLAS, which only enqueue. */
 #define GETRF_MAGMA_BLAS(X, T)                                                                                    \
   GETRF_MAGMA_CALL(void, X##gemv, magma_trans_t trans, magma_int_t m, magma_int_t n, T alpha, const T* dA,        \
