@@ -19,13 +19,15 @@ class Panels(NamedTuple):
     rate: float  # of the update, in flop/s
 
 
-NARROW = Panels(512, 54e12)  # the sustained rate of DGEMM; ranks use these by default
-WIDE = Panels(4096, 73e12)  # the rate of a factorization of n = 80000, with integer products
+NARROW = Panels(512, 54e12)  # the sustained rate of DGEMM
+WIDE = Panels(
+    4096, 73e12
+)  # the rate of a factorization of n = 80000, with integer products, for which ranks share panels
 P, Q = 0.43e-3, 33e-9  # a panel of 512 columns and r rows takes P + Q r; fitted at 8192 and 32768 rows
 PIVOT_LATENCY = 10e-6  # assumed
 CARD_BYTES = 79e9
-# MPI copies within a node at up to 6 GB/s, and a card's own link to the host carries 50 GB/s.
-LINKS = {"10 Gb/s": 1.25e9, "6 GB/s": 6e9, "100 Gb/s": 12.5e9, "400 Gb/s, or one node": 50e9}
+# MPI copies within a node at up to 6 GB/s. For NCCL these are the links' nominal rates in one direction.
+LINKS = {"10 Gb/s": 1.25e9, "MPI in a node": 6e9, "100 Gb/s": 12.5e9, "400 Gb/s": 50e9, "NVLink": 450e9}
 SIZES = (20000, 50000, 100000, 200000, 400000)
 MOST_GPUS = 256
 

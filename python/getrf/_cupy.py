@@ -122,7 +122,14 @@ def lu_solve(lu: Array, piv: Array, b: Array, trans: str, overwrite: bool) -> Ar
 def _substitute(lu: Array, ipiv: Array, b: Array, trans: str, overwrite: bool, kl: int | None = None) -> Array:
     def substitute(lu: Array, ipiv: Array, b: Array) -> Array:
         x = packed(b, overwrite and not cupy.may_share_memory(lu, b))
-        _run("solve", packed(lu, True), {"ipiv": cupy.ascontiguousarray(ipiv), "x": x}, is_factored=True, trans=trans, kl=kl)
+        _run(
+            "solve",
+            packed(lu, True),
+            {"ipiv": cupy.ascontiguousarray(ipiv), "x": x},
+            is_factored=True,
+            trans=trans,
+            kl=kl,
+        )
         return x
 
     return solve_folded(cupy, substitute, lu, ipiv, b)

@@ -126,7 +126,9 @@ class LU:
         self._factors = _core.Factors(exported, by_columns, self._ngpu, self._options, stream, listener.get())
 
     def _note_overwriting(self) -> None:
-        if self._torch and self._overwritten is not None:  # a backward pass that needs its values must notice their loss
+        if (
+            self._torch and self._overwritten is not None
+        ):  # a backward pass that needs its values must notice their loss
             self._framework.xp.autograd.graph.increment_version(self._overwritten)
 
     @_in_its_place
@@ -181,7 +183,9 @@ class LU:
         self._figures, self._overwritten = state.get("figures", {}), None
         vectors = (_numpy.as_plain_array(state[key], key) for key in ("ipiv", "scales"))
         exported = None if a is None else framework.export(a)
-        self._factors = _core.Factors(framework.export(lu), *vectors, exported, self._ngpu, self._options, self._stream())
+        self._factors = _core.Factors(
+            framework.export(lu), *vectors, exported, self._ngpu, self._options, self._stream()
+        )
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -352,12 +356,15 @@ class LU:
     def _as_one_matrix(self, b: Array) -> Array:
         *stack, rows, columns = solution_shape(self.shape, "a", b.shape)
         with on_device_of(self._framework, b):
-            return (self._framework.xp.moveaxis(b, -2, 0) if stack else b).reshape(rows, math.prod(stack) * columns)
+            return (self._framework.xp.moveaxis(b, (-2,), (0,)) if stack else b).reshape(
+                rows, math.prod(stack) * columns
+            )
 
     def _shaped_like(self, x: Array, b: Array) -> Array:
+        """torch.vmap has a rule for moveaxis only with tuples."""
         if b.ndim == 1:
             return x[:, 0]
-        return self._framework.xp.moveaxis(x.reshape(self.shape[0], *b.shape[:-2], b.shape[-1]), 0, -2)
+        return self._framework.xp.moveaxis(x.reshape(self.shape[0], *b.shape[:-2], b.shape[-1]), (0,), (-2,))
 
     def _solve(self, b: Array, trans: str, errors: Any = None) -> Array:
         x = self._framework.row_major_copy(b)

@@ -134,7 +134,9 @@ def product(left: Tensor, right: Tensor, trans: str = "N", kl: int | None = None
     columns, unfold = fold(torch, right, left.shape[:-2])
     left = left.reshape(*columns.shape[:-2], *left.shape[-2:])
     if kl is not None:
-        return unfold(band_product(torch, _arange_like(left), left if trans == "N" else left.conj(), kl, columns, trans != "N"))
+        return unfold(
+            band_product(torch, _arange_like(left), left if trans == "N" else left.conj(), kl, columns, trans != "N")
+        )
     return unfold(for_products(left if trans == "N" else left.mH) @ for_products(columns)).to(right.dtype)
 
 

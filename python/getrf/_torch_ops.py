@@ -166,7 +166,9 @@ def _substitute_output(lu: Tensor, ipiv: Tensor, b: Tensor | None, *unused: Any)
     return _packed_like(lu if b is None else b)
 
 
-def _substitute(lu: Tensor, ipiv: Tensor, b: Tensor | None, trans: str, info: Tensor | None, kl: int | None = None) -> Tensor:
+def _substitute(
+    lu: Tensor, ipiv: Tensor, b: Tensor | None, trans: str, info: Tensor | None, kl: int | None = None
+) -> Tensor:
     def call(lu: Tensor, ipiv: Tensor, b: Tensor) -> Tensor:
         x = _packed_like(b).copy_(b)
         _from_factors("solve", lu, ipiv, {"x": x}, trans=trans, kl=kl)

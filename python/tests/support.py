@@ -117,22 +117,12 @@ def through_factors(trans):
     return lambda a, b: getrf.lu_solve(getrf.lu_factor(a), b, trans)
 
 
-def banded(kl, ku):
-    """A solve with the band of a square matrix. Its corners hold other entries, which must not count."""
-
-    def solve(a, b):
-        rows, columns = np.indices((kl + ku + 1, a.shape[-1]))
-        return getrf.solve_banded((kl, ku), a[..., (rows + columns - ku) % a.shape[-1], columns], b)
-
-    return solve
-
-
 # The differentiable functions, with the shapes of their operands.
 CASES = {
     "solve": (getrf.solve, (3, 3), (3,)),
     "solve, shared a": (getrf.solve, (3, 3), (2, 3, 2)),
     "solve, broadcast": (getrf.solve, (2, 1, 3, 3), (2, 3, 2)),
-    "solve_banded": (banded(1, 2), (2, 1, 4, 4), (2, 4, 2)),
+    "solve_banded": (lambda ab, b: getrf.solve_banded((2, 1), ab, b), (2, 1, 4, 3), (2, 3, 2)),
     "inv": (getrf.inv, (2, 3, 3)),
     "inv, one matrix": (getrf.inv, (3, 3)),
     "det": (getrf.det, (2, 4, 4)),

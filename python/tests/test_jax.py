@@ -161,7 +161,10 @@ def check_the_object(a, b):
     for actual, expected in [
         *((f(b), np.linalg.solve(matrix, sides)) for f in (lu.solve, jax.jit(lu.solve), jax.vmap(lu.solve))),
         (pickle.loads(pickle.dumps(lu)).solve_with_bounds(b).x, np.linalg.solve(matrix, sides)),
-        (jax.jit(jax.grad(lambda y: (lu.solve(y) * y).sum()))(b), (np.linalg.inv(matrix) + np.linalg.inv(matrix).T) @ sides),
+        (
+            jax.jit(jax.grad(lambda y: (lu.solve(y) * y).sum()))(b),
+            (np.linalg.inv(matrix) + np.linalg.inv(matrix).T) @ sides,
+        ),
         (lu.inv() @ lu.inv(), np.linalg.inv(matrix @ matrix)),
         (lu.det(), np.linalg.det(matrix)),
         (lu.schur(a, a, a) + a, matrix),

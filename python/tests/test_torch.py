@@ -36,12 +36,17 @@ def expanded_det(a):
     return sum((-1) ** j * a[..., 0, j] * expanded_det(a[..., 1:, [k for k in columns if k != j]]) for j in columns)
 
 
+def from_band(ab):
+    """Of order 3, with one diagonal above the main one."""
+    return torch.stack([ab[..., j].roll(j - 1, -1)[..., :3] for j in range(3)], -1).tril(1)
+
+
 def pytorchs_own(name):
     routine, _, variant = name.partition(", ")
     operator = {"T": lambda a: a.mT, "C": lambda a: a.mH}.get(variant, lambda a: a)
     return {
         "inv": torch.linalg.inv,
-        "solve_banded": lambda a, b: a.tril(2).triu(-1).inverse() @ b,
+        "solve_banded": lambda a, b: from_band(a).inverse() @ b,
         "det": expanded_det,
         "slogdet": lambda a: (expanded_det(a).sgn(), expanded_det(a).abs().log()),
         "lu_factor": lambda a: torch.linalg.lu_factor(a)[0],

@@ -123,9 +123,6 @@ class Device {
   [[nodiscard]] virtual void* allocate_pinned(int64_t bytes) = 0;
   virtual void deallocate_pinned(void* memory) = 0;
 
-  /// Makes host memory that is not the back end's own pinned, for every device, while the result lives.
-  [[nodiscard]] virtual std::shared_ptr<void> pin(void* /*memory*/, int64_t /*bytes*/) { return nullptr; }
-
   [[nodiscard]] virtual std::unique_ptr<Stream> make_stream(Priority priority) = 0;
   [[nodiscard]] virtual std::unique_ptr<Event> make_event(Timing timing) = 0;
 
@@ -144,6 +141,8 @@ class Device {
   /// Whether this device's streams can copy from and to the other's memory; sets that up on first use.
   [[nodiscard]] virtual bool reaches(Device& other) = 0;
 };
+
+class CollectivesLibrary;
 
 enum class MemoryKind {
   pageable,
@@ -169,6 +168,9 @@ class Backend {
   /// As the calling thread sees it: each context that the program makes on a card is another Device. All live forever.
   [[nodiscard]] virtual Device& device(int physical) = 0;
   [[nodiscard]] virtual Location locate(const void* memory) const = 0;
+
+  /// Null if the back end has no such thing. Throws if it cannot be loaded.
+  [[nodiscard]] virtual CollectivesLibrary* collectives() { return nullptr; }
 
   /// Named ranges of the calling thread, for a vendor's profiler.
   virtual void begin_range(const char* /*name*/) {}

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
 #include "backend/tuning.hpp"
 
@@ -43,6 +44,8 @@ struct Options {
   int64_t max_device_memory = 0;           ///< bytes that a call on a host matrix may take on each device; 0 for no cap
   std::function<void(double)> progress{};  ///< if set, told on the calling thread what fraction of the work is done
   Pivoting pivoting = Pivoting::partial;
+  /// Set if the owners are ranks that have agreed to share panels: this wide, or for 0 as integer products ask.
+  std::optional<int64_t> shared_nb{};
   SlabOptions slab{};
   Switches switches{};
 };

@@ -1,6 +1,6 @@
 # The name of the one symbol through which libgetrf_scalapack reaches libgetrf. It changes with the declarations.
 set(declarations ${GETRF_BITS})
-foreach(header interface.hpp ../backend/error.hpp ../backend/view.hpp)
+foreach(header interface.hpp ../backend/error.hpp ../backend/view.hpp ../lu/layout.hpp)
   file(READ ${header} text)
   string(APPEND declarations "${text}")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
@@ -14,8 +14,8 @@ getrf_add_layer(ranks
   SOURCES
     columns.cpp
     communicator.cpp
+    device_transport.cpp
     library.cpp
-    shared_memory.cpp
-  LIBRARIES getrf_headers rt
+  LIBRARIES getrf_headers
 )
 target_compile_definitions(getrf_ranks PRIVATE ${private_ranks})

@@ -6,7 +6,8 @@
 #include "lu/operand.hpp"
 #include "lu/reproducible.hpp"
 #include "lu/results.hpp"
-#include "ranks/node_link.hpp"
+#include "ranks/nccl_link.hpp"
+#include "ranks/redistribution.hpp"
 #include "ranks/ring_link.hpp"
 #include "ranks/solve.hpp"
 #include "runtime/frame.hpp"
@@ -25,16 +26,30 @@ View<T> elements_of(View<std::byte> a) {
   return {reinterpret_cast<T*>(a.data), a.m / size, a.n, a.ld / size};
 }
 
-/// The memory for a NodeLink if all ranks can use one, else null.
+/// Sets options.shared_nb if all ranks would join the same panels, and have room for them. Collective.
 template <class T>
-std::byte* share_memory(Job& job, Device& device, int64_t panel_width) {
-  if (!job.task.factors) return nullptr;
-  // The ranks of a NodeLink meet at every step, and one that computes on its CPU would keep the others waiting.
-  const bool can = job.on_first_node && !device.properties().is_cpu() && job.task.limits.share_memory;
+void agree_on_sharing(const Job& job, runtime::Frame& frame, int64_t block, const runtime::Work& work) {
+  lu::Options& options = frame.options();
+  const int64_t asked = job.handle.settings.nb;
+  // Stands for the widths, and is 0 for none.
+  uint64_t checksum = asked > block ? 1 : 0;
+  if (asked == 0) {
+    for (const tuning::WidthRule& rule :
+         lu::integer_widths<T>(frame.group().properties(), options, job.task.m, job.task.n)) {
+      for (const int64_t value : {rule.trailing, rule.width, rule.trailing_to_widen})
+        checksum = checksum * 1'000'003 + value;
+    }
+  }
   job.communicator.checkpoint();
-  if (!job.communicator.all(can) || job.communicator.size() == 1) return nullptr;
-  const int64_t widest = std::min({panel_width, job.task.m, job.task.n});
-  return job.shared_memory.reserve(job.communicator, device, 2 * PanelMessage<T>::largest(job.task.m, widest));
+  if (!job.communicator.all_have(static_cast<int64_t>(checksum)) || checksum == 0) return;
+  const auto bytes = [&] { return runtime::WorkspaceSizes(frame.group(), work).modest().peak_on_a_device(); };
+  const int64_t without = bytes();
+  options.shared_nb = asked;
+  // Their products need as much again as they do.
+  const int64_t wanted = without + 2 * std::max<int64_t>(0, bytes() - without);
+  const bool has_room = frame.room(wanted) >= wanted;
+  job.communicator.checkpoint();
+  if (!job.communicator.all(has_room)) options.shared_nb.reset();
 }
 
 void require_the_same_arithmetic(const Job& job, const runtime::Plan& plan, const DeviceProperties& device) {
@@ -47,21 +62,25 @@ void require_the_same_arithmetic(const Job& job, const runtime::Plan& plan, cons
 /// Factors the rank's part on its device, and waits for all ranks. Sets the job's pivots, and returns info.
 template <class T>
 int64_t factor_part(Job& job, lu::DeviceGroup& group, lu::Workspace& workspace, const lu::Factors<T>& factors,
-                    const Operands& operands, std::byte* shared, const lu::Options& options) {
+                    const Operands& operands, bool in_place, DeviceTransport& nccl, const lu::Options& options) {
   const Communicator& communicator = job.communicator;
-  const int64_t message_bytes = job.task.limits.message_bytes;
   const lu::Scratch scratch(workspace);
   const lu::Factorization<T> f(group, workspace, factors, options);
   runtime::last_path().panel = f.options.panel;
   lu::Results results(group, workspace, std::ssize(job.pivots));
   std::optional<RingLink<T>> ring;
-  if (shared == nullptr) ring.emplace(f, workspace, communicator, operands.first_rank, message_bytes);
+  std::optional<NcclLink<T>> link;
+  if (nccl) {
+    link.emplace(f, workspace, nccl, operands.first_rank);
+  } else {
+    ring.emplace(f, workspace, communicator, operands.first_rank, job.task.limits.message_bytes);
+  }
   if (workspace.counting) return 0;
 
   communicator.checkpoint();
-  job.overwritten = group.properties().is_cpu() && !operands.a_is_copy;
+  job.overwritten = in_place && !operands.a_is_copy;
   // Another rank may stop the driver, and then reports its failure at the next checkpoint.
-  if (ring ? ring->run_driver() : NodeLink<T>(f, communicator, shared, message_bytes).run_driver()) {
+  if (ring ? ring->run_driver() : link->run_driver()) {
     results.fetch_pivots(factors.on_device, 0);
     results.fetch_info(factors.on_device);
   }
@@ -74,13 +93,13 @@ int64_t factor_part(Job& job, lu::DeviceGroup& group, lu::Workspace& workspace, 
   return first_zero == none ? 0 : first_zero;
 }
 
-/// Sends the rank's columns to its device, unless that is the CPU. Leaves `a` where they are then.
+/// Room on the device with the rank's columns in it.
 template <class T>
-void upload(lu::DeviceGroup& group, lu::Workspace& workspace, View<T>& a) {
-  if (group.properties().is_cpu()) return;
-  const View<T> on_host = std::exchange(a, workspace.device[0].take_matrix<T>(a.m, a.n));
-  if (a.empty()) return;
-  group.host_stage("upload", [&] { lu::load(group, workspace, {on_host}, lu::DistributedMatrix<T>::whole(a)); });
+View<T> copy_to_device(lu::DeviceGroup& group, lu::Workspace& workspace, const lu::Operand<T>& a) {
+  const View<T> copy = workspace.device[0].take_matrix<T>(a.m(), a.n());
+  if (!copy.empty())
+    group.host_stage("upload", [&] { lu::load(group, workspace, a, lu::DistributedMatrix<T>::whole(copy)); });
+  return copy;
 }
 
 }  // namespace
@@ -92,33 +111,52 @@ void work_on_columns(Job& job, const Operands& operands) {
   const int owner = (job.communicator.rank() - operands.first_rank + size) % size;
   job.pivots.resize(std::min(task.m, task.n));
   runtime::Frame frame(job.handle);
-  frame.placement = runtime::place_host_call(frame.settings());
+  frame.placement = operands.on_device ? runtime::Devices(frame.settings(), runtime::Memory::device).first(1)
+                                       : runtime::place_host_call(frame.settings());
   lu::Options& options = frame.options();
   if (options.reproducible) options.nb = job.nb;
   if (!options.reproducible && size > 1) options.nb = panel_width(operands.nb, options.nb);
-  Device& device = frame.group()[0].device;
-  if (options.reproducible) require_the_same_arithmetic(job, frame, device.properties());
-  std::byte* const shared = share_memory<T>(job, device, options.nb);
+  const DeviceProperties& device = frame.group().properties();
+  if (options.reproducible) require_the_same_arithmetic(job, frame, device);
+  DeviceTransport nccl(job.communicator, job.small ? runtime::Link::mpi : frame.settings().link,
+                       *frame.placement.backend, frame.group()[0]);
+  runtime::last_path().link = nccl ? runtime::Link::nccl : runtime::Link::mpi;
   const std::vector<SolveBatch> batches = plan_batches(job, operands, sizeof(T));
-  const auto work = [&](lu::DeviceGroup& group, lu::Workspace& workspace) {
-    lu::DistributedMatrix<T> a{task.m, task.n, {size, operands.nb}, {elements_of<T>(operands.a)}, owner};
-    upload(group, workspace, a.parts.front());
+  const lu::Operand<T> given{elements_of<T>(operands.a), !operands.on_device};
+  const bool in_place =
+      device.is_cpu() || (operands.on_device && !operands.a_grid && lu::is_usable_in_place(device, given));
+  const runtime::Work work = [&](lu::DeviceGroup& group, lu::Workspace& workspace) {
+    const auto redistribute = [&](const std::optional<GridLayout>& grid, View<std::byte> part, int64_t nb) {
+      std::optional<Redistribution<T>> on_row;
+      if (grid) on_row.emplace(job, nccl, group, workspace, *grid, elements_of<T>(part), nb).load();
+      return on_row;
+    };
+    const auto a_on_row = redistribute(operands.a_grid, operands.a, operands.nb);
+    const auto b_on_row = redistribute(operands.b_grid, operands.b, operands.b_nb);
+    const View<T> own = a_on_row ? a_on_row->copy() : in_place ? given.stored : copy_to_device(group, workspace, given);
+    const lu::DistributedMatrix<T> a{task.m, task.n, {size, operands.nb}, {own}, owner};
     const lu::Factors<T> factors =
         task.factors ? lu::reserve_factors(workspace, a)
                      : lu::import_factors(group, workspace, a, {job.pivots.data(), sizeof(int64_t)}, -1);
-    const int64_t info = task.factors ? factor_part(job, group, workspace, factors, operands, shared, options) : 0;
+    const int64_t info =
+        task.factors ? factor_part(job, group, workspace, factors, operands, in_place, nccl, options) : 0;
     if (info == 0 && task.nrhs > 0) {
-      solve_part(job, group, workspace, factors, batches, elements_of<T>(operands.b), operands.b_is_copy, options);
+      const lu::Operand<T> b{b_on_row ? b_on_row->copy() : elements_of<T>(operands.b), !operands.on_device};
+      solve_part(job, group, workspace, factors, batches, b, operands.b_is_copy, nccl, options);
+      if (b_on_row && !workspace.counting) job.overwritten = true;
+      if (b_on_row) b_on_row->store();
     }
     if (!task.factors) return info;
     if (!workspace.counting && !operands.a_is_copy) job.overwritten = true;
-    if (group.properties().is_cpu() || operands.a.empty()) return info;
-    const auto own = lu::DistributedMatrix<T>::whole(a.parts.front());
-    group.host_stage("download", [&] { lu::store(group, workspace, own, {elements_of<T>(operands.a)}); });
+    if (a_on_row) a_on_row->store();
+    if (a_on_row || in_place || own.empty()) return info;
+    group.host_stage("download", [&] { lu::store(group, workspace, lu::DistributedMatrix<T>::whole(own), given); });
     return info;
   };
+  if (task.factors && size > 1 && !options.reproducible) agree_on_sharing<T>(job, frame, operands.nb, work);
+  using runtime::Route;
   try {
-    job.info = frame.run(job.offloads ? runtime::Route::offload : runtime::Route::cpu, work);
+    job.info = frame.run(operands.on_device ? Route::device : job.offloads ? Route::offload : Route::cpu, work);
   } catch (const TransportError&) {
     frame.abandon_pinned_memory();  // requests that can be neither finished nor cancelled still use it
     throw;

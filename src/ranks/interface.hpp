@@ -2,8 +2,10 @@
 // time: the name of its one symbol holds a checksum of the declarations, so two libraries that differ do not load.
 #pragma once
 
+#include <array>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <utility>
@@ -11,6 +13,7 @@
 
 #include "backend/error.hpp"
 #include "backend/kernels.hpp"
+#include "lu/layout.hpp"
 
 namespace getrf::ranks {
 
@@ -65,8 +68,8 @@ class Transport {
   /// Element by element.
   virtual void minima(std::span<int64_t> values) const = 0;
   virtual void broadcast(std::span<std::byte> bytes, int root) const = 0;
-  /// As lu::Shift.
-  virtual void shift(bool forward, std::span<const std::byte> out, std::span<std::byte> in,
+  /// Sends `out` to the rank that is `distance` further round the ring, and receives `in` from the one as far back.
+  virtual void shift(int distance, std::span<const std::byte> out, std::span<std::byte> in,
                      int64_t message_bytes) const = 0;
 };
 
@@ -74,7 +77,6 @@ class Transport {
 struct Limits {
   int64_t message_bytes = int64_t{4} << 20;
   int64_t strip_elements = int64_t{1} << 26;  ///< of one process's memory that a call of pXgemr2d spans
-  bool share_memory = true;                   ///< false makes ranks of one node behave as ranks of several
 };
 
 /// What a call is to compute: P A = L U, or B = inv(op(A)) B, or both. A is not empty.
@@ -87,9 +89,36 @@ struct Task {
   int64_t nrhs = 0;
   bool on_cpus = false;  ///< whatever the settings say
   Limits limits{};
+  std::array<const void*, 2> local_arrays{};  ///< this rank's A and B; null if it has no elements of one
+  int a_position = 0;                         ///< the argument to blame if they lie in memory of different kinds
 };
 
-/// The task's matrices in host memory, each rank with whole columns.
+/// How the rows or the columns of a submatrix are dealt out. Arguments count from the submatrix's first.
+struct GridAxis {
+  [[nodiscard]] int process(int64_t i) const { return (layout().owner(indices.begin + i) + first_process) % processes; }
+  [[nodiscard]] int64_t end_of_block(int64_t i) const { return i + block - (indices.begin + i) % block; }
+  /// The process's share of `range`, among its own.
+  [[nodiscard]] Range local(int process, Range range) const {
+    const auto count_before = [&](int64_t i) {
+      return layout().count_before((process - first_process + processes) % processes, indices.begin + i);
+    };
+    return {count_before(range.begin) - count_before(0), count_before(range.end) - count_before(0)};
+  }
+  [[nodiscard]] lu::BlockCyclic layout() const { return {processes, block}; }
+
+  int processes = 1;
+  int64_t block = 1;
+  int first_process = 0;  ///< which holds the whole matrix's first block
+  Range indices;          ///< within the whole matrix
+};
+
+/// Of a matrix on a grid whose ranks are numbered row by row.
+struct GridLayout {
+  GridAxis rows;
+  GridAxis columns;
+};
+
+/// The task's matrices, each rank with whole columns.
 struct Operands {
   View<std::byte> a;
   int64_t nb = 1;
@@ -98,6 +127,11 @@ struct Operands {
   View<std::byte> b{};
   std::vector<int64_t> b_columns{};  ///< how many each rank has
   bool b_is_copy = false;
+  bool on_device = false;
+  /// A device matrix with one of these is a rank's part of that. The other fields then describe the copy to be made.
+  std::optional<GridLayout> a_grid{};
+  std::optional<GridLayout> b_grid{};
+  int64_t b_nb = 1;
 };
 
 /// One attempt at a task, on one rank.
@@ -109,7 +143,7 @@ class Attempt {
   /// them that can throw.
   virtual void checkpoint() const = 0;
   [[nodiscard]] virtual std::shared_ptr<void> allocate(int64_t bytes) const = 0;
-  /// Collective. A GPU works on copies, and no rank writes those back until all have finished.
+  /// Collective. A GPU works on copies of host matrices, and no rank writes those back until all have finished.
   virtual void run(const Operands& operands) = 0;
   /// For the log, if the work is done without `run`.
   virtual void note_cpu_path() const = 0;
@@ -117,6 +151,7 @@ class Attempt {
   // The same on every rank.
   bool reproducible = false;  ///< A's blocks must be `nb` wide
   int64_t nb = 0;             ///< of A's blocks, if it is redistributed
+  bool on_device = false;     ///< the caller's matrices lie there
   bool small = false;         ///< no rank would use its GPU
   int64_t info = 0;
   std::vector<int64_t> pivots;  ///< all of them, as in LAPACK; from a factorization, or for a solve
@@ -137,6 +172,8 @@ class Library {
   /// Runs `work` on every rank. If it throws on one, all throw a SharedFailure.
   virtual void attempt(const Transport& transport, const Task& task,
                        const std::function<void(Attempt&)>& work) const = 0;
+  /// As far as can be known without failing.
+  [[nodiscard]] virtual bool is_on_device(const void* memory) const = 0;
   /// Whether a failed attempt may be repeated on the CPUs.
   [[nodiscard]] virtual bool allows_cpus() const = 0;
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "ranks/communicator.hpp"
-#include "ranks/shared_memory.hpp"
 #include "runtime/handle.hpp"
 
 namespace getrf::ranks {
@@ -13,9 +12,7 @@ struct Job : Attempt {
   Communicator communicator;
   Task task;
   getrf_handle handle{};  ///< with this rank's device, and a panel width that all ranks share
-  SharedMemory shared_memory;
   bool offloads = false;
-  bool on_first_node = false;  ///< together with every rank before it
 };
 
 /// Attempt::run: factors, solves or both, and sets the job's pivots and info. Part of a run_together.

@@ -20,8 +20,40 @@ int local_rank_or(int fallback) {
   return rank >= 0 ? rank : fallback;
 }
 
-void choose_device(Job& job, int rank_on_node) {
+/// Sets job.on_device, and returns the card of this rank's matrices, or -1. Collective.
+int locate_operands(Job& job) {
+  bool on_host = false;
+  bool on_two_cards = false;
+  int card = -1;
+  for (const void* array : job.task.local_arrays) {
+    if (array == nullptr) continue;
+    const Location location = runtime::known_location(job.handle.settings, array);
+    if (location.kind != MemoryKind::device) {
+      on_host = true;
+    } else {
+      on_two_cards = card >= 0 && card != location.device;
+      card = location.device;
+    }
+  }
+  job.communicator.checkpoint();
+  job.on_device = !job.communicator.all(card < 0);
+  runtime::require(!job.on_device || !on_host, job.task.a_position, "A",
+                   "must be device memory on every rank or on none, and B like it");
+  runtime::require(!on_two_cards, job.task.a_position, "A", "lies on another device than B");
+  return card;
+}
+
+void choose_device(Job& job, int rank_on_node, int card_of_operands) {
   runtime::Settings& settings = job.handle.settings;
+  if (job.on_device) {
+    const runtime::Devices devices(settings, runtime::Memory::device);
+    if (&devices.backend() == &host_backend())
+      throw Error(GETRF_ERROR_SETTING, "the matrices lie in device memory, but this rank works on its CPU");
+    if (card_of_operands >= 0) {
+      settings.devices = {card_of_operands};
+      return;
+    }
+  }
   if (job.offloads) {
     const runtime::Devices devices(settings, runtime::Memory::host);
     settings.devices = {devices.physical(local_rank_or(rank_on_node) % devices.count())};
@@ -44,15 +76,15 @@ struct JobIn final : Job {
   /// others.
   void settle() {
     const int rank_on_node = communicator.transport.rank_on_node();
-    on_first_node = rank_on_node == communicator.rank();
     if (!task.on_cpus) handle = runtime::active_handle();
     runtime::Settings& settings = handle.settings;
     if (!settings.trace.empty()) settings.trace += '.' + std::to_string(communicator.transport.world_rank());
     using enum runtime::Routine;
     const runtime::Routine routine = task.factors ? getrf : communicator.size() > 1 ? getrs_on_ranks : getrs;
-    offloads = !task.on_cpus &&
-               runtime::offloads({routine, task.precision, task.m, task.n, task.nrhs}, settings.least_offloaded());
-    choose_device(*this, rank_on_node);
+    const int card = locate_operands(*this);
+    offloads = on_device || (!task.on_cpus && runtime::offloads({routine, task.precision, task.m, task.n, task.nrhs},
+                                                                settings.least_offloaded()));
+    choose_device(*this, rank_on_node, card);
 
     communicator.checkpoint();
     if (!communicator.all(settings.nb == 0))
@@ -120,6 +152,14 @@ class ThisLibrary final : public Library {
     constexpr std::array attempts{attempt_in<float>, attempt_in<double>, attempt_in<std::complex<float>>,
                                   attempt_in<std::complex<double>>};
     attempts.at(task.precision)(transport, task, work);
+  }
+
+  [[nodiscard]] bool is_on_device(const void* memory) const override {
+    try {
+      return runtime::known_kind(runtime::active_handle().settings, memory) == MemoryKind::device;
+    } catch (const std::exception&) {  // a bad variable
+      return runtime::known_kind({}, memory) == MemoryKind::device;
+    }
   }
 
   [[nodiscard]] bool allows_cpus() const override {

@@ -9,7 +9,7 @@
 
 namespace getrf::ranks {
 
-/// A step's pivots and panel in host memory, on their way between ranks.
+/// A step's pivots and panel in one block of memory, on their way between ranks.
 template <class T>
 struct PanelMessage {
   /// A panel leaves and enters a device in slices, so that the hops overlap.

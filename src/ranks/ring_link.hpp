@@ -21,6 +21,7 @@ class RingLink final : public lu::PanelLink {
         first_rank_(first_rank),
         message_bytes_(message_bytes),
         runs_at_once_(part_.streams->device.properties().is_cpu()),
+        steps_(lu::owned_steps(factorization.steps)),
         copier_(factorization),
         ring_(communicator.transport.make_ring(reserve_slots(workspace.pinned), message_bytes)) {}
 
@@ -121,7 +122,7 @@ class RingLink final : public lu::PanelLink {
     } else {
       ring_->receive(step.parity, message.bytes(), (first_rank_ + step.owner) % f_.layout.owners, std::ref(guarded));
     }
-    steps_exchanged_ = *message.stop != 0 ? f_.steps.size() : steps_exchanged_ + 1;
+    steps_exchanged_ = *message.stop != 0 ? steps_.size() : steps_exchanged_ + 1;
     if (failure) std::rethrow_exception(failure);
   }
 
@@ -131,8 +132,8 @@ class RingLink final : public lu::PanelLink {
       f_.group.synchronize();  // no copy may touch a slot from here on
     } catch (const Error&) {   // NOLINT(bugprone-empty-catch): the first failure is the one to report
     }
-    while (steps_exchanged_ < f_.steps.size()) {
-      const lu::Step& step = f_.steps[steps_exchanged_];
+    while (steps_exchanged_ < steps_.size()) {
+      const lu::Step& step = steps_[steps_exchanged_];
       ring_->reclaim(step.parity);
       exchange(step, true, [](const std::byte*) {});
     }
@@ -144,6 +145,7 @@ class RingLink final : public lu::PanelLink {
   int first_rank_;
   int64_t message_bytes_;
   bool runs_at_once_;
+  std::vector<lu::Step> steps_;  ///< each with one owner, and so one broadcast
   MessageCopier<T> copier_;
   std::array<lu::Arena, 2> slots_{};
   std::unique_ptr<Ring> ring_;

@@ -5,6 +5,7 @@
 #include "lu/out_of_core/right_hand_sides.hpp"
 #include "lu/solve/getrs.hpp"
 #include "lu/solve/sweeps.hpp"
+#include "ranks/device_transport.hpp"
 #include "ranks/job.hpp"
 
 // A solve with factors on the ranks' devices. Each column of B leaves from its own rank, and comes back there as X.
@@ -42,21 +43,23 @@ inline std::vector<SolveBatch> plan_batches(const Job& job, const Operands& oper
   return batches;
 }
 
-/// B = inv(op(A)) B, for this rank's part of the factors and its columns of B on the host. Collective.
+/// B = inv(op(A)) B, for this rank's part of the factors and its columns of B. Collective.
 template <class T>
 void solve_part(Job& job, lu::DeviceGroup& group, lu::Workspace& workspace, const lu::Factors<T>& factors,
-                std::span<const SolveBatch> batches, View<T> b, bool b_is_copy, const lu::Options& options) {
+                std::span<const SolveBatch> batches, const lu::Operand<T>& b, bool b_is_copy, DeviceTransport& nccl,
+                const lu::Options& options) {
   const Op op = job.task.op;
-  const auto shift = [&job](bool forward, std::span<const std::byte> out, std::span<std::byte> in) {
+  const auto shift = [&](bool forward, std::span<const std::byte> out, std::span<std::byte> in) {
+    if (nccl) return nccl.shift(forward ? 1 : -1, out, in);
     job.communicator.checkpoint();
-    job.communicator.transport.shift(forward, out, in, job.task.limits.message_bytes);
+    job.communicator.transport.shift(forward ? 1 : -1, out, in, job.task.limits.message_bytes);
   };
   int64_t widest = 0;
   for (const SolveBatch& batch : batches) widest = std::max(widest, batch.groups.back().columns.end);
   const lu::Scratch scratch(workspace);
   const int64_t* const order = lu::row_order(group, workspace, factors);
   const View<T> staging = workspace.device[0].take_matrix<T>(job.task.n, ceil_div(widest, 4));
-  const lu::Sweeps<T> sweeps(group, workspace, op, factors.lu, widest, options, shift);
+  const lu::Sweeps<T> sweeps(group, workspace, op, factors.lu, widest, options, {shift, static_cast<bool>(nccl)});
 
   for (const SolveBatch& batch : batches) {
     const auto for_own_groups = [&](auto copy) {
@@ -65,16 +68,18 @@ void solve_part(Job& job, lu::DeviceGroup& group, lu::Workspace& workspace, cons
         copy(b.columns(batch.in_b[g]), sweeps.x(widest).columns(batch.groups[g].columns));
       }
     };
-    for_own_groups(
-        [&](View<T> own, View<T> x) { lu::upload_for_sweeps(group, workspace, op, order, own, staging, x); });
+    for_own_groups([&](const lu::Operand<T>& own, View<T> x) {
+      lu::upload_for_sweeps(group, workspace, op, order, own, staging, x);
+    });
     if (!workspace.counting) {
       sweeps.enqueue(op, batch.groups);
       group.synchronize();
       job.communicator.checkpoint();
       if (!b_is_copy) job.overwritten = true;
     }
-    for_own_groups(
-        [&](View<T> own, View<T> x) { lu::download_after_sweeps(group, workspace, op, order, x, staging, own); });
+    for_own_groups([&](const lu::Operand<T>& own, View<T> x) {
+      lu::download_after_sweeps(group, workspace, op, order, x, staging, own);
+    });
   }
 }
 

@@ -18,6 +18,7 @@ struct Contents {
     StreamAllocator allocate;
   };
   std::list<Pool> pools;
+  KeptCommunicators communicators;
 };
 
 /// Moves those of `from` for which `holds` is true to the end of `to`, until that has `most`.
@@ -43,6 +44,8 @@ Contents& cached() {
   move_if(contents.idle, abandoned().idle, is_gone);
   move_if(contents.enqueued, abandoned().idle, is_gone);
   move_if(contents.pools, abandoned().pools, [](const Contents::Pool& pool) { return is_lost(*pool.backend); });
+  move_if(contents.communicators, abandoned().communicators,
+          [](const KeptCommunicator& kept) { return is_lost(*kept.backend); });
   return contents;
 }
 
@@ -163,11 +166,28 @@ void abandon(CacheEntries& entries) {
   abandoned().idle.splice(abandoned().idle.end(), entries);
 }
 
+KeptCommunicators take_communicator(const Device& device, const std::vector<int64_t>& members) {
+  KeptCommunicators taken;
+  const auto serves = [&](const KeptCommunicator& kept) { return kept.device == &device && kept.members == members; };
+  const auto lock = lock_shared_state();
+  move_if(cached().communicators, taken, serves, 1);
+  return taken;
+}
+
+void keep_communicator(KeptCommunicators one) {
+  if (one.empty()) return;
+  const auto lock = lock_shared_state();
+  KeptCommunicators& all = cached().communicators;
+  all.splice(all.begin(), one);
+  if (std::ssize(all) > tuning::most_kept_communicators) one.splice(one.end(), all, std::prev(all.end()));
+}
+
 void release_cache() {
   Contents released;
   const auto lock = lock_shared_state();
   released.idle.swap(cached().idle);
   released.pools.swap(cached().pools);
+  released.communicators.swap(cached().communicators);
   move_if(cached().enqueued, released.enqueued, is_outside_captures);
 }
 

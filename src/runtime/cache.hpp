@@ -3,6 +3,7 @@
 #include <list>
 #include <thread>
 
+#include "backend/collectives.hpp"
 #include "backend/error.hpp"
 #include "lu/device_group.hpp"
 #include "runtime/buffer.hpp"
@@ -54,6 +55,25 @@ class BorrowedGroups {
 
 /// The one pool of stream-ordered memory on the first device; null if that has none.
 StreamAllocator allocator_of(const Placement& placement);
+
+/// One rank's end of a communicator between devices, or why it could not be made.
+struct KeptCommunicator {
+  KeptCommunicator(const Backend* backend, const Device* device, std::vector<int64_t> members)
+      : backend(backend), device(device), members(std::move(members)) {}
+
+  const Backend* backend;
+  const Device* device;
+  std::vector<int64_t> members;  ///< their ranks in the world
+  int64_t token = -1;            ///< the same on all of them
+  std::unique_ptr<Collectives> collectives;
+  std::string failure;
+};
+/// A list, so that moving one allocates nothing.
+using KeptCommunicators = std::list<KeptCommunicator>;
+
+/// Gives one or none.
+KeptCommunicators take_communicator(const Device& device, const std::vector<int64_t>& members);
+void keep_communicator(KeptCommunicators one);
 
 /// Makes now whatever the kernels would allocate on first use.
 void prepare_kernels(lu::DeviceGroup& group);

@@ -89,14 +89,14 @@ Placement place_host_call(const Settings& settings, int ngpu) {
   }
 }
 
-MemoryKind known_kind(const Settings& settings, const void* memory) {
+Location known_location(const Settings& settings, const void* memory) {
   const Backend* gpu = settings.backend_override != nullptr ? settings.backend_override : running_cuda();
   // The program may have a copy under way, or pass device memory by mistake.
   if (gpu == nullptr && may_join_cuda() && start_cuda().failure() == nullptr) gpu = running_cuda();
   try {
-    return gpu != nullptr ? gpu->locate(memory).kind : MemoryKind::pageable;
+    return gpu != nullptr ? gpu->locate(memory) : Location{};
   } catch (const Error&) {
-    return MemoryKind::pageable;  // a broken GPU must not stop calls that can do without it
+    return {};  // a broken GPU must not stop calls that can do without it
   }
 }
 

@@ -47,7 +47,10 @@ class Devices {
 /// start, `auto` takes the host back end.
 Placement place_host_call(const Settings& settings, int ngpu = 0);
 
-/// What kind of memory this is, as far as can be known without being the first in the process to start CUDA.
-MemoryKind known_kind(const Settings& settings, const void* memory);
+/// What memory this is, as far as can be known without being the first in the process to start CUDA.
+Location known_location(const Settings& settings, const void* memory);
+inline MemoryKind known_kind(const Settings& settings, const void* memory) {
+  return known_location(settings, memory).kind;
+}
 
 }  // namespace getrf::runtime

@@ -95,6 +95,7 @@ Settings parse_environment(const Lookup& lookup) {
       {{automatic, {"auto"}}, {cpu, {"cpu", "host"}}, {gpu, {"gpu", "cuda"}}, {lapack, {"lapack"}}});
   const auto maths = one_of<lu::Math>(
       {{lu::Math::automatic, {"auto"}}, {lu::Math::native, {"native"}}, {lu::Math::integer, {"integer"}}});
+  const auto links = one_of<Link>({{Link::automatic, {"auto"}}, {Link::nccl, {"nccl"}}, {Link::mpi, {"mpi"}}});
   const auto on_or_off = one_of<bool>({{true, {"1", "on", "true", "yes"}}, {false, {"0", "off", "false", "no"}}});
   const char* const on_or_off_words = "1, on, true or yes, or else 0, off, false or no";
 
@@ -102,6 +103,7 @@ Settings parse_environment(const Lookup& lookup) {
   read("GETRF_BACKEND", settings.backend, backends, "auto, cuda or host");
   read("GETRF_DEVICES", settings.devices, parse_devices, "1 to 16 device numbers with commas between them");
   read("GETRF_PEER_COPIES", settings.peer_copies, on_or_off, on_or_off_words);
+  read("GETRF_LINK", settings.link, links, "auto, nccl or mpi");
   read("GETRF_PANEL", settings.panel, panels, "auto, cpu, gpu or lapack");
   read("GETRF_MATH", settings.math, maths, "auto, native or integer");
   read("GETRF_REPRODUCIBLE", settings.reproducible, on_or_off, on_or_off_words);

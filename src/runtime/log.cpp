@@ -44,6 +44,7 @@ void log_call(std::string_view routine, std::span<const NamedSize> sizes, int64_
   if (path.backend != nullptr) line << " backend=" << backend_name(*path.backend);
   for (int i = 0; i < path.device_count; ++i) line << (i == 0 ? " devices=" : ",") << path.devices[i];
   if (path.through_host) line << " peer_copies=0";
+  if (path.link != Link::automatic) line << " link=" << (path.link == Link::nccl ? "nccl" : "mpi");
   // The host back end plays the GPU with the CPU's own leaf.
   const bool played = path.panel == lu::PanelPlace::gpu && path.backend == &host_backend();
   const lu::PanelPlace panel = played ? lu::PanelPlace::cpu : path.panel;

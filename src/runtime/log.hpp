@@ -30,6 +30,7 @@ struct Path {
   int device_count = 0;
   std::array<int, GETRF_MAX_DEVICES> devices{};      ///< physical
   bool through_host = false;                         ///< several devices made no peer copies
+  Link link = Link::automatic;                       ///< automatic unless ranks worked together
   lu::PanelPlace panel = lu::PanelPlace::automatic;  ///< automatic if there were no panels
   std::optional<double> integer_share = 0;  ///< of the products' flops; unknown for work that was only enqueued
   Clock::duration startup{};                ///< spent starting CUDA, its devices and streams

@@ -10,6 +10,9 @@
 
 namespace getrf::runtime {
 
+/// What carries panels and rows of X between MPI ranks.
+enum class Link { automatic, nccl, mpi };
+
 /// What the environment variables and a handle's setters decide. A call's Plan resolves them.
 struct Settings : lu::Options {
   /// Whether a call that lacks memory or a working GPU may take another way, which gives other bits.
@@ -21,6 +24,7 @@ struct Settings : lu::Options {
   std::vector<int> devices;  ///< the physical device of each logical one; empty for all of them
   OffloadMin offload_min;
   getrf_workspace workspace = GETRF_WORKSPACE_PREFERRED;  ///< what the queries give
+  Link link = Link::automatic;
   bool log = false;
   std::string trace;
 

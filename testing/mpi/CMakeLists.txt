@@ -46,7 +46,7 @@ function(getrf_add_mpi_test name)
                                           SKIP_RETURN_CODE ${GETRF_SKIP_STATUS} ${arg_PROPERTIES})
 endfunction()
 
-add_executable(mpi_test cuda_test.cpp failures_test.cpp layouts_test.cpp solves_test.cpp)
+add_executable(mpi_test cuda_test.cpp devices_test.cpp failures_test.cpp layouts_test.cpp solves_test.cpp)
 target_link_libraries(mpi_test PRIVATE getrf_scalapack_objects getrf_grid_check getrf_shuffled)
 getrf_compile_as_one(mpi_test)
 set_target_properties(mpi_test PROPERTIES GETRF_UNOPTIMIZED ON)
@@ -59,6 +59,12 @@ add_executable(mpi_example example.c)
 target_link_libraries(mpi_example PRIVATE getrf_scalapack getrf_mpi m)
 getrf_add_mpi_test(mpi_example COMMAND ${mpiexec} $<TARGET_FILE:mpi_example>)
 
+if(GETRF_CUDA)
+  add_executable(mpi_example_on_devices example_on_devices.cu)
+  target_link_libraries(mpi_example_on_devices PRIVATE getrf_scalapack getrf_mpi)
+  getrf_add_mpi_test(mpi_example_gpu COMMAND ${mpiexec} $<TARGET_FILE:mpi_example_on_devices> PROPERTIES LABELS gpu)
+endif()
+
 add_executable(mpi_one_library one_library.c)
 target_link_libraries(mpi_one_library PRIVATE getrf_scalapack getrf_mpi)
 getrf_add_mpi_test(mpi_one_library COMMAND ${mpiexec} $<TARGET_FILE:mpi_one_library>)
@@ -68,6 +74,8 @@ add_dependencies(getrf_mpi_tests mpi_test mpi_example mpi_one_library testing_sg
 
 getrf_add_mpi_test(mpi_tester_solver COMMAND ${mpiexec} $<TARGET_FILE:testing_cgesv_mpi>
                    -n 0 -n 250 --nrhs 70 --nb 16 -p 2 -l)
+getrf_add_mpi_test(mpi_tester_on_device COMMAND ${GETRF_EXPECT_RESULT} --output "residual: [0-9.]+e-0[1-3]" ${mpiexec}
+                   $<TARGET_FILE:testing_cgesv_mpi> -n 0 -n 250 --nb 16 --on-device -l)
 getrf_add_mpi_test(mpi_tester_checksum COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/compare_checksums
                    $<TARGET_FILE:testing_cgesv> ${mpiexec} $<TARGET_FILE:testing_cgesv_mpi> -p 2)
 getrf_add_mpi_test(mpi_tester_row COMMAND ${mpiexec} $<TARGET_FILE:testing_sgetrf_mpi>

@@ -37,10 +37,8 @@ Int call_c(const Arguments& x) {
 }
 
 /// With panels in several slices and messages, so that a card can fail halfway through one.
-template <bool ShareMemory>
 Int call_in_pieces(const Arguments& x) {
-  return scalapack::run_routine<double>("test", x, scalapack::OnGpuFailure::report,
-                                        {.message_bytes = 300, .share_memory = ShareMemory});
+  return scalapack::run_routine<double>("test", x, scalapack::OnGpuFailure::report, {.message_bytes = 300});
 }
 
 Int call_fortran(const Arguments& x) {
@@ -85,13 +83,13 @@ class Failures : public MpiTest {
 
 TEST_F(Failures, EachAllocationCopyAndLaunchInTurn) {
   use_cards();
-  const auto ring = &call_in_pieces<false>;
-  const auto node = &call_in_pieces<true>;
-  for (const auto& [p, victim, call] : {std::tuple(1, 0, ring), {1, 3, ring}, {1, 2, node}, {2, 1, node}}) {
+  // The last has shared panels.
+  for (const auto& [p, victim, nb] : {std::tuple(1, 0, 0), {1, 3, 0}, {2, 1, 0}, {1, 2, 6}}) {
+    settings.nb = nb;
     const ProcessGrid grid(p, 4 / p);
     for (const auto kind : {&Faults::failed_allocation, &Faults::failed_enqueue, &Faults::failed_late}) {
       int failures = 0;
-      fail_each(grid, victim, kind, call, [&, p = p, victim = victim](Problem<double>& problem, Int result) {
+      fail_each(grid, victim, kind, call_in_pieces, [&, p = p, victim = victim](Problem<double>& problem, Int result) {
         if (result == 0) return problem.expect_factors(0);
         ++failures;
         EXPECT_THAT(getrf_scalapack_last_error(), StartsWith("rank " + std::to_string(victim) + ": "));

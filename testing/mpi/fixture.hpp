@@ -9,6 +9,7 @@
 #include "runtime/handle.hpp"
 #include "runtime/log.hpp"
 #include "testing/mpi/grid_check.hpp"
+#include "testing/mpi/simulated_nccl.hpp"
 #include "testing/mpi/solvers.hpp"
 #include "testing/support/require_gpu.h"
 #include "testing/support/shuffled_backend.hpp"
@@ -37,12 +38,11 @@ struct Problem {
   Problem(const ProcessGrid& grid, Size size, const GridLayout& layout)
       : Problem(generate<T>({.family = Family::randn}, size), grid, layout) {}
 
-  scalapack::Arguments arguments() { return {a.m(), a.n(), a.storage.data(), a.ia, a.ja, a.desca(), a.ipiv.data()}; }
+  scalapack::Arguments arguments() { return {a.m(), a.n(), a.data(), a.ia, a.ja, a.desca(), a.ipiv.data()}; }
 
   /// In small messages and strips, so that everything travels in pieces.
-  Int factor(bool share_memory = true) {
-    return scalapack::run_routine<T>("test", arguments(), scalapack::OnGpuFailure::report,
-                                     {51 + source.m * 5, 100, share_memory});
+  Int factor() {
+    return scalapack::run_routine<T>("test", arguments(), scalapack::OnGpuFailure::report, {51 + source.m * 5, 100});
   }
 
   [[nodiscard]] bool untouched() const { return a.storage == original; }
@@ -74,8 +74,8 @@ struct System {
 
   scalapack::Arguments arguments(scalapack::Routine routine, char trans = 'N') {
     const scalapack::Arguments x = a.arguments();
-    return {x.m,    x.n,    x.a,         x.ia, x.ja, x.desca, x.ipiv, routine, b.a.n(), b.a.storage.data(),
-            b.a.ia, b.a.ja, b.a.desca(), trans};
+    return {x.m,     x.n,     x.a,        x.ia,   x.ja,   x.desca,     x.ipiv,
+            routine, b.a.n(), b.a.data(), b.a.ia, b.a.ja, b.a.desca(), trans};
   }
 
   /// With a fresh B, in small messages and strips.
@@ -113,6 +113,10 @@ class MpiTest : public ::testing::Test {
 
   /// Two simulated cards, which hold work back and run it in a random order.
   void use_cards() { settings.backend_override = &cards.emplace(2, world.rank); }
+  void use_cards_with_nccl() {
+    use_cards();
+    cards->collectives_library = &nccl;
+  }
 
  private:
   getrf_handle handle_;
@@ -120,6 +124,7 @@ class MpiTest : public ::testing::Test {
  protected:
   runtime::Settings& settings = handle_.settings;
   World world;
+  SimulatedNccl nccl;
   std::optional<testing::ShuffledBackend> cards;
 };
 

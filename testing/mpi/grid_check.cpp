@@ -108,10 +108,13 @@ Verdict check_grid_solution(const Source<T>& a, char trans, const Source<T>& b, 
   const auto v = gaussian_columns<Wide<T>>(b.n, 1, Seed::probe);
   GridMatrix<T> stored_b(x.grid, x.size, x.layout);
   stored_b.fill_from(b);
-  auto xv = times(x, v);
-  auto bv = times(stored_b, v);
-  const double error = ScaledSource<T>(a, x.grid.processes()).solution_error(std::move(xv), std::move(bv), trans);
-  return judge_solution(error, a.n, tolerance * unit_roundoff<T>);
+  const auto xv = times(x, v);
+  const auto bv = times(stored_b, v);
+  const ScaledSource<T> scaled(a, x.grid.processes());
+  Verdict verdict = judge_solution(scaled.solution_error(xv, bv, trans), a.n, tolerance * unit_roundoff<T>);
+  if (verdict.ok && trans == 'N' && b.n == 1)
+    verdict.note = fmt::format("HPL's scaled residual: {:.2e}, where HPL passes below 16", scaled.hpl_residual(xv, bv));
+  return verdict;
 }
 
 #define INSTANTIATE(T)                                                                       \

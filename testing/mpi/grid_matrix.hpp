@@ -75,6 +75,9 @@ struct GridMatrix {
   [[nodiscard]] Int n() const { return static_cast<Int>(size.n); }
   [[nodiscard]] const Int* desca() const { return reinterpret_cast<const Int*>(&descriptor); }
 
+  /// What a call is given.
+  [[nodiscard]] void* data() const { return on_device != nullptr ? on_device : const_cast<T*>(storage.data()); }
+
   /// This process's elements, without the margins.
   [[nodiscard]] Matrix<T> local() {
     return Matrix<T>{storage.data(), 0, 0, descriptor.ld}.block(rows.skipped, columns.skipped, std::ssize(rows.indices),
@@ -102,6 +105,7 @@ struct GridMatrix {
   mpi::Descriptor descriptor;
   std::vector<T> storage;
   std::vector<Int> ipiv;
+  void* on_device = nullptr;  ///< set by a DeviceStorage
 };
 
 }  // namespace getrf::testers

@@ -33,13 +33,11 @@ const auto* const mpi = ::testing::AddGlobalTestEnvironment(new Mpi);
 
 class Layouts : public MpiTest {
  protected:
-  bool share_memory = true;
-
   template <class T>
   void check(const ProcessGrid& grid, Size size, const GridLayout& layout, const Backend& backend) {
     SCOPED_TRACE(::testing::Message() << size.m << " x " << size.n << ", nb " << layout.nb);
     Problem<T> problem(grid, size, layout);
-    const Int info = problem.factor(share_memory);
+    const Int info = problem.factor();
     EXPECT_EQ(runtime::last_path().route, runtime::Route::offload);
     EXPECT_EQ(runtime::last_path().backend, &backend);
     problem.expect_factors(info);
@@ -76,24 +74,6 @@ TEST_F(Layouts, OnCardsThatReorderWork) {
   check_all(*cards);
 }
 
-TEST_F(Layouts, OnCardsThatShareNoMemory) {
-  use_cards();
-  share_memory = false;
-  check_all(*cards);
-}
-
-// Only panels in messages need pinned memory of the rank's own.
-TEST_F(Layouts, CardsOfOneNodeShareMemory) {
-  use_cards();
-  const ProcessGrid grid(1, 4);
-  check<double>(grid, {4000, 400}, {.nb = 100}, *cards);
-  const int64_t sharing = cards->peak_bytes(testing::ShuffledBackend::pinned);
-  share_memory = false;
-  check<double>(grid, {4000, 400}, {.nb = 100}, *cards);
-  // Two panels, which take the place of the smaller buffers for the upload.
-  EXPECT_GT(cards->peak_bytes(testing::ShuffledBackend::pinned) - sharing, 4000 * 100 * 8);
-}
-
 TEST_F(Layouts, OnCuda) {
   settings.backend = GETRF_BACKEND_CUDA;
   const ProcessGrid grid(1, 4);
@@ -102,9 +82,6 @@ TEST_F(Layouts, OnCuda) {
   check<std::complex<float>>(grid, {700, 40}, {.nb = 32}, cuda_backend());
   check<float>(grid, {300, 700}, {.nb = 5}, cuda_backend());
   check<std::complex<double>>(ProcessGrid(2, 2), {600, 600}, {.nb = 32}, cuda_backend());
-  share_memory = false;
-  check<double>(grid, {900, 900}, {.nb = 96}, cuda_backend());
-  share_memory = true;
   settings.panel = lu::PanelPlace::cpu;
   check<double>(grid, {600, 600}, {.nb = 64}, cuda_backend());
 }

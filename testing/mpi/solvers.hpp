@@ -27,8 +27,8 @@ Int grid_getrs(char trans, const GridMatrix<T>& lu, GridMatrix<T>& b,
   const Int n = lu.n();
   const Int nrhs = b.n();
   Int info = 0;
-  routine(&trans, &n, &nrhs, lu.storage.data(), &lu.ia, &lu.ja, lu.desca(), lu.ipiv.data(), b.storage.data(), &b.ia,
-          &b.ja, b.desca(), &info, 1);
+  routine(&trans, &n, &nrhs, lu.data(), &lu.ia, &lu.ja, lu.desca(), lu.ipiv.data(), b.data(), &b.ia, &b.ja, b.desca(),
+          &info, 1);
   return info;
 }
 
@@ -37,8 +37,8 @@ Int grid_gesv(GridMatrix<T>& a, GridMatrix<T>& b) {
   const Int n = a.n();
   const Int nrhs = b.n();
   Int info = 0;
-  pick<T>(psgesv_, pdgesv_, pcgesv_, pzgesv_)(&n, &nrhs, a.storage.data(), &a.ia, &a.ja, a.desca(), a.ipiv.data(),
-                                              b.storage.data(), &b.ia, &b.ja, b.desca(), &info);
+  pick<T>(psgesv_, pdgesv_, pcgesv_, pzgesv_)(&n, &nrhs, a.data(), &a.ia, &a.ja, a.desca(), a.ipiv.data(), b.data(),
+                                              &b.ia, &b.ja, b.desca(), &info);
   return info;
 }
 
@@ -59,7 +59,7 @@ Int scalapack_getrf(GridMatrix<T>& a) {
   const Int m = a.m();
   const Int n = a.n();
   Int info = 0;
-  scalapack_routine<T, Pgetrf>("getrf")(&m, &n, a.storage.data(), &a.ia, &a.ja, a.desca(), a.ipiv.data(), &info);
+  scalapack_routine<T, Pgetrf>("getrf")(&m, &n, a.data(), &a.ia, &a.ja, a.desca(), a.ipiv.data(), &info);
   if (info < 0) throw std::runtime_error(fmt::format("ScaLAPACK's pXgetrf returned {}", info));
   return info;
 }

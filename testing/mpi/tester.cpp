@@ -43,8 +43,9 @@ void describe_run(char precision, const Options& options, const Machine& machine
                             options.nb > 0 ? std::to_string(options.nb) : "as getrf_get_Xgetrf_nb suggests",
                             options.files.empty() ? "; matrix: " + options.matrix_name : "", solves ? "" : "getrf_",
                             solves ? "gesv" : "getrf"));
-  table.comment(fmt::format("time: the slowest rank's wall clock for one {} call on pageable memory, copies included",
-                            options.warm_up ? "warm" : "unwarmed"));
+  table.comment(fmt::format("time: the slowest rank's wall clock for one {} call on {}",
+                            options.warm_up ? "warm" : "unwarmed",
+                            options.on_device ? "device memory" : "pageable memory, copies included"));
   if (!options.ignored.empty()) table.comment("without effect here:" + options.ignored);
 }
 
@@ -62,6 +63,7 @@ struct Setup {
     const char* const local_rank = std::getenv("OMPI_COMM_WORLD_LOCAL_RANK");
     for_a_part.device = static_cast<int>(to_integer(local_rank != nullptr ? local_rank : "").value_or(world.rank) %
                                          require(getrf_get_device_count(), "getrf_get_device_count"));
+    options->device = for_a_part.device;
     const Machine machine(for_a_part);
     const auto check_size = [&](Size size) {
       if (job == Job::gesv && size.m != size.n)

@@ -3,6 +3,9 @@
 #include <fmt/core.h>
 #include <getrf/scalapack.h>
 
+#include <list>
+
+#include "testing/mpi/device_storage.hpp"
 #include "testing/mpi/grid_check.hpp"
 #include "testing/mpi/solvers.hpp"
 #include "testing/testers/checksum.hpp"
@@ -27,8 +30,8 @@ template <class T>
 Int ours(System<T>& system) {
   GridMatrix<T>& a = system.a;
   if (system.solves) return grid_gesv(a, system.b);
-  return pick<T>(getrf_psgetrf, getrf_pdgetrf, getrf_pcgetrf, getrf_pzgetrf)(a.m(), a.n(), a.storage.data(), a.ia, a.ja,
-                                                                             a.desca(), a.ipiv.data(), nullptr);
+  return pick<T>(getrf_psgetrf, getrf_pdgetrf, getrf_pcgetrf, getrf_pzgetrf)(
+      a.m(), a.n(), static_cast<T*>(a.data()), a.ia, a.ja, a.desca(), a.ipiv.data(), nullptr);
 }
 
 /// Its own pXgesv would call libgetrf's routines.
@@ -43,16 +46,24 @@ struct Timed {
   double seconds = 0;  ///< from a barrier until the last rank has returned
 };
 
+/// With a `device`, the call finds the matrices there.
 template <class T>
-Timed time_call(Int (*call)(System<T>&), System<T>& system, bool warm_up) {
-  if (warm_up) time_call(call, system, false);
+Timed time_call(Int (*call)(System<T>&), System<T>& system, bool warm_up, std::optional<int> device = {}) {
+  if (warm_up) time_call(call, system, false, device);
   GridMatrix<T>& a = system.a;
   a.fill_from(system.source);
   system.b.fill_from(system.source_of_b);
   std::ranges::fill(a.ipiv, 0);
+  std::list<DeviceStorage<T>> copies;
+  for (GridMatrix<T>* matrix : {&a, &system.b}) {
+    if (device) copies.emplace_back(*matrix, *device);
+  }
   a.grid.barrier();
   Int info = 0;
   const double seconds = seconds_of([&] { info = call(system); });
+  for (const DeviceStorage<T>& copy : copies) {
+    if (info >= 0) copy.download();
+  }
   return {info, a.grid.combined(seconds, MPI_MAX)};
 }
 
@@ -95,7 +106,8 @@ std::string measure(const Options& options, System<T>& system, bool warm_up, Row
   const Source<T>& source = system.source;
   GridMatrix<T>& a = system.a;
   if (options.lapack) row.lapack_seconds = time_call(scalapacks<T>, system, warm_up).seconds;
-  const auto [info, seconds] = time_call(ours<T>, system, warm_up);
+  const auto [info, seconds] =
+      time_call(ours<T>, system, warm_up, options.on_device ? std::optional(options.device) : std::nullopt);
   row.call_failed = !a.grid.all(info >= 0);
   if (row.call_failed) return fmt::format("error: the call returned {}: {}", info, getrf_scalapack_last_error());
   row.seconds = seconds;

@@ -61,6 +61,7 @@ class ShuffledStream final : public Stream {
   ShuffledStream(ShuffledMachine& machine, int device) : lane_{machine, machine.add_queue(), device, host_stream()} {}
 
   [[nodiscard]] int device() const { return lane_.device; }
+  [[nodiscard]] const Lane& lane() const { return lane_; }
 
   void record(Event& event) override {
     auto& ours = dynamic_cast<ShuffledEvent&>(event);
@@ -85,6 +86,7 @@ class ShuffledStream final : public Stream {
     Operation copy;
     const Allocation* const source = use(from, copy);
     const Allocation* const target = use(to, copy);
+    if (!on_device(source) || !on_device(target)) lane_.machine.bytes_to_or_from_host += from.m * from.n;
     // CUDA has read a pageable source, and has written a pageable target, when the call returns.
     std::shared_ptr<std::vector<std::byte>> staged;
     if (source == nullptr) {
@@ -271,11 +273,18 @@ Location ShuffledBackend::locate(const void* memory) const {
   return {allocation == nullptr ? MemoryKind::pageable : MemoryKind::pinned};
 }
 
+void ShuffledBackend::launch(Stream& stream, std::span<const std::byte> memory, std::function<void()> work,
+                             std::function<bool()> can_start) {
+  const Input<std::byte> view{memory.data(), std::ssize(memory), 1, std::ssize(memory)};
+  dynamic_cast<ShuffledStream&>(stream).lane().launch({view}, std::move(work), std::move(can_start));
+}
+
 Faults& ShuffledBackend::faults() { return machine_->faults; }
 const std::vector<std::string>& ShuffledBackend::violations() const { return machine_->violations; }
 bool ShuffledBackend::idle() const { return machine_->idle(); }
 int64_t ShuffledBackend::live_allocations(int physical) const { return machine_->live_allocations(physical); }
 int64_t ShuffledBackend::peak_bytes(int physical) const { return machine_->peak_bytes(physical); }
 int64_t ShuffledBackend::copied_bytes() const { return machine_->copied_bytes; }
+int64_t ShuffledBackend::bytes_to_or_from_host() const { return machine_->bytes_to_or_from_host; }
 
 }  // namespace getrf::testing

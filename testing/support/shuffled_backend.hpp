@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <set>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -67,6 +68,12 @@ class ShuffledBackend final : public Backend {
   [[nodiscard]] Device& device(int physical) override;
   [[nodiscard]] Location locate(const void* memory) const override;
 
+  [[nodiscard]] CollectivesLibrary* collectives() override { return collectives_library; }
+  CollectivesLibrary* collectives_library = nullptr;
+  /// Enqueues a kernel on one of this back end's streams, which stands still until the kernel can start.
+  static void launch(Stream& stream, std::span<const std::byte> memory, std::function<void()> work,
+                     std::function<bool()> can_start = {});
+
   /// Those that have been asked for, as a real card is before it gets a context.
   [[nodiscard]] const std::set<int>& started_devices() const { return started_; }
   void set_current_device(int physical) { current_device_ = physical; }
@@ -85,6 +92,7 @@ class ShuffledBackend final : public Backend {
   [[nodiscard]] int64_t peak_bytes(int physical) const;
   /// By all the copies so far.
   [[nodiscard]] int64_t copied_bytes() const;
+  [[nodiscard]] int64_t bytes_to_or_from_host() const;
 
  private:
   std::unique_ptr<ShuffledMachine> machine_;

@@ -17,8 +17,9 @@ struct Lane {
   std::shared_ptr<int64_t> integer_multiplies = std::make_shared<int64_t>();
 
   /// Enqueues a kernel that uses `memory`.
-  void launch(std::initializer_list<Input<std::byte>> memory, std::function<void()> work) const {
-    Operation operation{.work = std::move(work)};
+  void launch(std::initializer_list<Input<std::byte>> memory, std::function<void()> work,
+              std::function<bool()> can_start = {}) const {
+    Operation operation{.work = std::move(work), .can_start = std::move(can_start)};
     for (const Input<std::byte>& view : memory) {
       if (view.empty()) continue;
       Allocation* const allocation = machine.find(view);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <thread>
 #include <utility>
 
 #include "backend/error.hpp"
@@ -86,16 +87,31 @@ void ShuffledMachine::run_until(const std::function<bool()>& done) {
   throw Error(GETRF_ERROR_DEVICE, idle() ? std::exchange(failure_, {}) : failure_);
 }
 
+void ShuffledMachine::wait_for_another_process() {
+  const auto now = std::chrono::steady_clock::now();
+  if (!stalled_since_) stalled_since_ = now;
+  if (now - *stalled_since_ > std::chrono::minutes(1)) refuse("a transfer that never ends");
+  std::this_thread::yield();
+}
+
 // The ready queue of the highest rank goes next, and ranks change only now and then. That lets one stream fall far
 // behind another, which a fair draw at every step would almost never do.
 void ShuffledMachine::run_one() {
   Queue* chosen = nullptr;
+  bool needs_another_process = false;
   for (Queue& queue : queues_) {
     if (queue.operations.empty()) continue;
-    const std::shared_ptr<const Mark>& after = queue.operations.front().after;
-    if ((!after || after->reached()) && (chosen == nullptr || queue.rank > chosen->rank)) chosen = &queue;
+    const Operation& next = queue.operations.front();
+    if (next.after && !next.after->reached()) continue;
+    if (next.can_start && !next.can_start()) {
+      needs_another_process = true;
+    } else if (chosen == nullptr || queue.rank > chosen->rank) {
+      chosen = &queue;
+    }
   }
+  if (chosen == nullptr && needs_another_process) return wait_for_another_process();
   if (chosen == nullptr) refuse("a wait that can never end");
+  stalled_since_.reset();
   const Operation operation = std::move(chosen->operations.front());
   chosen->operations.pop_front();
   if (random_() % reranking_period_ == 0) queues_[random_() % queues_.size()].rank = random_();

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <chrono>
 #include <deque>
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <random>
 #include <string>
 #include <vector>
@@ -30,6 +32,7 @@ struct Operation {
   std::shared_ptr<Mark> reaches{};
   std::function<void()> work{};
   std::vector<Allocation*> uses{};
+  std::function<bool()> can_start{};  ///< for work that needs another process
 };
 
 struct Queue {
@@ -75,10 +78,12 @@ class ShuffledMachine {
   const ShuffledSettings settings;
   Faults faults;
   int64_t copied_bytes = 0;
+  int64_t bytes_to_or_from_host = 0;
   std::vector<std::string> violations;
 
  private:
   void run_one();
+  void wait_for_another_process();
 
   std::map<std::byte*, Allocation, std::less<>> allocations_;
   std::map<int, int64_t> peak_bytes_;
@@ -89,6 +94,7 @@ class ShuffledMachine {
   int64_t finished_operations_ = 0;
   int64_t pending_work_ = 0;
   std::string failure_;
+  std::optional<std::chrono::steady_clock::time_point> stalled_since_;
 };
 
 }  // namespace getrf::testing

@@ -152,8 +152,10 @@ class Parser {
     app_.add_option("--panel", panel_, "Where panels are factored: " + names_of(panels));
     app_.add_option("--math", math_, "How deep products are computed: " + names_of(maths));
     app_.add_flag("--pinned", options_.pinned, "Keep the host matrix in page-locked memory");
-    if (options_.interface == Interface::mpi)
+    if (options_.interface == Interface::mpi) {
       app_.add_option("-p,--grid-rows", options_.grid_rows, "Rows of the process grid; 1 by default")->check(positive_);
+      app_.add_flag("--on-device", options_.on_device, "Keep each rank's matrices on its GPU");
+    }
   }
 
   void add_timing_options() {

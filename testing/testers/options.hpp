@@ -49,8 +49,9 @@ struct Options {
 
   int device = 0;
   int ngpu = 1;
-  int grid_rows = 1;  ///< of MPI processes
-  int64_t nb = 0;     ///< 0 leaves it to the library
+  int grid_rows = 1;       ///< of MPI processes
+  bool on_device = false;  ///< of their matrices
+  int64_t nb = 0;          ///< 0 leaves it to the library
   int64_t align = 32;
   int64_t padding = 0;  ///< rows between the columns of every matrix, before alignment; only the soak sets it
   std::optional<getrf_panel> panel;

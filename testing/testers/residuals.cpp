@@ -120,6 +120,20 @@ double ScaledSource<T>::solution_error(Columns x, Columns b, char trans) const {
 }
 
 template <class T>
+double ScaledSource<T>::hpl_residual(const Columns& x, Columns b) const {
+  SharedSum<double> row_sums(source.m, source.n);
+  for_columns(source, own_columns, [&](int64_t /*own*/, std::span<Wide<T>> column) {
+    double* const sums = row_sums.mine();
+    for (int64_t i = 0; i < source.m; ++i) sums[i] += std::abs(column[i] * scale);
+  });
+  const long double of_a = norm(Norm::infinity, processes.sum(row_sums.total()));
+  Columns residual = times(x);
+  for (int64_t i = 0; i < source.m; ++i) residual[i] -= b[i] *= scale;
+  const long double size = of_a * norm(Norm::infinity, x) + norm(Norm::infinity, b);
+  return static_cast<double>(norm(Norm::infinity, residual) / (unit_roundoff<T> * size * source.n));
+}
+
+template <class T>
 Verdict Residuals<T>::judge(std::optional<double> given, double limit, int64_t info, bool pivoted) const {
   const Columns v = gaussian_columns<W>(n_, probe_count, Seed::probe);
   const Columns av = a.times(v);

@@ -49,6 +49,9 @@ struct ScaledSource {
   /// The largest |op(A) x - b| / (N |A| |x|) over the columns.
   [[nodiscard]] double solution_error(Columns x, Columns b, char trans = 'N') const;
 
+  /// HPL's |A x - b| / (eps (|A| |x| + |b|) N) of one column, in the infinity norm.
+  [[nodiscard]] double hpl_residual(const Columns& x, Columns b) const;
+
   const Source<T>& source;
   Processes processes;
   std::vector<int64_t> own_columns;  ///< which this process multiplies by

@@ -14,6 +14,7 @@ getrf_add_layer(cuda
     cuda_kernels.cpp
     cuda_stream.cpp
     driver.cpp
+    nccl.cpp
     status.cpp
     stream_state.cpp
   LIBRARIES CUDA::cudart_static ${CMAKE_DL_LIBS}

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "backend/cuda/cuda_device.hpp"
+#include "backend/cuda/nccl.hpp"
 #include "backend/cuda/status.hpp"
 #include "backend/error.hpp"
 
@@ -82,6 +83,8 @@ class CudaBackend final : public Backend {
     if (type == CU_MEMORYTYPE_DEVICE) return {MemoryKind::device, ordinal};
     return {type == CU_MEMORYTYPE_HOST ? MemoryKind::pinned : MemoryKind::pageable};
   }
+
+  [[nodiscard]] CollectivesLibrary* collectives() override { return &nccl_library(); }
 
   void begin_range(const char* name) override { nvtxRangePushA(name); }
   void end_range() override { nvtxRangePop(); }

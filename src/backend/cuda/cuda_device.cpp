@@ -129,11 +129,6 @@ void CudaDevice::deallocate_pinned(void* memory) {
   context_.release("freeing pinned memory", [&] { return cudaFreeHost(memory); });
 }
 
-std::shared_ptr<void> CudaDevice::pin(void* memory, int64_t bytes) {
-  context_.run("pinning host memory", [&] { return cudaHostRegister(memory, bytes, cudaHostRegisterPortable); });
-  return {memory, [this](void* pinned) { context_.destroy([&] { return cudaHostUnregister(pinned); }); }};
-}
-
 std::unique_ptr<Stream> CudaDevice::make_stream(Priority priority) {
   const ContextScope scope(context_.handle());
   int lowest = 0;

@@ -23,7 +23,6 @@ class CudaDevice : public Device {
   void deallocate(void* memory) override;
   [[nodiscard]] void* allocate_pinned(int64_t bytes) override;
   void deallocate_pinned(void* memory) override;
-  [[nodiscard]] std::shared_ptr<void> pin(void* memory, int64_t bytes) override;
   [[nodiscard]] std::unique_ptr<Stream> make_stream(Priority priority) override;
   [[nodiscard]] std::unique_ptr<Event> make_event(Timing timing) override;
   void record_on(void* callers_stream, Event& event) override;

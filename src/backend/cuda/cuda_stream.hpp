@@ -46,6 +46,8 @@ class CudaStream final : public Stream {
   [[nodiscard]] int64_t scratch_bytes() const override { return StreamState::scratch_bytes(); }
   [[nodiscard]] bool is_captured() override { return state_.is_captured(); }
 
+  static cudaStream_t handle_of(const Stream& stream) { return static_cast<const CudaStream&>(stream).handle(); }
+
  private:
   AllKernels all_kernels() override { return {single_, double_, complex_, double_complex_}; }
   [[nodiscard]] cudaStream_t handle() const { return state_.queue().stream; }

@@ -1,6 +1,10 @@
 // The library's symbols, in four precisions.
+#include <getrf/memory.h>
 #include <getrf/runtime.h>
 #include <getrf/scalapack.h>
+
+#include <memory>
+#include <new>
 
 #include "interfaces/failure.hpp"
 #include "interfaces/scalapack/routine.hpp"
@@ -15,12 +19,26 @@ Int c_entry(const char* routine, const Arguments& arguments, Int* info) {
   return result;
 }
 
+/// In either kind of memory. A device that has failed may take nothing.
+template <class T>
+void fill_with_nan(View<T> a) {
+  if (a.empty() || !library().is_on_device(a.data)) return failure::fill_with_nan(a);
+  const std::unique_ptr<T[]> column(new (std::nothrow) T[a.m]);  // NOLINT(modernize-avoid-c-arrays): it must not throw
+  if (!column) return;
+  failure::fill_with_nan<T>({column.get(), a.m, 1, a.m});
+  const auto m = static_cast<Int>(a.m);
+  for (int64_t j = 0; j < a.n; ++j) {
+    if (getrf_set_matrix(m, 1, sizeof(T), column.get(), m, a.data + j * a.ld, m) != 0) return;
+  }
+}
+
 template <class T>
 void spoil(const Arguments& arguments) {
-  if (arguments.nrhs > 0) failure::fill_with_nan(arguments.right_hand_sides<T>().local());
+  if (arguments.nrhs > 0) fill_with_nan(arguments.right_hand_sides<T>().local());
   if (!arguments.factors()) return;
-  failure::fill_with_nan(arguments.matrix<T>().local());
-  store_pivots(arguments.matrix<T>(), arguments.ipiv, [](int64_t i) { return i; });
+  fill_with_nan(arguments.matrix<T>().local());
+  if (!library().is_on_device(arguments.ipiv))
+    store_pivots(arguments.matrix<T>(), arguments.ipiv, [](int64_t i) { return i; });
 }
 
 /// pxerbla must blame an argument and has no room for a cause, so other failures blame A after a line on stderr.
@@ -30,8 +48,8 @@ Int fortran_entry(const char* routine, std::string_view fortran_name, const Argu
   if (result >= 0) return result;
   const bool bad_argument = !failure::is_failure(result);
   if (!bad_argument) {
-    spoil<T>(arguments);
     failure::print(routine, getrf_last_error());
+    spoil<T>(arguments);
   }
   const Int context = arguments.descriptor().context;
   const Int position = bad_argument ? -result : arguments.positions().a;

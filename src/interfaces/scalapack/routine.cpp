@@ -22,8 +22,8 @@ using ranks::Attempt;
 bool needs_redistribution(const Attempt& attempt, const Arguments& arguments) {
   const Descriptor a = arguments.descriptor();
   const Grid grid(a.context);
-  // A solve reads A only once, which no copy can repay.
-  const bool too_narrow = arguments.factors() && a.nb < tuning::mpi_narrowest_block &&
+  // A solve reads A only once, which no copy can repay. A device may have no room for one.
+  const bool too_narrow = arguments.factors() && !attempt.on_device && a.nb < tuning::mpi_narrowest_block &&
                           std::min(arguments.m, arguments.n) >= tuning::mpi_redistribute_min;
   return grid.rows > 1 || (grid.columns > 1 && (attempt.reproducible ? a.nb != attempt.nb : too_narrow));
 }
@@ -71,7 +71,12 @@ void solve_with_pblas(const Arguments& x, std::span<const int64_t> pivots) {
   if (x.op() != Op::none) exchange_rows(x.n - 1, -1);
 }
 
-/// Gives libgetrf the matrices on one row of processes: where they are, or copied there and back once.
+/// Of B's copy on one row of processes.
+int64_t block_of_b(const Arguments& arguments, const ranks::Transport& transport) {
+  return std::max(tuning::getrs_narrowest_group, ceil_div(arguments.nrhs, transport.size()));
+}
+
+/// Gives libgetrf host matrices on one row of processes: where they are, or copied there and back once.
 template <class T>
 void run_on_a_row(Attempt& attempt, const ranks::Transport& transport, const Arguments& arguments,
                   const ranks::Limits& limits, int64_t& redistributed) {
@@ -87,7 +92,7 @@ void run_on_a_row(Attempt& attempt, const ranks::Transport& transport, const Arg
   ranks::Operands operands{columns.local().bytes(), columns.descriptor.nb, columns.first_process_column(),
                            a_on_row.has_value()};
   if (arguments.nrhs > 0) {
-    const int64_t nb = std::max(tuning::getrs_narrowest_group, ceil_div(arguments.nrhs, transport.size()));
+    const int64_t nb = block_of_b(arguments, transport);
     if (a.grid().rows > 1) b_on_row.emplace(row.value(), arguments.right_hand_sides<T>(), nb, limits.strip_elements);
     const Submatrix<T> b = b_on_row ? b_on_row->copy() : arguments.right_hand_sides<T>();
     operands.b = b.local().bytes();
@@ -105,6 +110,44 @@ void run_on_a_row(Attempt& attempt, const ranks::Transport& transport, const Arg
   if (b_on_row) b_on_row->copy_back();
 }
 
+template <class T>
+ranks::GridLayout layout_of(const Submatrix<T>& a) {
+  const Descriptor& d = a.descriptor;
+  return {{static_cast<int>(a.grid().rows), d.mb, static_cast<int>(d.first_row), a.rows},
+          {static_cast<int>(a.grid().columns), d.nb, static_cast<int>(d.first_column), a.columns}};
+}
+
+/// Device matrices go to libgetrf as they are, since pXgemr2d cannot copy them.
+template <class T>
+ranks::Operands device_operands(const Attempt& attempt, const ranks::Transport& transport, const Arguments& arguments) {
+  const Submatrix<T> a = arguments.matrix<T>();
+  ranks::Operands operands{a.local().bytes(), a.descriptor.nb, a.first_process_column()};
+  operands.on_device = true;
+  if (needs_redistribution(attempt, arguments)) {
+    operands.a_grid = layout_of(a);
+    operands.nb = attempt.nb;
+    operands.first_rank = 0;
+  }
+  if (arguments.nrhs == 0) return operands;
+  const Submatrix<T> b = arguments.right_hand_sides<T>();
+  operands.b = b.local().bytes();
+  operands.b_is_copy = a.grid().rows > 1;
+  operands.b_nb = block_of_b(arguments, transport);
+  if (operands.b_is_copy) operands.b_grid = layout_of(b);
+  const lu::BlockCyclic on_row{transport.size(), operands.b_nb};
+  for (int rank = 0; rank < transport.size(); ++rank)
+    operands.b_columns.push_back(operands.b_grid ? on_row.count_before(rank, arguments.nrhs)
+                                                 : b.columns_of_process(rank));
+  return operands;
+}
+
+/// A and B, or null where this process has no elements.
+template <class T>
+std::array<const void*, 2> local_arrays(const Arguments& arguments) {
+  const auto first_of = [](const Submatrix<T>& a) { return a.local().empty() ? nullptr : a.local().data; };
+  return {first_of(arguments.matrix<T>()), arguments.nrhs > 0 ? first_of(arguments.right_hand_sides<T>()) : nullptr};
+}
+
 /// This process's part of the whole matrix, up to the end of `a`.
 template <class T>
 T* aligned_part(host::AlignedCopies& aligned, const Submatrix<T>& a) {
@@ -114,31 +157,44 @@ T* aligned_part(host::AlignedCopies& aligned, const Submatrix<T>& a) {
 
 /// After a failure that all ranks share, `allows_cpus` says whether they all may start again.
 template <class T>
-int64_t check_and_run(const Arguments& arguments, const ranks::Task& task, int64_t& redistributed,
-                      int64_t& allows_cpus) {
+int64_t check_and_run(const Arguments& arguments, ranks::Task task, int64_t& redistributed, int64_t& allows_cpus) {
   arguments.check();
   if (task.m == 0 || task.n == 0 || (!task.factors && task.nrhs == 0)) return 0;
+  task.local_arrays = local_arrays<T>(arguments);
+  task.a_position = static_cast<int>(arguments.positions().a);
   MpiTransport transport(Cblacs2sys_handle(system_context_of(arguments.descriptor().context)));
   int64_t info = 0;
   std::vector<int64_t> pivots;
   host::AlignedCopies aligned;
   const auto work = [&](Attempt& attempt) {
-    Arguments operands = arguments;
-    operands.a = aligned_part(aligned, arguments.matrix<T>());
-    if (task.nrhs > 0) operands.b = aligned_part(aligned, arguments.right_hand_sides<T>());
-    if (!task.factors) gather_pivots<T>(attempt, transport, operands);
-    if (!task.factors && attempt.small) {
-      attempt.note_cpu_path();
-      return solve_with_pblas<T>(operands, attempt.pivots);
+    if (library().is_on_device(arguments.ipiv))
+      library().refuse(arguments.positions().ipiv, "ipiv", "is device memory, but must be host memory");
+    if (!task.factors) gather_pivots<T>(attempt, transport, arguments);
+    if (attempt.on_device) {
+      const ranks::Operands operands = device_operands<T>(attempt, transport, arguments);
+      redistributed = operands.a_grid ? 1 : 0;
+      attempt.run(operands);
+    } else {
+      Arguments operands = arguments;
+      operands.a = aligned_part(aligned, arguments.matrix<T>());
+      if (task.nrhs > 0) operands.b = aligned_part(aligned, arguments.right_hand_sides<T>());
+      if (!task.factors && attempt.small) {
+        attempt.note_cpu_path();
+        return solve_with_pblas<T>(operands, attempt.pivots);
+      }
+      run_on_a_row<T>(attempt, transport, operands, task.limits, redistributed);
     }
-    run_on_a_row<T>(attempt, transport, operands, task.limits, redistributed);
     info = attempt.info;
     pivots = std::move(attempt.pivots);
   };
   try {
     library().attempt(transport, task, std::cref(work));
   } catch (const ranks::SharedFailure&) {
-    allows_cpus = library().allows_cpus() ? 1 : 0;
+    const auto is_on_device = [](const void* array) { return array != nullptr && library().is_on_device(array); };
+    allows_cpus = library().allows_cpus() && std::ranges::none_of(task.local_arrays, is_on_device) &&
+                          !is_on_device(arguments.ipiv)
+                      ? 1
+                      : 0;
     transport.minima({&allows_cpus, 1});
     transport.close();
     throw;

@@ -30,8 +30,7 @@ void factor_shared_panel(const Factorization<T>& f, PanelLink& link, const Step&
     for (const Part<T>& part : f.parts) part.streams->panel->wait(*part.streams->panel_ready[step.parity]);
     if (!rest.empty()) {
       const Step& next = step.pieces[s + 1];
-      const Part<T>& part = *f.part_of(next.owner);
-      f.apply(part, *part.streams->panel, piece, next.columns);
+      if (const Part<T>* part = f.part_of(next.owner)) f.apply(*part, *part->streams->panel, piece, next.columns);
       factor_owned_panel(f, link, next);
       rest.begin = next.columns.end;
     }

@@ -31,6 +31,10 @@ std::vector<Step> plan(DeviceGroup& group, Workspace& workspace, const Distribut
   const Widths widths{tuning::getrf<T>(group.properties()), for_integers, options.nb};
   std::vector<Step> steps = plan_steps(a.m, a.n, sizeof(T), a.layout, widths);
   for (Step& step : steps) step.one_product |= options.switches.one_product && a.layout.owners == 1;
+  if (options.shared_nb) {
+    workspace.wants_spare = true;
+    return share_panels(steps, a.m, a.n, {widths.table, for_integers, *options.shared_nb}, false);
+  }
   if (group.size() == 1) return steps;
 
   const bool uploads =

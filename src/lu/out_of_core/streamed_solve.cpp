@@ -74,9 +74,9 @@ void solve_streamed(DeviceGroup& group, Workspace& workspace, Op op, View<T> lu,
   for (int64_t j = 0; j < b.n; j += widest_x.n) {
     const View<T> batch = b.columns({j, std::min(b.n, j + widest_x.n)});
     const View<T> x = widest_x.columns({0, batch.n});
-    upload_for_sweeps(group, workspace, op, order, batch, panels.front(), x);
+    upload_for_sweeps(group, workspace, op, order, Operand<T>{batch}, panels.front(), x);
     sweep_host_factors(group, workspace, op, lu, panels, x, options);
-    download_after_sweeps(group, workspace, op, order, x, panels.front(), batch);
+    download_after_sweeps(group, workspace, op, order, x, panels.front(), Operand<T>{batch});
   }
 }
 

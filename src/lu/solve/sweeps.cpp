@@ -43,7 +43,8 @@ Sweeps<T>::Sweeps(DeviceGroup& group, Workspace& workspace, Op op, const Distrib
     if (!one_sum_) received_.push_back(arena.take_matrix<T>(rows_of({0, others}).size(), columns));
   }
   if (others > 0 && (shift_ || !(options.peer_copies && group.has_peer_access()))) {
-    on_host_ = workspace.pinned.take_matrix<T>(one_sum_ ? lu.n : rows_of({0, 2 * others}).size(), columns);
+    Arena& arena = shift_.on_device ? workspace.device[0] : workspace.pinned;
+    messages_ = arena.take_matrix<T>(one_sum_ ? lu.n : rows_of({0, 2 * others}).size(), columns);
   }
 }
 
@@ -92,8 +93,8 @@ void Sweeps<T>::sweep(Op op, bool forward, std::span<const ColumnGroup> groups) 
       const Visit visit = visit_at(time);
       if (!takes_place(visit)) continue;
       const bool sends = lu_.layout.owners > 1 && takes_place(visit_at(time + 1));
-      if (shift_ && sends && device(visit.k) >= 0) out = on_host(visit);
-      if (shift_ && sends && device(visit_at(time + 1).k) >= 0) in = on_host(visit);
+      if (shift_ && sends && device(visit.k) >= 0) out = message_memory(visit);
+      if (shift_ && sends && device(visit_at(time + 1).k) >= 0) in = message_memory(visit);
       if (device(visit.k) < 0) continue;
       Stream& stream = stream_for(device(visit.k), g);
       if (lu_.layout.owners > 1 && takes_place(visit_at(time - 1)))
@@ -101,8 +102,9 @@ void Sweeps<T>::sweep(Op op, bool forward, std::span<const ColumnGroup> groups) 
       work_and_send(visit, sends, stream, parity);
     }
     if (!shift_ || lu_.layout.owners == 1) continue;
-    if (out.data != nullptr) group_[0].panel_ready[parity]->synchronize();
-    shift_(forward, contiguous_bytes(out), contiguous_bytes(in));
+    Event& sent = *group_[0].panel_ready[parity];
+    if (out.data != nullptr) shift_.on_device ? group_[0].transfer->wait(sent) : sent.synchronize();
+    shift_.call(forward, contiguous_bytes(out), contiguous_bytes(in));
   }
 }
 
@@ -112,8 +114,8 @@ void Sweeps<T>::receive(const Visit& from, const Visit& to, Stream& stream, int 
   const Range columns = to.group.columns;
   if (!shift_) stream.wait(*group_[device(from.k)].panel_ready[parity]);
   const auto source = [&](Range rows) {
-    if (on_host_.empty()) return x_[device(from.k)].block(rows, columns);
-    return on_host(from).rows({rows.begin - message.rows.begin, rows.end - message.rows.begin});
+    if (messages_.empty()) return x_[device(from.k)].block(rows, columns);
+    return message_memory(from).rows({rows.begin - message.rows.begin, rows.end - message.rows.begin});
   };
   const View<T> x = x_[device(to.k)].columns(columns);
   group_.stage("receive rows", stream, [&] {
@@ -133,7 +135,7 @@ void Sweeps<T>::work_and_send(const Visit& visit, bool sends, Stream& stream, in
   const Message message = message_after(visit);
   const auto send = [&] {
     if (!sends) return;
-    if (!on_host_.empty() && !message.rows.empty()) stream.copy(x.rows(message.rows), on_host(visit));
+    if (!messages_.empty() && !message.rows.empty()) stream.copy(x.rows(message.rows), message_memory(visit));
     stream.record(*group_[here].panel_ready[parity]);
   };
   if (visit.k < 0) return send();
@@ -170,9 +172,9 @@ auto Sweeps<T>::message_after(const Visit& visit) const -> Message {
 }
 
 template <class T>
-View<T> Sweeps<T>::on_host(const Visit& visit) const {
+View<T> Sweeps<T>::message_memory(const Visit& visit) const {
   const int64_t rows = message_after(visit).rows.size();
-  return {on_host_.columns(visit.group.columns).data, rows, visit.group.columns.size(), rows};
+  return {messages_.columns(visit.group.columns).data, rows, visit.group.columns.size(), rows};
 }
 
 template <class T>

@@ -36,9 +36,15 @@ struct ColumnGroup {
   int home = 0;  ///< the owner on whose device they start and end
 };
 
-/// Where each owner is a process: sends `out` to the next owner and receives `in` from the one before, or if not
-/// `forward` the other way round. All owners call it together, with host memory that may be empty.
-using Shift = std::function<void(bool forward, std::span<const std::byte> out, std::span<std::byte> in)>;
+/// Where each owner is a process.
+struct Shift {
+  /// Sends `out` to the next owner and receives `in` from the one before, or if not `forward` the other way round. All
+  /// owners call it together, and wait for it. Either may be empty.
+  std::function<void(bool forward, std::span<const std::byte> out, std::span<std::byte> in)> call{};
+  bool on_device = false;  ///< it takes device memory, after the work on the transfer stream
+
+  explicit operator bool() const { return call != nullptr; }
+};
 
 /// Forward and back substitution over 1D block-cyclic columns. The factors stay where they are, and rows of X go round
 /// the ring of their owners. Groups of X's columns follow each other one owner apart, so that all work at once.
@@ -78,7 +84,7 @@ class Sweeps {
   [[nodiscard]] bool has_partial_sums(Op op) const { return op == Op::none && !one_sum_; }
   [[nodiscard]] bool takes_place(const Visit& visit) const;
   [[nodiscard]] Message message_after(const Visit& visit) const;
-  [[nodiscard]] View<T> on_host(const Visit& visit) const;
+  [[nodiscard]] View<T> message_memory(const Visit& visit) const;
 
   void sweep(Op op, bool forward, std::span<const ColumnGroup> groups) const;
   void receive(const Visit& from, const Visit& to, Stream& stream, int parity) const;
@@ -94,7 +100,7 @@ class Sweeps {
   Shift shift_;
   std::vector<View<T>> x_;         ///< on each device
   std::vector<View<T>> received_;  ///< partial sums, on each device
-  View<T> on_host_;                ///< a message for each group; empty with peer copies
+  View<T> messages_;  ///< one for each group, pinned unless the shift is on the device; empty with peer copies
 };
 
 }  // namespace getrf::lu

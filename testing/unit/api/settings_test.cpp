@@ -29,6 +29,7 @@ TEST(Environment, GoodValues) {
   EXPECT_EQ(parse("GETRF_PANEL", "gpu").panel, PanelPlace::gpu);
   EXPECT_EQ(parse("GETRF_MATH", "native").math, lu::Math::native);
   EXPECT_EQ(parse("GETRF_MATH", "Integer").math, lu::Math::integer);
+  EXPECT_EQ(parse("GETRF_LINK", "NCCL").link, runtime::Link::nccl);
   EXPECT_FALSE(parse("GETRF_PEER_COPIES", "off").peer_copies);
   EXPECT_TRUE(parse("GETRF_REPRODUCIBLE", "1").reproducible);
   EXPECT_EQ(parse("GETRF_NB", "96").nb, 96);
@@ -72,6 +73,7 @@ TEST(Environment, NonsenseNamesTheVariable) {
        {"0", "G", "0G", "-1G", "1,5G", "1.000", "1.2.3G", ".G", "6 GBit", "0.0001K", "9000000000G"}},
       {"GETRF_OFFLOAD_MIN", {"-1", "-0", "never"}},
       {"GETRF_PEER_COPIES", {"host"}},
+      {"GETRF_LINK", {"shm"}},
       {"GETRF_REPRODUCIBLE", {"2", "bitwise"}},
       {"GETRF_LOG", {"2", "maybe"}}};
   for (const auto& [variable, values] : cases) {

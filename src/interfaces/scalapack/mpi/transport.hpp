@@ -33,7 +33,7 @@ class MpiTransport final : public ranks::Transport {
   void close() { check(MPI_Comm_free(&handle_), "MPI_Comm_free"); }
 
   [[nodiscard]] MPI_Comm handle() const { return handle_; }
-  /// The rank that is `distance` further round the ring, or 1 back.
+  /// The rank that is `distance` further round the ring, or back.
   [[nodiscard]] int neighbour(int distance) const { return (rank_ + distance + size_) % size_; }
 
   [[nodiscard]] int rank() const override { return rank_; }
@@ -64,14 +64,14 @@ class MpiTransport final : public ranks::Transport {
     check(MPI_Bcast(bytes.data(), static_cast<int>(bytes.size()), MPI_BYTE, root, handle_), "MPI_Bcast");
   }
 
-  void shift(bool forward, std::span<const std::byte> out, std::span<std::byte> in,
+  void shift(int distance, std::span<const std::byte> out, std::span<std::byte> in,
              int64_t message_bytes) const override {
     constexpr int tag = 0;
     while (!out.empty() || !in.empty()) {
       const auto sent = static_cast<int>(std::min(std::ssize(out), message_bytes));
       const auto received = static_cast<int>(std::min(std::ssize(in), message_bytes));
-      const int to = sent > 0 ? neighbour(forward ? 1 : -1) : MPI_PROC_NULL;
-      const int from = received > 0 ? neighbour(forward ? -1 : 1) : MPI_PROC_NULL;
+      const int to = sent > 0 ? neighbour(distance) : MPI_PROC_NULL;
+      const int from = received > 0 ? neighbour(-distance) : MPI_PROC_NULL;
       check(MPI_Sendrecv(out.data(), sent, MPI_BYTE, to, tag, in.data(), received, MPI_BYTE, from, tag, handle_,
                          MPI_STATUS_IGNORE),
             "MPI_Sendrecv");

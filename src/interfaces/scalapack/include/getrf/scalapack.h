@@ -10,13 +10,13 @@
 extern "C" {
 #endif
 
-/* P sub(A) = L U for sub(A) = A(ia:ia+m-1, ja:ja+n-1), in host memory. Every process of the grid calls it.
+/* P sub(A) = L U for sub(A) = A(ia:ia+m-1, ja:ja+n-1). Every process of the grid calls it.
  *
  *   m, n    the size of sub(A)
- *   A       this process's part of the matrix; sub(A) is overwritten by L and U
+ *   A       this process's part of the matrix, on the host for all or on a GPU for all; L and U overwrite sub(A)
  *   ia, ja  where sub(A) starts, counted from 1; each is the start of a block
  *   desca   the descriptor's 9 integers, with square blocks
- *   ipiv    LOCr(M_A) + MB_A integers: local row i was exchanged with global row ipiv[i]
+ *   ipiv    LOCr(M_A) + MB_A integers on the host: local row i was exchanged with global row ipiv[i]
  *   info    may be null
  *
  * Returns info, the same on every process: 0; +i if U(i,i) is exactly zero; -i for bad argument i; -(600 + j) for bad
