@@ -181,10 +181,10 @@ class LU:
         if lu is None:
             return self._create(a, False)
         self._figures, self._overwritten = state.get("figures", {}), None
-        vectors = (_numpy.as_plain_array(state[key], key) for key in ("ipiv", "scales"))
+        ipiv, scales = (_numpy.as_plain_array(state[key], key) for key in ("ipiv", "scales"))
         exported = None if a is None else framework.export(a)
         self._factors = _core.Factors(
-            framework.export(lu), *vectors, exported, self._ngpu, self._options, self._stream()
+            framework.export(lu), ipiv, scales, exported, self._ngpu, self._options, self._stream()
         )
 
     @property

@@ -156,4 +156,4 @@ def device_of(x: Array) -> tuple[str, int]:
 
 
 def on_device(x: Array, kind: str, number: int) -> Array:
-    return np.require(x, x.dtype.newbyteorder("="), "CA")
+    return np.require(x, x.dtype.newbyteorder("="), ["C", "A"])
