@@ -1,14 +1,12 @@
 // A rank's work on its own columns.
 #include <algorithm>
-#include <limits>
 #include <optional>
 
 #include "lu/operand.hpp"
 #include "lu/reproducible.hpp"
 #include "lu/results.hpp"
-#include "ranks/nccl_link.hpp"
+#include "ranks/factor.hpp"
 #include "ranks/redistribution.hpp"
-#include "ranks/ring_link.hpp"
 #include "ranks/solve.hpp"
 #include "runtime/frame.hpp"
 
@@ -61,36 +59,30 @@ void require_the_same_arithmetic(const Job& job, const runtime::Plan& plan, cons
 
 /// Factors the rank's part on its device, and waits for all ranks. Sets the job's pivots, and returns info.
 template <class T>
-int64_t factor_part(Job& job, lu::DeviceGroup& group, lu::Workspace& workspace, const lu::Factors<T>& factors,
-                    const Operands& operands, bool in_place, DeviceTransport& nccl, const lu::Options& options) {
-  const Communicator& communicator = job.communicator;
+int64_t factor_in_core(Job& job, lu::DeviceGroup& group, lu::Workspace& workspace, const lu::Factors<T>& factors,
+                       const Operands& operands, bool in_place, DeviceTransport& nccl, const lu::Options& options) {
   const lu::Scratch scratch(workspace);
-  const lu::Factorization<T> f(group, workspace, factors, options);
-  runtime::last_path().panel = f.options.panel;
   lu::Results results(group, workspace, std::ssize(job.pivots));
-  std::optional<RingLink<T>> ring;
-  std::optional<NcclLink<T>> link;
-  if (nccl) {
-    link.emplace(f, workspace, nccl, operands.first_rank);
-  } else {
-    ring.emplace(f, workspace, communicator, operands.first_rank, job.task.limits.message_bytes);
-  }
+  factor_together(job, group, workspace, factors, operands.first_rank, in_place && !operands.a_is_copy, nccl, options);
   if (workspace.counting) return 0;
-
-  communicator.checkpoint();
-  job.overwritten = in_place && !operands.a_is_copy;
-  // Another rank may stop the driver, and then reports its failure at the next checkpoint.
-  if (ring ? ring->run_driver() : link->run_driver()) {
-    results.fetch_pivots(factors.on_device, 0);
-    results.fetch_info(factors.on_device);
-  }
-  group.synchronize();
-  communicator.checkpoint();
-
-  constexpr int64_t none = std::numeric_limits<int64_t>::max();
-  const int64_t first_zero = communicator.minimum(results.info() != 0 ? results.info() : none);
+  results.fetch_pivots(factors.on_device, 0);
+  results.fetch_info(factors.on_device);
+  group.synchronize_updates();
   results.store_pivots({job.pivots.data(), sizeof(int64_t)});
-  return first_zero == none ? 0 : first_zero;
+  return first_zero_of_all(job, results.info());
+}
+
+/// The width of the slabs if some rank has no room for `in_core`, or else 0. Collective.
+template <class T>
+int64_t agree_on_slabs(const Job& job, runtime::Frame& frame, const runtime::Work& in_core, View<T> a,
+                       const lu::Ranks<T>* ranks) {
+  const int64_t needed = runtime::WorkspaceSizes(frame.group(), in_core).least().peak_on_a_device();
+  const bool fits = frame.room(needed) >= needed;
+  job.communicator.checkpoint();
+  if (job.communicator.all(fits)) return 0;
+  const int64_t width = lu::widest_slab(frame.group(), a, frame.room(), frame.options(), ranks);
+  job.communicator.checkpoint();
+  return job.communicator.minimum(width);
 }
 
 /// Room on the device with the rank's columns in it.
@@ -114,6 +106,7 @@ void work_on_columns(Job& job, const Operands& operands) {
   frame.placement = operands.on_device ? runtime::Devices(frame.settings(), runtime::Memory::device).first(1)
                                        : runtime::place_host_call(frame.settings());
   lu::Options& options = frame.options();
+  options.progress = nullptr;
   if (options.reproducible) options.nb = job.nb;
   if (!options.reproducible && size > 1) options.nb = panel_width(operands.nb, options.nb);
   const DeviceProperties& device = frame.group().properties();
@@ -139,7 +132,7 @@ void work_on_columns(Job& job, const Operands& operands) {
         task.factors ? lu::reserve_factors(workspace, a)
                      : lu::import_factors(group, workspace, a, {job.pivots.data(), sizeof(int64_t)}, -1);
     const int64_t info =
-        task.factors ? factor_part(job, group, workspace, factors, operands, in_place, nccl, options) : 0;
+        task.factors ? factor_in_core(job, group, workspace, factors, operands, in_place, nccl, options) : 0;
     if (info == 0 && task.nrhs > 0) {
       const lu::Operand<T> b{b_on_row ? b_on_row->copy() : elements_of<T>(operands.b), !operands.on_device};
       solve_part(job, group, workspace, factors, batches, b, operands.b_is_copy, nccl, options);
@@ -153,14 +146,38 @@ void work_on_columns(Job& job, const Operands& operands) {
     group.host_stage("download", [&] { lu::store(group, workspace, lu::DistributedMatrix<T>::whole(own), given); });
     return info;
   };
-  if (task.factors && size > 1 && !options.reproducible) agree_on_sharing<T>(job, frame, operands.nb, work);
+  const bool may_vary = task.factors && !options.reproducible;
+  const lu::Ranks<T> all = ranks_for_slabs<T>(job, frame.group(), operands, owner, nccl);
+  const lu::Ranks<T>* const ranks = size > 1 ? &all : nullptr;
+  const int64_t slab_width =
+      may_vary && !operands.on_device && !job.small ? agree_on_slabs(job, frame, work, given.stored, ranks) : 0;
+  const runtime::Work in_slabs = [&](lu::DeviceGroup& group, lu::Workspace& workspace) {
+    if (!workspace.counting) job.overwritten = !operands.a_is_copy;
+    const lu::Ipiv pivots{job.pivots.data(), sizeof(int64_t)};
+    const int64_t info =
+        lu::factor_host_matrix(group, workspace, given.stored, pivots, slab_width, options, ranks).info;
+    return workspace.counting ? 0 : first_zero_of_all(job, info);
+  };
+  if (may_vary && size > 1 && slab_width == 0) agree_on_sharing<T>(job, frame, operands.nb, work);
   using runtime::Route;
   try {
-    job.info = frame.run(operands.on_device ? Route::device : job.offloads ? Route::offload : Route::cpu, work);
+    job.info = slab_width > 0 ? frame.run(Route::out_of_core, in_slabs)
+                              : frame.run(operands.on_device ? Route::device
+                                          : job.offloads     ? Route::offload
+                                                             : Route::cpu,
+                                          work);
   } catch (const TransportError&) {
     frame.abandon_pinned_memory();  // requests that can be neither finished nor cancelled still use it
     throw;
   }
+  if (slab_width == 0 || job.info != 0 || task.nrhs == 0) return;
+  // The CPUs have the factors at hand, and the devices have no room for them.
+  const runtime::Path path = runtime::last_path();
+  job.task.factors = false;
+  job.turn_to_cpu();
+  job.small = true;
+  work_on_columns<T>(job, operands);
+  runtime::last_path() = path;
 }
 
 #define INSTANTIATE(T) template void work_on_columns<T>(Job&, const Operands&);

@@ -9,6 +9,14 @@ namespace getrf::ranks {
 struct Job : Attempt {
   Job(const Transport& transport, const Task& task) : communicator(transport), task(task) {}
 
+  /// For the rest of this rank's work.
+  void turn_to_cpu() {
+    offloads = false;
+    handle.settings.backend = GETRF_BACKEND_HOST;
+    handle.settings.backend_override = nullptr;
+    handle.settings.devices = {};
+  }
+
   Communicator communicator;
   Task task;
   getrf_handle handle{};  ///< with this rank's device, and a panel width that all ranks share

@@ -63,9 +63,7 @@ void choose_device(Job& job, int rank_on_node, int card_of_operands) {
   if (settings.backend != GETRF_BACKEND_AUTO) {
     static_cast<void>(runtime::Devices(settings, runtime::Memory::host));
   }
-  settings.backend = GETRF_BACKEND_HOST;
-  settings.backend_override = nullptr;
-  settings.devices = {};
+  job.turn_to_cpu();
 }
 
 template <class T>

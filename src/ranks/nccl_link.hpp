@@ -18,11 +18,9 @@ class NcclLink final : public lu::PanelLink {
     memory_ = {workspace.device[0].take<std::byte>(bytes), bytes};
   }
 
-  /// As RingLink::run_driver, but another rank's failure is thrown.
-  bool run_driver() {
+  void run_driver() {
     lu::Feed none;
     lu::enqueue_factorization(f_, *this, none);
-    return true;
   }
 
   void broadcast(const lu::Step& step) override {

@@ -26,14 +26,12 @@ class RingLink final : public lu::PanelLink {
         ring_(communicator.transport.make_ring(reserve_slots(workspace.pinned), message_bytes)) {}
 
   /// Runs the driver, and returns or throws with every message through. A rank that fails goes on passing panels until
-  /// it is an owner, and then sends word to stop. On that word the others return false.
-  bool run_driver() {
-    bool complete = true;
+  /// it is an owner, and then sends word to stop. On that word the others return, and a checkpoint must follow.
+  void run_driver() {
     try {
       lu::Feed none;
       lu::enqueue_factorization(f_, *this, none);
-    } catch (const Stopped&) {
-      complete = false;
+    } catch (const Stopped&) {  // NOLINT(bugprone-empty-catch)
     } catch (const TransportError&) {
       throw;
     } catch (const std::exception&) {
@@ -41,7 +39,6 @@ class RingLink final : public lu::PanelLink {
       throw;
     }
     for (const int slot : {0, 1}) ring_->reclaim(slot);
-    return complete;
   }
 
   void broadcast(const lu::Step& step) override {

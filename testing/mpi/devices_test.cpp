@@ -1,4 +1,4 @@
-// Matrices in device memory, NCCL, and panels that several ranks share. For four ranks.
+// Matrices in device memory, NCCL, panels that several ranks share, and slabs. For four ranks.
 #include "testing/mpi/device_storage.hpp"
 #include "testing/mpi/fixture.hpp"
 
@@ -274,6 +274,73 @@ TEST_F(SharedPanels, AreTakenOnlyIfEveryRankHasRoom) {
   settings.max_device_memory = 0;
   factor(grid, {200, 200});
   EXPECT_GT(cards->peak_bytes(world.rank % 2), 2 * 200 * 100 * 8);
+}
+
+class Slabs : public MpiTest {
+ protected:
+  static constexpr int64_t cap = 30'000;
+
+  /// Only one rank has too little room.
+  void check_shapes() {
+    if (world.rank == 1) settings.max_device_memory = cap;
+    for (const auto& [p, q] : {std::pair(1, 4), {1, 3}, {2, 2}}) {
+      const ProcessGrid grid(p, q);
+      if (!grid.has_this_process()) continue;
+      settings.nb = p > 1 ? 4 : 0;
+      for (const Size size : {Size{130, 130}, {190, 90}, {70, 230}}) {
+        Problem<double> problem(grid, size, {4, 7, p - 1, 1, 2, 3, 4});
+        const Int info = problem.factor();
+        EXPECT_EQ(runtime::last_path().route, runtime::Route::out_of_core) << getrf_last_error();
+        problem.expect_factors(info);
+      }
+    }
+    EXPECT_TRUE(world.rank != 1 || cards->peak_bytes(1) <= cap);
+  }
+};
+
+TEST_F(Slabs, OverMpi) {
+  use_cards();
+  check_shapes();
+}
+
+TEST_F(Slabs, OverNccl) {
+  use_cards_with_nccl();
+  check_shapes();
+}
+
+TEST_F(Slabs, AreFollowedByASolveUnlessAPivotIsZero) {
+  if (world.rank != 0) use_cards();
+  settings.max_device_memory = cap;
+  for (const int q : {4, 1}) {
+    const ProcessGrid grid = q == 1 ? ProcessGrid(world) : ProcessGrid(1, q);
+    if (q == 1 && !cards) use_cards();
+    System<double> system(grid, 130, 5, {.nb = 4});
+    EXPECT_EQ(system.solve(Routine::gesv), 0) << getrf_last_error();
+    EXPECT_EQ(runtime::last_path().route, runtime::Route::out_of_core);
+    system.expect_solution();
+    system.a.a.storage = system.a.original;
+    const std::vector<int64_t>& own = system.a.a.columns.indices;
+    if (const auto zero = std::ranges::find(own, 101); zero != own.end())
+      std::fill_n(system.a.a.local().column(zero - own.begin()), 130, 0);
+    EXPECT_EQ(system.solve(Routine::gesv), 102);
+    EXPECT_TRUE(system.b.untouched());
+  }
+}
+
+TEST_F(Slabs, AFailureReachesEveryRank) {
+  use_cards();
+  settings.max_device_memory = cap;
+  const ProcessGrid grid(1, 4);
+  testing::Trigger& trigger = cards->faults().failed_late;
+  for (int k = 0, fired = 1; fired != 0; k += 1 + k / 4) {
+    Problem<double> problem(grid, {130, 130}, {.nb = 4});
+    if (world.rank == 2) trigger.arm(k);
+    const Int info = scalapack::run_routine<double>("test", problem.arguments(), scalapack::OnGpuFailure::report);
+    fired = grid.all(!trigger.has_fired()) ? 0 : 1;
+    trigger.disarm();
+    EXPECT_EQ(info, fired != 0 ? GETRF_ERROR_INCOMPLETE : 0) << k;
+    EXPECT_TRUE(fired != 0 || k > 100);
+  }
 }
 
 }  // namespace

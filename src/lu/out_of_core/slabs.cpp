@@ -25,33 +25,38 @@ BlockCyclic slab_layout(View<T> a, int owners, int64_t width, const Options& opt
 }
 
 template <class T>
-Options slab_options(DeviceGroup& group, View<T> a, int64_t width, Options options) {
+Options slab_options(DeviceGroup& group, int owners, View<T> a, int64_t width, Options options) {
   options.slab.arrives_late = true;
   // Several slabs leave nothing to spare. The size follows from theirs, so that free memory has no other say in the
   // bits.
-  const int64_t bytes = a.bytes().m * ceil_div(width, group.size());
+  const int64_t bytes = a.bytes().m * ceil_div(width, owners);
   if (width < a.n)
     options.slab.product_bytes = std::max(std::min(tuning::integer_needed_bytes, ceil_div(bytes, 8)), bytes / 16);
-  return place_panels(options, tuning::getrf<T>(group.properties()), std::min(a.m, a.n), group.size());
+  return place_panels(options, tuning::getrf<T>(group.properties()), std::min(a.m, a.n), owners);
 }
 
 template <class T>
 class SlabFactorization {
  public:
-  SlabFactorization(DeviceGroup& group, Workspace& workspace, View<T> a, int64_t width, const Options& options)
+  SlabFactorization(DeviceGroup& group, Workspace& workspace, View<T> a, int64_t width, const Options& options,
+                    const Ranks<T>* ranks)
       : group_(group),
         workspace_(workspace),
-        a_(a),
+        ranks_(ranks),
+        own_(a),
+        a_{nullptr, a.m, ranks ? ranks->n : a.n, a.m},
         width_(width),
-        options_(slab_options(group, a, width, options)),
-        layout_(slab_layout(a, group.size(), width, options)),
-        results_(group, workspace, std::min(a.m, a.n)),
-        progress_(group, options_, a.m, a.n),
+        layout_(ranks ? ranks->layout : slab_layout(a, group.size(), width, options)),
+        first_owner_(ranks ? ranks->owner : 0),
+        options_(slab_options(group, layout_.owners, a_, width, options)),
+        results_(group, workspace, std::min(a_.m, a_.n)),
+        progress_(group, options_, a_.m, a_.n),
         copier_(group, workspace, a.bytes(), options.switches.piece_bytes) {
     for (int i = 0; i < group.size(); ++i) {
-      memory_.push_back({.part = workspace.device[i].take_matrix<T>(a.m, layout_.count_before(i, width))});
+      memory_.push_back(
+          {.part = workspace.device[i].take_matrix<T>(a.m, layout_.count_before(first_owner_ + i, width))});
     }
-    if (width < a.n) earlier_steps_ = plan_earlier_steps(options);
+    if (width < a_.n) earlier_steps_ = plan_earlier_steps(options);
   }
 
   HostFactors<T> run(Ipiv ipiv) {
@@ -64,7 +69,7 @@ class SlabFactorization {
       // P(s) A(s:, s) = L(s:, s) U(s, s)
       options_.slab.columns_before = slab.begin;
       options_.slab.columns_after = a_.n - slab.end;
-      if (slab.begin < a_.m) result.factors = factor(group_, workspace_, lower_part(slab), options_, &feed);
+      if (slab.begin < a_.m) result.factors = factor_slab(slab, feed);
       if (workspace_.counting) continue;
       const int64_t info = slab.begin < a_.m ? fetch_slab_results(slab, result.factors) : 0;
       if (result.info == 0) result.info = info;
@@ -108,20 +113,32 @@ class SlabFactorization {
   [[nodiscard]] Range diagonal(Range slab) const { return {std::min(slab.begin, a_.m), std::min(slab.end, a_.m)}; }
 
   [[nodiscard]] View<T> part(int device, Range slab) const {
-    return memory_[device].part.columns(layout_.local(device, {0, slab.size()}));
+    return memory_[device].part.columns(layout_.local(first_owner_ + device, {0, slab.size()}));
   }
 
   /// The slab's rows from its diagonal down.
   [[nodiscard]] DistributedMatrix<T> lower_part(Range slab) const {
-    DistributedMatrix<T> lower{a_.m - slab.begin, slab.size(), layout_, {}};
+    DistributedMatrix<T> lower{a_.m - slab.begin, slab.size(), layout_, {}, first_owner_};
     for (int i = 0; i < group_.size(); ++i) lower.parts.push_back(part(i, slab).below(slab.begin));
     return lower;
   }
 
+  /// This process's share of these columns.
+  [[nodiscard]] View<T> on_host(Range columns) const {
+    return own_.columns(ranks_ ? layout_.local(first_owner_, columns) : columns);
+  }
+
+  /// A rank's feed sees only that rank's columns, and so copies them before and after the work.
   [[nodiscard]] Slab describe(Range slab) const {
-    Slab bytes{slab, sizeof(T), a_.columns(slab).bytes(), layout_, {}, slab.size() == a_.n};
+    Slab bytes{slab, sizeof(T), on_host(slab).bytes(), ranks_ ? BlockCyclic{} : layout_, {}, slab.size() == a_.n};
     for (int i = 0; i < group_.size(); ++i) bytes.parts.push_back(part(i, slab).bytes());
     return bytes;
+  }
+
+  Factors<T> factor_slab(Range slab, SlabFeed& feed) {
+    if (!ranks_) return factor(group_, workspace_, lower_part(slab), options_, &feed);
+    if (!workspace_.counting) feed.upload_first(on_host(slab).n);
+    return ranks_->factor(workspace_, lower_part(slab), options_);
   }
 
   /// Uploads the slab, and takes it through the steps of those before it.
@@ -135,7 +152,7 @@ class SlabFactorization {
     const ProductShape largest{.m = a_.m, .n = slab.size(), .k = width, .whole_n = a_.n};
     const TrailingUpdate<T> update(group_, workspace_, options_, largest, Multiplying::update);
     if (workspace_.counting) return;
-    feed.upload_first(slab.size());
+    feed.upload_first(on_host(slab).n);
     const Range known{0, diagonal(slab).begin};
     for (int i = 0; i < group_.size(); ++i) {
       Stream& stream = *group_[i].update;
@@ -149,7 +166,7 @@ class SlabFactorization {
       if (panel.begin == known.end) break;
       if (!options_.reproducible && panel.begin % width_ == 0) swap_as_in(diagonal(slab_at(panel.begin)), slab);
       copier_.download_until_updated(parity);
-      feed.top_is_final(parity, eliminated[parity]);
+      if (!ranks_) feed.top_is_final(parity, eliminated[parity]);
       progress_.reach(parity, eliminated[parity], slab);
       apply_panel(update, panel, parity, slab);
       eliminated[parity] = panel.end;
@@ -167,13 +184,32 @@ class SlabFactorization {
     }
   }
 
+  /// Brings L(k:, k) to `panel` on every device.
+  void upload_panel(Range k, const auto& panel) {
+    if (!ranks_) {
+      std::vector<StagedCopier::Place> places;
+      for (int i = 0; i < group_.size(); ++i) places.push_back({i, panel(i).bytes()});
+      return copier_.upload(on_host(k).below(k.begin).bytes(), places);
+    }
+    layout_.for_each_run(k, [&](Range run, int owner, Range /*local*/) {
+      const View<T> l = panel(0).columns({run.begin - k.begin, run.end - k.begin});
+      const StagedCopier::Place place{0, l.bytes()};
+      if (owner == first_owner_) copier_.upload(on_host(run).below(k.begin).bytes(), {&place, 1});
+      group_[0].order(*group_[0].host_copy->stream, *group_[0].transfer);
+      ranks_->broadcast(std::as_writable_bytes(std::span(l.data, l.ld * l.n)), owner);
+    });
+  }
+
   /// The devices' panels of this parity must be free.
   void apply_panel(const TrailingUpdate<T>& update, Range k, int parity, Range slab) {
-    const View<T> l = a_.block({k.begin, a_.m}, k);
-    const auto panel = [&](int device) { return memory_[device].panels[parity].block({0, l.m}, {0, l.n}); };
-    std::vector<StagedCopier::Place> places;
-    for (int i = 0; i < group_.size(); ++i) places.push_back({i, panel(i).bytes()});
-    group_.host_stage("upload L", [&] { copier_.upload(l.bytes(), places); });
+    const int64_t rows = a_.m - k.begin;
+    const auto panel = [&](int device) {
+      const View<T> room = memory_[device].panels[parity];
+      // A broadcast takes the gaps between the columns along.
+      return View<T>{room.data, rows, k.size(),
+                     ranks_ ? std::min(room.ld, round_up(rows, Arena::alignment / sizeof(T))) : room.ld};
+    };
+    group_.host_stage("upload L", [&] { upload_panel(k, panel); });
     for (int i = 0; i < group_.size(); ++i) {
       Stream& stream = *group_[i].update;
       group_[i].order(*group_[i].host_copy->stream, stream);
@@ -204,7 +240,7 @@ class SlabFactorization {
     const auto swap = [&](Range k) {
       if (k.end >= pivots.count) return;
       group_.host_stage("swap left", [&] {
-        host::laswp(pivots.slice({k.end, pivots.count}), a_.columns(k).below(k.end));
+        host::laswp(pivots.slice({k.end, pivots.count}), on_host(k).below(k.end));
       });
     };
     if (options_.reproducible) {
@@ -216,10 +252,13 @@ class SlabFactorization {
 
   DeviceGroup& group_;
   Workspace& workspace_;
-  View<T> a_;
+  const Ranks<T>* ranks_;  ///< null in one process
+  View<T> own_;            ///< the columns on this process's host
+  View<T> a_;              ///< the size of the whole matrix
   int64_t width_;
-  Options options_;
   BlockCyclic layout_;  ///< counts from a slab's first column
+  int first_owner_;
+  Options options_;
   Results results_;
   Progress progress_;
   StagedCopier copier_;
@@ -243,9 +282,9 @@ Error lack_of_room(const std::string& what, int64_t bytes, int64_t available, co
 
 template <class T>
 HostFactors<T> factor_host_matrix(DeviceGroup& group, Workspace& workspace, View<T> a, Ipiv ipiv, int64_t width,
-                                  const Options& options) {
-  if (width < a.n || !works_in_place(group, a.bytes().m * a.n, options)) {
-    return SlabFactorization<T>(group, workspace, a, width, options).run(ipiv);
+                                  const Options& options, const Ranks<T>* ranks) {
+  if (ranks || width < a.n || !works_in_place(group, a.bytes().m * a.n, options)) {
+    return SlabFactorization<T>(group, workspace, a, width, options, ranks).run(ipiv);
   }
   if (group.properties().is_cpu()) host::blas::check_sizes(a.m, a.n, a.ld);
   if (!workspace.counting) group.host_operand_written = true;
@@ -254,24 +293,31 @@ HostFactors<T> factor_host_matrix(DeviceGroup& group, Workspace& workspace, View
 }
 
 template <class T>
-int64_t widest_slab(DeviceGroup& group, View<T> a, int64_t bytes, const Options& options) {
-  const int64_t least = options.reproducible ? reproducible_nb<T>(options, a.m, a.n) : 1;
+int64_t widest_slab(DeviceGroup& group, View<T> a, int64_t bytes, const Options& options, const Ranks<T>* ranks) {
+  const int64_t n = ranks ? ranks->n : a.n;
+  const int64_t least = ranks                  ? ranks->layout.owners * ranks->layout.nb
+                        : options.reproducible ? reproducible_nb<T>(options, a.m, n)
+                                               : 1;
   for (int64_t count = 2;; count += 1 + count / 16) {
     // Products run fastest on widths that are round.
-    const int64_t width =
-        std::min(a.n, round_up(ceil_div(a.n, count), a.n / count > 4096 && !options.reproducible ? 128 : least));
+    const int64_t width = std::min(
+        n, round_up(ceil_div(n, count), n / count > 4096 && least == 1 && !options.reproducible ? 128 : least));
     Workspace sizes;
-    SlabFactorization<T>(group, sizes, a, width, options).run({});
+    SlabFactorization<T>(group, sizes, a, width, options, ranks).run({});
     if (sizes.peak_on_a_device() <= bytes) return width;
     if (width > least) continue;
     const std::string block = "with GETRF_REPRODUCIBLE=1, a block of " + std::to_string(width) + " columns at a time";
-    throw lack_of_room(options.reproducible ? block : "a column at a time", sizes.peak_on_a_device(), bytes, options);
+    throw lack_of_room(ranks                  ? "a block of columns at a time"
+                       : options.reproducible ? block
+                                              : "a column at a time",
+                       sizes.peak_on_a_device(), bytes, options);
   }
 }
 
-#define INSTANTIATE(T)                                                                                          \
-  template HostFactors<T> factor_host_matrix(DeviceGroup&, Workspace&, View<T>, Ipiv, int64_t, const Options&); \
-  template int64_t widest_slab(DeviceGroup&, View<T>, int64_t, const Options&);
+#define INSTANTIATE(T)                                                                                         \
+  template HostFactors<T> factor_host_matrix(DeviceGroup&, Workspace&, View<T>, Ipiv, int64_t, const Options&, \
+                                             const Ranks<T>*);                                                 \
+  template int64_t widest_slab(DeviceGroup&, View<T>, int64_t, const Options&, const Ranks<T>*);
 GETRF_FOR_EACH_PRECISION(INSTANTIATE)
 
 }  // namespace getrf::lu
