@@ -33,7 +33,8 @@ getrf_int_t getrf_get_physical_device(getrf_int_t device) GETRF_SYMBOL(getrf_get
 /* Optional: starts the device and loads the common kernels now, so that the first call is faster. */
 getrf_int_t getrf_warmup(void) GETRF_SYMBOL(getrf_warmup);
 
-/* Optional: frees the streams and buffers that are cached between calls. Calls in progress keep theirs. */
+/* Optional: frees the streams and buffers that are cached between calls. Calls in progress keep theirs. MPI ranks
+ * that have worked together over NCCL must all call it, since it may wait for the others. */
 getrf_int_t getrf_release(void) GETRF_SYMBOL(getrf_release);
 
 /* Creates a handle with the settings of the environment variables. */

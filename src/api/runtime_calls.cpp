@@ -105,4 +105,9 @@ getrf_int_t getrf_warmup(void) {
   });
 }
 
-getrf_int_t getrf_release(void) { return guard(release_cache); }
+getrf_int_t getrf_release(void) {
+  return guard([] {
+    release_communicators();
+    release_cache();
+  });
+}

@@ -13,7 +13,7 @@ namespace getrf {
 /// taken effect only once is_ready says so, and nothing else may be called or enqueued on its stream until then.
 class Collectives {
  public:
-  /// Ends the transfers that are under way, so that their streams go on.
+  /// Ends the transfers that are under way, so that their streams go on. It may wait until the others do the same.
   virtual ~Collectives() = default;
 
   /// Throws if any call or transfer so far has failed.

@@ -302,7 +302,7 @@ inline constexpr int64_t preload_tiny_order = 16;           ///< cuSOLVER and cu
 inline constexpr int64_t preload_tiny_columns = 1 << 17;    ///< unless a batch has this many columns in all
 
 // MPI.
-inline constexpr int64_t most_kept_communicators = 4;  ///< of NCCL, each of which holds device memory
+inline constexpr int64_t nccl_start_seconds = 120;     ///< after which it is given up
 inline constexpr int64_t mpi_widest_panel = 512;       ///< a wider one takes longer to reach the next owner
 inline constexpr int64_t mpi_narrowest_update = 256;   ///< a narrower product spends its time packing the panel
 inline constexpr int64_t mpi_narrowest_block = 32;     ///< with narrower blocks the products are bound by memory,

@@ -8,8 +8,9 @@ namespace getrf::ranks {
 
 /// Moves data between the ranks' devices with NCCL. Every call is collective, and part of a run_together.
 ///
-/// A transfer never ends if one rank fails, so the ranks wait for it between checkpoints, where they learn of a failure
-/// and abort. Only then may they enqueue work that reads the data: an aborted transfer leaves any pivots at all.
+/// A transfer never ends if one rank fails, and an abort may wait for the other ranks' aborts. So the ranks poll a
+/// transfer together, and on any failure all abort at once. Only afterwards may they enqueue work that reads the data:
+/// an aborted transfer leaves any pivots at all.
 class DeviceTransport {
  public:
   /// Takes a kept communicator or makes one, unless MPI is to serve. Throws if `link` does not allow that.
@@ -29,8 +30,12 @@ class DeviceTransport {
  private:
   void take_or_connect(Backend& backend);
   void connect(CollectivesLibrary& library);
+  bool try_links(Collectives& collectives, std::span<std::byte> memory);
+  bool try_transfer(Collectives& collectives, const auto& enqueue);
   void transfer(const auto& enqueue);
-  void wait_for_all(const auto& holds) const;
+  bool wait_for_all(const auto& holds);
+  void try_step(const auto& step);
+  [[nodiscard]] int rank_at(int distance) const;
 
   const Communicator& communicator_;
   lu::DeviceStreams& streams_;

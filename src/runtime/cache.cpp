@@ -177,9 +177,13 @@ KeptCommunicators take_communicator(const Device& device, const std::vector<int6
 void keep_communicator(KeptCommunicators one) {
   if (one.empty()) return;
   const auto lock = lock_shared_state();
-  KeptCommunicators& all = cached().communicators;
-  all.splice(all.begin(), one);
-  if (std::ssize(all) > tuning::most_kept_communicators) one.splice(one.end(), all, std::prev(all.end()));
+  cached().communicators.splice(cached().communicators.begin(), one);
+}
+
+void release_communicators() {
+  KeptCommunicators released;
+  const auto lock = lock_shared_state();
+  released.swap(cached().communicators);
 }
 
 void release_cache() {
@@ -187,7 +191,6 @@ void release_cache() {
   const auto lock = lock_shared_state();
   released.idle.swap(cached().idle);
   released.pools.swap(cached().pools);
-  released.communicators.swap(cached().communicators);
   move_if(cached().enqueued, released.enqueued, is_outside_captures);
 }
 

@@ -74,6 +74,8 @@ using KeptCommunicators = std::list<KeptCommunicator>;
 /// Gives one or none.
 KeptCommunicators take_communicator(const Device& device, const std::vector<int64_t>& members);
 void keep_communicator(KeptCommunicators one);
+/// It may wait for the other ranks to do the same, so nothing else frees one. The order of last use is the same on all.
+void release_communicators();
 
 /// Makes now whatever the kernels would allocate on first use.
 void prepare_kernels(lu::DeviceGroup& group);

@@ -1,4 +1,5 @@
 // Matrices in device memory, NCCL, panels that several ranks share, and slabs. For four ranks.
+#include "runtime/cache.hpp"
 #include "testing/mpi/device_storage.hpp"
 #include "testing/mpi/fixture.hpp"
 
@@ -162,11 +163,14 @@ class Nccl : public OnDevices {
   const ProcessGrid grid{1, 4};
 };
 
-TEST_F(Nccl, CommunicatorsAreKeptUntilARankReleasesItsOwn) {
+TEST_F(Nccl, CommunicatorsAreKeptUntilTheRanksReleaseThem) {
   for (int call = 0; call < 2; ++call) EXPECT_EQ(link_of_a_call(), Link::nccl);
   EXPECT_EQ(nccl.joined, 1);
-  if (world.rank == 2) getrf_release();
-  EXPECT_EQ(nccl.alive, world.rank == 2 ? 0 : 1);
+  // A lack of memory on one rank frees the cache, but not these.
+  if (world.rank == 2) runtime::release_cache();
+  EXPECT_EQ(nccl.alive, 1);
+  getrf_release();
+  EXPECT_EQ(nccl.alive, 0);
   settings.log = true;
   ::testing::internal::CaptureStderr();
   link_of_a_call();
@@ -179,7 +183,7 @@ TEST_F(Nccl, MpiServesWhereItDoesNotStartOrOneRankAsks) {
   EXPECT_EQ(link_of_a_call(), Link::mpi);
   EXPECT_EQ(nccl.joined, 0);
   settings.link = Link::automatic;
-  if (world.rank == 1) nccl.failed_call.arm(0);
+  if (world.rank == 1) nccl.failed_call.arm(3);  // the last link that is tried
   for (int call = 0; call < 2; ++call) EXPECT_EQ(link_of_a_call(), Link::mpi);
   EXPECT_EQ(std::pair(nccl.joined, nccl.alive), std::pair(1, 0));
 
@@ -305,7 +309,13 @@ TEST_F(Slabs, OverMpi) {
 
 TEST_F(Slabs, OverNccl) {
   use_cards_with_nccl();
-  check_shapes();
+  settings.max_device_memory = cap;
+  const ProcessGrid grid(1, 4);
+  Problem<double> problem(grid, {180, 70}, {.nb = 4, .first_process_column = 1});
+  const Int info = problem.factor();
+  EXPECT_EQ(std::pair(runtime::last_path().route, runtime::last_path().link),
+            std::pair(runtime::Route::out_of_core, Link::nccl));
+  problem.expect_factors(info);
 }
 
 TEST_F(Slabs, AreFollowedByASolveUnlessAPivotIsZero) {

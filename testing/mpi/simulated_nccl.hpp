@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
+#include <chrono>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
+#include <thread>
 
 #include "backend/collectives.hpp"
 #include "backend/error.hpp"
@@ -14,7 +16,7 @@
 namespace getrf::testers {
 
 /// NCCL for simulated cards. A message is a file, and a stream that receives stands still until that is there or the
-/// communicator is gone.
+/// communicator is gone. To end one waits for all ranks.
 class SimulatedNccl final : public CollectivesLibrary {
  public:
   [[nodiscard]] Id make_id() override {
@@ -46,8 +48,19 @@ class SimulatedNccl final : public CollectivesLibrary {
     End& operator=(const End&) = delete;
     ~End() override {
       --library_.alive;
+      std::ofstream(folder_ / fmt::format("left-{}", rank_)).flush();
+      const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(1);
+      for (size_t other = 0; other < sent_.size(); ++other) {
+        while (exists(folder_) && !exists(folder_ / fmt::format("left-{}", other))) {
+          if (std::chrono::steady_clock::now() > deadline) {
+            ADD_FAILURE() << "rank " << rank_ << " aborts alone";
+            return;
+          }
+          std::this_thread::yield();
+        }
+      }
       std::error_code ignored;
-      // Renamed first, since others may still be writing there.
+      // Renamed first, so that the others see it go at once.
       std::filesystem::rename(folder_, folder_.string() + ".gone", ignored);
       std::filesystem::remove_all(folder_.string() + ".gone", ignored);
     }

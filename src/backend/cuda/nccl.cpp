@@ -85,7 +85,7 @@ class NcclCollectives final : public Collectives {
   NcclCollectives(const NcclCollectives&) = delete;
   NcclCollectives& operator=(const NcclCollectives&) = delete;
 
-  /// Unlike ncclCommDestroy, this needs no other rank to be alive.
+  /// Unlike ncclCommDestroy, this does not wait for transfers to succeed.
   ~NcclCollectives() override {
     if (communicator_ == nullptr) return;
     context_.destroy(

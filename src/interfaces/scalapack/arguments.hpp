@@ -61,4 +61,14 @@ struct Arguments {
   static Range indices(int64_t first, int64_t count) { return {first - 1, first - 1 + count}; }
 };
 
+/// Which arguments are device memory. A device that has failed may no longer say, so this comes before the work.
+struct OnDevice {
+  explicit OnDevice(const Arguments& x) : a(holds(x.a)), b(x.nrhs > 0 && holds(x.b)), ipiv(holds(x.ipiv)) {}
+
+  bool a, b, ipiv;
+
+ private:
+  static bool holds(const void* array) { return array != nullptr && library().is_on_device(array); }
+};
+
 }  // namespace getrf::scalapack

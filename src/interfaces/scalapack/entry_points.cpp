@@ -21,8 +21,9 @@ Int c_entry(const char* routine, const Arguments& arguments, Int* info) {
 
 /// In either kind of memory. A device that has failed may take nothing.
 template <class T>
-void fill_with_nan(View<T> a) {
-  if (a.empty() || !library().is_on_device(a.data)) return failure::fill_with_nan(a);
+void fill_with_nan(View<T> a, bool on_device) {
+  if (!on_device) return failure::fill_with_nan(a);
+  if (a.empty() || getrf_get_backend() != GETRF_BACKEND_CUDA) return;  // the host back end would copy on the CPU
   const std::unique_ptr<T[]> column(new (std::nothrow) T[a.m]);  // NOLINT(modernize-avoid-c-arrays): it must not throw
   if (!column) return;
   failure::fill_with_nan<T>({column.get(), a.m, 1, a.m});
@@ -33,23 +34,23 @@ void fill_with_nan(View<T> a) {
 }
 
 template <class T>
-void spoil(const Arguments& arguments) {
-  if (arguments.nrhs > 0) fill_with_nan(arguments.right_hand_sides<T>().local());
+void spoil(const Arguments& arguments, OnDevice on_device) {
+  if (arguments.nrhs > 0) fill_with_nan(arguments.right_hand_sides<T>().local(), on_device.b);
   if (!arguments.factors()) return;
-  fill_with_nan(arguments.matrix<T>().local());
-  if (!library().is_on_device(arguments.ipiv))
-    store_pivots(arguments.matrix<T>(), arguments.ipiv, [](int64_t i) { return i; });
+  fill_with_nan(arguments.matrix<T>().local(), on_device.a);
+  if (!on_device.ipiv) store_pivots(arguments.matrix<T>(), arguments.ipiv, [](int64_t i) { return i; });
 }
 
 /// pxerbla must blame an argument and has no room for a cause, so other failures blame A after a line on stderr.
 template <class T>
 Int fortran_entry(const char* routine, std::string_view fortran_name, const Arguments& arguments) {
+  const OnDevice on_device(arguments);
   const Int result = run_routine<T>(routine, arguments, OnGpuFailure::finish_on_cpu);
   if (result >= 0) return result;
   const bool bad_argument = !failure::is_failure(result);
   if (!bad_argument) {
     failure::print(routine, getrf_last_error());
-    spoil<T>(arguments);
+    spoil<T>(arguments, on_device);
   }
   const Int context = arguments.descriptor().context;
   const Int position = bad_argument ? -result : arguments.positions().a;

@@ -160,6 +160,7 @@ template <class T>
 int64_t check_and_run(const Arguments& arguments, ranks::Task task, int64_t& redistributed, int64_t& allows_cpus) {
   arguments.check();
   if (task.m == 0 || task.n == 0 || (!task.factors && task.nrhs == 0)) return 0;
+  const OnDevice on_device(arguments);
   task.local_arrays = local_arrays<T>(arguments);
   task.a_position = static_cast<int>(arguments.positions().a);
   MpiTransport transport(Cblacs2sys_handle(system_context_of(arguments.descriptor().context)));
@@ -167,7 +168,7 @@ int64_t check_and_run(const Arguments& arguments, ranks::Task task, int64_t& red
   std::vector<int64_t> pivots;
   host::AlignedCopies aligned;
   const auto work = [&](Attempt& attempt) {
-    if (library().is_on_device(arguments.ipiv))
+    if (on_device.ipiv)
       library().refuse(arguments.positions().ipiv, "ipiv", "is device memory, but must be host memory");
     if (!task.factors) gather_pivots<T>(attempt, transport, arguments);
     if (attempt.on_device) {
@@ -190,11 +191,7 @@ int64_t check_and_run(const Arguments& arguments, ranks::Task task, int64_t& red
   try {
     library().attempt(transport, task, std::cref(work));
   } catch (const ranks::SharedFailure&) {
-    const auto is_on_device = [](const void* array) { return array != nullptr && library().is_on_device(array); };
-    allows_cpus = library().allows_cpus() && std::ranges::none_of(task.local_arrays, is_on_device) &&
-                          !is_on_device(arguments.ipiv)
-                      ? 1
-                      : 0;
+    allows_cpus = library().allows_cpus() && !on_device.a && !on_device.b && !on_device.ipiv ? 1 : 0;
     transport.minima({&allows_cpus, 1});
     transport.close();
     throw;
