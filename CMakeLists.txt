@@ -37,11 +37,11 @@ set(getrf_libraries getrf getrf_internal)
 # cuBLAS is loaded through the run path. From site-packages/getrf/lib, pip's comes before the toolkit's, since a
 # framework that is imported later gets the one that we have loaded.
 set(wheel_run_path $ORIGIN/../../nvidia/cu${CUDAToolkit_VERSION_MAJOR}/lib $ORIGIN/../../nvidia/cublas/lib
-                   ${CUDAToolkit_LIBRARY_DIR})
+                   ${GETRF_CUBLAS_DIR})
 if(GETRF_BLAS STREQUAL "Borrowed")
   set_target_properties(getrf PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "${wheel_run_path}")
 elseif(NOT GETRF_STATIC)
-  set_property(TARGET getrf APPEND PROPERTY INSTALL_RPATH ${CUDAToolkit_LIBRARY_DIR})
+  set_property(TARGET getrf APPEND PROPERTY INSTALL_RPATH ${GETRF_CUBLAS_DIR})
 endif()
 
 # What GETRF_BLAS=Borrowed would give, from the same objects, for the tests of the Python package.

@@ -55,6 +55,27 @@ if(GETRF_FORTRAN)
   endif()
 endif()
 
+# The compute capability of each card of this machine, such as 90.
+function(getrf_local_cards result)
+  execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
+                  RESULT_VARIABLE status OUTPUT_VARIABLE answer ERROR_QUIET)
+  set(cards "")
+  if(status EQUAL 0)
+    string(REGEX MATCHALL "[0-9]+\\.[0-9]" cards "${answer}")
+    string(REPLACE . "" cards "${cards}")
+  endif()
+  set(${result} "${cards}" PARENT_SCOPE)
+endfunction()
+
+if(GETRF_LACKS_TOOLKIT)
+  add_compile_definitions(GETRF_LACKS_TOOLKIT)
+  getrf_local_cards(cards)
+  if(cards)
+    message(WARNING "This machine has a GPU, but no CUDA Toolkit was found, so libgetrf will use only the CPU. Install "
+                    "the toolkit (12.4 or later), or set CUDACXX to its nvcc. GETRF_CUDA=OFF says that you want the CPU.")
+  endif()
+endif()
+
 if(GETRF_CUDA)
   include(${CMAKE_CURRENT_LIST_DIR}/Cuda.cmake)
 else()

@@ -21,8 +21,15 @@ if(CMAKE_Fortran_COMPILER OR DEFINED ENV{FC})
   set(fortran_found ON)
 endif()
 
-option(GETRF_CUDA "Build the CUDA back end" ${nvcc_found})
-option(GETRF_ALL_GENERATIONS "On a machine with no GPU, compile for each generation that nvcc knows" ON)
+set(GETRF_LACKS_TOOLKIT OFF CACHE INTERNAL "")
+if(NOT nvcc_found AND NOT DEFINED GETRF_CUDA)
+  set(GETRF_LACKS_TOOLKIT ON CACHE INTERNAL "")
+  set(GETRF_CUDA OFF) # not cached, so that a toolkit that is installed later is found
+endif()
+
+option(GETRF_CUDA "Build the CUDA back end" ON)
+set(GETRF_ALL_GENERATIONS ON CACHE STRING "Compile for each generation of card: ON (if there is no GPU), OFF or ALWAYS")
+set(GETRF_CUBLAS_DIR "" CACHE PATH "Where cuBLAS is at run time, if not in the toolkit that compiles")
 option(GETRF_FORTRAN "Build the Fortran module" ${fortran_found})
 option(GETRF_ILP64 "Give the API 64-bit integers" OFF)
 option(GETRF_STATIC "Build static libraries in place of shared ones" OFF)

@@ -2,13 +2,22 @@
 #include <nanobind/stl/string.h>
 
 #include "arrays.hpp"
+#include "backend/cuda/missing_toolkit.hpp"
 
 namespace getrf::python {
+namespace {
+
+void warn(const std::string& message) {
+  if (call_python(PyErr_WarnEx, PyExc_RuntimeWarning, message.c_str(), 1) != 0) throw nb::python_error();
+}
+
+}  // namespace
 
 void load_cublas() {
-#ifdef GETRF_CUDA_MAJOR
   static bool done = false;
   if (std::exchange(done, true)) return;
+  if (missing_toolkit() != nullptr && getrf_get_backend() == GETRF_BACKEND_HOST) warn(missing_toolkit());
+#ifdef GETRF_CUDA_MAJOR
   const std::string major = std::to_string(GETRF_CUDA_MAJOR);
   const std::string name = "libcublas.so." + major;
   const auto load = [](const std::string& file, int mode = 0) { return dlopen(file.c_str(), RTLD_LAZY | mode); };
@@ -21,9 +30,8 @@ void load_cublas() {
   // Where the CPU may not stand in, the call itself fails.
   if (load(name) || getrf_get_backend() != GETRF_BACKEND_HOST) return;
   if (const Handle on_gpu(GETRF_BACKEND_CUDA); getrf_get_backend() != GETRF_ERROR_DRIVER) return;
-  const std::string message = "getrf cannot use the GPU, since " + name + " was not found; `pip install nvidia-cublas" +
-                              (major == "12" ? "-cu12" : "") + "` provides it";
-  if (call_python(PyErr_WarnEx, PyExc_RuntimeWarning, message.c_str(), 1) != 0) throw nb::python_error();
+  warn("getrf cannot use the GPU, since " + name + " was not found; `pip install nvidia-cublas" +
+       (major == "12" ? "-cu12" : "") + "` provides it");
 #endif
 }
 

@@ -6,6 +6,7 @@
 #include <locale>
 #include <sstream>
 
+#include "backend/cuda/missing_toolkit.hpp"
 #include "runtime/errors.hpp"
 
 namespace getrf::runtime {
@@ -55,6 +56,7 @@ void log_call(std::string_view routine, std::span<const NamedSize> sizes, int64_
   line << " info=" << result << " time=" << seconds(time - path.startup) << "s startup=" << seconds(path.startup)
        << 's';
   if (result < 0) line << " error: " << last_error();
+  if (result >= 0 && path.route == Route::offload && missing_toolkit()) line << " note: " << missing_toolkit();
   line << '\n';
   // One write keeps the lines of different threads and processes whole. A closed stderr is no reason to fail a call.
   static_cast<void>(std::fputs(line.str().c_str(), stderr));

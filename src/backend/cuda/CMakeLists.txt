@@ -19,4 +19,4 @@ getrf_add_layer(cuda
     stream_state.cpp
   LIBRARIES CUDA::cudart_static ${CMAKE_DL_LIBS}
 )
-target_compile_definitions(getrf_cuda PRIVATE GETRF_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
+target_compile_definitions(getrf_cuda PRIVATE GETRF_CUDA_LIBRARY_DIR="${GETRF_CUBLAS_DIR}")

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "api/for_lapack.hpp"
+#include "backend/cuda/missing_toolkit.hpp"
 #include "backend/host/aligned_copies.hpp"
 #include "interfaces/in_precision.hpp"
 #include "interfaces/interposer/serve.hpp"
@@ -198,6 +199,8 @@ const char* reason_to_decline_on_host(getrf_handle& handle, const Request& reque
   if (!settings.offload_min) {
     if (!request.pays_for_start && may_have_idle_gpu(settings))
       return "the work so far does not pay for starting a GPU";
+    if (settings.backend == GETRF_BACKEND_AUTO && missing_toolkit())
+      throw Error(GETRF_ERROR_NO_DEVICE, missing_toolkit());
     if (!uses_gpu(settings)) return "no GPU is in use";
   }
   if (!is_in_parallel_region()) return nullptr;
