@@ -7,7 +7,8 @@
 
 namespace getrf::host {
 
-/// A thread's floating-point environment, put aside. On x86-64 that takes a few cycles unless a trap is enabled.
+/// A thread's floating-point environment, put aside. On x86-64 and AArch64 that takes a few cycles unless a trap is
+/// enabled.
 class HeldEnvironment {
  public:
   /// Disables the traps. The rounding mode and flush-to-zero stay as they are.
@@ -17,6 +18,10 @@ class HeldEnvironment {
     uint16_t x87_control = 0;
     asm volatile("stmxcsr %0; fnstcw %1; fnstsw %2" : "=m"(sse_), "=m"(x87_control), "=m"(x87_status_) : : "memory");
     may_trap_ = (sse_ & sse_masks) != sse_masks || (x87_control & x87_masks) != x87_masks;
+#elif defined(__aarch64__)
+    constexpr uint64_t trap_bits = 0x9f00;
+    asm volatile("mrs %0, fpcr; mrs %1, fpsr" : "=r"(control_), "=r"(status_) : : "memory");
+    may_trap_ = (control_ & trap_bits) != 0;
 #endif
     if (may_trap_) std::feholdexcept(&whole_);
   }
@@ -34,6 +39,12 @@ class HeldEnvironment {
     const auto raised = static_cast<int>(x87_status & ~unsigned{x87_status_} & unsigned{FE_ALL_EXCEPT});
     if (raised != 0) std::feclearexcept(raised);
     if (raised != 0 || sse != sse_) asm volatile("ldmxcsr %0" : : "m"(sse_) : "memory");
+#elif defined(__aarch64__)
+    uint64_t control = 0;
+    uint64_t status = 0;
+    asm volatile("mrs %0, fpcr; mrs %1, fpsr" : "=r"(control), "=r"(status) : : "memory");
+    if (control != control_) asm volatile("msr fpcr, %0" : : "r"(control_) : "memory");
+    if (status != status_) asm volatile("msr fpsr, %0" : : "r"(status_) : "memory");
 #endif
   }
 
@@ -45,6 +56,9 @@ class HeldEnvironment {
 #ifdef __x86_64__
   uint32_t sse_ = 0;
   uint16_t x87_status_ = 0;
+#elif defined(__aarch64__)
+  uint64_t control_ = 0;
+  uint64_t status_ = 0;
 #endif
 };
 

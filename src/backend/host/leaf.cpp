@@ -47,9 +47,7 @@ void wait_for_all(std::span<Offer<T>> offers, int64_t column) {
     for (const Offer<T>& offer : offers) all &= offer.column.load(std::memory_order_acquire) == column;
     if (all) return;
     if (polls == polls_before_yielding) std::this_thread::yield();
-#ifdef __x86_64__
-    __builtin_ia32_pause();
-#endif
+    pause_between_polls();
   }
 }
 

@@ -196,9 +196,7 @@ void wait_while(const std::atomic<int>& value, int old) {
   for (const auto end = Clock::now() + polling_time; Clock::now() < end; std::this_thread::yield()) {
     for (int polls = 0; polls < 1024; ++polls) {
       if (value != old) return;
-#ifdef __x86_64__
-      __builtin_ia32_pause();
-#endif
+      pause_between_polls();
     }
   }
   value.wait(old);

@@ -15,6 +15,15 @@ int thread_count(std::int64_t useful);
 /// start no OpenMP region: the cores are taken, or the runtime would wait forever for the parent's threads.
 bool must_work_alone();
 
+/// Leaves the polled cache line alone for a moment, so that its writer gets it sooner.
+inline void pause_between_polls() {
+#ifdef __x86_64__
+  __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  asm volatile("isb");  // `yield` takes no time on a core with one thread
+#endif
+}
+
 /// Work comes in quick succession, and waking a thread can take milliseconds. So it polls for that long before it
 /// sleeps, and meanwhile gives way to whoever needs its core, such as the BLAS's threads.
 void wait_while(const std::atomic<int>& value, int old);

@@ -1,5 +1,9 @@
 // Small matrices that have broken LU libraries, alone and around the boundaries of panels.
+#include <getrf/getrf.h>
+
 #include <algorithm>
+#include <array>
+#include <cfenv>
 #include <cmath>
 #include <limits>
 
@@ -40,6 +44,18 @@ class Numbers : public Fixture {
     });
   }
 };
+
+TEST(FloatingPointFlags, StayAsTheCallerLeftThem) {
+  constexpr double huge = std::numeric_limits<double>::max();
+  std::array a{1.0, 1.0, -huge, huge};
+  std::array<Int, 2> ipiv{};
+  Int info = 0;
+  std::feclearexcept(FE_ALL_EXCEPT);
+  std::feraiseexcept(FE_DIVBYZERO);
+  EXPECT_EQ(getrf_dgetrf(2, 2, a.data(), 2, ipiv.data(), &info), 0);
+  EXPECT_EQ(std::fetestexcept(FE_ALL_EXCEPT), FE_DIVBYZERO);
+  EXPECT_TRUE(std::isinf(a[3]));
+}
 
 TEST_P(Numbers, AllNan) { expect_nan_in_factors(filled(8, 8, nan)); }
 
