@@ -5,6 +5,7 @@ BUILD ?= build
 JOBS ?= $(shell nproc)
 INSTALL_PACKAGES ?= yes
 RUN_FLAGS ?= -n 1024:4096:1024 -c
+PYTHONS ?= 3.10 3.11 3.12
 
 export CMAKE_GENERATOR ?= $(if $(shell command -v ninja),Ninja,Unix Makefiles)
 export CMAKE_CXX_COMPILER_LAUNCHER ?= $(shell command -v ccache)
@@ -12,11 +13,11 @@ export CMAKE_CUDA_COMPILER_LAUNCHER ?= $(CMAKE_CXX_COMPILER_LAUNCHER)
 
 settings := GETRF_CUDA GETRF_ALL_GENERATIONS GETRF_FORTRAN GETRF_ILP64 GETRF_STATIC GETRF_UNITY GETRF_WERROR \
   GETRF_SANITIZE GETRF_BLAS GETRF_BLAS_ILP64 GETRF_BLAS_LIBRARIES GETRF_BLAS_INCLUDE_DIR GETRF_LAPACKE_LIBRARIES \
-  GETRF_LAPACKE_INCLUDE_DIR CMAKE_BUILD_TYPE CMAKE_CUDA_ARCHITECTURES CMAKE_INSTALL_PREFIX
+  GETRF_LAPACKE_INCLUDE_DIR GETRF_CUBLAS_DIR CMAKE_BUILD_TYPE CMAKE_CUDA_ARCHITECTURES CMAKE_INSTALL_PREFIX
 # -U forgets the settings of earlier runs that are no longer given.
 # $(call configure,FOLDER,DEFAULTS) configures a build. The settings win over the defaults.
-configure = cmake -S . -B $(1) -U 'GETRF_*' $(2) \
-  $(foreach name,$(settings),$(if $($(name)),'-D$(name)=$($(name))')) $(CMAKE_FLAGS)
+configure = cmake -S . -B $(1) -U 'GETRF_*' $(2) $(call given,$(settings)) $(CMAKE_FLAGS)
+given = $(foreach name,$(1),$(if $($(name)),'-D$(name)=$($(name))'))
 other_ilp64 := $(if $(filter ON on 1 TRUE true YES yes,$(GETRF_ILP64)),OFF,ON)
 build := cmake --build
 ctest := ctest --output-on-failure --no-tests=error --test-dir
@@ -32,10 +33,16 @@ other_width := $(BUILD)-other-width
 narrow_blas := $(BUILD)-narrow-blas
 tsan := $(BUILD)-tsan
 asan := $(BUILD)-asan
+arm := $(BUILD)-arm
+languages := $(BUILD)-languages
+wheel := $(BUILD)-wheel
+conda := $(BUILD)-conda
+from_conda_forge := micromamba create --quiet --yes --channel conda-forge --prefix
 address_and_undefined := address,undefined
 
-package_targets := packages-install packages-build packages-test packages-long
-.PHONY: all configure $(package_targets) run for-tests test test-python test-long test-node test-install for-users install package clean
+package_targets := packages-install packages-build packages-test packages-long packages-arm
+.PHONY: all configure $(package_targets) run for-tests test test-python test-long test-arm test-languages test-node \
+  test-install for-users install package wheel conda clean
 .NOTPARALLEL:
 
 all:
@@ -50,6 +57,7 @@ packages-install: groups := library fortran
 packages-build: groups := build
 packages-test: groups := build test
 packages-long: groups := build test fuzz
+packages-arm: groups := build arm
 $(package_targets):
 ifeq ($(INSTALL_PACKAGES),yes)
 	@scripts/install-packages $(groups)
@@ -85,6 +93,23 @@ test-long: packages-long for-tests
 	$(call variant,$(narrow_blas),-DGETRF_ILP64=$(other_ilp64) -DGETRF_BLAS_ILP64=OFF)
 	$(build) $(narrow_blas)
 	$(call short_tests,$(narrow_blas))
+	$(MAKE) test-arm test-languages
+
+test-arm: packages-arm | $(arm)/debian
+	cmake -S . -B $(arm)/objects --toolchain $(abspath testing/arm/toolchain.cmake) -DARM_ROOT=$(abspath $(arm)/debian) \
+	  -DGETRF_CUDA=OFF -DGETRF_FORTRAN=OFF -DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON $(call given,GETRF_WERROR)
+	$(build) $(arm)/objects --target getrf_emulated_tests
+	$(no_spinning) $(ctest) $(arm)/objects -L emulated --parallel $(JOBS)
+
+$(arm)/debian:
+	testing/arm/fetch-libraries $@
+
+test-languages: packages-build for-tests | $(if $(filter yes,$(INSTALL_PACKAGES)),$(languages))
+	$(if $(filter yes,$(INSTALL_PACKAGES)),micromamba run --prefix $(abspath $(languages))) \
+	  testing/consumers/check-languages $(BUILD)
+
+$(languages):
+	$(from_conda_forge) $(abspath $@) julia r-base octave
 
 test-node: packages-build for-tests
 	testing/check-node $(BUILD)
@@ -103,5 +128,17 @@ install: for-users
 package: for-users
 	$(build) $(BUILD) --target package
 
+wheel:
+	packaging/build-wheels $(wheel) '$(PYTHONS)' $(call given,GETRF_CUDA CMAKE_CUDA_ARCHITECTURES)
+	testing/consumers/check-wheels $(wheel) $(PYTHONS)
+
+conda: | $(conda)/tools
+	mkdir -p $(conda)/channel
+	CPU_COUNT=$(JOBS) micromamba run --prefix $(abspath $(conda)/tools) rattler-build build --recipe packaging/conda \
+	  --channel conda-forge --output-dir $(conda)/channel $(CONDA_FLAGS)
+
+$(conda)/tools:
+	$(from_conda_forge) $(abspath $@) rattler-build
+
 clean:
-	rm -rf $(BUILD) $(other_width) $(narrow_blas) $(tsan) $(asan)
+	rm -rf $(BUILD) $(other_width) $(narrow_blas) $(tsan) $(asan) $(arm) $(languages) $(wheel) $(conda)
