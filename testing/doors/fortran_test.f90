@@ -278,8 +278,10 @@ contains
 
   subroutine batches_on_the_host
     integer(c_int64_t), parameter :: count = 2, stride = n
-    complex(c_double_complex) :: a(n, n, count), inverses(n, n, count), b(n, count)
+    complex(c_double_complex), allocatable :: a(:, :, :), inverses(:, :, :)
+    complex(c_double_complex) :: b(n, count)
     integer(getrf_int) :: pivots(n, count), infos(count)
+    allocate(a(n, n, count), inverses(n, n, count))
     a = spread(original, 3, int(count))
     b = spread(times_x("N"), 2, int(count))
     call succeed(getrf_zgesv_strided_host(n, one, a, n, stride * n, pivots, b, n, stride, infos, count))
