@@ -24,9 +24,9 @@ _library = torch.library.Library("getrf", "DEF")
 # With kl, a is a band as SciPy stores it, and its factors have kl more rows.
 _library.define("factor(Tensor a, int? kl=None) -> (Tensor, Tensor, Tensor)")
 # No b gives the inverse. With an info, a zero pivot raises LinAlgError, once the solve is enqueued.
-_library.define("substitute(Tensor lu, Tensor ipiv, Tensor? b, str trans, Tensor? info, int? kl) -> Tensor")
+_library.define("substitute(Tensor lu, Tensor ipiv, Tensor? b, str trans, Tensor? info, int? kl=None) -> Tensor")
 # Both, where it can in one call of the library.
-_library.define("solve(Tensor a, Tensor? b, bool check) -> Tensor")
+_library.define("solve(Tensor a, Tensor? b, bool check=True) -> Tensor")
 # The task is det, slogdet or split_det. Without ipiv, lu is a matrix to be factored.
 _library.define("determinants(Tensor lu, Tensor? ipiv, str task) -> Tensor[]")
 _library.define("cofactors(Tensor lu, Tensor ipiv) -> Tensor")
@@ -149,7 +149,7 @@ def _factor(a: Tensor, kl: int | None = None) -> tuple[Tensor, Tensor, Tensor]:
     return lu, *_factor_in_place("factor", lu, kl)
 
 
-def _solve(a: Tensor, b: Tensor | None, check: bool) -> Tensor:
+def _solve(a: Tensor, b: Tensor | None, check: bool = True) -> Tensor:
     check = check and not _is_capturing(a)
     if b is not None and not (check and a.shape[:-2] == b.shape[:-2]):  # gesv would leave a singular member's B
         lu, ipiv, info = _factor(a)
@@ -251,6 +251,11 @@ def solve_each(solve: Any, mapped: Any, axes: tuple[int | None, ...], *operands:
     return solve(*matrices, ipiv, b, trans, info, kl), 0
 
 
+def _substitute_each(mapped: Any, axes: tuple[int | None, ...], *operands: Any) -> tuple[Tensor, int]:
+    """PyTorch leaves out a last argument that has its default."""
+    return solve_each(substitute, mapped, (*axes, None)[:6], *(*operands, None)[:6])
+
+
 def each(operator: Any, mapped: Any, axes: tuple[int | None, ...], *operands: Any) -> tuple[Any, int]:
     """The rule of vmap for an operator whose tensors are all mapped."""
     return operator(*(x if axis is None else x.movedim(axis, 0) for x, axis in zip(operands, axes, strict=True))), 0
@@ -266,13 +271,13 @@ def _implement(name: str, function: Any, output: Any) -> Any:
 
 factor = _implement("factor", _factor, _factor_output)
 substitute = _implement("substitute", _substitute, _substitute_output)
-solve_at_once = _implement("solve", _solve, lambda a, b, check: _packed_like(a if b is None else b))
+solve_at_once = _implement("solve", _solve, lambda a, b, check=True: _packed_like(a if b is None else b))
 determinants = _implement("determinants", _determinants, _determinants_output)
 cofactors = _implement("cofactors", _cofactors, lambda lu, ipiv: lu.new_empty(lu.shape))
 traced: Any = torch.ops.getrf.traced.default
 _library.impl("traced", lambda x, operands: x.clone(), "CompositeExplicitAutograd")
 _library.impl("traced", lambda x, operands: _Traced.apply(x, *operands), "Autograd")
 torch.library.register_vmap(traced, lambda mapped, axes, *inputs: (traced(*inputs), axes[0]), lib=_library)
-torch.library.register_vmap(substitute, functools.partial(solve_each, substitute), lib=_library)
+torch.library.register_vmap(substitute, _substitute_each, lib=_library)
 for _operator in factor, determinants, cofactors:
     torch.library.register_vmap(_operator, functools.partial(each, _operator), lib=_library)
