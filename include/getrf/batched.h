@@ -299,17 +299,18 @@ getrf_int_t getrf_zgesv_strided_host(getrf_int_t n, getrf_int_t nrhs, getrf_comp
     GETRF_SYMBOL(getrf_zgesv_strided_host);
 
 getrf_int_t getrf_sgetri_strided_host(getrf_int_t n, const float* A, getrf_int_t lda, int64_t strideA,
-                                      const getrf_int_t* ipiv, float* X, getrf_int_t ldx, int64_t strideX,
+                                      const getrf_int_t* ipiv, float* Ainv, getrf_int_t ldainv, int64_t strideAinv,
                                       getrf_int_t* info, int64_t count) GETRF_SYMBOL(getrf_sgetri_strided_host);
 getrf_int_t getrf_dgetri_strided_host(getrf_int_t n, const double* A, getrf_int_t lda, int64_t strideA,
-                                      const getrf_int_t* ipiv, double* X, getrf_int_t ldx, int64_t strideX,
+                                      const getrf_int_t* ipiv, double* Ainv, getrf_int_t ldainv, int64_t strideAinv,
                                       getrf_int_t* info, int64_t count) GETRF_SYMBOL(getrf_dgetri_strided_host);
 getrf_int_t getrf_cgetri_strided_host(getrf_int_t n, const getrf_complex_float* A, getrf_int_t lda, int64_t strideA,
-                                      const getrf_int_t* ipiv, getrf_complex_float* X, getrf_int_t ldx, int64_t strideX,
-                                      getrf_int_t* info, int64_t count) GETRF_SYMBOL(getrf_cgetri_strided_host);
+                                      const getrf_int_t* ipiv, getrf_complex_float* Ainv, getrf_int_t ldainv,
+                                      int64_t strideAinv, getrf_int_t* info, int64_t count)
+    GETRF_SYMBOL(getrf_cgetri_strided_host);
 getrf_int_t getrf_zgetri_strided_host(getrf_int_t n, const getrf_complex_double* A, getrf_int_t lda, int64_t strideA,
-                                      const getrf_int_t* ipiv, getrf_complex_double* X, getrf_int_t ldx,
-                                      int64_t strideX, getrf_int_t* info, int64_t count)
+                                      const getrf_int_t* ipiv, getrf_complex_double* Ainv, getrf_int_t ldainv,
+                                      int64_t strideAinv, getrf_int_t* info, int64_t count)
     GETRF_SYMBOL(getrf_zgetri_strided_host);
 
 #ifdef __cplusplus

@@ -139,14 +139,14 @@ using BatchRoutine = getrf::Batch::Routine;
                               .b = strided("dB", B, ldb, strideB)},                                                    \
                              info, count);                                                                             \
   }                                                                                                                    \
-  Int getrf_##P##getri_strided_host(Int n, const T* A, Int lda, int64_t strideA, const Int* ipiv, T* X, Int ldx,       \
-                                    int64_t strideX, Int* info, int64_t count) {                                       \
+  Int getrf_##P##getri_strided_host(Int n, const T* A, Int lda, int64_t strideA, const Int* ipiv, T* Ainv, Int ldainv, \
+                                    int64_t strideAinv, Int* info, int64_t count) {                                    \
     return run_host_batch<T>(__func__,                                                                                 \
                              {.routine = BatchRoutine::getri,                                                          \
                               .n = {n},                                                                                \
                               .a = strided("dA", A, lda, strideA),                                                     \
                               .ipiv = ipiv,                                                                            \
-                              .b = strided("dX", X, ldx, strideX)},                                                    \
+                              .b = strided("dAinv", Ainv, ldainv, strideAinv)},                                        \
                              info, count);                                                                             \
   }
 // NOLINTEND(bugprone-macro-parentheses)

@@ -95,6 +95,7 @@ TEST_F(Calls, PeerAccessThatTheProgramEnabledServes) {
 TEST_F(Calls, InTheProgramsOwnContext) {
   for (const int own : {h100, second_h100}) {
     restart();
+    settings().offload_min = 0;
     enter_own_context(own);
     expect_peer_copies(false, {h100, second_h100});
     expect_all_to_succeed({.n = 400, .cards = {own}});
@@ -126,7 +127,7 @@ TEST_F(Calls, HostMatricesOutOfCore) {
   for (const bool peers : {true, false}) {
     settings().peer_copies = peers;
     for (const LibraryCall& call : library_calls()) {
-      if (call.kind != Kind::host_matrix) continue;
+      if (call.kind != Kind::host_matrix || call.name == "gbsv") continue;  // a band has no way out of core
       expect_success(call, {.n = 1000, .nrhs = 70, .cards = {a100, h100}});
       EXPECT_EQ(last_path().route, Route::out_of_core);
     }

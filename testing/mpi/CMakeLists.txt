@@ -62,7 +62,8 @@ getrf_add_mpi_test(mpi_example COMMAND ${mpiexec} $<TARGET_FILE:mpi_example>)
 if(GETRF_CUDA)
   add_executable(mpi_example_on_devices example_on_devices.cu)
   target_link_libraries(mpi_example_on_devices PRIVATE getrf_scalapack getrf_mpi)
-  getrf_add_mpi_test(mpi_example_gpu COMMAND ${mpiexec} $<TARGET_FILE:mpi_example_on_devices> PROPERTIES LABELS gpu)
+  getrf_add_mpi_test(mpi_example_gpu COMMAND $<TARGET_FILE:with_gpu> ${mpiexec} $<TARGET_FILE:mpi_example_on_devices>
+                     PROPERTIES LABELS gpu)
 endif()
 
 add_executable(mpi_one_library one_library.c)

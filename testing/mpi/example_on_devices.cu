@@ -21,7 +21,6 @@ void pdgesv_(const Int* n, const Int* nrhs, double* a, const Int* ia, const Int*
 namespace {
 
 constexpr Int n = 4000, nb = 512;
-constexpr int no_gpu = 77;  // the status of a skipped test
 
 // The large entries lie on the antidiagonal, so rows have to be exchanged.
 __device__ double entry(int64_t i, int64_t j) { return sin(1.0 + i + 2 * j) + (i + j == n - 1 ? n : 0); }
@@ -53,7 +52,7 @@ int main(int argc, char** argv) {
   int cards = 0, rank = 0, ranks = 0;
   if (cudaGetDeviceCount(&cards) != cudaSuccess || cards == 0) {
     std::puts("This example needs a GPU.");
-    return no_gpu;
+    return 1;
   }
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);

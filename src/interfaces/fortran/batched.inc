@@ -98,13 +98,13 @@ integer(getrf_int) function NAME(gesv_strided_host)(n, nrhs, A, lda, strideA, ip
   integer(getrf_int), intent(out) :: ipiv(*), info(*)
 end function
 
-integer(getrf_int) function NAME(getri_strided_host)(n, A, lda, strideA, ipiv, X, ldx, strideX, info, count) &
-    bind(c, name=SYMBOL("getri_strided_host"))
+integer(getrf_int) function NAME(getri_strided_host)(n, A, lda, strideA, ipiv, Ainv, ldainv, strideAinv, info, &
+    count) bind(c, name=SYMBOL("getri_strided_host"))
   import
-  integer(getrf_int), value :: n, lda, ldx
-  integer(c_int64_t), value :: strideA, strideX, count
+  integer(getrf_int), value :: n, lda, ldainv
+  integer(c_int64_t), value :: strideA, strideAinv, count
   ELEMENT, intent(in) :: A(*)
   integer(getrf_int), intent(in) :: ipiv(*)
-  ELEMENT, intent(inout) :: X(*)
+  ELEMENT, intent(inout) :: Ainv(*)
   integer(getrf_int), intent(out) :: info(*)
 end function

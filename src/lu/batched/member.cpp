@@ -15,10 +15,13 @@ namespace {
 template <class T>
 bool works_in_place(const Batch& batch) {
   if (batch.a.pointers) return false;
-  // getri then works in X, which a member that fails leaves with no meaning.
-  if (batch.routine == Batch::Routine::getri && batch.info.data != nullptr) return false;
-  const int64_t ld = batch.a.ld.value;
-  return batch.count == 1 || batch.a.stride % std::min<int64_t>(ld & -ld, Arena::alignment / sizeof(T)) == 0;
+  // getri then works in X, which must be aligned, and which a member that fails leaves with no meaning.
+  const bool inverts = batch.routine == Batch::Routine::getri;
+  if (inverts && (batch.info.data != nullptr || reinterpret_cast<uintptr_t>(batch.b.data) % sizeof(T) != 0))
+    return false;
+  const Batch::Operand& a = inverts ? batch.b : batch.a;
+  const int64_t ld = a.ld.value;
+  return batch.count == 1 || a.stride % std::min<int64_t>(ld & -ld, Arena::alignment / sizeof(T)) == 0;
 }
 
 /// `found` is where info goes.
