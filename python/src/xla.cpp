@@ -64,6 +64,7 @@ void run(const CallFrame& frame, bool on_device, Task task, char trans, Form for
   if (on_device) {
     call.stream = device.stream();
     call.allocate = [&](size_t bytes) { return device.allocate(bytes); };
+    call.allocator_waits = true;  // XLA tries again for 10 s
   }
   int64_t member = 0;
   check(getrf_private_run_stack(&call, &member));

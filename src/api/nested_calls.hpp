@@ -32,6 +32,7 @@ struct UsedHandle : getrf_handle {
 inline void use_device_of(const StackCall& call, getrf_handle& handle) {
   handle.settings.backend = GETRF_BACKEND_CUDA;
   handle.stream = call.stream;
+  handle.allocator_waits = call.allocator_waits;
   handle.allocate = [&call](void* /*stream*/, int64_t bytes) {
     return std::shared_ptr<std::byte>(std::shared_ptr<void>(), static_cast<std::byte*>(call.allocate(bytes)));
   };

@@ -40,6 +40,7 @@ struct StackCall {
 
   /// Set for device memory only. It gives memory that lasts for the call's work, or null if there is too little.
   std::function<void*(size_t bytes)> allocate{};
+  bool allocator_waits = false;  ///< as in getrf_handle
   void* stream = nullptr;
 
   /// If set, A holds square bands in LAPACK's storage. They are factored, or their factors solved with, as on a device.

@@ -61,16 +61,22 @@ bool Frame::enqueue_members(int64_t count, const MemberWork& member) {
   lu::Workspace sizes = choices.preferred();
   // A caller's allocator may align less than an arena does.
   const auto stride = [&] { return sizes.peak_on_a_device() + lu::Arena::alignment; };
-  std::shared_ptr<std::byte> memory = allocate(handle_.stream, std::ssize(groups) * stride());
+  const auto take = [&]() -> std::shared_ptr<std::byte> {
+    const bool may_wait = !handle_.allocator_waits ||
+                          (groups.size() == 1 && sizes.peak_on_a_device() <= choices.least().peak_on_a_device());
+    const StreamAllocator source = may_wait ? allocate : allocator_of(placement);
+    return source ? source(handle_.stream, std::ssize(groups) * stride()) : nullptr;
+  };
+  std::shared_ptr<std::byte> memory = take();
   if (memory == nullptr && groups.size() > 1) {
     groups = groups.first(1);
-    memory = allocate(handle_.stream, stride());
+    memory = take();
   }
   if (memory == nullptr && sizes.wants_spare) {
     for (const lu::Workspace& smaller : {choices.modest(), choices.least()}) {
       if (memory != nullptr || smaller.peak_on_a_device() >= sizes.peak_on_a_device()) continue;
       sizes = smaller;
-      memory = allocate(handle_.stream, stride());
+      memory = take();
     }
   }
   if (memory == nullptr) return false;

@@ -13,6 +13,8 @@ struct getrf_handle {
   bool stream_fixes_device = false;
   /// If set, batches take their workspace here, and fail without it.
   getrf::StreamAllocator allocate{};
+  /// It waits long before it refuses, so it is asked only for the least workspace. A larger one is the device's own.
+  bool allocator_waits = false;
   /// For the _async calls, one for each device. These promise to allocate nothing, and to run one after another.
   std::vector<std::shared_ptr<getrf::lu::DeviceGroup>> groups{};
 };

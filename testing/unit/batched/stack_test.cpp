@@ -96,6 +96,32 @@ TEST_P(DeviceStacks, FailUntouchedWithoutMemory) {
   EXPECT_EQ(fetch(call.a.data), two_members(2, -0.25));
 }
 
+TEST_P(DeviceStacks, AskAnAllocatorThatWaitsOnlyForTheLeast) {
+  if (!context->is_shuffled()) GTEST_SKIP() << "needs a card that can be filled";
+  context.reset();
+  context = std::make_unique<Context>(shuffled_machine, 1, ShuffledSettings{.device_memory = 4 << 20});
+  settings().switches.batch_path = lu::BatchPath::one_by_one;
+  // What the caller's allocator is asked for, with two members side by side.
+  const auto requests = [&](bool waits, bool card_is_full) {
+    std::vector<size_t> asked;
+    api::StackCall call = call_for(Task::factor);
+    call.info = static_cast<Int*>(on_device({0, 0}));
+    call.allocator_waits = waits;
+    constexpr size_t pool_bytes = 1 << 20;
+    const Buffer pool = context->device_buffer(pool_bytes);
+    call.allocate = [&](size_t bytes) { return asked.emplace_back(bytes) <= pool_bytes ? pool.memory.get() : nullptr; };
+    Device& card = context->backend().device(0);
+    const Buffer rest = context->device_buffer(card_is_full ? card.free_memory() : 0);
+    EXPECT_EQ(run(call), 0) << getrf_last_error();
+    EXPECT_EQ(fetch(call.a.data).front(), 2);
+    return asked;
+  };
+  const std::vector<size_t> usual = requests(false, false);
+  ASSERT_EQ(usual.size(), 1U);
+  EXPECT_EQ(requests(true, false), std::vector<size_t>{});
+  EXPECT_EQ(requests(true, true), std::vector{usual.front() / 2});
+}
+
 RUN_ACROSS(precisions, DeviceStacks, {shuffled_machine, cuda_machine, one_by_one_cuda_machine},
            [](const Variant& v) { return v.precision->letter == 'd'; });
 
