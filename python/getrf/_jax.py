@@ -8,6 +8,7 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import lax
 from jax.custom_batching import custom_vmap
 
@@ -81,7 +82,7 @@ def _with_explicit_sharding(function: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(function)
     def call(*operands: Array, **options: Any) -> Any:
         matrices = [x.aval for x in operands if x.dtype != jnp.int32]
-        meshes = [x.sharding.mesh for x in matrices if getattr(x.sharding.mesh, "explicit_axes", ())]
+        meshes = [x.sharding.mesh for x in matrices if hasattr(jax, "set_mesh") and x.sharding.mesh.explicit_axes]
         if not meshes:
             return function(*operands, **options)
         sharding = jax.NamedSharding(meshes[0], jax.P(*_stack_spec([x.sharding.spec[:-2] for x in matrices])))
@@ -282,7 +283,7 @@ class OneDevice:
                 return method(*operands, **options)
             in_mesh = hasattr(jax, "set_mesh") and not jax.sharding.get_abstract_mesh().empty
             mesh = jax.sharding.get_mesh() if in_mesh else self._mesh
-            with jax.set_mesh(None) if in_mesh else contextlib.nullcontext():
+            with jax.set_mesh(jax.sharding.Mesh(np.empty((), object), ())) if in_mesh else contextlib.nullcontext():
                 results = method(*map(gathered, operands), **{name: gathered(x) for name, x in options.items()})
             if mesh is None:
                 return results

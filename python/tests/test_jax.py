@@ -196,7 +196,7 @@ def test_sharded_stacks_are_not_gathered(axis_type, is_set):
 
         program = jax.jit(with_gradients).lower(*operands).compile()
         assert bool(re.search("all-gather|all-to-all", program.as_text())) == gathers
-        with jax.set_mesh(None):
+        with jax.set_mesh(jax.sharding.Mesh(np.empty((), object), ())):
             expected = jax.jit(with_gradients)(*jax.device_get(operands))
         jax.tree.map(lambda x, y: np.testing.assert_allclose(x, y, atol=1e-12), program(*operands), expected)
 

@@ -26,7 +26,7 @@ def test_threads_call_at_once(kind):
 
 @pytest.mark.skipif(not sysconfig.get_config_var("Py_GIL_DISABLED"), reason="needs a free-threaded Python")
 def test_the_gil_stays_off():
-    assert python_output("import getrf, sys; print(sys._is_gil_enabled())").strip() == "False"
+    assert python_output("import getrf, sys; print(sys._is_gil_enabled())").stdout.strip() == "False"
 
 
 @in_new_process
