@@ -39,6 +39,12 @@ def run(
 def solve_small(a: Any, b: Any | None) -> Any | None:
     """For small NumPy arrays; None for any others, and if a matrix is singular."""
 
+def factor_small(a: Any, /) -> tuple[Any, Any] | None:
+    """As solve_small, for lu_factor of one matrix. A result that is not finite gives None too."""
+
+def substitute_small(lu: Any, piv: Any, b: Any, trans: str, /) -> Any | None:
+    """Likewise for lu_solve."""
+
 def determinants_small(a: Any, with_logarithms: bool, /) -> Any | None:
     """For a small NumPy array; None for any other."""
 

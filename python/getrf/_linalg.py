@@ -112,6 +112,8 @@ def lu_factor(a: Any, overwrite_a: bool = False, check_finite: bool | None = Non
 
     A singular matrix gives a warning if it is on the CPU or check_finite is True.
     """
+    if type(a) is np.ndarray and not overwrite_a and (pair := _core.factor_small(a)) is not None:
+        return pair
     framework, (matrices,) = prepare({"a": a})
     if matrices.ndim < 2:
         raise ValueError(f"a must be a matrix or a stack of them, but has shape {tuple(matrices.shape)}")
@@ -151,6 +153,13 @@ def lu_solve(
     if not isinstance(lu_and_piv, (tuple, list)) or len(lu_and_piv) != 2:
         raise TypeError("lu_and_piv must be the pair that lu_factor returns")
     letter = trans_letter(trans)
+    is_numpy = type(lu_and_piv[0]) is type(lu_and_piv[1]) is type(b) is np.ndarray
+    if (
+        is_numpy
+        and not overwrite_b
+        and (x := _core.substitute_small(lu_and_piv[0], lu_and_piv[1], b, letter)) is not None
+    ):
+        return x
     framework, arrays = as_arrays({"lu": lu_and_piv[0], "piv": lu_and_piv[1], "b": b})
     piv = arrays.pop("piv")
     lu, sides = in_one_precision(framework, arrays)

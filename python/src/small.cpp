@@ -1,6 +1,7 @@
 // The short way for small NumPy arrays, whose work takes less time than the package's Python code, or than the GIL
 // takes to change hands. These give None for anything unusual or singular, and leave that to the general code.
 #include <array>
+#include <cmath>
 
 #include "arrays.hpp"
 #include "backend/tuning.hpp"
@@ -12,6 +13,7 @@ using namespace nb::literals;
 
 // Set on import. A function's static would block other threads where Python cannot stop them.
 std::array<nb::handle, 4> numpy_types;
+nb::handle numpy_int32;
 nb::handle numpy_empty;
 
 nb::handle numpy_type(Precision precision) { return numpy_types[static_cast<int>(precision)]; }
@@ -100,14 +102,72 @@ nb::object determinants(nb::handle a, bool with_logarithms) {
   return with_logarithms ? nb::make_tuple(values[no_index], logarithms[no_index]) : nb::object(values[no_index]);
 }
 
+/// Of a packed array. An infinity or a NaN in an operand shows in the result.
+bool is_finite(const Stack& x, Precision precision) {
+  return with_type(precision, [&]<class T>(T) {
+    const std::span parts(static_cast<const Real<T>*>(x.data), x.m * x.n * (is_complex<T> ? 2 : 1));
+    return std::ranges::all_of(parts, [](Real<T> part) { return std::isfinite(part); });
+  });
+}
+
+/// The pair of the factors and the pivots from 0, for one matrix.
+nb::object factor(nb::handle a) {
+  Small matrix(a);
+  if (!matrix.precision || matrix.array.ndim() != 2) return nb::none();
+  const Precision precision = *matrix.precision;
+  const Stack given = matrix.in(precision);
+  const int64_t count = std::min(given.m, given.n);
+  const nb::object lu = empty(nb::make_tuple(given.n, given.m), precision).attr("T");
+  const nb::object piv = numpy_empty(count, numpy_int32);
+  const Stack factors{nb::cast<Output>(lu, false).data(), 1, given.m, given.n};
+  Int* const ipiv = integers(nb::cast<Output>(piv, false), count);
+  if (!succeeds({.precision = static_cast<int>(precision), .a = given, .ipiv = ipiv, .lu = factors}) ||
+      !is_finite(factors, precision)) {
+    return nb::none();
+  }
+  for (Int& row : std::span(ipiv, count)) --row;
+  return nb::make_tuple(lu, piv);
+}
+
+/// With the factors of one matrix.
+nb::object substitute(nb::handle lu, nb::handle piv, nb::handle b, char trans) {
+  Small factors(lu), sides(b);
+  const Small pivots(piv);
+  if (!factors.is_square() || factors.array.ndim() != 2 || !sides.precision || sides.array.ndim() > 2 ||
+      !pivots.precision) {
+    return nb::none();
+  }
+  const size_t n = factors.array.shape(0);
+  if (pivots.array.dtype() != nb::dtype<Int>() || pivots.array.ndim() != 1 || pivots.array.size() != n ||
+      sides.array.shape(0) != n) {
+    return nb::none();
+  }
+  std::vector<Int> ipiv(n);
+  for (int64_t i = 0; i < std::ssize(ipiv); ++i) {
+    const Int row = static_cast<const Int*>(pivots.array.data())[i * pivots.array.stride(0)];
+    if (row < 0 || std::cmp_greater_equal(row, n)) return nb::none();
+    ipiv[i] = row + 1;
+  }
+  const Precision precision = common(*factors.precision, *sides.precision);
+  const Stack left = factors.in(precision), right = sides.in(precision);
+  const nb::object x = call(sides.object.attr("copy"), nb::str("F"));
+  const Stack solutions{nb::cast<Output>(x, false).data(), 1, right.m, right.n};
+  const StackCall solve{Task::solve, static_cast<int>(precision), left, true, trans, ipiv.data(), {}, nullptr,
+                        solutions};
+  return succeeds(solve) && is_finite(solutions, precision) ? x : nb::none();
+}
+
 }  // namespace
 
 void bind_small(nb::module_& module) {
   const nb::module_ numpy = nb::module_::import_("numpy");
   const nb::object dtype = numpy.attr("dtype");
   numpy_types = {dtype("f").release(), dtype("d").release(), dtype("F").release(), dtype("D").release()};
+  numpy_int32 = dtype("int32").release();
   numpy_empty = nb::object(numpy.attr("empty")).release();
   module.def("solve_small", solve, "a"_a, "b"_a.none());
+  module.def("factor_small", factor);
+  module.def("substitute_small", substitute);
   module.def("determinants_small", determinants);
 }
 
