@@ -34,7 +34,7 @@ getrf_int_t getrf_get_physical_device(getrf_int_t device) GETRF_SYMBOL(getrf_get
 getrf_int_t getrf_warmup(void) GETRF_SYMBOL(getrf_warmup);
 
 /* Optional: frees the streams and buffers that are cached between calls. Calls in progress keep theirs. MPI ranks
- * that have worked together over NCCL must all call it, since it may wait for the others. */
+ * that have worked together over NCCL should all call it, since it may wait some seconds for the others. */
 getrf_int_t getrf_release(void) GETRF_SYMBOL(getrf_release);
 
 /* Creates a handle with the settings of the environment variables. */

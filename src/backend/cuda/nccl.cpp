@@ -3,8 +3,10 @@
 
 #include <dlfcn.h>
 
+#include <future>
 #include <limits>
 #include <string>
+#include <thread>
 
 #include "backend/cuda/cuda_device.hpp"
 #include "backend/cuda/cuda_stream.hpp"
@@ -85,11 +87,21 @@ class NcclCollectives final : public Collectives {
   NcclCollectives(const NcclCollectives&) = delete;
   NcclCollectives& operator=(const NcclCollectives&) = delete;
 
-  /// Unlike ncclCommDestroy, this does not wait for transfers to succeed.
+  /// An abort ends the transfers at once, but may then wait for the other ranks' aborts. A thread of its own does that.
   ~NcclCollectives() override {
     if (communicator_ == nullptr) return;
-    context_.destroy(
-        [&] { return api_.abort(communicator_) == Nccl::Result::success ? cudaSuccess : cudaErrorUnknown; });
+    const auto abort = [&api = api_, &context = context_, communicator = communicator_] {
+      context.destroy(
+          [&] { return api.abort(communicator) == Nccl::Result::success ? cudaSuccess : cudaErrorUnknown; });
+    };
+    try {
+      std::packaged_task<void()> task(abort);
+      const std::future<void> ended = task.get_future();
+      std::thread(std::move(task)).detach();
+      ended.wait_for(std::chrono::seconds(longest_wait_seconds));
+    } catch (const std::exception&) {  // no thread has started
+      abort();
+    }
   }
 
   void join(const CollectivesLibrary::Id& id, int rank, int size) {
@@ -127,6 +139,8 @@ class NcclCollectives final : public Collectives {
   }
 
  private:
+  static constexpr int longest_wait_seconds = 10;
+
   const Nccl& api_;
   const Context& context_;
   Nccl::Communicator* communicator_ = nullptr;
