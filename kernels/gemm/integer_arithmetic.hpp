@@ -5,6 +5,7 @@
 // A "vector" is a row of A or a column of B.
 #pragma once
 
+#include <bit>
 #include <cmath>
 #include <type_traits>
 
@@ -100,33 +101,71 @@ class Rounded {
   unsigned words_[Parts][M::words];  ///< digits in base 256, from -128 to 127
 };
 
-/// c minus the product whose residues are `residue(plane)`, by the Chinese remainder theorem.
+GETRF_HOST_DEVICE int leading_zeros(std::uint64_t x) {
+#ifdef __CUDA_ARCH__
+  return __clzll(x);
+#else
+  return std::countl_zero(x);
+#endif
+}
+
+/// The double nearest to -x 2^exponent, for x in two's complement. That must be zero or a normal number.
+template <class Whole>
+GETRF_HOST_DEVICE double negated_double(Whole x, int exponent) {
+  constexpr int low_bits = 8 * sizeof(Whole) - 64;
+  const bool negative = static_cast<int64_t>(x >> low_bits) < 0;
+  const Whole size = negative ? -x : x;
+  const bool is_long = low_bits > 0 && size >> low_bits != 0;
+  const auto high = static_cast<std::uint64_t>(is_long ? size >> low_bits : size);
+  const auto low = static_cast<std::uint64_t>(is_long ? size : 0);
+  const int shift = leading_zeros(high | 1);
+  const std::uint64_t leading = high << shift | low >> 1 >> (63 - shift);
+  // The significand's first bit, and any carry from its rounding, add to the exponent.
+  const auto biased = static_cast<std::uint64_t>(exponent + (is_long ? low_bits : 0) + 63 - shift + 1022);
+  const std::uint64_t bits = high == 0 ? 0 : (biased << 52) + (((leading >> 10) + 1) >> 1);
+  return std::bit_cast<double>(bits | std::uint64_t{!negative} << 63);
+}
+
+/// What an entry of C gains: minus the product whose residues are `residue(plane)`, by the Chinese remainder theorem,
+/// times two powers of two. It takes no FP64 instruction, since those wait for as long as the tensor cores are busy.
 template <class R, int Parts, class Residue>
-GETRF_HOST_DEVICE Entry<R, Parts> subtract(Entry<R, Parts> c, const Moduli<R, Parts>& m, Residue residue, double unit) {
+GETRF_HOST_DEVICE Entry<double, Parts> increment(Residue residue, double row_unit, double column_unit) {
   using M = Moduli<R, Parts>;
-  double sum[Parts][M::digits] = {};
+  static constexpr M m = moduli<R, Parts>;
+  std::uint64_t sum[Parts][M::digits] = {};
   GETRF_UNROLL
   for (int l = 0; l < M::count; ++l) {
     const int plus = residue(l * Parts);
     const int minus = Parts == 2 ? residue(l * Parts + 1) : 0;
     GETRF_UNROLL
     for (int part = 0; part < Parts; ++part) {
-      const double r = part == 0 ? plus + minus : plus - minus;
+      const auto r = static_cast<unsigned>(part == 0 ? plus + minus : plus - minus + m.modulus[l].p);
       GETRF_UNROLL
-      for (int d = 0; d < M::digits; ++d) sum[part][d] += r * m.basis[l][part][d];
+      for (int d = 0; d < M::digits; ++d) sum[part][d] += std::uint64_t{r} * m.basis[l][part][d];
     }
   }
+  const auto exponent_of = [](double unit) { return static_cast<int>(std::bit_cast<int64_t>(unit) >> 52) - 1023; };
+  Entry<double, Parts> result{};
   GETRF_UNROLL
   for (int part = 0; part < Parts; ++part) {
-    // Unlike rint, this finds the nearest integer in any rounding mode.
-    const double wraps =
-        std::floor(std::fma(sum[part][M::digits - 1] + sum[part][M::digits - 2], m.inverse_product, 0.5));
-    const auto digit = [&](int d) { return sum[part][d] - wraps * m.product[d]; };
-    double whole = digit(M::digits - 1) + digit(M::digits - 2);
-    // What that sum lost joins the last digit, so that a product which a double can hold comes out exactly.
-    if constexpr (M::digits == 3) whole += digit(2) - whole + digit(1) + digit(0);
-    c.part[part] = static_cast<R>(c.part[part] - whole * unit);
+    const auto& digits = sum[part];
+    // The product is at most 0.499 P, so a rough quotient finds the nearest multiple of P.
+    const auto leading =
+        static_cast<unsigned>((digits[M::digits - 1] + (digits[M::digits - 2] >> 32)) >> m.leading_shift);
+    const auto wraps = static_cast<unsigned>(
+        (std::uint64_t{leading} * m.reciprocal + (1ULL << (M::reciprocal_bits - 1))) >> M::reciprocal_bits);
+    typename M::Whole whole = wraps * -m.product;
+    GETRF_UNROLL
+    for (int d = 0; d < M::digits; ++d) whole += typename M::Whole{digits[d]} << 32 * d;
+    result.part[part] = negated_double(whole, exponent_of(row_unit) + exponent_of(column_unit));
   }
+  return result;
+}
+
+template <class R, int Parts>
+GETRF_HOST_DEVICE Entry<R, Parts> incremented(Entry<R, Parts> c, Entry<double, Parts> by) {
+  GETRF_UNROLL
+  for (int part = 0; part < Parts; ++part) c.part[part] = static_cast<R>(c.part[part] + by.part[part]);
   return c;
 }
 
