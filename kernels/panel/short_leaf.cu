@@ -7,6 +7,7 @@
 #include <cooperative_groups.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "kernels/panel/elimination.cuh"
 
@@ -76,7 +77,7 @@ class ShortLeaf {
   using Row = CandidateRow<T, W>;
   static constexpr int warps = Threads / warp_size;
   static constexpr int group = 4;  ///< of earlier columns, which are fetched together
-  static constexpr int moved_together = std::min<int>(W, (32 << 10) / (R * Threads * sizeof(T)));
+  static constexpr int moved_together = std::min<int>(W, std::bit_floor((32 << 10) / (R * Threads * sizeof(T))));
 
  public:
   struct Shared {
@@ -278,11 +279,12 @@ cudaError_t factor_short_leaf(const Queue& queue, Matrix<T> a, Exchanges found, 
   using E = Element<T>;
   static_assert(short_leaf_rows == 2 * 256);
   if (a.m > short_leaf_rows) return cudaErrorInvalidValue;
-  // Each further warp lengthens a step by more than a second row for each thread does.
+  // Each further warp lengthens a step by more than another row for each thread does.
   const auto kernel = a.m <= 128   ? short_leaf_kernel<E, 1, 128>
                       : a.m <= 256 ? short_leaf_kernel<E, 2, 128>
+                      : a.m <= 384 ? short_leaf_kernel<E, 3, 128>
                                    : short_leaf_kernel<E, 2, 256>;
-  const Grid grid{ceil_div(a.n, block_columns<T>), a.m <= 256 ? 128 : 256, 0, Launch::cooperative};
+  const Grid grid{ceil_div(a.n, block_columns<T>), a.m <= 384 ? 128 : 256, 0, Launch::cooperative};
   return launch(queue, grid, kernel, LeafArguments<E>{on_device(a), found, pivoting});
 }
 
