@@ -1,6 +1,6 @@
 // Each thread has a block of columns, which so stays in its cache. It applies every earlier block as soon as that is
-// factored, and then gives its own to LAPACK, a few columns at a time. On more, a BLAS would wake its threads for work
-// that takes microseconds, and the time would depend on how fast the host wakes them.
+// factored, and then gives its own to LAPACK, a column at a time. On more, a BLAS would pack its operands and wake its
+// threads for work that takes microseconds, and the time would depend on how fast the host wakes them.
 #include "backend/host/lapack_panel.hpp"
 
 #include <algorithm>
@@ -40,28 +40,19 @@ void apply_block(View<T> block, Pivots pivots, View<T> right) {
   }
 }
 
-/// Tells `reached` the end of each leaf but the last, counted as the pivots are.
 template <class T>
-void factor_by_halves(View<T> a, Pivots pivots, bool nears_overflow, const auto& reached) {
-  if (a.n > tuning::lapack_leaf) {
-    const Range left{0, round_up(ceil_div(a.n, 2), tuning::lapack_leaf)};
+void factor_by_halves(View<T> a, Pivots pivots, bool nears_overflow) {
+  if (a.n > 1) {
+    const Range left{0, ceil_div(a.n, 2)};
     const Range right{left.end, a.n};
-    factor_by_halves(a.columns(left), pivots.slice(left), nears_overflow, reached);
-    reached(pivots.first + left.end);
+    factor_by_halves(a.columns(left), pivots.slice(left), nears_overflow);
     apply_block(a.columns(left), pivots.slice(left), a.columns(right));
-    factor_by_halves(a.columns(right).below(left.end), pivots.slice(right), nears_overflow, reached);
+    factor_by_halves(a.columns(right).below(left.end), pivots.slice(right), nears_overflow);
     return laswp(pivots.slice(right), a.columns(left).below(left.end));
   }
   if (nears_overflow) return factor_leaf(a, pivots, Pivoting::partial, VectorKernels<T>::fastest());
   blas::getrf2(a, pivots.rows);
-  for (int64_t i = 0; i < a.n; ++i) pivots.rows[i] = pivots.first + std::clamp<int64_t>(pivots.rows[i] - 1, i, a.m - 1);
-}
-
-/// Into this core's second cache.
-template <class T>
-void prefetch(const T* column, int64_t rows) {
-  constexpr int64_t line = 64 / sizeof(T);
-  for (int64_t i = 0; i < rows; i += line) __builtin_prefetch(column + i, 0, 2);
+  pivots.rows[0] = pivots.first + std::clamp<int64_t>(pivots.rows[0] - 1, 0, a.m - 1);
 }
 
 /// A count that only rises, for other threads to wait on.
@@ -88,33 +79,27 @@ void factor_panel_with_lapack(View<T> a, Pivots pivots, const PanelCopies& copie
   // The blocks follow from the shape alone, so that the number of threads changes no bit.
   const int64_t wanted =
       std::clamp<int64_t>(a.m * a.n / tuning::lapack_elements_per_thread, 1, tuning::lapack_panel_blocks);
-  const int64_t width = round_up(ceil_div(a.n, wanted), tuning::lapack_leaf);
+  const int64_t width = ceil_div(a.n, wanted);
   const auto blocks = static_cast<int>(ceil_div(a.n, width));
   const auto columns_of = [&](int block) { return Range{block * width, std::min(a.n, (block + 1) * width)}; };
   const bool overlaps = a.m * width * int64_t{sizeof(T)} >= tuning::lapack_overlapped_block_bytes;
-  const int received_first = overlaps ? std::min(blocks, tuning::lapack_blocks_received_first) : blocks;
+  const int received_first = overlaps ? 1 : blocks;
   const int sent_early = overlaps ? blocks - 1 : 0;
 
   Count received;               // blocks
   Count factored;               // columns
   bool nears_overflow = false;  // in a block so far
-  const auto factor_block = [&](int block, bool alone) {
+  const auto factor_block = [&](int block) {
     const Range own = columns_of(block);
     received.await(block + 1);
     const bool own_nears_overflow = blas::nears_overflow<T>(a.columns(own));
     for (int earlier = 0; earlier < block; ++earlier) {
       const Range k = columns_of(earlier);
-      // A column takes longer to come from another core than to factor, so the next thread fetches each at once.
-      for (int64_t j = k.begin; !alone && earlier + 1 == block && j < k.end; ++j) {
-        factored.await(j + 1);
-        prefetch(&a(0, j), a.m);
-      }
       factored.await(k.end);
       apply_block(a.columns(k).below(k.begin), pivots.slice(k), a.columns(own).below(k.begin));
     }
     nears_overflow = nears_overflow || own_nears_overflow;
-    factor_by_halves(a.columns(own).below(own.begin), pivots.slice(own), nears_overflow,
-                     [&](int64_t end) { factored.raise_to(end - pivots.first); });
+    factor_by_halves(a.columns(own).below(own.begin), pivots.slice(own), nears_overflow);
     factored.raise_to(own.end);
   };
   std::exception_ptr failure;
@@ -130,7 +115,7 @@ void factor_panel_with_lapack(View<T> a, Pivots pivots, const PanelCopies& copie
   received.raise_to(received_first);
   run_on_threads(thread_count(blocks), [&](int thread, int threads) {
     for (int block = thread; block < blocks; block += threads) {
-      factor_block(block, threads == 1);
+      factor_block(block);
       if (block > 0 || received_first == blocks) continue;
       attempt(copies.receive, a.n);
       received.raise_to(blocks);
