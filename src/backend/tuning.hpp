@@ -29,6 +29,7 @@ struct Getrf {
   int64_t cpu_leaf;                 ///< columns that the CPU factors at a time
   int64_t cpu_panel_min;            ///< with automatic placement, the min(m, n) from which the CPU takes the panels
   int64_t short_rows = 0;  ///< a panel of at most these takes the short leaf, and a trailing matrix is then one panel
+  int64_t short_excess = 128;  ///< with fewer rows more, a narrow leaf goes first and leaves it the rest
 };
 
 // In the order s, d, c, z. Wide panels make swaps cheap and products fast, but only pay while the update hides them.
@@ -149,6 +150,7 @@ constexpr int64_t integer_most_bytes(const DeviceProperties& device, int64_t mat
 }
 
 // Panels.
+inline constexpr int64_t narrowest_leaf = 8;          ///< that goes before the short one; it keeps the rest aligned
 inline constexpr int cpu_panel_threads = 8;           ///< with fewer, automatic placement leaves them on the GPU
 inline constexpr int64_t first_width_divisor = 48;    ///< a huge matrix starts with this fraction of its columns
 inline constexpr int64_t widest_block_column = 1024;  ///< that getrf_get_Xgetrf_nb suggests
@@ -169,7 +171,7 @@ inline constexpr int64_t most_upload_batches = 8;      ///< each batch repeats t
 inline constexpr int64_t pieces_per_upload_batch = 2;  ///< at least
 inline constexpr int64_t upload_lead = 3;              ///< columns arrive this many times as fast as they are factored
 inline constexpr int64_t runs_per_download = 2048;     ///< a piece with more, and so shorter, runs is slow to copy
-inline constexpr int64_t most_row_bands = 10;          ///< of whole rows to download; each takes a pass over L
+inline constexpr int64_t most_row_bands = 7;           ///< of whole rows to download; each takes a pass over L
 inline constexpr int64_t widest_slab_panel = 1024;     ///< for products at the full rate out of core
 
 // Solves and the inverse.
@@ -212,11 +214,9 @@ inline constexpr int64_t cublas_workspace = 4 * MiB;
 
 // The CPU's kernels.
 inline constexpr int64_t cpu_cache_bytes = 512 * KiB;  ///< the widest leaf pays only while it fits
-inline constexpr int64_t lapack_leaf = 2;              ///< columns; on more, OpenBLAS exchanges rows on several threads
 inline constexpr int64_t lapack_panel_blocks = 8;
 inline constexpr int64_t lapack_elements_per_thread = 4096;
 inline constexpr int64_t lapack_overlapped_block_bytes = 32 * KiB;  ///< a smaller one is not worth a copy of its own
-inline constexpr int lapack_blocks_received_first = 3;
 inline constexpr int64_t cpu_leaf_rows_per_thread = 240;
 inline constexpr int64_t cpu_leaf_shared_elements = 1 << 15;  ///< a smaller leaf stays on one thread
 inline constexpr int64_t cpu_swaps_per_thread = 1 << 16;

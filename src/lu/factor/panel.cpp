@@ -29,7 +29,10 @@ void PanelFactorer<T>::getrf(Stream& stream, View<T> a, Pivots pivots) const {
     return group_.stage("leaf", stream,
                         [&] { kernels.factor_leaf(a, pivots, options_.pivoting, options_.switches.leaf); });
   }
-  const int64_t half = ceil_div(ceil_div(a.n, leaf), 2) * leaf;
+  const int64_t excess =
+      round_up(std::max<int64_t>(0, a.m - tuning::getrf<T>(group_.properties()).short_rows), tuning::narrowest_leaf);
+  const bool is_nearly_short = !on_cpu && !options_.reproducible && excess > 0 && excess <= leaf;
+  const int64_t half = is_nearly_short ? excess : ceil_div(ceil_div(a.n, leaf), 2) * leaf;
   const Range left{0, half};
   const Range right{half, a.n};
   // P1 [A11; A21] = [L11; L21] U11

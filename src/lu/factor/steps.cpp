@@ -66,7 +66,7 @@ std::vector<Step> plan_steps(int64_t m, int64_t n, int64_t element_bytes, const 
     const int64_t wanted = nb > 0 ? nb : std::min({widest, affordable, best_width(widths, m - k, n - k, before)});
     // A few columns more cost the last panel less than a step of their own.
     const int64_t slack = nb == 0 && layout.owners == 1 ? wanted / 4 : 0;
-    const bool is_last = diagonal - k - slack <= wanted || (slack > 0 && m - k <= table.short_rows);
+    const bool is_last = diagonal - k - slack <= wanted || (slack > 0 && m - k < table.short_rows + table.short_excess);
     const int64_t width = layout.run_length(k, is_last ? diagonal - k : wanted);
     add_step(steps, {k, k + width}, m, n, layout, table);
     steps.back().one_product =
