@@ -1,8 +1,9 @@
 getrf_add_layer(kernels
   SOURCES
     band/blocks.cu
-    band/factor.cu
+    band/narrow.cu
     band/solve.cu
+    band/wide.cu
     batched/determinants.cu
     batched/factor.cu
     batched/member_copy.cu

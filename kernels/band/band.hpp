@@ -5,6 +5,14 @@
 
 namespace getrf::kernels {
 
+/// A narrow band's window fits in the registers of a block. A lane has up to so many rows,
+inline constexpr int most_window_slots = 4;
+/// and a warp has so many columns.
+GETRF_HOST_DEVICE constexpr int window_columns(int element_bytes) { return element_bytes > 8 ? 4 : 8; }
+GETRF_HOST_DEVICE constexpr int most_window_warps(int element_bytes, int64_t slots) {
+  return element_bytes == 4 || slots == 1 ? 32 : slots == 2 ? 28 : slots == 3 ? 20 : 16;
+}
+
 /// The diagonals of an m x n band matrix. None of them lies wholly outside the matrix.
 struct BandShape {
   int64_t m = 0;
@@ -26,6 +34,16 @@ struct BandShape {
   /// Whether step j, counted from 0, can have chosen this row, counted from 1.
   [[nodiscard]] GETRF_HOST_DEVICE bool allows_pivot(int64_t j, int64_t row) const {
     return row > j && row <= end_of_column(j);
+  }
+
+  [[nodiscard]] int64_t window_slots() const { return kl / 32 + 1; }
+  [[nodiscard]] int64_t window_warps(int element_bytes) const {
+    const int64_t columns = kv + 1 == n ? n : kv;  // that the rows reach before the next one enters
+    return columns == 0 ? 1 : (columns - 1) / window_columns(element_bytes) + 1;
+  }
+  [[nodiscard]] bool is_narrow(int element_bytes) const {
+    return window_slots() <= most_window_slots &&
+           window_warps(element_bytes) <= most_window_warps(element_bytes, window_slots());
   }
 };
 

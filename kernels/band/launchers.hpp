@@ -7,23 +7,20 @@
 // need be aligned only to their real type.
 namespace getrf::kernels {
 
-/// What shapes the launches. The values are in the library's tuning table.
-struct BandTuning {
-  int window_steps;         ///< the columns that are eliminated between two moves of a window
-  int entries_per_thread;   ///< of a step's update
-  int rows_per_solve_warp;  ///< of those that a tile of the solution reaches
-};
-
 /// Of one launch. Beyond these, a block takes several members or right-hand sides in turn.
 inline constexpr int64_t most_band_blocks = 1 << 20;
 
 /// Writes each member's factors, pivots and info. One block takes a member.
 template <class T>
-cudaError_t factor_bands(const Queue& queue, const BandBatch& batch, const BandTuning& tuning);
+cudaError_t factor_wide_bands(const Queue& queue, const BandBatch& batch);
+
+/// The same, and faster, for a shape that is narrow.
+template <class T>
+cudaError_t factor_narrow_bands(const Queue& queue, const BandBatch& batch);
 
 /// All that follows the factorization in a batch. One block takes a right-hand side.
 template <class T>
-cudaError_t solve_bands(const Queue& queue, const BandBatch& batch, const BandTuning& tuning);
+cudaError_t solve_bands(const Queue& queue, const BandBatch& batch);
 
 /// As Kernels::move_band_block.
 template <class T>

@@ -70,12 +70,11 @@ cudaError_t run_batch_of(const kernels::Queue& queue, const Batch& batch) {
 
 template <class T>
 cudaError_t run_bands_of(const kernels::Queue& queue, const BandBatch& batch) {
-  constexpr kernels::BandTuning sizes{.window_steps = tuning::band_window_steps,
-                                      .entries_per_thread = tuning::band_entries_per_thread,
-                                      .rows_per_solve_warp = tuning::band_rows_per_solve_warp};
-  const cudaError_t status = batch.factors ? kernels::factor_bands<T>(queue, batch, sizes) : cudaSuccess;
+  const auto factor =
+      batch.shape.is_narrow(sizeof(T)) ? kernels::factor_narrow_bands<T> : kernels::factor_wide_bands<T>;
+  const cudaError_t status = batch.factors ? factor(queue, batch) : cudaSuccess;
   const bool is_done = batch.bad_pivots == 0 && (batch.nrhs == 0 || batch.shape.n == 0);
-  return status != cudaSuccess || is_done ? status : kernels::solve_bands<T>(queue, batch, sizes);
+  return status != cudaSuccess || is_done ? status : kernels::solve_bands<T>(queue, batch);
 }
 
 }  // namespace
