@@ -25,17 +25,36 @@ struct BandMatrix {
   [[nodiscard]] int64_t end(int64_t j) const { return std::min(m, j + kl + 1); }
 };
 
+/// Calls visit(i, j) for the entries with so many diagonals below and above the main one. In a large band, threads
+/// share the rows, or with `by_columns` the columns.
+template <class T, class Visit>
+void for_each_entry(const BandMatrix<T>& a, int64_t below, int64_t above, bool by_columns, const Visit& visit) {
+  constexpr int64_t lines = 512;  // of a thread at a time
+  const int64_t m = a.m;
+  const int64_t n = a.ab.n;
+  const auto visit_from = [&](int64_t first) {
+    const int64_t top = by_columns ? 0 : first;
+    const int64_t bottom = by_columns ? m : std::min(m, first + lines);
+    const int64_t end = std::min(n, first + lines + (by_columns ? 0 : above));
+    for (int64_t j = by_columns ? first : std::max<int64_t>(0, first - below); j < end; ++j) {
+      for (int64_t i = std::max(top, j - above); i < std::min(bottom, j + below + 1); ++i) visit(i, j);
+    }
+  };
+#ifdef _OPENMP
+#pragma omp parallel for if (a.ab.m * n > 1 << 20)
+#endif
+  for (int64_t first = 0; first < (by_columns ? n : m); first += lines) visit_from(first);
+}
+
 /// op(A) x
 template <class T>
 std::vector<Wide<T>> band_product(char trans, const BandMatrix<T>& a, std::span<const Wide<T>> x) {
   std::vector<Wide<T>> y(trans == 'N' ? a.m : a.ab.n);
-  for (int64_t j = 0; j < a.ab.n; ++j) {
-    for (int64_t i = a.top(j); i < a.end(j); ++i) {
-      Wide<T> entry = a(i, j);
-      if constexpr (is_complex<T>) entry = trans == 'C' ? std::conj(entry) : entry;
-      trans == 'N' ? y[i] += entry * x[j] : y[j] += entry * x[i];
-    }
-  }
+  for_each_entry(a, a.kl, a.ku, trans != 'N', [&](int64_t i, int64_t j) {
+    Wide<T> entry = a(i, j);
+    if constexpr (is_complex<T>) entry = trans == 'C' ? std::conj(entry) : entry;
+    trans == 'N' ? y[i] += entry * x[j] : y[j] += entry * x[i];
+  });
   return y;
 }
 
@@ -52,9 +71,7 @@ double error_of_band_factors(const BandMatrix<T>& a, const BandMatrix<T>& lu, co
   constexpr double wrong = std::numeric_limits<double>::quiet_NaN();
   const std::vector<W> v = gaussian_columns<W>(a.ab.n, 1, Seed::probe);
   std::vector<W> y(a.m);
-  for (int64_t j = 0; j < a.ab.n; ++j) {
-    for (int64_t i = a.top_of_u(j); i < std::min(a.m, j + 1); ++i) y[i] += W(lu(i, j)) * v[j];
-  }
+  for_each_entry(lu, 0, a.kl + a.ku, false, [&](int64_t i, int64_t j) { y[i] += W(lu(i, j)) * v[j]; });
   for (int64_t k = std::min(a.m, a.ab.n) - 1; k >= 0; --k) {
     if (ipiv[k] <= k || ipiv[k] > a.end(k)) return wrong;
     for (int64_t i = k + 1; i < a.end(k); ++i) {
@@ -70,9 +87,8 @@ double error_of_band_factors(const BandMatrix<T>& a, const BandMatrix<T>& lu, co
 template <class T>
 double error_of_band_solution(char trans, const BandMatrix<T>& a, Matrix<T> x, Matrix<T> b) {
   std::vector<double> sums(a.m);
-  for (int64_t j = 0; j < a.ab.n; ++j) {
-    for (int64_t i = a.top(j); i < a.end(j); ++i) sums[trans == 'N' ? j : i] += pivot_measure(a(i, j));
-  }
+  for_each_entry(a, a.kl, a.ku, trans == 'N',
+                 [&](int64_t i, int64_t j) { sums[trans == 'N' ? j : i] += pivot_measure(a(i, j)); });
   const double norm_of_a = largest(sums);
   double error = 0;
   for (int64_t j = 0; j < x.n; ++j) {

@@ -20,11 +20,6 @@ T centred_entry(const RandomColumn& column, int64_t i) {
   }
 }
 
-template <class T>
-Matrix<T> whole(std::vector<T>& values, int64_t ld) {
-  return {values.data(), ld, std::ssize(values) / ld, ld};
-}
-
 }  // namespace
 
 template <class T>
@@ -33,8 +28,8 @@ BandTrial<T>::BandTrial(const BandProblem& problem)
   const double elements =
       static_cast<double>(ldab_ + p_.nrhs) * static_cast<double>(ldb_) * static_cast<double>(p_.count);
   if (3 * elements * sizeof(T) > host_capacity()) throw std::bad_alloc();
-  given_.ab.resize(ldab_ * p_.n * p_.count);
-  given_.b.resize(ldb_ * p_.nrhs * p_.count);
+  given_ = host_memory(bytes(), false);
+  solved_ = host_memory(bytes(), false);
   integers_.resize(p_.count * (1 + p_.n));
   // The solutions of a random band with unequal sides grow exponentially with n, unless its diagonal dominates.
   const auto shift = static_cast<Real<T>>(p_.kl == p_.ku ? 0 : 2 + 2 * std::sqrt(p_.kl + p_.ku));
@@ -43,21 +38,45 @@ BandTrial<T>::BandTrial(const BandProblem& problem)
     const BandMatrix<T> a = band_of(given_, column / p_.n);
     const RandomColumn random(Seed::matrix, column);
     const int64_t j = column % p_.n;
+    std::fill_n(a.ab.column(j), ldab_, T{});
     for (int64_t i = a.top(j); i < a.end(j); ++i) a(i, j) = centred_entry<T>(random, i);
     a(j, j) += shift;
   }
   const RandomColumn random(Seed::right_side, 0);
-  for (int64_t i = 0; i < std::ssize(given_.b); ++i) given_.b[i] = centred_entry<T>(random, i);
+  const Matrix<T> b = all_b(given_);
+#pragma omp parallel for
+  for (int64_t i = 0; i < b.m * b.n; ++i) b.data[i] = centred_entry<T>(random, i);
 }
 
 template <class T>
-BandMatrix<T> BandTrial<T>::band_of(Systems& systems, int64_t i) const {
-  return {{systems.ab.data() + i * ldab_ * p_.n, ldab_, p_.n, ldab_}, p_.n, p_.kl, p_.ku};
+Matrix<T> BandTrial<T>::all_bands(const Systems& systems) const {
+  return {static_cast<T*>(systems.get()), ldab_, p_.n * p_.count, ldab_};
 }
 
 template <class T>
-Matrix<T> BandTrial<T>::b_of(Systems& systems, int64_t i) const {
-  return {systems.b.data() + i * ldb_ * p_.nrhs, p_.n, p_.nrhs, ldb_};
+Matrix<T> BandTrial<T>::all_b(const Systems& systems) const {
+  return {all_bands(systems).column(p_.n * p_.count), ldb_, p_.nrhs * p_.count, ldb_};
+}
+
+template <class T>
+BandMatrix<T> BandTrial<T>::band_of(const Systems& systems, int64_t i) const {
+  return {{all_bands(systems).column(i * p_.n), ldab_, p_.n, ldab_}, p_.n, p_.kl, p_.ku};
+}
+
+template <class T>
+Matrix<T> BandTrial<T>::b_of(const Systems& systems, int64_t i) const {
+  return {all_b(systems).column(i * p_.nrhs), p_.n, p_.nrhs, ldb_};
+}
+
+template <class T>
+void BandTrial<T>::restore() {
+  constexpr size_t piece = 1 << 20;
+  const size_t size = bytes() - sizeof(T);
+#pragma omp parallel for if (size > piece)
+  for (size_t done = 0; done < size; done += piece) {
+    std::copy_n(static_cast<const std::byte*>(given_.get()) + done, std::min(piece, size - done),
+                static_cast<std::byte*>(solved_.get()) + done);
+  }
 }
 
 template <class T>
@@ -73,7 +92,7 @@ double BandTrial<T>::flops() const {
 
 template <class T>
 double BandTrial<T>::time_lapack() {
-  solved_ = given_;
+  restore();
   const auto solve = [&](int64_t i) {
     std::vector<int64_t> pivots(p_.n);
     if (HostBlas<T>::gbtrf(band_of(solved_, i), pivots) == 0)
@@ -87,7 +106,9 @@ double BandTrial<T>::time_lapack() {
 }
 
 template <class T>
-void BandTrial<T>::call(T* ab, T* b, getrf_int_t* integers) {
+void BandTrial<T>::call(const Systems& systems, getrf_int_t* integers) {
+  T* const ab = all_bands(systems).data;
+  T* const b = all_b(systems).data;
   const auto [n, kl, ku, nrhs, ldab, ldb] =
       std::array{narrow(p_.n), narrow(p_.kl), narrow(p_.ku), narrow(p_.nrhs), narrow(ldab_), narrow(ldb_)};
   getrf_int_t* const ipiv = integers + p_.count;
@@ -105,42 +126,57 @@ void BandTrial<T>::call(T* ab, T* b, getrf_int_t* integers) {
 
 template <class T>
 double BandTrial<T>::time_library() {
-  solved_ = given_;
-  if (p_.interface == Interface::host)
-    return seconds_of([&] { call(solved_.ab.data(), solved_.b.data(), integers_.data()); });
-  const Memory matrices = device_memory(0, (solved_.ab.size() + solved_.b.size() + 1) * sizeof(T));
-  const Memory integers = device_memory(0, integers_.size() * sizeof(getrf_int_t));
-  T* const d_ab = static_cast<T*>(matrices.get());
-  T* const d_b = d_ab + solved_.ab.size();
-  auto* const d_integers = static_cast<getrf_int_t*>(integers.get());
-  upload(whole(solved_.ab, ldab_), d_ab, narrow(ldab_));
-  upload(whole(solved_.b, ldb_), d_b, narrow(ldb_));
-  const double seconds = seconds_of([&] { call(d_ab, d_b, d_integers); });
-  download(d_ab, narrow(ldab_), whole(solved_.ab, ldab_));
-  download(d_b, narrow(ldb_), whole(solved_.b, ldb_));
+  if (p_.interface == Interface::host) {
+    restore();
+    return seconds_of([&] { call(solved_, integers_.data()); });
+  }
+  if (!on_device_) {
+    integers_on_device_ = device_memory(0, integers_.size() * sizeof(getrf_int_t));
+    on_device_ = device_memory(0, bytes());
+  }
+  upload(all_bands(given_), all_bands(on_device_).data, narrow(ldab_));
+  upload(all_b(given_), all_b(on_device_).data, narrow(ldb_));
+  return seconds_of([&] { call(on_device_, static_cast<getrf_int_t*>(integers_on_device_.get())); });
+}
+
+template <class T>
+void BandTrial<T>::fetch_results() {
+  download(all_bands(on_device_).data, narrow(ldab_), all_bands(solved_));
+  download(all_b(on_device_).data, narrow(ldb_), all_b(solved_));
   // A blocking call has stored its info on the host.
   const int64_t first = p_.interface == Interface::batched ? 0 : 1;
-  download(d_integers + first, 1, Matrix<getrf_int_t>{integers_.data() + first, 1, std::ssize(integers_) - first, 1});
-  return seconds;
+  download(static_cast<getrf_int_t*>(integers_on_device_.get()) + first, 1,
+           Matrix<getrf_int_t>{integers_.data() + first, 1, std::ssize(integers_) - first, 1});
+}
+
+template <class T>
+Verdict BandTrial<T>::check_member(int64_t i, double tolerance) const {
+  const double limit = tolerance * unit_roundoff<T>;
+  const auto width = static_cast<double>(std::min(p_.kl + p_.ku, p_.n) + 1);
+  const BandMatrix<T> a = band_of(given_, i);
+  const double of_factors = error_of_band_factors(a, band_of(solved_, i), &integers_[p_.count + i * p_.n],
+                                                  largest_multiplier(is_complex<T>, unit_roundoff<T>));
+  Verdict verdict;
+  verdict.error = error_of_band_solution('N', a, b_of(solved_, i), b_of(given_, i)) / std::sqrt(width);
+  verdict.ok = integers_[i] == 0 && of_factors / width < limit && verdict.error < limit;
+  if (!verdict.ok)
+    verdict.note = fmt::format("member {}: info {}, error of the factors {:.2e}", i, integers_[i], of_factors / width);
+  return verdict;
 }
 
 template <class T>
 Verdict BandTrial<T>::check(double tolerance) {
-  const double limit = tolerance * unit_roundoff<T>;
-  const auto width = static_cast<double>(std::min(p_.kl + p_.ku, p_.n) + 1);
-  Verdict verdict;
-  for (int64_t i = 0; i < p_.count && verdict.ok && p_.n > 0; ++i) {
-    const BandMatrix<T> a = band_of(given_, i);
-    const double of_factors = error_of_band_factors(a, band_of(solved_, i), &integers_[p_.count + i * p_.n],
-                                                    largest_multiplier(is_complex<T>, unit_roundoff<T>));
-    const double error = error_of_band_solution('N', a, b_of(solved_, i), b_of(given_, i)) / std::sqrt(width);
-    verdict.error = worse(verdict.error, error);
-    verdict.ok = integers_[i] == 0 && of_factors / width < limit && error < limit;
-    if (!verdict.ok)
-      verdict.note =
-          fmt::format("member {}: info {}, error of the factors {:.2e}", i, integers_[i], of_factors / width);
+  if (p_.n == 0) return {};
+  if (on_device_) fetch_results();
+  std::vector<Verdict> verdicts(p_.count);
+#pragma omp parallel for if (p_.count > 1)
+  for (int64_t i = 0; i < p_.count; ++i) verdicts[i] = check_member(i, tolerance);
+  Verdict worst;
+  for (const Verdict& verdict : verdicts) {
+    if (!verdict.ok) return verdict;
+    worst.error = worse(worst.error, verdict.error);
   }
-  return verdict;
+  return worst;
 }
 
 #define INSTANTIATE(T) template class BandTrial<T>;

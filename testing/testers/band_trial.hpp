@@ -35,19 +35,24 @@ class BandTrial {
   [[nodiscard]] Verdict check(double tolerance);
 
  private:
-  /// The members side by side.
-  struct Systems {
-    std::vector<T> ab, b;
-  };
+  /// The bands side by side, and then their right-hand sides.
+  using Systems = Memory;
 
-  [[nodiscard]] BandMatrix<T> band_of(Systems& systems, int64_t i) const;
-  [[nodiscard]] Matrix<T> b_of(Systems& systems, int64_t i) const;
-  void call(T* ab, T* b, getrf_int_t* integers);
+  [[nodiscard]] BandMatrix<T> band_of(const Systems& systems, int64_t i) const;
+  [[nodiscard]] Matrix<T> b_of(const Systems& systems, int64_t i) const;
+  [[nodiscard]] Matrix<T> all_bands(const Systems& systems) const;
+  [[nodiscard]] Matrix<T> all_b(const Systems& systems) const;
+  [[nodiscard]] size_t bytes() const { return ((ldab_ * p_.n + ldb_ * p_.nrhs) * p_.count + 1) * sizeof(T); }
+  void restore();
+  void call(const Systems& systems, getrf_int_t* integers);
+  void fetch_results();
+  [[nodiscard]] Verdict check_member(int64_t i, double tolerance) const;
 
   BandProblem p_;
   int64_t ldab_;
   int64_t ldb_;
-  Systems given_, solved_;
+  Systems given_, solved_, on_device_;
+  Memory integers_on_device_;
   std::vector<getrf_int_t> integers_;  ///< the infos, then the pivots
 };
 

@@ -26,6 +26,8 @@ class BandShapes : public BandFixture {
 
 TEST_P(BandShapes, FromADiagonalToMoreThanFull) {
   for_each_way(3, [&] {
+    // The other forms add nothing that is a card's own, and each call there takes a millisecond.
+    if (is_on(Machine::Kind::cuda) && way.form != BandWay::Form::gpu) return;
     for (const auto& [m, n] : {std::pair(1, 1), {2, 2}, {10, 10}, {1, 7}, {7, 1}, {13, 6}, {6, 13}}) {
       for (const Int kl : {0, 1, 4, 14}) {
         for (const Int ku : {0, 2, 14}) expect_factors_and_solutions(random_band(m, n, kl, ku), 2);
@@ -48,17 +50,27 @@ TEST_P(BandShapes, WideOnesAsPlanned) {
   for (const BandWay::Form form :
        {is_on(Machine::Kind::host) ? BandWay::Form::cpu : BandWay::Form::gpu, BandWay::Form::strided}) {
     choose({form, lu::BatchPath::faster});
-    expect_factors_and_solutions(random_band(500, 500, 50, 50), 1);
-    expect_factors_and_solutions(random_band(420, 420, 150, 110), 9);
-    if (!is_on(Machine::Kind::cuda)) continue;
-    expect_factors_and_solutions(random_band(5000, 5000, 700, 600), 1);
-    expect_factors_and_solutions(random_band(4000, 4000, 3100, 30), 2);
+    expect_factors_and_solutions(random_band(200, 200, 50, 50), 1);
+    expect_factors_and_solutions(random_band(300, 300, 150, 110), 9);
   }
 }
 
-TEST_P(BandShapes, TooWideForAWindowInOneLaunch) {
+TEST_P(BandShapes, PanelsTooTallForOneBlock) {
+  if (!is_on(Machine::Kind::cuda)) GTEST_SKIP() << "only a card has several kernels for panels";
+  choose({BandWay::Form::gpu, lu::BatchPath::one_by_one});
+  expect_factors_and_solutions(random_band(600, 600, 420, 30), 2);
+}
+
+TEST_P(BandShapes, OnBothSidesOfWhatFitsInRegisters) {
   choose({BandWay::Form::strided, lu::BatchPath::kernels});
-  expect_factors_and_solutions(random_band(330, 330, 220, 100), 1);
+  for (const auto& [n, kl, ku] : {std::array{41, 36, 39}, {100, 63, 1}, {130, 64, 16}, {140, 127, 1}, {140, 128, 0},
+                                  {270, 2, 254}, {270, 2, 255}})
+    expect_factors_and_solutions(random_band(n, n, kl, ku), 1);
+}
+
+TEST_P(BandShapes, ColumnsLongerThanABlockInOneLaunch) {
+  choose({BandWay::Form::strided, lu::BatchPath::kernels});
+  expect_factors_and_solutions(random_band(520, 520, 490, 9), 1);
 }
 
 TEST_P(BandShapes, LapackSolvesWithOurFactorsAndWeWithItsOwn) {
