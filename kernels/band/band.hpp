@@ -77,6 +77,7 @@ struct BandBatch {
   int bad_pivots = 0;
   bool transposed = false;
   bool conjugated = false;
+  bool reproducible = false;  ///< the bits of a solution must not depend on the others
   Operand ab, ipiv, b;
   Integers info;  ///< as wide as the pivots
   int64_t count = 1;

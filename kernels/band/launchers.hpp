@@ -18,9 +18,10 @@ cudaError_t factor_wide_bands(const Queue& queue, const BandBatch& batch);
 template <class T>
 cudaError_t factor_narrow_bands(const Queue& queue, const BandBatch& batch);
 
-/// All that follows the factorization in a batch. One block takes a right-hand side.
+/// All that follows the factorization in a batch. One block takes a right-hand side. If it may work `in_strips`, one
+/// warp takes several instead, which gives other bits, and is faster once they fill the device.
 template <class T>
-cudaError_t solve_bands(const Queue& queue, const BandBatch& batch);
+cudaError_t solve_bands(const Queue& queue, const BandBatch& batch, bool in_strips);
 
 /// As Kernels::move_band_block.
 template <class T>

@@ -1,13 +1,20 @@
-// Substitution with a band's factors by one block, for one right-hand side. It goes a tile of columns at a time, and a
-// thread takes one of the rows that the tile reaches. The first warp has the tile's triangle, and solves with it.
+// Substitution with a band's factors by one block, a tile of columns at a time. For one right-hand side, a thread takes
+// one of the rows that the tile reaches, and the first warp has the tile's triangle. For many, a warp takes a strip.
+#include <cooperative_groups.h>
+
+#include <bit>
+
 #include "kernels/band/launchers.hpp"
-#include "kernels/band/traced_row.cuh"
-#include "kernels/batched/lanes.cuh"
+#include "kernels/band/tile.cuh"
 
 namespace getrf::kernels {
 namespace {
 
 constexpr int most_warps = 16;
+constexpr int cluster_warps = 4;  // of a block, until the cluster can have no more
+constexpr int most_strips = 8;    // of a block
+
+enum class Method { column, transposed_column, strips };
 
 template <class T>
 constexpr int tile = sizeof(T) > 8 ? 16 : 32;
@@ -43,51 +50,105 @@ __device__ T sums_over_lanes(T (&terms)[W]) {
   }
 }
 
-/// L, or U with its rows and columns counted backwards, as a lower triangle. They count from the current tile's corner.
-template <class T, bool IsL>
+/// The warps that share a task: those of a block, or of a grid that is one cluster.
+struct Team {
+  int blocks;
+
+  __device__ int size() const { return blocks * static_cast<int>(blockDim.x); }
+  /// The warp's first thread. The blocks take turns, so that a short tile is spread over all of them too.
+  __device__ int start_of_warp() const {
+    return (this_warp() * blocks + (blocks > 1 ? static_cast<int>(blockIdx.x) : 0)) * warp_size;
+  }
+
+  /// A barrier, in two halves.
+  __device__ void arrive() const {
+#if __CUDA_ARCH__ >= 900
+    if (blocks > 1) cooperative_groups::this_cluster().barrier_arrive();
+#endif
+  }
+  __device__ void wait() const {
+#if __CUDA_ARCH__ >= 900
+    if (blocks > 1) return cooperative_groups::this_cluster().barrier_wait();
+#endif
+    __syncthreads();
+  }
+
+  /// Into the shared memory of every block.
+  template <class T>
+  __device__ void store(T& place, T value) const {
+    place = value;
+#if __CUDA_ARCH__ >= 900
+    for (int block = 1; block < blocks; ++block)
+      *cooperative_groups::this_cluster().map_shared_rank(&place, block) = value;
+#endif
+  }
+};
+
+/// The rows of B from a tile's corner on.
+template <class T, int Direction>
+struct RightSides {
+  Stored<T>* corner;
+  int64_t ld;
+
+  __device__ Stored<T>& operator()(int i, int j = 0) const { return corner[Direction * i + j * ld]; }
+  __device__ static bool has_place(int /*i*/, int /*j*/) { return true; }
+};
+
+/// With L or U, as a lower triangle, for B from column j on.
+template <class T, int W, bool IsL>
 class Substitution {
-  static constexpr int W = tile<T>;
   static constexpr int direction = IsL ? 1 : -1;
   static constexpr int tiles_ahead = 2;  ///< that the L2 cache is asked for
-  using Row = TracedRow<T, W>;
+  using Tile = BandTile<T, W, IsL>;
+  using Row = typename Tile::Row;
 
  public:
-  __device__ Substitution(const BandBatch& batch, int64_t index, int64_t j)
-      : a_(batch.band<Stored<T>>(index)),
+  __device__ Substitution(const BandBatch& batch, int64_t index, int64_t j, Team team)
+      : team_(team),
+        start_(team.start_of_warp()),
+        a_(batch.band<Stored<T>>(index)),
         ipiv_(batch.pivots(index)),
         b_(batch.column_of_b<Stored<T>>(index, j)),
-        diagonals_(static_cast<int>(IsL ? a_.kl : a_.kv)),
-        conjugated_(batch.conjugated) {
+        conjugated_(batch.conjugated),
+        tile_{a_.data, a_.ld, static_cast<int>(IsL ? a_.kl : a_.kv), 0, 0},
+        x_{b_, batch.b.ld} {
     __builtin_assume(__isGlobal(a_.data));
     __builtin_assume(__isGlobal(b_));
+  }
+
+  /// X = inv(the triangle) X
+  __device__ void solve_strips(int columns) {
+    for_each_tile(0, W, [&] { StripUpdate<T, IsL, decltype(x_)>(tile_, x_).run(0, columns); });
   }
 
   /// x = inv(the triangle) x
   __device__ void solve(Shared<T>& shared) {
     for_each_tile(0, W, [&] {
-      for (int first = 0; first < height_; first += blockDim.x) {
-        const int i = first + threadIdx.x;
-        const Row row = trace(i);
-        const T diagonal = diagonal_of(i);
-        if (first == 0) __syncthreads();
+      team_.arrive();
+      for (int first = 0; first < tile_.height; first += team_.size()) {
+        const int top = first + start_;
+        const int i = top + this_lane();
+        const Row row = trace(top);
+        const T diagonal = tile_.diagonal(i);
+        if (first == 0) team_.wait();
         // A row below the tile is exchanged only with the tile's own, which the first turn overwrites.
-        T value = first > 0 && row.origin != i && i < height_ ? shared.before[row.origin]
-                                                              : load_if<T>(i < height_, &x(row.origin));
-        if (i < warp_size) {
-          const T before = load_if<T>(IsL && i < height_, &x(i));
+        const bool has_moved = IsL && first > 0 && row.origin != i && i < tile_.height;
+        T value = has_moved ? shared.before[row.origin] : load_if<T>(i < tile_.height, &x_(row.origin));
+        if (top == 0) {
+          const T before = load_if<T>(IsL && i < tile_.height, &x_(i));
           value = solve_triangle<Sweep::down>(row.entries, diagonal, value);
-          if (i < W) shared.before[i] = before, shared.solved[i] = value;
+          if (IsL && i < W && tile_.height > team_.size()) team_.store(shared.before[i], before);
+          if (i < W) team_.store(shared.solved[i], value);
         }
-        if (first == 0) __syncthreads();
-        if (i >= height_) continue;
-        if (i >= warp_size) {
+        if (first == 0) team_.arrive(), team_.wait();
+        if (top > 0 && top < tile_.height) {
           // Summed apart, the terms cost x one rounding for each tile.
           T sums[2] = {};
 #pragma unroll
           for (int s = 0; s < W; ++s) sums[s % 2] = minus_product(sums[s % 2], row.entries[s], shared.solved[s]);
           value = plus(value, plus(sums[0], sums[1]));
         }
-        x(i) = value;
+        if (i < tile_.height) x_(i) = value;
       }
     });
   }
@@ -96,20 +157,20 @@ class Substitution {
   __device__ void solve_transposed(SharedOfTranspose<T>& shared) {
     const int lane = this_lane();
     for_each_tile((a_.n - 1) / W * W, -W, [&] {
-      const T diagonal = conjugate_if(conjugated_, diagonal_of(threadIdx.x));
+      const T diagonal = conjugate_if(conjugated_, tile_.diagonal(threadIdx.x));
       T value{};
       T sum{};  // of column `lane`, over the warp's rows
       int origin = 0;
-      for (int first = 0; first < height_; first += blockDim.x) {
-        const int i = first + threadIdx.x;
-        Row row = trace(i);
+      for (int first = 0; first < tile_.height; first += blockDim.x) {
+        const int i = first + start_ + lane;
+        Row row = trace(first + start_);
         if (first == 0) __syncthreads();
-        const T mine = load_if<T>(i < height_, &x(i));
+        const T mine = load_if<T>(i < tile_.height, &x_(i));
         if (first == 0) value = mine, origin = row.origin;
         // The exchanges are undone, and overwrite the tile's rows.
         if (first == 0 && IsL) __syncthreads();
-        if (i - lane >= height_) continue;
-        if (i >= W && i < height_ && row.origin != i) x(row.origin) = mine;
+        if (first + start_ >= tile_.height) continue;
+        if (i >= W && i < tile_.height && row.origin != i) x_(row.origin) = mine;
 #pragma unroll
         for (int s = 0; s < W; ++s) {
           const T entry = conjugate_if(conjugated_, row.entries[s]);
@@ -118,25 +179,20 @@ class Substitution {
         }
         sum = plus(sum, sums_over_lanes<W>(row.entries));
       }
-      if (lane < W) shared.sums[threadIdx.x / warp_size][lane] = sum;
+      if (lane < W) shared.sums[start_ / warp_size][lane] = sum;
       __syncthreads();
-      if (threadIdx.x >= warp_size) return;
+      if (start_ > 0) return;
       sum = T{};
       for (int warp = 0; warp < block_warps(); ++warp) sum = plus(sum, shared.sums[warp][lane % W]);
       T column[W];
 #pragma unroll
       for (int s = 0; s < W; ++s) column[s] = shared.triangle[s][lane % W];
       value = solve_triangle<Sweep::up>(column, diagonal, plus(value, sum));
-      if (lane < min(W, height_)) x(origin) = value;
+      if (lane < min(W, tile_.height)) x_(origin) = value;
     });
   }
 
  private:
-  __device__ Stored<T>& x(int i) const { return x_[direction * i]; }
-  __device__ T diagonal_of(int i) const {
-    return !IsL && i < min(W, height_) ? T(corner_[-i * (a_.ld + 1)]) : one_if<T>(true);
-  }
-
   /// Of the lane's column in the tile at k, from 1.
   __device__ int64_t pivot_at(int64_t k) const {
     const int64_t j = k + this_lane();
@@ -147,10 +203,10 @@ class Substitution {
   __device__ void for_each_tile(int64_t k, int step, Body body) {
     for (int64_t pivot = pivot_at(k); k >= 0 && k < a_.n; k += step) {
       const int64_t corner = IsL ? k : a_.n - 1 - k;
-      corner_ = &a_(corner, corner);
-      x_ = b_ + corner;
-      height_ = static_cast<int>(min(a_.n - k, int64_t{W} + diagonals_));
-      pivot_ = static_cast<int>(pivot - 1 - k);
+      tile_.corner = &a_(corner, corner);
+      x_.corner = b_ + corner;
+      tile_.height = static_cast<int>(min(a_.n - k, int64_t{W} + tile_.diagonals));
+      tile_.pivot = static_cast<int>(pivot - 1 - k);
       pivot = pivot_at(k + step);
       prefetch_tile(k, tiles_ahead * step);
       body();
@@ -160,18 +216,18 @@ class Substitution {
   /// The threads share the tile's cache lines.
   __device__ void prefetch_tile(int64_t k, int ahead) const {
     constexpr int line = 128 / sizeof(T);
-    if (k + ahead < 0 || k + ahead + W + diagonals_ > a_.n) return;
-    const Stored<T>* const column = corner_ + direction * (ahead + static_cast<int>(threadIdx.x % W)) * (a_.ld + 1);
-    for (int i = threadIdx.x / W * line; i < diagonals_ + line; i += blockDim.x / W * line)
-      prefetch(column + direction * min(i, diagonals_));
-    if (threadIdx.x < W) prefetch(&x(ahead + threadIdx.x + (ahead > 0 ? diagonals_ : 0)));
+    if (k + ahead < 0 || k + ahead + W + tile_.diagonals > a_.n) return;
+    const int t = start_ + this_lane();
+    const Stored<T>* const column = tile_.corner + direction * (ahead + t % W) * (a_.ld + 1);
+#pragma unroll 1
+    for (int i = t / W * line; i < tile_.diagonals + line; i += team_.size() / W * line)
+      prefetch(column + direction * min(i, tile_.diagonals));
+    if (t < W) prefetch(&x_(ahead + t + (ahead > 0 ? tile_.diagonals : 0)));
+    __syncwarp();
   }
 
-  __device__ Row trace(int i) const {
-    if (i - this_lane() >= height_) return {{}, i};
-    if (i >= height_) i = -1;
-    return IsL ? Row::of_l(corner_, a_.ld, diagonals_, i, pivot_) : Row::of_u(corner_, a_.ld, diagonals_, i);
-  }
+  /// The warp's rows are those from `top` on.
+  __device__ Row trace(int top) const { return top < tile_.height ? tile_.trace(top + this_lane()) : Row{}; }
 
   /// The first warp's. A lane gives the entries of its equation, and its right-hand side.
   template <Sweep sweep>
@@ -179,16 +235,19 @@ class Substitution {
     const int lane = this_lane();
     const Diagonal<T> d(diagonal);
     if (!IsL && __builtin_expect(!d.all_safe, false)) return solve_by_division<sweep>(diagonal, value);
-    // Without diagonals, their zeros would spread an infinity as NaN.
-    const int place = diagonals_ > 0 ? lane : sweep == Sweep::down ? 0 : W;
     const auto divided = [&] { return IsL ? value : times(value, d.inverse); };
+    T solution = divided();
+    // Their zeros would spread an infinity as NaN.
+    if (tile_.diagonals == 0) return solution;
+      // A lane keeps its solution apart, so that no choice lies on the chain from one step to the next.
 #pragma unroll
     for (int step = 0; step < W; ++step) {
       const int s = sweep == Sweep::down ? step : W - 1 - step;
       const T solved = from_lane(divided(), s);
-      if (sweep == Sweep::down ? s < place : s > place) value = minus_product(value, entries[s], solved);
+      if (lane == s) solution = solved;
+      value = minus_product(value, entries[s], solved);
     }
-    return lane < W ? divided() : value;
+    return lane < W ? solution : value;
   }
 
   /// For a triangle of U with an extreme value on its diagonal.
@@ -201,21 +260,20 @@ class Substitution {
       const T solved = from_lane(value, s);
       const int i = sweep == Sweep::down ? this_lane() : s;
       const int j = sweep == Sweep::down ? s : this_lane();
-      if (i > j && i - j <= diagonals_ && i < height_)
-        value = minus_product(value, conjugate_if(conjugated_, T(corner_[-i - j * a_.ld])), solved);
+      if (i > j && i - j <= tile_.diagonals && i < tile_.height)
+        value = minus_product(value, conjugate_if(conjugated_, tile_.entry_of_u(i, j)), solved);
     }
     return value;
   }
 
+  Team team_;
+  int start_;
   Band<Stored<T>> a_;
   Integers ipiv_;
   Stored<T>* b_;
-  int diagonals_;  ///< below the main one
   bool conjugated_;
-  const Stored<T>* corner_ = nullptr;
-  Stored<T>* x_ = nullptr;
-  int height_ = 0;
-  int pivot_ = 0;  ///< lane s has that of column s
+  Tile tile_;
+  RightSides<T, direction> x_;
 };
 
 /// The same in all threads.
@@ -227,24 +285,35 @@ __device__ bool allows_pivots(const BandShape& shape, Integers ipiv) {
 }
 
 /// Each member has `tasks` of them, which is one even if it has no right-hand side.
-template <class T, bool Transposed>
-__global__ __launch_bounds__(most_warps* warp_size) void solve_bands_kernel(BandBatch batch, int64_t tasks) {
-  __shared__ std::conditional_t<Transposed, SharedOfTranspose<T>, Shared<T>> shared;
-  for (int64_t task = blockIdx.x; task < batch.count * tasks; task += gridDim.x) {
+template <class T, Method method>
+__global__ __launch_bounds__(most_warps* warp_size) void solve_bands_kernel(BandBatch batch, int64_t tasks,
+                                                                            int blocks) {
+  constexpr int W = method == Method::strips ? strip_tile : tile<T>;
+  const int columns = method == Method::strips ? block_warps() * strip_columns<T> : 1;
+  const Team team{method == Method::column ? blocks : 1};
+  for (int64_t task = team.blocks > 1 ? 0 : blockIdx.x; task < batch.count * tasks; task += gridDim.x) {
     const int64_t index = task / tasks;
-    const int64_t j = task % tasks;
+    const int64_t j = task % tasks * columns;
     const bool checks = batch.bad_pivots != 0;
-    const bool goes_on = checks ? allows_pivots(batch.shape, batch.pivots(index)) : batch.info[index] == 0;
-    if (checks && j == 0 && threadIdx.x == 0) batch.info.set(index, goes_on ? 0 : batch.bad_pivots);
-    if (!goes_on || j >= batch.nrhs || batch.shape.n == 0) continue;
-    if constexpr (Transposed) {
-      // x = inv(op(L)) inv(op(U)) x
-      Substitution<T, false>(batch, index, j).solve_transposed(shared);
-      if (batch.shape.kl > 0) Substitution<T, true>(batch, index, j).solve_transposed(shared);
+    const bool is_good = checks ? allows_pivots(batch.shape, batch.pivots(index)) : batch.info[index] == 0;
+    if (checks && j == 0 && threadIdx.x == 0) batch.info.set(index, is_good ? 0 : batch.bad_pivots);
+    // The vote tells the compiler that the warp stays together, which spares it a second copy of every shuffle.
+    if (!__all_sync(all_lanes, is_good && j < batch.nrhs && batch.shape.n > 0)) continue;
+    Substitution<T, W, true> l(batch, index, j, team);
+    Substitution<T, W, false> u(batch, index, j, team);
+    // X = inv(U) inv(L) B, or X = inv(op(L)) inv(op(U)) B
+    if constexpr (method == Method::column) {
+      __shared__ Shared<T> shared;
+      if (batch.shape.kl > 0) l.solve(shared);
+      u.solve(shared);
+    } else if constexpr (method == Method::transposed_column) {
+      __shared__ SharedOfTranspose<T> shared;
+      u.solve_transposed(shared);
+      if (batch.shape.kl > 0) l.solve_transposed(shared);
     } else {
-      // x = inv(U) inv(L) x
-      if (batch.shape.kl > 0) Substitution<T, true>(batch, index, j).solve(shared);
-      Substitution<T, false>(batch, index, j).solve(shared);
+      const int present = static_cast<int>(min(batch.nrhs - j, int64_t{columns}));
+      if (batch.shape.kl > 0) l.solve_strips(present);
+      u.solve_strips(present);
     }
   }
 }
@@ -252,18 +321,35 @@ __global__ __launch_bounds__(most_warps* warp_size) void solve_bands_kernel(Band
 }  // namespace
 
 template <class T>
-cudaError_t solve_bands(const Queue& queue, const BandBatch& batch) {
+cudaError_t solve_bands(const Queue& queue, const BandBatch& batch, bool in_strips) {
   using E = Element<T>;
-  const int64_t tasks = batch.shape.n > 0 ? std::max<int64_t>(batch.nrhs, 1) : 1;
-  // The shape alone chooses the warps, since they decide the order of a sum.
-  const int64_t rows = std::min(batch.shape.n, tile<E> + batch.shape.kv);
-  const int64_t warps = std::clamp<int64_t>(ceil_div(rows, warp_size), 1, most_warps);
-  const Grid grid{std::min(batch.count * tasks, most_band_blocks), static_cast<int>(warps) * warp_size};
-  return launch(queue, grid, batch.transposed ? solve_bands_kernel<E, true> : solve_bands_kernel<E, false>, batch,
-                tasks);
+  const int64_t columns = batch.shape.n > 0 ? std::max<int64_t>(batch.nrhs, 1) : 1;
+  const auto grid = [&](int64_t tasks, int64_t warps, size_t shared_bytes = 0) {
+    return Grid{std::min(batch.count * tasks, most_band_blocks), static_cast<int>(warps) * warp_size, shared_bytes};
+  };
+  // The strips would spread an infinity along a diagonal matrix.
+  if (in_strips && !batch.transposed && batch.shape.kv > 0) {
+    const int64_t strips = ceil_div(columns, strip_columns<E>);
+    const int warps = std::clamp<int64_t>(batch.count * strips / queue.multiprocessors, 1,
+                                          ceil_div(strips, ceil_div(strips, most_strips)));
+    const int64_t tasks = ceil_div(strips, warps);
+    return launch(queue, grid(tasks, warps, StripUpdate<E, true, RightSides<E, 1>>::shared_bytes(warps)),
+                  solve_bands_kernel<E, Method::strips>, batch, tasks, 1);
+  }
+  const int64_t warps = std::max<int64_t>(1, ceil_div(std::min(batch.shape.n, tile<E> + batch.shape.kv), warp_size));
+  // The shape alone chooses the warps of a transposed solve, since they decide the order of a sum.
+  Grid team = grid(columns, std::min<int64_t>(warps, most_warps));
+  if (batch.transposed) return launch(queue, team, solve_bands_kernel<E, Method::transposed_column>, batch, columns, 1);
+  // One multiprocessor reads a wide band slowly.
+  int blocks = 1;
+  if (team.blocks == 1 && warps > most_warps && queue.largest_cluster > 0) {
+    blocks = std::min<int64_t>(std::bit_ceil<uint64_t>(ceil_div(warps, cluster_warps)), queue.largest_cluster);
+    team = {blocks, std::min<int>(ceil_div(warps, blocks), most_warps) * warp_size, 0, Launch::one_cluster};
+  }
+  return launch(queue, team, solve_bands_kernel<E, Method::column>, batch, columns, blocks);
 }
 
-#define INSTANTIATE(T) template cudaError_t solve_bands<T>(const Queue&, const BandBatch&);
+#define INSTANTIATE(T) template cudaError_t solve_bands<T>(const Queue&, const BandBatch&, bool);
 GETRF_KERNEL_PRECISIONS(INSTANTIATE)
 
 }  // namespace getrf::kernels

@@ -1,7 +1,7 @@
 // Blocked LU of a band of any width by one block, in place. All threads factor a panel together. Then each warp takes
 // a strip of the columns right of it through the exchanges, the triangular solve and the product.
 #include "kernels/band/launchers.hpp"
-#include "kernels/band/traced_row.cuh"
+#include "kernels/band/tile.cuh"
 #include "kernels/panel/pivot_search.cuh"
 
 namespace getrf::kernels {
@@ -9,25 +9,17 @@ namespace {
 
 constexpr int warps = 8;
 constexpr int threads = warps * warp_size;
-/// Of a panel. Its exchanges move twice as many rows, which is one for each lane.
-constexpr int W = warp_size / 2;
+constexpr int W = strip_tile;  // the columns of a panel
 
 /// Rows and columns count from the corner of the current panel.
 template <class T>
 class WideBand {
-  static constexpr int strip = sizeof(T) > 8 ? 16 : 32;
-  static constexpr int together = sizeof(T) > 8 ? 4 : 8;  ///< columns whose loads are in flight
-  struct alignas(16) Column {
-    T at[W + Pack<T>::size];  // padded, for lanes that take one each
-  };
-
  public:
+  using Update = StripUpdate<T, true, WideBand>;
   struct Shared {
     Candidate offers[warps];
     T pivot_row[W];
     T displaced_row[W];
-    T triangle[W][W];
-    Column u[warps][strip];
   };
 
   __device__ WideBand(const Band<Stored<T>>& a, Shared& shared)
@@ -43,26 +35,28 @@ class WideBand {
     for (int64_t k = 0; k < a_.pivots(); k += W, corner_ += W * (a_.ld + 1)) {
       rows_ = static_cast<int>(min(a_.m - k, a_.kl + W));
       columns_ = static_cast<int>(min(a_.n - k, a_.kv + W));
-      pivot_ = this_lane();
+      int pivot = this_lane();
       __syncthreads();
       for (int s = 0; s < min(W, min(rows_, columns_)); ++s) {
         const int p = find_pivot(s);
         eliminate(s, p);
-        if (this_lane() == s) pivot_ = p;
+        if (this_lane() == s) pivot = p;
         if (threadIdx.x == 0) ipiv.set(k + s, k + p + 1);
         if (info == 0 && magnitude(shared_.pivot_row[s]) == 0) info = k + s + 1;
         reach = max(reach, k + p + a_.ku + 1);
       }
       columns_ = static_cast<int>(min(int64_t{columns_}, reach - k));
-      if (columns_ > W) update();
+      if (columns_ > W) Update({corner_, a_.ld, kl_, rows_, pivot}, *this).run(W, columns_);
     }
     return info;
   }
 
+  __device__ Stored<T>& operator()(int i, int j) const { return at(i, j); }
+  /// For an entry that is not below the band.
+  __device__ bool has_place(int i, int j) const { return j < columns_ && j - i <= kv_; }
+
  private:
   __device__ Stored<T>& at(int i, int j) const { return corner_[i + j * a_.ld]; }
-  /// For an entry that is not below the band.
-  __device__ bool has_place(int i, int j) const { return i < rows_ && j < columns_ && j - i <= kv_; }
   __device__ int end_of_column(int s) const { return min(rows_, s + kl_ + 1); }
 
   __device__ void clear_fill_in() const {
@@ -109,81 +103,6 @@ class WideBand {
     }
   }
 
-  __device__ TracedRow<T, W> trace(int i) const {
-    return TracedRow<T, W>::of_l(corner_, a_.ld, kl_, i < rows_ ? i : -1, pivot_);
-  }
-
-  __device__ void update() const {
-    const int lane = this_lane();
-    const int pivot = from_lane(pivot_, lane % W);
-    const int target = lane < W ? lane : pivot;
-    __syncthreads();
-    const TracedRow<T, W> moved = trace(target);
-    if (threadIdx.x < W) {
-#pragma unroll
-      for (int s = 0; s < W; ++s) shared_.triangle[s][lane] = moved.entries[s];
-    }
-    __syncthreads();
-    Column* const u = shared_.u[this_warp()];
-    for (int first = W + this_warp() * strip; first < columns_; first += warps * strip) {
-      exchange(first, moved.origin, target, u);
-      __syncwarp();
-      if (lane < strip) substitute(u[lane]);
-      __syncwarp();
-      for (int c = lane / W; c < strip; c += warp_size / W) {
-        if (has_place(lane % W, first + c)) at(lane % W, first + c) = u[c].at[lane % W];
-      }
-      for (int top = W; top < rows_; top += warp_size) subtract_product(top + lane, first, u);
-    }
-  }
-
-  /// The panel's rows go to u, and those that they displace go down.
-  __device__ void exchange(int first, int origin, int target, Column* u) const {
-    for (int done = 0; done < strip; done += together) {
-      T x[together];
-#pragma unroll
-      for (int c = 0; c < together; ++c)
-        x[c] = load_if<T>(origin >= 0 && has_place(origin, first + done + c), &at(origin, first + done + c));
-      __syncwarp();
-#pragma unroll
-      for (int c = 0; c < together; ++c) {
-        if (this_lane() < W) u[done + c].at[target] = x[c];
-        if (target >= W && has_place(target, first + done + c)) at(target, first + done + c) = x[c];
-      }
-    }
-  }
-
-  __device__ void substitute(Column& column) const {
-    Column x = column;
-#pragma unroll
-    for (int s = 0; s < W; ++s) {
-#pragma unroll
-      for (int i = s + 1; i < W; ++i) x.at[i] = minus_product(x.at[i], shared_.triangle[s][i], x.at[s]);
-    }
-    column = x;
-  }
-
-  __device__ void subtract_product(int i, int first, const Column* u) const {
-    const TracedRow<T, W> l = trace(i);
-    const int count = i < rows_ ? min(strip, columns_ - first) : 0;
-#pragma unroll 1
-    for (int done = 0; done < count; done += together) {
-      T x[together];
-#pragma unroll
-      for (int c = 0; c < together; ++c) x[c] = load_if<T>(done + c < count, &at(i, first + done + c));
-#pragma unroll
-      for (int c = 0; c < together; ++c) {
-        const Column column = u[done + c];
-#pragma unroll
-        for (int s = 0; s < W; ++s) x[c] = minus_product(x[c], l.entries[s], column.at[s]);
-      }
-#pragma unroll
-      for (int c = 0; c < together; ++c) {
-        if (done + c < count) at(i, first + done + c) = x[c];
-      }
-    }
-  }
-
   const Band<Stored<T>>& a_;
   Shared& shared_;
   Stored<T>* corner_;
@@ -191,7 +110,6 @@ class WideBand {
   int kv_;
   int rows_ = 0;
   int columns_ = 0;
-  int pivot_ = 0;  ///< lane s has that of the panel's column s
 };
 
 template <class T>
@@ -208,7 +126,9 @@ __global__ __launch_bounds__(threads, 2) void wide_bands_kernel(BandBatch batch)
 
 template <class T>
 cudaError_t factor_wide_bands(const Queue& queue, const BandBatch& batch) {
-  return launch(queue, {std::min(batch.count, most_band_blocks), threads}, wide_bands_kernel<Element<T>>, batch);
+  using E = Element<T>;
+  const Grid grid{std::min(batch.count, most_band_blocks), threads, WideBand<E>::Update::shared_bytes(warps)};
+  return launch(queue, grid, wide_bands_kernel<E>, batch);
 }
 
 #define INSTANTIATE(T) template cudaError_t factor_wide_bands<T>(const Queue&, const BandBatch&);

@@ -263,18 +263,32 @@ inline constexpr int64_t cpu_batch_largest_without_kernels = 8;     ///< the ord
 inline constexpr int64_t cpu_batch_multiplies_without_blas = 2048;  ///< up to so many, plain loops solve
 inline constexpr int64_t cpu_batch_least_across = 6;  ///< the order and right-hand sides from which vectors solve
 
-// Bands. Those for the GPU are estimates, and have not been measured. kernels::BandTuning describes the first three.
-inline constexpr int band_window_steps = 16;
-inline constexpr int band_entries_per_thread = 8;
-inline constexpr int band_rows_per_solve_warp = 32;
-/// What a column of a factorization takes, in the time in which a block passes over one byte of shared memory.
-inline constexpr double band_panel_cost = 150e3;         ///< in panels
-inline constexpr double band_window_cost = 30e3;         ///< in one block, besides the bytes of its update,
-inline constexpr double band_cost_in_memory = 3;         ///< each of which takes this much without a window
-inline constexpr int64_t band_solve_entries = 1500;      ///< in a column of the factors, from which gbtrs takes panels,
-inline constexpr int64_t band_solve_products = 1 << 18;  ///< or if their number times the right-hand sides reaches this
+// Bands.
+/// Microseconds for a column of a factorization on an H100: so many, and so many more for each unit of work.
+struct BandCost {
+  double fixed;
+  double each;
+};
+/// In registers, for each slot of each warp.
+inline constexpr std::array<BandCost, 4> narrow_band_cost{
+    {{0.3, 0.0047}, {0.33, 0.0085}, {0.37, 0.0116}, {0.5, 0.0127}}};
+inline constexpr BandCost wide_band_cost{1.8, 3e-6};   ///< in one block, for each byte of a step's update
+inline constexpr BandCost band_panel_cost{0.8, 6e-9};  ///< in panels, likewise
+inline constexpr double band_panel_start = 25;         ///< microseconds for each member
+inline constexpr double band_panel_overlap = 2;        ///< the members in panels that take the time of one
+/// Up to 512 rows, a panel is one fast leaf.
+constexpr int64_t band_width(int64_t m, int64_t kl) {
+  if (m <= 512) return 512;
+  return kl <= 448 ? (512 - kl) / 16 * 16 : kl >= 8192 ? 512 : kl >= 3072 ? 256 : 128;
+}
+inline constexpr int64_t band_solve_entries = 2000;  ///< in a column of the factors, from which gbtrs takes panels,
+inline constexpr int64_t band_solve_entries_in_cluster = 12000;  ///< or where several blocks can share the rows,
+inline constexpr int64_t band_solve_products = 60000;  ///< or if their number times the right-hand sides reaches this
 inline constexpr int64_t band_solve_width = 256;
-constexpr int64_t band_width(int64_t kl) { return kl >= 8192 ? 512 : kl >= 3072 ? 256 : 128; }
+inline constexpr int64_t band_strip_columns = 6;  ///< a member's right-hand sides go in strips from so many,
+inline constexpr int64_t band_strip_multiprocessor_load = 16;  ///< if each multiprocessor has this many in all
+/// The multiplications of a step from which a host band is worth a GPU.
+inline constexpr std::array<int64_t, 4> band_offload_multiplies{16000, 10000, 6000, 4000};
 inline constexpr int64_t cpu_band_vector_bytes = 64;   ///< a shorter column stays in plain loops
 inline constexpr int64_t cpu_band_vector_search = 32;  ///< in rows; likewise
 inline constexpr int64_t cpu_band_columns_per_pass = 8;

@@ -133,7 +133,9 @@ void Frame::enqueue(const BandBatch& batch) {
   note_path(Route::device, placement);
   started_ = true;
   // Only these kernels can leave a singular member's B alone without a wait for its info.
-  device.run_bands_on(handle_.stream, factored ? batch.after_factoring() : batch);
+  BandBatch rest = factored ? batch.after_factoring() : batch;
+  rest.reproducible = settings().reproducible;
+  device.run_bands_on(handle_.stream, rest);
 }
 
 }  // namespace getrf::runtime

@@ -29,17 +29,32 @@ bool has_loose_bounds(const Batch& batch, const DeviceProperties& card) {
 
 /// Whether the members of a batch are factored sooner in panels, one by one, than by a block or a thread each.
 static bool band_panels_pay(const BandBatch& batch, int64_t count, const DeviceProperties& card) {
-  const auto [m, n, kl, ku, kv] = batch.shape;
-  const auto bytes = [&](int64_t rows, int64_t columns) {
-    return static_cast<double>(rows) * static_cast<double>(columns) *
-           Problem{.precision = static_cast<size_t>(batch.precision)}.element_bytes();
+  const kernels::BandShape& shape = batch.shape;
+  const int size = Problem{.precision = static_cast<size_t>(batch.precision)}.element_bytes();
+  const double bytes = static_cast<double>(shape.kl) * static_cast<double>(shape.kv) * size;
+  if (card.is_cpu()) return bytes >= tuning::cpu_band_panel_bytes;
+  const auto time = [&](tuning::BandCost cost, double work) {
+    return static_cast<double>(shape.pivots()) * (cost.fixed + cost.each * work);
   };
-  if (card.is_cpu()) return bytes(kl, kv) >= tuning::cpu_band_panel_bytes;
-  const bool has_window = bytes(kl + tuning::band_window_steps, kv + tuning::band_window_steps) < card.shared_bytes;
-  const double in_block = tuning::band_window_cost + bytes(kl, kv) * (has_window ? 1 : tuning::band_cost_in_memory);
-  const auto turns = [&](int64_t together) { return static_cast<double>(ceil_div(count, together)); };
-  return turns(tuning::batch_members_together) * tuning::band_panel_cost <
-         turns(std::max(1, card.multiprocessors)) * in_block;
+  const double in_block = shape.is_narrow(size)
+                              ? time(tuning::narrow_band_cost[batch.precision],
+                                     static_cast<double>(shape.window_slots() * shape.window_warps(size)))
+                              : time(tuning::wide_band_cost, bytes);
+  const auto members = static_cast<double>(count);
+  const double in_panels = members * tuning::band_panel_start +
+                           std::max(1.0, members / tuning::band_panel_overlap) * time(tuning::band_panel_cost, bytes);
+  return in_panels < static_cast<double>(ceil_div(count, std::max(1, card.multiprocessors))) * in_block;
+}
+
+/// Whether one band is solved sooner in panels than by a block or a thread for each right-hand side.
+static bool band_solve_panels_pay(const BandBatch& batch, const DeviceProperties& card) {
+  const int64_t entries = batch.shape.kl + batch.shape.kv + 1;
+  if (card.is_cpu()) return entries >= tuning::cpu_band_solve_entries && batch.nrhs >= tuning::cpu_band_solve_columns;
+  const bool in_cluster = card.largest_cluster > 0 && batch.nrhs == 1 && !batch.transposed;
+  // A block has a warp at least, and the panels' launches need some columns to be repaid.
+  const int64_t products = tuning::band_solve_products * ceil_div(tuning::band_solve_width / 2, batch.shape.n);
+  return entries >= (in_cluster ? tuning::band_solve_entries_in_cluster : tuning::band_solve_entries) ||
+         entries + 32 >= products / batch.nrhs;
 }
 
 lu::BandPanels Plan::plan_bands(const BandBatch& batch, const DeviceProperties& card) {
@@ -56,16 +71,12 @@ lu::BandPanels Plan::plan_bands(const BandBatch& batch, const DeviceProperties& 
   lu::BandPanels panels;
   if (batch.factors) {
     panels.factor = width(band_panels_pay(batch, settings_.reproducible ? 1 : batch.count, card),
-                          card.is_cpu() ? tuning::cpu_band_width(kl) : tuning::band_width(kl));
+                          card.is_cpu() ? tuning::cpu_band_width(kl) : tuning::band_width(m, kl));
   }
   // In one launch, no column's bits depend on the others.
   if (batch.nrhs == 0 || settings_.reproducible) return panels;
-  const int64_t entries = kl + kv + 1;
-  panels.solve = card.is_cpu()
-                     ? width(entries >= tuning::cpu_band_solve_entries && batch.nrhs >= tuning::cpu_band_solve_columns,
-                             tuning::cpu_band_width(kv))
-                     : width(entries >= std::min(tuning::band_solve_entries, tuning::band_solve_products / batch.nrhs),
-                             tuning::band_solve_width);
+  panels.solve =
+      width(band_solve_panels_pay(batch, card), card.is_cpu() ? tuning::cpu_band_width(kv) : tuning::band_solve_width);
   return panels;
 }
 

@@ -74,7 +74,9 @@ cudaError_t run_bands_of(const kernels::Queue& queue, const BandBatch& batch) {
       batch.shape.is_narrow(sizeof(T)) ? kernels::factor_narrow_bands<T> : kernels::factor_wide_bands<T>;
   const cudaError_t status = batch.factors ? factor(queue, batch) : cudaSuccess;
   const bool is_done = batch.bad_pivots == 0 && (batch.nrhs == 0 || batch.shape.n == 0);
-  return status != cudaSuccess || is_done ? status : kernels::solve_bands<T>(queue, batch);
+  const bool in_strips = !batch.reproducible && batch.nrhs >= tuning::band_strip_columns &&
+                         batch.count * batch.nrhs >= tuning::band_strip_multiprocessor_load * queue.multiprocessors;
+  return status != cudaSuccess || is_done ? status : kernels::solve_bands<T>(queue, batch, in_strips);
 }
 
 }  // namespace

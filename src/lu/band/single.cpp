@@ -38,6 +38,7 @@ int64_t run_single_band(DeviceGroup& group, Workspace& workspace, const SingleBa
                         const Options& options) {
   Stream& stream = *group[0].update;
   BandBatch batch = call.batch;
+  batch.reproducible = options.reproducible;
   const int width = batch.info.width;
   const BandOperand<T> ab(group, workspace, batch.ab, batch.diagonal + batch.shape.kl + 1, batch.shape.n, call.on_host);
   const BandOperand<T> b(group, workspace, batch.b, batch.shape.n, batch.nrhs, call.on_host);

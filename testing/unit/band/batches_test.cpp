@@ -75,6 +75,20 @@ TEST_P(BandBatches, MoreMembersThanACardHasRoomFor) {
   for (size_t i = 0; i < given.size(); ++i) ASSERT_TRUE(solves_band('N', given[i].a, after[i].b, given[i].b)) << i;
 }
 
+TEST_P(BandBatches, RightHandSidesEnoughToFillACard) {
+  choose({BandWay::Form::strided, lu::BatchPath::faster});
+  const double tiny = precision().single ? 0x1p-70 : 0x1p-600;
+  for (const auto& [kl, ku] : {std::pair(0, 3), {3, 2}, {35, 20}}) {
+    std::vector<BandSystem> given = random_systems(is_on(Machine::Kind::cuda) ? 70 : 3, 53, kl, ku, 35);
+    for (Scalar& entry : given[1].a.ab.elements) entry *= tiny;
+    for (int64_t i = given[2].a.view().top(20); i < given[2].a.view().end(20); ++i) given[2].a(i, 20) = 0;
+    const std::vector<BandSystem> after = run(BandRoutine::gbsv, given);
+    EXPECT_TRUE(after[2].info == 21 && after[2].b == given[2].b);
+    for (const size_t i : {size_t{0}, size_t{1}, given.size() - 1})
+      EXPECT_TRUE(i == 2 || solves_band('N', given[i].a, after[i].b, given[i].b)) << i;
+  }
+}
+
 TEST_P(BandBatches, WithAStrideOfZeroAllShareTheFactors) {
   const Banded a = random_band(37, 37, 5, 4);
   const BandSystem factors = gbtrf(a);

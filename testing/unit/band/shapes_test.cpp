@@ -63,14 +63,27 @@ TEST_P(BandShapes, PanelsTooTallForOneBlock) {
 
 TEST_P(BandShapes, OnBothSidesOfWhatFitsInRegisters) {
   choose({BandWay::Form::strided, lu::BatchPath::kernels});
-  for (const auto& [n, kl, ku] : {std::array{41, 36, 39}, {100, 63, 1}, {130, 64, 16}, {140, 127, 1}, {140, 128, 0},
-                                  {270, 2, 254}, {270, 2, 255}})
+  for (const auto& [n, kl, ku] : {std::array{41, 36, 39},
+                                  {100, 63, 1},
+                                  {130, 64, 16},
+                                  {140, 127, 1},
+                                  {140, 128, 0},
+                                  {270, 2, 254},
+                                  {270, 2, 255}})
     expect_factors_and_solutions(random_band(n, n, kl, ku), 1);
 }
 
 TEST_P(BandShapes, ColumnsLongerThanABlockInOneLaunch) {
   choose({BandWay::Form::strided, lu::BatchPath::kernels});
-  expect_factors_and_solutions(random_band(520, 520, 490, 9), 1);
+  // Several blocks share the rows of a lone right-hand side.
+  const Banded a = random_band(540, 540, 490, 9);
+  const Matrix b = random(540, 2, 2);
+  const BandSystem both = gbsv(a, b);
+  EXPECT_TRUE(is_band_lu(a, both));
+  EXPECT_TRUE(solves_band('N', a, both.b, b));
+  EXPECT_TRUE(solves_band('T', a, gbtrs('T', both, b).b, b));
+  const Matrix first{540, 1, {b.elements.begin(), b.elements.begin() + 540}};
+  EXPECT_TRUE(std::ranges::equal(gbtrs('N', both, first).b.elements, both.b.column(0)));
 }
 
 TEST_P(BandShapes, LapackSolvesWithOurFactorsAndWeWithItsOwn) {
