@@ -71,7 +71,8 @@ Int one_band(const char* name, Memory memory, const BandArguments& in, Int* info
   const auto body = [&](Call& call) -> int64_t {
     lu::SingleBand band{check_band_sizes<T>(call, in), memory == Memory::host};
     BandBatch& batch = band.batch;
-    if (band.on_host) call.place_host_problem({in.routine, tuning::precision<T>, in.rows(), batch.shape.n, in.nrhs});
+    if (band.on_host)
+      call.place_host_problem({in.routine, tuning::precision<T>, in.rows(), batch.shape.n, in.nrhs, 1, batch.shape.kl});
     const auto matrix = [&](std::string_view label, auto* data, int64_t m, int64_t n, int64_t ld) {
       return call.matrix(memory, label, data, m, n, ld).stored.data;
     };

@@ -22,8 +22,10 @@ using Task = StackCall::Task;
 /// Its right-hand sides are all those that share a member of A.
 Problem problem_of(const StackCall& call) {
   Problem problem{Routine::getrf, static_cast<size_t>(call.precision), call.a.m, call.a.n, 0, call.a.count};
-  if (call.kl)
-    return {call.is_factored ? Routine::gbtrs : Routine::gbtrf, problem.precision, call.a.m, call.a.n, call.x.n};
+  if (call.kl) {
+    const Routine routine = call.is_factored ? Routine::gbtrs : Routine::gbtrf;
+    return {routine, problem.precision, call.a.m, call.a.n, call.x.n, 1, *call.kl};
+  }
   if (call.task != Task::solve && call.task != Task::invert) return problem;
   problem.routine = call.task == Task::invert ? Routine::getri : call.is_factored ? Routine::getrs : Routine::gesv;
   problem.count = call.x.count > 0 ? call.a.count : 0;

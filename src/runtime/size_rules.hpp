@@ -38,8 +38,12 @@ struct Problem {
   int64_t n = 0;
   int64_t nrhs = 0;
   int64_t count = 1;
+  int64_t kl = 0;  ///< of a band
 
   [[nodiscard]] constexpr int element_bytes() const { return std::array{4, 8, 8, 16}[precision]; }
+  [[nodiscard]] constexpr bool is_band() const {
+    return routine == Routine::gbtrf || routine == Routine::gbtrs || routine == Routine::gbsv;
+  }
 
   /// Of a square matrix.
   template <class T>
@@ -68,6 +72,7 @@ constexpr OffloadRule offload_rule(Routine routine) {
       return {.columns = tuning::offload_min_nrhs, .bytes = tuning::offload_solve_bytes};
     case Routine::getrs_on_ranks:   // whose factors may first have to move to one row of processes
     case Routine::getrs_in_blocks:  // which sends them again for each block of columns
+    case Routine::gbtrs:
       return {.columns = tuning::offload_min_nrhs};
     case Routine::gecon:
     case Routine::gerfs:
@@ -75,19 +80,23 @@ constexpr OffloadRule offload_rule(Routine routine) {
       return few_passes;
     case Routine::geequ:
       return two_passes;
-    case Routine::gbtrf:
-    case Routine::gbtrs:
-    case Routine::gbsv:
-      return {tuning::never};  // nothing has shown yet from which size a GPU is the faster
     default:
       return factors;
   }
 }
 
+/// A GPU takes about as long for a column of a narrow band as for one of a wide band, and the CPU does not.
+constexpr bool is_wide_band(const Problem& problem) {
+  const int64_t kl = std::min(problem.kl, problem.n - 1);
+  const int64_t kv = std::min(problem.m - problem.kl - 1, problem.n - 1);
+  return kl > 0 && kv >= tuning::band_offload_multiplies[problem.precision] / kl;
+}
+
 /// Whether a matrix in host memory is worked on by a device.
 constexpr bool offloads(const Problem& problem, OffloadMin offload_min) {
   const OffloadRule rule = offload_rule(problem.routine);
-  const int64_t order = std::min(problem.m, problem.n);
+  const int64_t order = problem.is_band() && problem.m > 0 ? problem.n : std::min(problem.m, problem.n);
+  if (order > 0 && problem.is_band() && offload_min != 0 && !is_wide_band(problem)) return false;
   if (order <= 0 || order / rule.orders < offload_min.value_or(tuning::offload_min[problem.precision])) return false;
   if (problem.nrhs >= std::min<int64_t>(rule.columns, offload_min == 0 ? 1 : tuning::never)) return true;
   return problem.nrhs > 0 && order >= rule.bytes / problem.element_bytes() / problem.nrhs / order;

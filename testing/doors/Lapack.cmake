@@ -27,7 +27,7 @@ getrf_add_lapack_test(log solves "dgesv_ n=2 nrhs=1 path=offload .*dgetrf_ m=2 n
 getrf_add_lapack_test(bad_arguments bad_arguments passed ${every_size})
 getrf_add_lapack_test(failures failures passed ${every_size})
 getrf_add_lapack_test(bands bands "dgbsv_ n=2 kl=1 ku=1 nrhs=1 path=offload .*passed" GETRF_LOG=1 ${every_size})
-getrf_add_lapack_test(bands_on_the_cpu band_solves "dgbsv_ [^\n]* path=(cpu |original: this routine stays).*passed"
+getrf_add_lapack_test(bands_on_the_cpu band_solves "dgbsv_ [^\n]* path=(cpu |original: the problem is small).*passed"
                       GETRF_LOG=1)
 getrf_add_lapack_test(band_on_a_full_disk spoiled_band "dgbsv_ failed: " GETRF_TRACE=/dev/full ${every_size})
 getrf_add_door_test(lapack_gecon_norms COMMAND lapack_test gecon_norms)

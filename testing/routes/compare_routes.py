@@ -39,7 +39,7 @@ FAMILIES: list[Family] = [
 ]
 SMALL = 1, 5, 40
 LARGEST = 2048
-WITHOUT_THRESHOLD = "geequ", "gbtrf", "gbtrs", "gbsv"  # they stay on the CPU at every size
+WITHOUT_THRESHOLD = "geequ", "gbtrf", "gbtrs", "gbsv"  # they stay on the CPU at every order, bands for being diagonal
 
 NO_GPU = {"CUDA_VISIBLE_DEVICES": "-1"}
 # Each setting, and the outcomes that it must lead to. The default comes first, and the others use its sizes.

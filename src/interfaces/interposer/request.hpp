@@ -54,7 +54,7 @@ struct Request {
     const int64_t n = size(Role::n);
     const runtime::Routine kind = is_given_factors() ? runtime::Routine::gesvx_factored : routine.kind;
     const int64_t rows = routine.position(Role::kl) >= 0 ? band_rows() : size(Role::m, n);
-    return {kind, precision, rows, n, size(Role::nrhs), size(Role::count, 1)};
+    return {kind, precision, rows, n, size(Role::nrhs), size(Role::count, 1), size(Role::kl)};
   }
 
   [[nodiscard]] bool is_result(int position) const {

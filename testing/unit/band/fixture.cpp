@@ -86,7 +86,7 @@ std::vector<BandWay> BandFixture::ways(Int nb) {
 
 void BandFixture::choose(const BandWay& chosen) {
   way = chosen;
-  settings().offload_min = way.form == Form::cpu ? runtime::OffloadMin{} : 0;
+  settings().offload_min = way.form == Form::cpu ? tuning::never : 0;
   settings().switches.batch_path = way.path;
   settings().nb = way.nb;
 }

@@ -85,15 +85,29 @@ TEST_P(SimulatedBands, OnlyThePivotsGrowWithN) {
   EXPECT_LE(workspace_for(1280) - workspace_for(256), 1024 * int64_t{sizeof(int64_t)});
 }
 
-TEST_P(SimulatedBands, AHostBandStartsNoDeviceUnlessItIsForcedTo) {
-  const Banded wide = random_band(400, 400, 150, 150);
+TEST_P(SimulatedBands, OnlyAWideHostBandStartsADevice) {
   choose({WayForm::cpu, lu::BatchPath::faster});
-  settings().offload_min = 1;
-  EXPECT_TRUE(is_band_lu(wide, gbtrf(wide)));
+  settings().offload_min.reset();
+  for (const Banded& cheap :
+       {random_band(400, 400, 10, 10), random_band(400, 400, 2, 399), random_band(100, 100, 99, 99)})
+    EXPECT_TRUE(is_band_lu(cheap, gbtrf(cheap)));
   EXPECT_TRUE(context->shuffled().started_devices().empty());
+
+  const Banded wide = random_band(400, 400, 150, 150);
+  way.form = WayForm::offload;
+  const BandSystem factors = gbtrf(wide);
+  EXPECT_TRUE(is_band_lu(wide, factors));
+  for (const auto& [nrhs, form] : {std::pair(1, WayForm::cpu), {64, WayForm::offload}}) {
+    way.form = form;
+    const Matrix columns = random(400, nrhs);
+    EXPECT_TRUE(solves_band('N', wide, gbtrs('N', factors, columns).b, columns));
+  }
+}
+
+TEST_P(SimulatedBands, ReproducibleModeSendsAnyHostBandToADevice) {
+  choose({WayForm::offload, lu::BatchPath::faster});
   settings().offload_min.reset();
   settings().reproducible = true;
-  way.form = WayForm::offload;
   expect_solved(gbsv(a, b));
 }
 
