@@ -117,8 +117,8 @@ class Substitution {
   }
 
   /// X = inv(the triangle) X
-  __device__ void solve_strips(int columns) {
-    for_each_tile(0, W, [&] { StripUpdate<T, IsL, decltype(x_)>(tile_, x_).run(0, columns); });
+  __device__ void solve_strips(int columns, int strips) {
+    for_each_tile(0, W, [&] { StripUpdate<T, IsL, decltype(x_)>(tile_, x_).run(0, columns, strips); });
   }
 
   /// x = inv(the triangle) x
@@ -284,13 +284,14 @@ __device__ bool allows_pivots(const BandShape& shape, Integers ipiv) {
   return __syncthreads_or(bad) == 0;
 }
 
-/// Each member has `tasks` of them, which is one even if it has no right-hand side.
+/// Each member has `tasks` of them, which is one even if it has no right-hand side. A task has so many strips
+/// `together`, or for one column so many blocks.
 template <class T, Method method>
 __global__ __launch_bounds__(most_warps* warp_size) void solve_bands_kernel(BandBatch batch, int64_t tasks,
-                                                                            int blocks) {
+                                                                            int together) {
   constexpr int W = method == Method::strips ? strip_tile : tile<T>;
-  const int columns = method == Method::strips ? block_warps() * strip_columns<T> : 1;
-  const Team team{method == Method::column ? blocks : 1};
+  const int columns = method == Method::strips ? together * strip_columns<T> : 1;
+  const Team team{method == Method::column ? together : 1};
   for (int64_t task = team.blocks > 1 ? 0 : blockIdx.x; task < batch.count * tasks; task += gridDim.x) {
     const int64_t index = task / tasks;
     const int64_t j = task % tasks * columns;
@@ -312,8 +313,8 @@ __global__ __launch_bounds__(most_warps* warp_size) void solve_bands_kernel(Band
       if (batch.shape.kl > 0) l.solve_transposed(shared);
     } else {
       const int present = static_cast<int>(min(batch.nrhs - j, int64_t{columns}));
-      if (batch.shape.kl > 0) l.solve_strips(present);
-      u.solve_strips(present);
+      if (batch.shape.kl > 0) l.solve_strips(present, together);
+      u.solve_strips(present, together);
     }
   }
 }
@@ -330,11 +331,15 @@ cudaError_t solve_bands(const Queue& queue, const BandBatch& batch, bool in_stri
   // The strips would spread an infinity along a diagonal matrix.
   if (in_strips && !batch.transposed && batch.shape.kv > 0) {
     const int64_t strips = ceil_div(columns, strip_columns<E>);
-    const int warps = std::clamp<int64_t>(batch.count * strips / queue.multiprocessors, 1,
-                                          ceil_div(strips, ceil_div(strips, most_strips)));
-    const int64_t tasks = ceil_div(strips, warps);
-    return launch(queue, grid(tasks, warps, StripUpdate<E, true, RightSides<E, 1>>::shared_bytes(warps)),
-                  solve_bands_kernel<E, Method::strips>, batch, tasks, 1);
+    const int together = std::clamp<int64_t>(batch.count * strips / queue.multiprocessors, 1,
+                                             ceil_div(strips, ceil_div(strips, most_strips)));
+    const int64_t tasks = ceil_div(strips, together);
+    // Further warps share the rows, as far as the device has room for them.
+    const int64_t useful = std::min<int64_t>(together * ceil_div(batch.shape.kv, warp_size), most_warps);
+    const int64_t warps =
+        std::clamp<int64_t>(most_warps * queue.multiprocessors / (batch.count * tasks), together, useful);
+    return launch(queue, grid(tasks, warps, StripUpdate<E, true, RightSides<E, 1>>::shared_bytes(together)),
+                  solve_bands_kernel<E, Method::strips>, batch, tasks, together);
   }
   const int64_t warps = std::max<int64_t>(1, ceil_div(std::min(batch.shape.n, tile<E> + batch.shape.kv), warp_size));
   // The shape alone chooses the warps of a transposed solve, since they decide the order of a sum.

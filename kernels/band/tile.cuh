@@ -46,7 +46,7 @@ struct BandTile {
 
 /// Of a tile for strips. Its exchanges move twice as many rows, which is one for each lane.
 inline constexpr int strip_tile = warp_size / 2;
-/// The columns of a strip, which one warp takes.
+/// The columns that a warp takes together.
 template <class T>
 inline constexpr int strip_columns = sizeof(T) > 8 ? 16 : 32;
 
@@ -62,14 +62,13 @@ class StripUpdate {
   };
 
  public:
-  /// The block's dynamic shared memory has the triangle, and the top of each warp's strip.
-  static constexpr size_t shared_bytes(int warps) { return (W + warps * strip) * sizeof(Column); }
+  /// The block's dynamic shared memory has the triangle, and the tops of the strips.
+  static constexpr size_t shared_bytes(int strips) { return (W + strips * strip) * sizeof(Column); }
 
-  __device__ StripUpdate(const Tile& tile, const Matrix& x)
-      : tile_(tile), x_(x), triangle_(shared_memory<Column>()), top_(triangle_ + W + this_warp() * strip) {}
+  __device__ StripUpdate(const Tile& tile, const Matrix& x) : tile_(tile), x_(x) {}
 
-  /// Starts with a barrier.
-  __device__ void run(int begin, int end) const {
+  /// Takes so many `strips` at a time, which are no more than the warps. Starts with a barrier.
+  __device__ void run(int begin, int end, int strips) const {
     const int lane = this_lane();
     const int pivot = IsL ? from_lane(tile_.pivot, lane % W) : lane % W;
     const int target = lane < W ? lane : pivot;
@@ -78,28 +77,40 @@ class StripUpdate {
     const Diagonal<T> diagonal(tile_.diagonal(lane));
     if (threadIdx.x < W) {
 #pragma unroll
-      for (int s = 0; s < W; ++s) triangle_[s].at[lane] = moved.entries[s];
-      triangle_[lane].at[lane] = diagonal.all_safe ? diagonal.inverse : diagonal.value;
+      for (int s = 0; s < W; ++s) triangle()[s].at[lane] = moved.entries[s];
+      triangle()[lane].at[lane] = diagonal.all_safe ? diagonal.inverse : diagonal.value;
     }
-    __syncthreads();
-    for (int first = begin + this_warp() * strip; first < end; first += block_warps() * strip) {
-      const int columns = min(strip, end - first);
-      exchange(first, columns, moved.origin, target);
-      __syncwarp();
-      if (lane < columns) IsL || diagonal.all_safe ? substitute(top_[lane]) : substitute_by_division(top_[lane]);
-      __syncwarp();
-      for (int c = lane / W; c < columns; c += warp_size / W) {
-        if (has_place(lane % W, first + c)) x_(lane % W, first + c) = top_[c].at[lane % W];
+    for (; begin < end; begin += strips * strip) {
+      const int present = min(strips, ceil_div(end - begin, strip));
+      const auto strip_at = [&](int s) {
+        return Strip{begin + s * strip, min(strip, end - begin - s * strip), triangle() + W + s * strip};
+      };
+      __syncthreads();
+      if (this_warp() < present) {
+        const Strip mine = strip_at(this_warp());
+        exchange(mine, moved.origin, target);
+        solve(mine, IsL || diagonal.all_safe);
       }
-      for (int i = W; i < tile_.height; i += warp_size) subtract_product(i + lane, first, columns);
+      __syncthreads();
+      for (int task = this_warp(); W + task / present * warp_size < tile_.height; task += block_warps())
+        subtract_product(strip_at(task % present), W + task / present * warp_size + lane);
     }
   }
 
  private:
+  struct Strip {
+    int first;
+    int columns;
+    Column* top;  ///< its rows in the tile's triangle
+  };
+
+  /// With the inverse of its diagonal, if that is safe.
+  __device__ static Column* triangle() { return shared_memory<Column>(); }
   __device__ bool has_place(int i, int j) const { return i >= 0 && i < tile_.height && x_.has_place(i, j); }
 
   /// The tile's rows go to shared memory, and those that they displace go down.
-  __device__ void exchange(int first, int columns, int origin, int target) const {
+  __device__ void exchange(const Strip& part, int origin, int target) const {
+    const auto [first, columns, top] = part;
 #pragma unroll 1
     for (int done = 0; done < columns; done += together) {
       T x[together];
@@ -109,9 +120,21 @@ class StripUpdate {
       __syncwarp();
 #pragma unroll
       for (int c = 0; c < together; ++c) {
-        if (this_lane() < W) top_[done + c].at[target] = x[c];
+        if (this_lane() < W) top[done + c].at[target] = x[c];
         if (IsL && target >= W && done + c < columns) x_(target, first + done + c) = x[c];
       }
+    }
+  }
+
+  /// A lane takes a column.
+  __device__ void solve(const Strip& part, bool has_inverses) const {
+    const auto [first, columns, top] = part;
+    const int lane = this_lane();
+    __syncwarp();
+    if (lane < columns) has_inverses ? substitute(top[lane]) : substitute_by_division(top[lane]);
+    __syncwarp();
+    for (int c = lane / W; c < columns; c += warp_size / W) {
+      if (has_place(lane % W, first + c)) x_(lane % W, first + c) = top[c].at[lane % W];
     }
   }
 
@@ -119,9 +142,9 @@ class StripUpdate {
     Column x = column;
 #pragma unroll
     for (int s = 0; s < W; ++s) {
-      if constexpr (!IsL) x.at[s] = times(x.at[s], triangle_[s].at[s]);
+      if constexpr (!IsL) x.at[s] = times(x.at[s], triangle()[s].at[s]);
 #pragma unroll
-      for (int i = s + 1; i < W; ++i) x.at[i] = minus_product(x.at[i], triangle_[s].at[i], x.at[s]);
+      for (int i = s + 1; i < W; ++i) x.at[i] = minus_product(x.at[i], triangle()[s].at[i], x.at[s]);
     }
     column = x;
   }
@@ -129,12 +152,13 @@ class StripUpdate {
   __device__ void substitute_by_division(Column& x) const {
 #pragma unroll 1
     for (int s = 0; s < W; ++s) {
-      x.at[s] = divide_by_any(x.at[s], triangle_[s].at[s]);
-      for (int i = s + 1; i < W; ++i) x.at[i] = minus_product(x.at[i], triangle_[s].at[i], x.at[s]);
+      x.at[s] = divide_by_any(x.at[s], triangle()[s].at[s]);
+      for (int i = s + 1; i < W; ++i) x.at[i] = minus_product(x.at[i], triangle()[s].at[i], x.at[s]);
     }
   }
 
-  __device__ void subtract_product(int i, int first, int columns) const {
+  __device__ void subtract_product(const Strip& part, int i) const {
+    const auto [first, columns, top] = part;
     const typename Tile::Row row = tile_.trace(i);
     if (i >= tile_.height) return;
 #pragma unroll 1
@@ -144,7 +168,7 @@ class StripUpdate {
       for (int c = 0; c < together; ++c) x[c] = load_if<T>(done + c < columns, &x_(i, first + done + c));
 #pragma unroll
       for (int c = 0; c < together; ++c) {
-        const Column solved = top_[done + c];
+        const Column solved = top[done + c];
 #pragma unroll
         for (int s = 0; s < W; ++s) x[c] = minus_product(x[c], row.entries[s], solved.at[s]);
       }
@@ -157,8 +181,6 @@ class StripUpdate {
 
   const Tile& tile_;
   const Matrix& x_;
-  Column* triangle_;  ///< with the inverse of its diagonal, if that is safe
-  Column* top_;
 };
 
 }  // namespace getrf::kernels

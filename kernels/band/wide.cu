@@ -46,7 +46,7 @@ class WideBand {
         reach = max(reach, k + p + a_.ku + 1);
       }
       columns_ = static_cast<int>(min(int64_t{columns_}, reach - k));
-      if (columns_ > W) Update({corner_, a_.ld, kl_, rows_, pivot}, *this).run(W, columns_);
+      if (columns_ > W) Update({corner_, a_.ld, kl_, rows_, pivot}, *this).run(W, columns_, warps);
     }
     return info;
   }
