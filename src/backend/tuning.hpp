@@ -276,19 +276,20 @@ inline constexpr BandCost wide_band_cost{1.8, 3e-6};   ///< in one block, for ea
 inline constexpr BandCost band_panel_cost{0.8, 6e-9};  ///< in panels, likewise
 inline constexpr double band_panel_start = 25;         ///< microseconds for each member
 inline constexpr double band_panel_overlap = 2;        ///< the members in panels that take the time of one
-/// Up to 512 rows, a panel is one fast leaf.
-constexpr int64_t band_width(int64_t m, int64_t kl) {
+/// Up to 512 rows, a panel is one fast leaf. If it is at most half of kv wide, the next one is updated in place.
+constexpr int64_t band_width(int64_t m, int64_t kl, int64_t kv) {
   if (m <= 512) return 512;
-  return kl <= 448 ? (512 - kl) / 16 * 16 : kl >= 8192 ? 512 : kl >= 3072 ? 256 : 128;
+  if (kl <= 448) return std::min<int64_t>({512 - kl, 256, std::max<int64_t>(kv / 2, 64)}) / 16 * 16;
+  return kl >= 8192 ? 512 : kl >= 3072 ? 256 : 128;
 }
 inline constexpr int64_t band_solve_entries = 2000;  ///< in a column of the factors, from which gbtrs takes panels,
-inline constexpr int64_t band_solve_entries_in_cluster = 12000;  ///< or where several blocks can share the rows,
+inline constexpr int64_t band_solve_entries_in_cluster = 18000;  ///< or where several blocks can share the rows,
 inline constexpr int64_t band_solve_products = 60000;  ///< or if their number times the right-hand sides reaches this
 inline constexpr int64_t band_solve_width = 256;
-inline constexpr int64_t band_strip_columns = 6;  ///< a member's right-hand sides go in strips from so many,
+inline constexpr int64_t band_strip_columns = 3;  ///< a member's right-hand sides go in strips from so many,
 inline constexpr int64_t band_strip_multiprocessor_load = 16;  ///< if each multiprocessor has this many in all
 /// The multiplications of a step from which a host band is worth a GPU.
-inline constexpr std::array<int64_t, 4> band_offload_multiplies{16000, 10000, 6000, 4000};
+inline constexpr std::array<int64_t, 4> band_offload_multiplies{10000, 5000, 4000, 3000};
 inline constexpr int64_t cpu_band_vector_bytes = 64;   ///< a shorter column stays in plain loops
 inline constexpr int64_t cpu_band_vector_search = 32;  ///< in rows; likewise
 inline constexpr int64_t cpu_band_columns_per_pass = 8;

@@ -71,7 +71,7 @@ lu::BandPanels Plan::plan_bands(const BandBatch& batch, const DeviceProperties& 
   lu::BandPanels panels;
   if (batch.factors) {
     panels.factor = width(band_panels_pay(batch, settings_.reproducible ? 1 : batch.count, card),
-                          card.is_cpu() ? tuning::cpu_band_width(kl) : tuning::band_width(m, kl));
+                          card.is_cpu() ? tuning::cpu_band_width(kl) : tuning::band_width(m, kl, kv));
   }
   // In one launch, no column's bits depend on the others.
   if (batch.nrhs == 0 || settings_.reproducible) return panels;

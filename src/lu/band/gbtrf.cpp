@@ -84,6 +84,8 @@ class BandFactorization {
   void factor_panel(const Step& step) const {
     Stream& stream = *streams_.panel;
     stream.kernels<T>().move_band_block(BandMove::load, a_, step.columns.begin, step.columns.begin, {}, step.panel);
+    // The panel sets the pace, so it takes its multiprocessors before the update beside it does.
+    streams_.order(stream, *streams_.update);
     panels_.getrf(stream, step.panel, step.pivots);
     stream.record(*streams_.panel_ready[step.parity]);
   }
