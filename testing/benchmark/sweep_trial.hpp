@@ -91,7 +91,7 @@ class Trial {
   Outcome gbsv() {
     const auto interface = c_.routine->form == Form::single ? testers::Interface::gpu : testers::Interface::batched;
     testers::BandTrial<T> band({interface, c_.n, c_.kl, c_.ku, c_.nrhs, c_.count, c_.pad});
-    const double ms = 1e3 * testers::median_seconds(3, [&] { return band.time_library(); });
+    const double ms = time([&] { band.prepare(); }, [&] { band.call(); });
     const testers::Verdict verdict = band.check(testers::default_tolerance);
     if (!verdict.ok) throw std::runtime_error(verdict.note);
     return {.ms = ms,

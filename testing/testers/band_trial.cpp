@@ -72,7 +72,8 @@ template <class T>
 void BandTrial<T>::restore() {
   constexpr size_t piece = 1 << 20;
   const size_t size = bytes() - sizeof(T);
-#pragma omp parallel for if (size > piece)
+  // OpenMP's threads spin for some milliseconds afterwards, which would slow the BLAS's own in a short run.
+#pragma omp parallel for if (size > 256 * piece)
   for (size_t done = 0; done < size; done += piece) {
     std::copy_n(static_cast<const std::byte*>(given_.get()) + done, std::min(piece, size - done),
                 static_cast<std::byte*>(solved_.get()) + done);
@@ -106,7 +107,9 @@ double BandTrial<T>::time_lapack() {
 }
 
 template <class T>
-void BandTrial<T>::call(const Systems& systems, getrf_int_t* integers) {
+void BandTrial<T>::call() {
+  const Systems& systems = on_device_ ? on_device_ : solved_;
+  auto* const integers = on_device_ ? static_cast<getrf_int_t*>(integers_on_device_.get()) : integers_.data();
   T* const ab = all_bands(systems).data;
   T* const b = all_b(systems).data;
   const auto [n, kl, ku, nrhs, ldab, ldb] =
@@ -116,7 +119,7 @@ void BandTrial<T>::call(const Systems& systems, getrf_int_t* integers) {
     const auto gbsv = pick<T>(getrf_sgbsv_strided, getrf_dgbsv_strided, getrf_cgbsv_strided, getrf_zgbsv_strided);
     require(gbsv(nullptr, n, kl, ku, nrhs, ab, ldab, ldab_ * n, ipiv, b, ldb, ldb_ * nrhs, integers, p_.count),
             "gbsv_strided");
-    return download(integers, 1, Matrix<getrf_int_t>{integers_.data(), 1, 1, 1});  // waits for the batch
+    return;
   }
   const auto gbsv = p_.interface == Interface::host
                         ? pick<T>(getrf_sgbsv, getrf_dgbsv, getrf_cgbsv, getrf_zgbsv)
@@ -125,18 +128,25 @@ void BandTrial<T>::call(const Systems& systems, getrf_int_t* integers) {
 }
 
 template <class T>
-double BandTrial<T>::time_library() {
-  if (p_.interface == Interface::host) {
-    restore();
-    return seconds_of([&] { call(solved_, integers_.data()); });
-  }
+void BandTrial<T>::prepare() {
+  if (p_.interface == Interface::host) return restore();
   if (!on_device_) {
     integers_on_device_ = device_memory(0, integers_.size() * sizeof(getrf_int_t));
     on_device_ = device_memory(0, bytes());
   }
   upload(all_bands(given_), all_bands(on_device_).data, narrow(ldab_));
   upload(all_b(given_), all_b(on_device_).data, narrow(ldb_));
-  return seconds_of([&] { call(on_device_, static_cast<getrf_int_t*>(integers_on_device_.get())); });
+}
+
+template <class T>
+double BandTrial<T>::time_library() {
+  prepare();
+  return seconds_of([&] {
+    call();
+    if (p_.interface != Interface::batched) return;
+    // This waits for the batch.
+    download(static_cast<getrf_int_t*>(integers_on_device_.get()), 1, Matrix<getrf_int_t>{integers_.data(), 1, 1, 1});
+  });
 }
 
 template <class T>

@@ -31,7 +31,10 @@ class BandTrial {
   /// The members of a batch are shared among OpenMP's threads.
   double time_lapack();
   double time_library();
-  /// Of the latest time_library. The error is that of the worst solution.
+  /// Its two parts, for a caller with a stopwatch of its own. A batch is only enqueued.
+  void prepare();
+  void call();
+  /// Of the library's latest call. The error is that of the worst solution.
   [[nodiscard]] Verdict check(double tolerance);
 
  private:
@@ -44,7 +47,6 @@ class BandTrial {
   [[nodiscard]] Matrix<T> all_b(const Systems& systems) const;
   [[nodiscard]] size_t bytes() const { return ((ldab_ * p_.n + ldb_ * p_.nrhs) * p_.count + 1) * sizeof(T); }
   void restore();
-  void call(const Systems& systems, getrf_int_t* integers);
   void fetch_results();
   [[nodiscard]] Verdict check_member(int64_t i, double tolerance) const;
 

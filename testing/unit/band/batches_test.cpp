@@ -78,7 +78,7 @@ TEST_P(BandBatches, MoreMembersThanACardHasRoomFor) {
 TEST_P(BandBatches, RightHandSidesEnoughToFillACard) {
   choose({BandWay::Form::strided, lu::BatchPath::faster});
   const double tiny = precision().single ? 0x1p-70 : 0x1p-600;
-  for (const auto& [kl, ku] : {std::pair(0, 3), {3, 2}, {35, 20}}) {
+  for (const auto& [kl, ku] : {std::pair(0, 0), {0, 3}, {3, 2}, {35, 20}}) {
     std::vector<BandSystem> given = random_systems(is_on(Machine::Kind::cuda) ? 70 : 3, 53, kl, ku, 35);
     for (Scalar& entry : given[1].a.ab.elements) entry *= tiny;
     for (int64_t i = given[2].a.view().top(20); i < given[2].a.view().end(20); ++i) given[2].a(i, 20) = 0;
