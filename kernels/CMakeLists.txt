@@ -11,6 +11,7 @@ getrf_add_layer(kernels
     batched/shared_solve.cu
     batched/small.cu
     batched/solve.cu
+    batched/staging.cu
     batched/tiny.cu
     batched/update.cu
     batched/varying.cu

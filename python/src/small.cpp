@@ -152,7 +152,7 @@ nb::object substitute(nb::handle lu, nb::handle piv, nb::handle b, char trans) {
   const Stack left = factors.in(precision), right = sides.in(precision);
   const nb::object x = call(sides.object.attr("copy"), nb::str("F"));
   const Stack solutions{nb::cast<Output>(x, false).data(), 1, right.m, right.n};
-  const StackCall solve{Task::solve, static_cast<int>(precision), left, true, trans, ipiv.data(), {}, nullptr,
+  const StackCall solve{Task::solve, static_cast<int>(precision), left, true, trans, ipiv.data(), false, {}, nullptr,
                         solutions};
   return succeeds(solve) && is_finite(solutions, precision) ? x : nb::none();
 }

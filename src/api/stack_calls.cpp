@@ -7,11 +7,11 @@
 #include <cstdlib>
 
 #include "api/band_stack.hpp"
-#include "api/batch_arguments.hpp"
 #include "api/nested_calls.hpp"
 #include "api/routine.hpp"
 #include "backend/host/batch.hpp"
 #include "backend/host/threads.hpp"
+#include "kernels/common/staging.hpp"
 #include "runtime/routes.hpp"
 
 namespace getrf::api {
@@ -40,8 +40,8 @@ std::pair<Batch::Routine, const char*> in_a_batch(Routine routine) {
   return {Batch::Routine::getri, "getri"};
 }
 
-std::string name_of(const Problem& problem, Routine routine) {
-  return std::string("getrf_").append(1, "sdcz"[problem.precision]).append(in_a_batch(routine).second);
+std::string name_of(const Problem& problem) {
+  return std::string("getrf_").append(1, "sdcz"[problem.precision]).append(in_a_batch(problem.routine).second);
 }
 
 /// The members of a call that lie packed, with their pivots and right-hand sides.
@@ -58,20 +58,23 @@ struct Members {
             static_cast<Int*>(packed.info.data), static_cast<T*>(packed.b.data)};
   }
 
-  [[nodiscard]] Batch batch(const Problem& problem, Routine routine, const runtime::Settings& settings) const {
+  [[nodiscard]] Batch batch(const Problem& problem, Routine routine, char trans,
+                            const runtime::Settings& settings) const {
     const auto matrices = [&](T* data, int64_t columns) {
       return Batch::Operand{data, problem.m * columns, false, 0, {std::max<int64_t>(1, problem.m), {}}};
     };
     Batch result;
     result.routine = in_a_batch(routine).first;
     result.precision = tuning::precision<T>;
+    result.transposed = trans != 'N';
+    result.conjugated = trans == 'C' && is_complex<T>;
     result.reproducible = settings.reproducible;
     result.m.value = problem.m;
     result.n.value = problem.n;
     result.nrhs.value = routine == Routine::getrf ? 0 : problem.nrhs;
     result.a = matrices(lu, problem.n);
     result.b = matrices(x, problem.nrhs);
-    result.ipiv = {ipiv, std::min(problem.m, problem.n), false, 0, {}};
+    result.ipiv = {ipiv, std::min(problem.m, problem.n), false, 1, {}};
     result.info = {info, sizeof(Int)};
     result.count = count;
     return result;
@@ -85,6 +88,16 @@ struct Members {
             scales};
   }
 };
+
+bool works_in_ipiv(const StackCall& call) {
+  return call.ipiv != nullptr && !(call.is_factored && call.pivots_from_zero);
+}
+
+Staging gradient_of(const StackCall& call, const Problem& problem) {
+  const int64_t count = call.gradient != nullptr ? problem.count : 0;
+  return {.precision = call.precision,
+          .gradient = {call.x.data, call.solutions, call.gradient, count, problem.n, problem.nrhs}};
+}
 
 /// Tells the caller that `fraction` of the members first..last-1 is done.
 void tell_progress(const StackCall& call, int64_t first, int64_t last, double fraction) {
@@ -187,17 +200,15 @@ template <class T>
 struct StackCopier {
   void load(const Members<T>& p, int64_t first) const {
     if (call.lu || p.lu != factors_in_place(first)) host::copy_members<T>(call.a, first, factors_of(p), 0, p.count);
-    if (call.is_factored && p.ipiv != call.ipiv + first * pivots)
-      std::copy_n(call.ipiv + first * pivots, p.count * pivots, p.ipiv);
+    if (call.is_factored) copy_pivots(call.ipiv + first * pivots, p.ipiv, p.count, 1);
     if (call.task == Task::solve && (call.b || p.x != solutions_in_place(first)))
       host::copy_members<T>(call.b ? *call.b : call.x, first * sharers, solutions_of(p), 0, p.count * sharers);
   }
 
   void store(const Members<T>& p, int64_t first) {
-    if (keeps_factors() && p.lu != factors_in_place(first)) {
+    if (keeps_factors() && p.lu != factors_in_place(first))
       host::copy_members<T>(factors_of(p), 0, kept, first, p.count);
-      std::copy_n(p.ipiv, p.count * pivots, call.ipiv + first * pivots);
-    }
+    if (keeps_factors()) copy_pivots(p.ipiv, call.ipiv + first * pivots, p.count, -1);
     for (int64_t i = 0; i < p.count; ++i) {
       if (call.info != nullptr) call.info[first + i] = p.info[i];
       if (p.info[i] != 0) std::fill_n(p.x + i * x_size, x_size, T(std::numeric_limits<Real<T>>::quiet_NaN()));
@@ -211,6 +222,12 @@ struct StackCopier {
     tell_progress(call, first, first + p.count, 1);
   }
 
+  void copy_pivots(const Int* from, Int* to, int64_t members, int sign) const {
+    const auto addend = static_cast<std::make_unsigned_t<Int>>(call.pivots_from_zero ? sign : 0);
+    if (from == to && addend == 0) return;
+    std::transform(from, from + members * pivots, to, [=](Int row) { return static_cast<Int>(row + addend); });
+  }
+
   /// Brings the members to work(members, the number of the first), `step` at a time.
   void in_steps(int64_t step, const auto& work) {
     HostScratch<T> factors(factors_in_place(0) != nullptr ? 0 : step * problem.m * problem.n);
@@ -218,7 +235,7 @@ struct StackCopier {
     HostScratch<Int> integers(step * (1 + pivots));
     for (int64_t first = 0; first < problem.count; first += step) {
       Members<T> p{std::min(step, problem.count - first), factors_in_place(first),
-                   call.ipiv != nullptr ? call.ipiv + first * pivots : integers.data() + step, integers.data(),
+                   works_in_ipiv(call) ? call.ipiv + first * pivots : integers.data() + step, integers.data(),
                    solutions_in_place(first)};
       if (p.lu == nullptr) p.lu = factors.data();
       if (p.x == nullptr) p.x = solutions.data();
@@ -257,11 +274,7 @@ bool run_as_batch(Call& frame, StackCopier<T>& copier) {
   const StackCall& call = copier.call;
   const Problem& problem = copier.problem;
   const auto batch_of = [&](const Members<T>& p) {
-    Batch batch = p.batch(problem, problem.routine, frame.settings());
-    batch.transposed = call.trans != 'N';
-    batch.conjugated = call.trans == 'C' && is_complex<T>;
-    batch.ipiv.argument = 1;
-    return batch;
+    return p.batch(problem, problem.routine, call.trans, frame.settings());
   };
   const bool factors_first = call.task == Task::invert && !call.is_factored;
   frame.place_host_batch(problem);
@@ -275,7 +288,7 @@ bool run_as_batch(Call& frame, StackCopier<T>& copier) {
   if (!frame.is_cpu_batch(problem, problem.count == 1)) return false;
   copier.in_steps(cpu_step(problem), [&](const Members<T>& p, int64_t /*first*/) {
     frame.run_on_cpu([&] {
-      if (factors_first) host::run_batch(p.batch(problem, Routine::getrf, frame.settings()));
+      if (factors_first) host::run_batch(p.batch(problem, Routine::getrf, 'N', frame.settings()));
       host::run_batch(batch_of(p));
       return 0;
     });
@@ -300,79 +313,145 @@ Int run_host_stack(const StackCall& call, const Problem& problem, int64_t& singu
   };
   const runtime::Plan plan(runtime::active_handle().settings);
   if (!plan.may_offload_batch(problem) && !plan.is_cpu_batch(problem, problem.count == 1)) return run_each_alone();
-  return logged(nullptr, name_of(problem, problem.routine),
+  return logged(nullptr, name_of(problem),
                 {{"m", problem.m}, {"n", problem.n}, {"nrhs", problem.nrhs}, {"count", problem.count}},
                 [&](Call& frame) { return run_as_batch(frame, copier) ? copier.first_info : run_each_alone(); });
 }
 
+/// Describes the copy of a stack on a device. What has too many axes for one launch is enqueued here, in parts.
+template <class T>
+kernels::PackingCopy packing(Call& frame, const Stack& from, T* to) {
+  if (from.empty()) return {};
+  kernels::PackingCopy copy{from.data, to, from.count, from.m, from.n, from.row_stride, from.column_stride, 0};
+  for (size_t axis = 0; axis < from.shape.size(); ++axis) {
+    const int64_t size = from.shape[axis], stride = from.strides[axis];
+    if (size == 1) continue;
+    if (copy.axes == 0 || copy.strides[copy.axes - 1] != size * stride) {
+      if (copy.axes == copy.most_axes) {
+        Stack part{from.data,
+                   from.count / from.shape[0],
+                   from.m,
+                   from.n,
+                   from.row_stride,
+                   from.column_stride,
+                   from.shape.subspan(1),
+                   from.strides.subspan(1)};
+        for (int64_t i = 0; i < from.shape[0]; ++i) {
+          part.data = static_cast<T*>(from.data) + i * from.strides[0];
+          frame.enqueue(Staging{tuning::precision<T>, packing(frame, part, to + i * part.count * part.m * part.n)});
+        }
+        return {};
+      }
+      copy.shape[copy.axes++] = 1;
+    }
+    copy.shape[copy.axes - 1] *= size;
+    copy.strides[copy.axes - 1] = stride;
+  }
+  if (copy.axes == 0) copy.strides[copy.axes++] = from.m * from.n;
+  return copy;
+}
+
+/// Where the members of a stack on a device are worked on: in the caller's arrays, or else in one new allocation.
+template <class T>
+Members<T> members_on_device(const StackCall& call, const Problem& problem) {
+  const Stack& kept = call.lu ? *call.lu : call.a;
+  const bool has_lu = call.ipiv != nullptr && kept.is_packed();
+  const bool has_ipiv = works_in_ipiv(call);
+  const bool has_info = call.info != nullptr || call.is_factored;
+  // A broadcast stack can be of any size.
+  if (!call.a.empty() && problem.count > most_bytes / int64_t{sizeof(T)} / problem.m / problem.n)
+    throw Error(GETRF_ERROR_DEVICE_MEMORY, "the stack is larger than any memory");
+  const int64_t lu_bytes = has_lu ? 0 : problem.count * problem.m * problem.n * sizeof(T);
+  const int64_t pivots = has_ipiv ? 0 : problem.count * std::min(problem.m, problem.n);
+  const int64_t bytes = lu_bytes + (pivots + (has_info ? 0 : problem.count)) * sizeof(Int);
+  auto* const memory = static_cast<std::byte*>(bytes > 0 ? call.allocate(bytes) : nullptr);
+  if (bytes > 0 && memory == nullptr)
+    throw Error(GETRF_ERROR_DEVICE_MEMORY, "too little device memory for the factors");
+  Int* const integers = reinterpret_cast<Int*>(memory + lu_bytes);
+  return {problem.count, has_lu ? static_cast<T*>(kept.data) : reinterpret_cast<T*>(memory),
+          has_ipiv ? call.ipiv : integers, has_info ? call.info : integers + pivots, static_cast<T*>(call.x.data)};
+}
+
 /// Only the blocking calls report. Returns false, and has done nothing, if the members are a batch for the kernels.
 template <class T>
-bool factor_and_report(const StackCall& call, const Problem& problem, const Members<T>& p, UsedHandle& handle) {
-  const auto goes_one_by_one = [&](Call& frame) {
-    frame.place_by(p.lu);
-    const Batch batch = p.batch(problem, Routine::getrf, handle.settings);
-    return frame.goes_one_by_one(batch, frame.placement.start().front()->properties(), p.count == 1);
-  };
-  if (call.a.empty() || must_succeed(checked(&handle, goes_one_by_one)) == 0) return false;
-  const auto m = static_cast<Int>(problem.m);
-  const auto n = static_cast<Int>(problem.n);
+bool factor_and_report(Call& frame, const StackCall& call, const Batch& batch) {
+  if (frame.is_captured() ||
+      !frame.goes_one_by_one(batch, frame.placement.start().front()->properties(), batch.count == 1)) {
+    return false;
+  }
+  UsedHandle handle;
+  use_device_of(call, handle);
+  const Members<T> p = Members<T>::of(batch);
+  const auto m = static_cast<Int>(batch.m.value);
+  const auto n = static_cast<Int>(batch.n.value);
   for (int64_t i = 0; i < p.count; ++i) {
     handle.settings.progress = [&, i](double part) { tell_progress(call, i, i + 1, part); };
     Int info = 0;
     CALL_IN_T(getrf_gpu, m, n, p.lu + i * m * n, m, p.ipiv + i * std::min(m, n), &info);
     must_succeed(getrf_set_matrix(1, 1, sizeof info, &info, 1, p.info + i, 1));
   }
-  handle.settings.progress = nullptr;
   return true;
 }
 
 template <class T>
-void enqueue_stack(const StackCall& call, const Problem& problem) {
-  UsedHandle handle;
-  use_device_of(call, handle);
-  if (problem.count == 0) return;
-  const auto enqueue = [&](Routine routine) {
-    const auto size = [](int64_t value) { return static_cast<Int>(std::min(value, Batch::largest_size + 1)); };
-    const Int ld = size(call.a.ld());
-    const bool factors = routine == Routine::getrf || routine == Routine::gesv;
-    const BatchArguments arguments{.routine = in_a_batch(routine).first,
-                                   .trans = call.trans,
-                                   .m = {size(problem.m)},
-                                   .n = {size(problem.n)},
-                                   .nrhs = {size(problem.nrhs)},
-                                   .a = strided("dA", call.a.data, ld, problem.m * problem.n),
-                                   .ipiv = call.ipiv,
-                                   .b = strided("dB", call.x.data, ld, problem.n * problem.nrhs),
-                                   .has_info = factors,
-                                   .is_one_matrix = problem.count == 1};
-    const std::string name = name_of(problem, routine) + "_strided";
-    must_succeed(enqueue_batch<T>(name.c_str(), &handle, arguments,
-                                  factors ? device_infos(call, problem.count) : nullptr, problem.count));
+Int enqueue_stack(Call& frame, const StackCall& call, const Problem& problem, int64_t& singular) {
+  if (std::max({problem.m, problem.n, problem.nrhs}) > Batch::largest_size)
+    throw std::length_error("a matrix has more than 2^30 rows or columns");
+  const Members<T> p = members_on_device<T>(call, problem);
+  frame.place_by(!call.a.empty() ? call.a.data : call.is_factored ? call.values : p.info);
+  const auto batch_of = [&](Routine routine) {
+    Batch batch = p.batch(problem, routine, call.trans, frame.settings());
+    if (!batch.factors()) batch.info.data = nullptr;  // so that a failure shows in X
+    return batch;
+  };
+  const auto enqueue = [&](Routine routine) { frame.enqueue(batch_of(routine), p.count == 1); };
+  const auto shift_pivots = [&](int addend) {
+    const int64_t count = call.pivots_from_zero ? p.count * std::min(problem.m, problem.n) : 0;
+    return Staging::Pivots{{call.ipiv, sizeof(Int)}, {p.ipiv, sizeof(Int)}, count, addend};
   };
 
-  Members<T> p{problem.count, static_cast<T*>(call.a.data), call.ipiv, nullptr, nullptr};
-  bool is_factored = call.is_factored;
-  if (!is_factored && call.progress) {
-    p.info = device_infos(call, problem.count);
-    is_factored = factor_and_report(call, problem, p, handle);
+  Staging operands{tuning::precision<T>};
+  if (p.lu != call.a.data) operands.a = packing(frame, call.a, p.lu);
+  if (call.b) operands.b = packing(frame, *call.b, p.x);
+  if (call.is_factored) operands.pivots = shift_pivots(1);
+  frame.enqueue(operands);
+
+  const bool checks = call.checks && !call.is_factored && !frame.is_captured();
+  const bool is_factored =
+      call.is_factored || (call.progress && factor_and_report<T>(frame, call, batch_of(Routine::getrf)));
+  if (!is_factored && checks && call.task == Task::solve) {
+    enqueue(Routine::gesv);  // which leaves a singular member's B
+  } else {
+    if (!is_factored) enqueue(Routine::getrf);
+    if (!call.x.empty()) enqueue(call.task == Task::invert ? Routine::getri : Routine::getrs);
   }
-  if (!is_factored && call.task == Task::solve) return enqueue(Routine::gesv);
-  if (!is_factored) enqueue(Routine::getrf);
-  if (!call.x.empty()) enqueue(call.task == Task::invert ? Routine::getri : Routine::getrs);
-  if (call.task != Task::determinants) return;
-  must_succeed(checked(&handle, [&](Call& frame) {
-    frame.place_by(call.values);
-    frame.placement.start().front()->find_determinants_on(call.stream, p.determinants(call, 0));
-  }));
+  if (call.task == Task::determinants) frame.enqueue(p.determinants(call, 0));
+  Staging results = gradient_of(call, problem);
+  if (!call.is_factored) results.pivots = shift_pivots(-1);
+  frame.enqueue(results);
+  return checks ? frame.await_infos(p.info, p.count, singular) : 0;
+}
+
+template <class T>
+Int run_device_stack(const StackCall& call, const Problem& problem, int64_t& singular) {
+  const bool only_reads = call.is_factored && call.task == Task::determinants;
+  if (problem.count == 0 || (call.is_factored && !only_reads && call.x.empty())) return 0;
+  getrf_handle handle{runtime::active_handle().settings};
+  use_device_of(call, handle);
+  const auto enqueue = [&](Call& frame) { return enqueue_stack<T>(frame, call, problem, singular); };
+  if (only_reads || !handle.settings.log) return checked(&handle, enqueue);
+  return logged(&handle, name_of(problem) + "_strided",
+                {{"m", problem.m}, {"n", problem.n}, {"nrhs", problem.nrhs}, {"count", problem.count}}, enqueue);
 }
 
 template <class T>
 Int run_stack(const StackCall& call, int64_t& singular) {
   if (call.kl) return run_band_stack<T>(call, singular);
   const Problem problem = problem_of(call);
-  if (!call.allocate) return run_host_stack<T>(call, problem, singular);
-  enqueue_stack<T>(call, problem);
-  return 0;
+  if (call.allocate) return run_device_stack<T>(call, problem, singular);
+  const Int info = run_host_stack<T>(call, problem, singular);
+  if (call.gradient != nullptr) host_backend().device(0).stage_on(nullptr, gradient_of(call, problem));
+  return info;
 }
 
 }  // namespace

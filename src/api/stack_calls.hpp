@@ -11,7 +11,7 @@
 
 namespace getrf::api {
 
-/// One call on a stack. On a device it is only enqueued, and needs `ipiv`, packed stacks, and neither `lu` nor `b`.
+/// One call on a stack. On a device it is only enqueued unless it `checks`, and X must be packed.
 struct StackCall {
   enum class Task { factor, solve, invert, determinants, copy };
 
@@ -23,11 +23,12 @@ struct StackCall {
 
   /// With this, the factors are kept too: in `lu`, or else in A. Either must be packed.
   getrf_int_t* ipiv = nullptr;
+  bool pivots_from_zero = false;  ///< only to factor, solve or invert
   std::optional<Stack> lu{};
   getrf_int_t* info = nullptr;  ///< if set, gets that of each factorization
 
   /// Gets the solutions, inverses or copies. A has one member, or one for each of these. That of a singular member has
-  /// infinities or NaNs, except after a solve that factors on a device. That of one with a bad pivot has NaNs.
+  /// infinities or NaNs, unless the call `checks`. That of one with a bad pivot has NaNs.
   Stack x{};
   std::optional<Stack> b{};  ///< without it, X holds the right-hand sides
 
@@ -42,8 +43,14 @@ struct StackCall {
   std::function<void*(size_t bytes)> allocate{};
   bool allocator_waits = false;  ///< as in getrf_handle
   void* stream = nullptr;
+  bool checks = false;  ///< it waits for the device to find a singular member, except in a graph's capture
 
-  /// If set, A holds square bands in LAPACK's storage. They are factored, or their factors solved with, as on a device.
+  /// If set, it gets the MatrixGradient of X, which must be packed, and of these `solutions`, which lie like X.
+  void* gradient = nullptr;
+  const void* solutions = nullptr;
+
+  /// If set, A holds square bands in LAPACK's storage. They are factored, or their factors solved with, in place: with
+  /// `ipiv`, packed stacks, and neither `lu` nor `b`.
   std::optional<int64_t> kl{};
 };
 
@@ -51,7 +58,8 @@ struct StackCall {
 
 extern "C" {
 
-/// Returns a status. On the host it may also be the info of the first singular member, whose number goes to *member.
+/// Returns a status. On the host, or if the call `checks`, it may also be the info of the first singular member, whose
+/// number goes to *member.
 getrf_int_t getrf_private_run_stack(const getrf::api::StackCall* call, int64_t* member)
     GETRF_SYMBOL(getrf_private_run_stack);
 

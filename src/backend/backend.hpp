@@ -14,12 +14,14 @@ namespace getrf {
 namespace kernels {
 struct Batch;  // both in kernels/batched
 struct MemberCopy;
-struct Determinants;  // in kernels/common
+struct Determinants;  // both in kernels/common
+struct Staging;
 }  // namespace kernels
 struct BlasCall;
 using kernels::Batch;
 using kernels::Determinants;
 using kernels::MemberCopy;
+using kernels::Staging;
 
 /// A point in a stream's work. It may be recorded again; a wait refers to the record that was latest when it was made.
 class Event {
@@ -134,7 +136,10 @@ class Device {
   virtual void run_batch_on(void* callers_stream, const Batch& batch) = 0;
   virtual void run_bands_on(void* callers_stream, const BandBatch& batch) = 0;
   virtual void find_determinants_on(void* callers_stream, const Determinants& call) = 0;
+  virtual void stage_on(void* callers_stream, const Staging& staging) = 0;
   virtual void run_blas_on(void* callers_stream, const BlasCall& call) = 0;
+  /// Whether such a stream is a part of a graph's capture.
+  [[nodiscard]] virtual bool is_captured(void* /*callers_stream*/) const { return false; }
   /// One that keeps up to `idle_bytes` between uses while it lives. It is null if the device has none.
   [[nodiscard]] virtual StreamAllocator make_allocator(int64_t /*idle_bytes*/) { return nullptr; }
 

@@ -1,5 +1,6 @@
 // The half of Frame whose work outlasts the call.
 #include "kernels/batched/batch.hpp"
+#include "kernels/common/staging.hpp"
 #include "lu/batched/member.hpp"
 #include "runtime/frame.hpp"
 
@@ -136,6 +137,35 @@ void Frame::enqueue(const BandBatch& batch) {
   BandBatch rest = factored ? batch.after_factoring() : batch;
   rest.reproducible = settings().reproducible;
   device.run_bands_on(handle_.stream, rest);
+}
+
+void Frame::enqueue(const Staging& staging) {
+  if (!staging.empty()) device_of_batch().stage_on(handle_.stream, staging);
+}
+
+void Frame::enqueue(const Determinants& determinants) {
+  device_of_batch().find_determinants_on(handle_.stream, determinants);
+}
+
+bool Frame::is_captured() { return device_of_batch().is_captured(handle_.stream); }
+
+getrf_int_t Frame::await_infos(const getrf_int_t* infos, int64_t count, int64_t& member) {
+  lu::DeviceStreams& streams = group()[0];
+  // A kernel writes to pinned memory sooner than a copy would start.
+  int* const failed = reinterpret_cast<int*>(making_room([&] { return entry().pinned.reserve(sizeof(int)); }));
+  *failed = 0;
+  running_ = true;
+  streams.device.stage_on(handle_.stream, {.infos = {{const_cast<getrf_int_t*>(infos), sizeof *infos}, count, failed}});
+  streams.device.record_on(handle_.stream, *streams.marker);
+  streams.marker->synchronize();
+  std::vector<getrf_int_t> on_host(*failed != 0 ? count : 0);
+  if (!on_host.empty()) {
+    streams.update->copy<getrf_int_t>({infos, count, 1, count}, {on_host.data(), count, 1, count});
+    streams.update->synchronize();
+  }
+  running_ = false;
+  member = std::ranges::find_if(on_host, [](getrf_int_t info) { return info != 0; }) - on_host.begin();
+  return on_host.empty() ? 0 : on_host[member];
 }
 
 }  // namespace getrf::runtime

@@ -59,6 +59,15 @@ class Frame : public Plan {
   /// Enqueues a batch on the handle's stream. Its workspace, if any, comes from the handle's allocator or the device's.
   void enqueue(Batch batch, bool is_one_matrix);
   void enqueue(const BandBatch& batch);
+  void enqueue(const Staging& staging);
+  void enqueue(const Determinants& determinants);
+
+  /// Whether the handle's stream is a part of a graph's capture, which nothing can wait for.
+  [[nodiscard]] bool is_captured();
+
+  /// Waits for the handle's stream, which writes these infos on the device. Gives the first that is not 0, and its
+  /// member; or else 0.
+  getrf_int_t await_infos(const getrf_int_t* infos, int64_t count, int64_t& member);
 
   /// Keeps the failure's text for getrf_last_error, and returns the code that is true of the operands.
   [[nodiscard]] getrf_int_t report(const std::exception& failure) const;

@@ -6,6 +6,7 @@
 #include "backend/host/peer_check.hpp"
 #include "kernels/batched/member_copy.hpp"
 #include "kernels/common/determinant.hpp"
+#include "kernels/common/staging.hpp"
 #include "testing/support/shuffled_kernels.hpp"
 #include "testing/support/shuffled_machine.hpp"
 
@@ -160,6 +161,20 @@ class ShuffledStream final : public Stream {
                  [=] { host_backend().device(0).find_determinants_on(nullptr, call); });
   }
 
+  void stage(const Staging& staging) {
+    const auto bytes = [](const void* data, int64_t count) {
+      return Input<std::byte>{static_cast<const std::byte*>(data), count, 1, count};
+    };
+    const int64_t element = std::array{4, 8, 8, 16}[staging.precision];
+    const auto [from, to, count, addend] = staging.pivots;
+    lane_.launch(
+        {bytes(staging.a.to, staging.a.elements() * element), bytes(staging.b.to, staging.b.elements() * element),
+         bytes(staging.gradient.to, staging.gradient.elements() * element), bytes(from.data, count * from.width),
+         bytes(to.data, count * to.width),
+         bytes(staging.infos.each.data, staging.infos.count * staging.infos.each.width)},
+        [=] { host_backend().device(0).stage_on(nullptr, staging); });
+  }
+
  private:
   AllKernels all_kernels() override { return {s_, d_, c_, z_}; }
 
@@ -215,6 +230,9 @@ class ShuffledDevice final : public Device {
   void run_bands_on(void* callers_stream, const BandBatch& batch) override { stream(callers_stream).run_bands(batch); }
   void find_determinants_on(void* callers_stream, const Determinants& call) override {
     static_cast<ShuffledStream&>(stream(callers_stream)).find_determinants(call);
+  }
+  void stage_on(void* callers_stream, const Staging& staging) override {
+    static_cast<ShuffledStream&>(stream(callers_stream)).stage(staging);
   }
   void run_blas_on(void* callers_stream, const BlasCall& call) override {
     stream(callers_stream).synchronize();

@@ -6,6 +6,7 @@
 #include "backend/error.hpp"
 #include "backend/host/peer_check.hpp"
 #include "kernels/batched/determinants.hpp"
+#include "kernels/batched/staging.hpp"
 #include "kernels/integer_kernels.hpp"
 
 namespace getrf::cuda {
@@ -170,6 +171,11 @@ void CudaDevice::find_determinants_on(void* callers_stream, const Determinants& 
   context_.run("finding determinants", [&] { return refuse_foreign_stream(find_determinants(queue, call), ordinal_); });
 }
 
+void CudaDevice::stage_on(void* callers_stream, const Staging& staging) {
+  const kernels::Queue queue{.stream = stream_or_default(callers_stream)};
+  context_.run("copying operands", [&] { return refuse_foreign_stream(stage(queue, staging), ordinal_); });
+}
+
 void CudaDevice::run_blas_on(void* callers_stream, const BlasCall& call) {
   const std::lock_guard lock(blas_mutex_);
   const ContextScope scope(context_.handle());
@@ -183,11 +189,11 @@ void CudaDevice::run_blas_on(void* callers_stream, const BlasCall& call) {
   check(run_blas(blas_, call), "a product");
 }
 
-/// A graph allocates when it is launched, which is too late to choose another way.
-bool CudaDevice::has_room_for_graph(cudaStream_t stream, int64_t bytes) const {
+bool CudaDevice::is_captured(void* callers_stream) const {
   cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
-  check(cudaStreamIsCapturing(stream, &status), "asking about a capture");
-  return status == cudaStreamCaptureStatusNone || bytes <= free_memory();
+  context_.run("asking about a capture",
+               [&] { return cudaStreamIsCapturing(stream_or_default(callers_stream), &status); });
+  return status != cudaStreamCaptureStatusNone;
 }
 
 StreamAllocator CudaDevice::make_allocator(int64_t idle_bytes) {
@@ -210,7 +216,8 @@ StreamAllocator CudaDevice::make_allocator(int64_t idle_bytes) {
     const ContextScope scope(context_.handle());
     const BesideCapture beside;
     cudaStream_t stream = stream_or_default(callers_stream);
-    if (!has_room_for_graph(stream, bytes)) return nullptr;
+    // A graph allocates when it is launched, which is too late to choose another way.
+    if (is_captured(callers_stream) && bytes > free_memory()) return nullptr;
     void* memory = nullptr;
     const cudaError_t status = cudaMallocFromPoolAsync(&memory, bytes, pool.get(), stream);
     discard(status);

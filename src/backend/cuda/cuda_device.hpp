@@ -30,13 +30,14 @@ class CudaDevice : public Device {
   void run_batch_on(void* callers_stream, const Batch& batch) override;
   void run_bands_on(void* callers_stream, const BandBatch& batch) override;
   void find_determinants_on(void* callers_stream, const Determinants& call) override;
+  void stage_on(void* callers_stream, const Staging& staging) override;
   void run_blas_on(void* callers_stream, const BlasCall& call) override;
+  [[nodiscard]] bool is_captured(void* callers_stream) const override;
   [[nodiscard]] StreamAllocator make_allocator(int64_t idle_bytes) override;
   [[nodiscard]] bool reaches(Device& other) override;
 
  private:
   [[nodiscard]] kernels::Queue queue_of(void* callers_stream) const;
-  [[nodiscard]] bool has_room_for_graph(cudaStream_t stream, int64_t bytes) const;
 
   int ordinal_;
   DeviceProperties properties_;

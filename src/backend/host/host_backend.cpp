@@ -18,6 +18,7 @@
 #include "backend/host/threads.hpp"
 #include "backend/tuning.hpp"
 #include "kernels/batched/batch.hpp"
+#include "kernels/common/staging.hpp"
 
 namespace getrf::host {
 namespace {
@@ -38,6 +39,22 @@ void copy_run(Input<std::byte> from, View<std::byte> to, Range run) {
     std::memcpy(&to(i, j), &from(i, j), static_cast<size_t>(length));
     run.begin += length;
   }
+}
+
+void stage(const Staging& staging) {
+  const int64_t size = std::array{4, 8, 8, 16}[staging.precision];
+  for (const kernels::PackingCopy& copy : {staging.a, staging.b}) {
+    for (int64_t i = 0; i < copy.elements(); ++i) {
+      std::memcpy(static_cast<std::byte*>(copy.to) + i * size,
+                  static_cast<const std::byte*>(copy.from) + copy.offset_of_element(i) * size, size);
+    }
+  }
+  using kernels::MatrixGradient;
+  const auto find_element = std::array{
+      &MatrixGradient::find_element<float, false>, &MatrixGradient::find_element<double, false>,
+      &MatrixGradient::find_element<float, true>, &MatrixGradient::find_element<double, true>}[staging.precision];
+  for (int64_t i = 0; i < staging.gradient.elements(); ++i) (staging.gradient.*find_element)(i);
+  for (int64_t i = 0; i < staging.integers(); ++i) staging.take_integer(i);
 }
 
 class HostEvent final : public Event {
@@ -137,6 +154,7 @@ class HostDevice final : public Device {
   void run_batch_on(void* /*callers_stream*/, const Batch& batch) override { run_batch(batch); }
   void run_bands_on(void* /*callers_stream*/, const BandBatch& batch) override { run_bands(batch); }
   void find_determinants_on(void* /*callers_stream*/, const Determinants& call) override { find_determinants(call); }
+  void stage_on(void* /*callers_stream*/, const Staging& staging) override { stage(staging); }
   void run_blas_on(void* /*callers_stream*/, const BlasCall& call) override { run_blas(call); }
   [[nodiscard]] StreamAllocator make_allocator(int64_t /*idle_bytes*/) override {
     return [this](void* /*callers_stream*/, int64_t bytes) -> std::shared_ptr<std::byte> {

@@ -1,4 +1,7 @@
 // The Python package's call on device memory. Its own tests cover host memory, but reach this only on a GPU.
+#include <cstring>
+#include <numeric>
+
 #include "api/stack_calls.hpp"
 #include "testing/unit/batched/stored_batch.hpp"
 
@@ -87,6 +90,71 @@ TEST_P(DeviceStacks, HaveDeterminants) {
   call.values = on_device({0, 0});
   ASSERT_EQ(run(call), 0) << getrf_last_error();
   EXPECT_EQ(fetch(call.values), (std::vector{0x1p40, 0x1p-80}));
+}
+
+TEST_P(DeviceStacks, AreCopiedFromAnyStrides) {
+  // Members of one tile, of several, and too small for one. Six axes in reverse order need more than one launch.
+  for (const auto& [rows, columns] : {std::pair<int64_t, int64_t>{17, 32}, {n, 70}, {3, 5}}) {
+    const std::vector<int64_t> shape{2, 1, 3, 2, 2, 2};
+    std::vector<int64_t> strides{rows * columns + 1};
+    for (size_t axis = 1; axis < shape.size(); ++axis) strides.push_back(strides.back() * shape[axis - 1]);
+    constexpr int64_t count = 48;
+    std::vector<double> values(count * strides.front());
+    std::iota(values.begin(), values.end(), 0);
+    // By rows, from the last to the first.
+    const int64_t top = (rows - 1) * columns;
+    const Stack on_host{values.data() + top, count, rows, columns, -columns, 1, shape, strides};
+    std::vector<double> expected(count * rows * columns), identity(rows * rows);
+    host::copy_members<double>(on_host, 0, {expected.data(), count, rows, columns}, 0, count);
+
+    for (int64_t i = 0; i < rows; ++i) identity[i * (rows + 1)] = 1;
+    api::StackCall call = call_for(Task::solve);
+    call.a = {on_device(identity), 1, rows, rows};
+    call.ipiv = nullptr;
+    call.b = on_host;
+    call.b->data = static_cast<double*>(on_device(values)) + top;
+    call.x = {on_device(std::vector<double>(expected.size())), count, rows, columns};
+    ASSERT_EQ(run(call), 0) << getrf_last_error();
+    EXPECT_EQ(fetch(call.x.data), expected);
+  }
+}
+
+TEST_P(DeviceStacks, KeepTheirMatricesAndCountPivotsFromZero) {
+  api::StackCall call = call_for(Task::factor);
+  call.lu = {on_device(two_members(0, 0)), 2, n, n};
+  call.pivots_from_zero = true;
+  ASSERT_EQ(run(call), 0) << getrf_last_error();
+  EXPECT_EQ(fetch(call.a.data), two_members(2, -0.25));
+  const std::vector<double> stored = fetch(call.ipiv);
+  std::vector<Int> pivots(2 * n);
+  std::memcpy(pivots.data(), stored.data(), pivots.size() * sizeof(Int));
+  for (int64_t i = 0; i < 2 * n; ++i) EXPECT_EQ(pivots[i], std::max(i % n, n - 1 - i % n));
+
+  call.task = Task::invert;
+  call.is_factored = true;
+  call.a = *std::exchange(call.lu, std::nullopt);
+  call.x = {on_device(two_members(0, 0)), 2, n, n};
+  ASSERT_EQ(run(call), 0) << getrf_last_error();
+  EXPECT_EQ(fetch(call.x.data), two_members(0.5, -4));
+  EXPECT_EQ(fetch(call.ipiv), stored);
+}
+
+TEST_P(DeviceStacks, NameASingularMemberOnlyIfTheyCheck) {
+  for (const Task task : {Task::solve, Task::invert}) {
+    for (const auto& [second, checks] : {std::pair{0.0, true}, {0.0, false}, {4.0, true}}) {
+      api::StackCall call = call_for(task);
+      call.a.data = on_device(two_members(2, second));
+      call.ipiv = nullptr;
+      call.x = {on_device(two_members(1, 1)), 2, n, n};
+      call.checks = checks;
+      const bool is_named = checks && second == 0;
+      int64_t member = 0;
+      ASSERT_EQ(getrf_private_run_stack(&call, &member), is_named ? 1 : 0) << getrf_last_error();
+      EXPECT_EQ(member, is_named ? 1 : 0);
+      if (is_named) continue;
+      EXPECT_EQ(std::ranges::all_of(fetch(call.x.data), [](double x) { return std::isfinite(x); }), second != 0);
+    }
+  }
 }
 
 TEST_P(DeviceStacks, FailUntouchedWithoutMemory) {
