@@ -299,9 +299,10 @@ inline constexpr int64_t cpu_band_solve_columns = 8;       ///< and so many righ
 constexpr int64_t cpu_band_width(int64_t kl) { return kl >= 1024 ? 64 : kl >= 192 ? 32 : 16; }
 
 // Batches and stacks in host memory.
-/// Members go to a GPU together from offload_min over this, if they have as many elements in all as one matrix of
-/// offload_min times this. For 10000 of order 64 in d, even plain copies to an H100 and back beat 16 cores.
-inline constexpr int64_t host_batch_order_ratio = 4;
+/// Members go to a GPU together from offload_min over the first, if they have as many elements in all as one matrix of
+/// offload_min times the second. With a quarter of those, or with smaller members, an H100 only ties with 16 cores.
+inline constexpr int64_t host_batch_order_divisor = 16;
+inline constexpr int64_t host_batch_order_factor = 4;
 inline constexpr int64_t host_batch_member_bytes = piece_bytes / 2;  ///< a larger member is a single call
 inline constexpr int64_t host_batch_pieces = 8;                      ///< at least, unless they would be tiny
 inline constexpr int64_t cpu_batch_largest_of_stack = 256;  ///< of members that stay on the CPU if there are several
@@ -309,9 +310,15 @@ inline constexpr int64_t cpu_batch_largest_alone = 160;     ///< beyond it, one 
 inline constexpr int64_t cpu_step_multiplies = int64_t{1} << 33;  ///< of a solve between two chances to interrupt it,
 inline constexpr int64_t cpu_step_fewest_columns = 512;  ///< unless that takes fewer right-hand sides than these
 inline constexpr int64_t cpu_transpose_tile = 64;
-inline constexpr int64_t cpu_transposed_per_thread = 1 << 17;  ///< in elements
-inline constexpr int64_t huge_pages_from_bytes = 32 * MiB;     ///< of a copy
+inline constexpr int64_t cpu_transposed_per_thread = 1 << 17;        ///< in elements
+inline constexpr int64_t cpu_stack_transposed_per_thread = 1 << 13;  ///< likewise; a stack keeps the threads awake
+inline constexpr int64_t huge_pages_from_bytes = 32 * MiB;           ///< of a copy
 inline constexpr int64_t most_elements_with_gil = 4096;  ///< of a call that ends sooner than the GIL changes hands
+/// Plain loops find the gradient of a solve's matrices up to these, where the framework's product takes longer to
+/// start.
+inline constexpr int64_t gradient_most_columns = 256;
+inline constexpr int64_t gradient_multiplies = 1 << 25;
+inline constexpr int64_t cpu_gradient_multiplies = 1 << 13;
 
 // getrf-run.
 inline constexpr int64_t preload_start_elements = 1 << 24;  ///< of host matrices in all, that pay for starting a GPU

@@ -111,9 +111,9 @@ constexpr bool offloads_batch(const Problem& problem, OffloadMin offload_min) {
   const double bytes = (elements + rows * static_cast<double>(problem.nrhs)) * problem.element_bytes();
   if (problem.count < 2 || order <= 0 || bytes > tuning::host_batch_member_bytes) return false;
   if (problem.nrhs < std::min(offload_rule(problem.routine).columns, least == 0 ? 1 : tuning::never)) return false;
-  constexpr double ratio = tuning::host_batch_order_ratio;
-  return order >= least ||
-         (order * ratio >= least && elements * static_cast<double>(problem.count) >= least * ratio * least * ratio);
+  const double side = least * tuning::host_batch_order_factor;
+  return order >= least || (order * tuning::host_batch_order_divisor >= least &&
+                            elements * static_cast<double>(problem.count) >= side * side);
 }
 
 /// The right-hand sides of a solve on the CPU that can be interrupted, at a time.

@@ -12,7 +12,8 @@ void copy_members(const Stack& from, int64_t from_first, const Stack& to, int64_
   constexpr int64_t tile = tuning::cpu_transpose_tile;
   const int64_t rows = from.row_stride == 1 && to.row_stride == 1 ? from.m : tile;
   const int64_t tiles = ceil_div(from.n, tile);
-  const int64_t useful = count * from.m * from.n / tuning::cpu_transposed_per_thread;
+  const int64_t per_thread = count > 1 ? tuning::cpu_stack_transposed_per_thread : tuning::cpu_transposed_per_thread;
+  const int64_t useful = count * from.m * from.n / per_thread;
   run_on_threads(thread_count(useful), [=](int thread, int threads) {
     const Range pieces{count * tiles * thread / threads, count * tiles * (thread + 1) / threads};
     int64_t member = pieces.begin / tiles;

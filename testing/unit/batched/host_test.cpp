@@ -125,7 +125,7 @@ class OffloadedBatches : public HostBatches {};
 TEST_P(OffloadedBatches, GoToTheDeviceOnlyIfTheyAreLargeEnough) {
   settings().offload_min = 32;
   for (const auto& [order, copies, route] :
-       {std::tuple(8, 256, Route::offload), {8, 255, Route::cpu}, {7, 1000, Route::cpu}, {32, 2, Route::offload}}) {
+       {std::tuple(2, 4096, Route::offload), {2, 4095, Route::cpu}, {1, 20000, Route::cpu}, {32, 2, Route::offload}}) {
     StoredBatch batch(*context, precision(), Form::host, {random(order, order)}, {random(order, 1)}, copies);
     batch.route = route;
     batch.gesv();
