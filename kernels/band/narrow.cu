@@ -2,7 +2,7 @@
 //
 // A lane has R slots for rows. Rows are never exchanged: the pivot row leaves its slot for U, and the band's next row
 // enters there. A warp has C neighbouring columns. When they are the first, it factors them alone as a panel, and then
-// takes the columns after the last. Every warp applies that panel to its own, so the block meets once for C columns.
+// takes the columns after the last. Every warp applies that panel to its own, so the block meets twice for C columns.
 #include <array>
 
 #include "kernels/band/launchers.hpp"
@@ -58,8 +58,12 @@ class Window {
       if (first == C) for_panel = fetch(C, C);
       if (has_panel) factor(k, shared_.panels[parity]);
       stage<false>(for_update);
-      __syncthreads();
-      update(shared_.panels[parity]);
+      // The next panel waits for its own update, so that goes first, with the shared memory to itself.
+#pragma unroll 1
+      for (int turn = 0; turn < 2; ++turn) {
+        __syncthreads();
+        if ((first == C) == (turn == 0)) update(shared_.panels[parity]);
+      }
       store_u<false>(first);
       corner_ += C * (a_.ld + 1);
     }
@@ -143,6 +147,37 @@ class Window {
     }
   }
 
+  /// The pivot row of step s leaves for the tile.
+  __device__ const Row& find_pivot(int s, const int (&position)[R], T (&multipliers)[R]) const {
+    Candidate mine{key_of(v_[0][0], position[0], s, true), position[0], slot(0)};
+    T value = v_[0][0];
+#pragma unroll
+    for (int q = 1; q < R; ++q) {
+      const PivotKey key = key_of(v_[q][0], position[q], s, true);
+      if (beats(key, position[q], mine.key, mine.position)) mine = {key, position[q], slot(q)}, value = v_[q][0];
+    }
+    Row& pivot = tiles_.leaving[s];
+    const auto take_from = [&](int lane) {
+      if (lane == this_lane()) pivot.candidate = mine;
+#pragma unroll
+      for (int q = 0; q < R; ++q) {
+        if (lane == this_lane() && mine.row == slot(q)) pivot.template set_row<C>(v_[q]);
+      }
+      __syncwarp();
+    };
+    const WarpArgmax argmax(mine.key.high, this_lane());
+    // Each lane inverts its own candidate while the best is being found.
+    const T inverse = from_lane(reciprocal(value), argmax.leader());
+    take_from(argmax.leader());
+#pragma unroll
+    for (int q = 0; q < R; ++q) multipliers[q] = times(v_[q][0], inverse);
+    if (__builtin_expect(argmax.ordinary<T>(), true)) return pivot;
+    take_from(WarpArgmax::break_tie(mine, this_lane()));
+#pragma unroll
+    for (int q = 0; q < R; ++q) multipliers[q] = multiplier(v_[q][0], pivot.element(0));
+    return pivot;
+  }
+
   /// Writes the panel's part of the results, and leaves zeros for the warp's next columns.
   __device__ void factor(int64_t k, Panel& panel) {
     int position[R];
@@ -158,18 +193,9 @@ class Window {
       for (int q = 0; q < R; ++q) {
         if (slot(q) == free_slot) position[q] = s + kl() < rows_ ? s + kl() : -1;
       }
-      Row& pivot = tiles_.leaving[s];
-      offer_best_row<C, warp_size>(v_, position, slot(0), s, true, pivot);
-      __syncwarp();
-      const Candidate chosen = pivot.candidate;
-      const T inverse = reciprocal(pivot.element(0));
       T multipliers[R];
-#pragma unroll
-      for (int q = 0; q < R; ++q) multipliers[q] = times(v_[q][0], inverse);
-      if (__builtin_expect(!has_safe_reciprocal(pivot.element(0)), false)) {
-#pragma unroll
-        for (int q = 0; q < R; ++q) multipliers[q] = multiplier(v_[q][0], pivot.element(0));
-      }
+      const Row& pivot = find_pivot(s, position, multipliers);
+      const Candidate chosen = pivot.candidate;
       subtract_pivot_row<C, 1>(v_, multipliers, pivot);
 #pragma unroll
       for (int q = 0; q < R; ++q) {
