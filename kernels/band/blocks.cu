@@ -22,8 +22,9 @@ __global__ __launch_bounds__(threads) void move_block_kernel(BandMove move, Band
   const int j = blockIdx.x / row_blocks;
   if (i >= dense.m) return;
   int position = i;
+  // No exchange moves a row above its own.
 #pragma unroll 8
-  for (int s = static_cast<int>(exchanges.count) - 1; s > j; --s)
+  for (int s = min(static_cast<int>(exchanges.count) - 1, i); s > j; --s)
     position = after_exchange(position, s, static_cast<int>(exchanges.rows[s] - exchanges.first));
   const bool has_place = band.holds(row + position, column + j);
   T& entry = dense.data[i + j * dense.ld];

@@ -290,7 +290,7 @@ template <class T, Method method>
 __global__ __launch_bounds__(most_warps* warp_size) void solve_bands_kernel(BandBatch batch, int64_t tasks,
                                                                             int together) {
   constexpr int W = method == Method::strips ? strip_tile : tile<T>;
-  const int columns = method == Method::strips ? together * strip_columns<T> : 1;
+  const int64_t columns = method == Method::strips ? ceil_div(batch.nrhs, tasks) : 1;
   const Team team{method == Method::column ? together : 1};
   for (int64_t task = team.blocks > 1 ? 0 : blockIdx.x; task < batch.count * tasks; task += gridDim.x) {
     const int64_t index = task / tasks;
@@ -312,7 +312,7 @@ __global__ __launch_bounds__(most_warps* warp_size) void solve_bands_kernel(Band
       u.solve_transposed(shared);
       if (batch.shape.kl > 0) l.solve_transposed(shared);
     } else {
-      const int present = static_cast<int>(min(batch.nrhs - j, int64_t{columns}));
+      const int present = static_cast<int>(min(batch.nrhs - j, columns));
       if (batch.shape.kl > 0) l.solve_strips(present, together);
       u.solve_strips(present, together);
     }
@@ -328,16 +328,18 @@ cudaError_t solve_bands(const Queue& queue, const BandBatch& batch, bool in_stri
   const auto grid = [&](int64_t tasks, int64_t warps, size_t shared_bytes = 0) {
     return Grid{std::min(batch.count * tasks, most_band_blocks), static_cast<int>(warps) * warp_size, shared_bytes};
   };
-  // The strips would spread an infinity along a diagonal matrix.
-  if (in_strips && !batch.transposed && batch.shape.kv > 0) {
-    const int64_t strips = ceil_div(columns, strip_columns<E>);
-    const int together = std::clamp<int64_t>(batch.count * strips / queue.multiprocessors, 1,
+  if (in_strips && !batch.transposed) {
+    // Narrow strips finish sooner, while the device has room for them.
+    const int64_t strips = std::clamp(most_strips * queue.multiprocessors / batch.count,
+                                      ceil_div(columns, strip_columns<E>), ceil_div(columns, strip_columns<E> / 4));
+    const int together = std::clamp<int64_t>(ceil_div(batch.count * strips, queue.multiprocessors), 1,
                                              ceil_div(strips, ceil_div(strips, most_strips)));
     const int64_t tasks = ceil_div(strips, together);
     // Further warps share the rows, as far as the device has room for them.
-    const int64_t useful = std::min<int64_t>(together * ceil_div(batch.shape.kv, warp_size), most_warps);
+    const int64_t useful =
+        std::min<int64_t>(together * std::max<int64_t>(1, ceil_div(batch.shape.kv, warp_size)), most_warps);
     const int64_t warps =
-        std::clamp<int64_t>(most_warps * queue.multiprocessors / (batch.count * tasks), together, useful);
+        std::clamp<int64_t>(most_warps / ceil_div(batch.count * tasks, queue.multiprocessors), together, useful);
     return launch(queue, grid(tasks, warps, StripUpdate<E, true, RightSides<E, 1>>::shared_bytes(together)),
                   solve_bands_kernel<E, Method::strips>, batch, tasks, together);
   }

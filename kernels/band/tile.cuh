@@ -46,7 +46,7 @@ struct BandTile {
 
 /// Of a tile for strips. Its exchanges move twice as many rows, which is one for each lane.
 inline constexpr int strip_tile = warp_size / 2;
-/// The columns that a warp takes together.
+/// The most columns that a warp takes at a time.
 template <class T>
 inline constexpr int strip_columns = sizeof(T) > 8 ? 16 : 32;
 
@@ -55,7 +55,7 @@ template <class T, bool IsL, class Matrix>
 class StripUpdate {
   static constexpr int W = strip_tile;
   static constexpr int strip = strip_columns<T>;
-  static constexpr int together = sizeof(T) > 8 ? 4 : 8;  ///< columns whose loads are in flight
+  static constexpr int together = strip / 4;  ///< columns whose loads are in flight
   using Tile = BandTile<T, W, IsL>;
   struct alignas(16) Column {
     T at[W + Pack<T>::size];  // padded, for lanes that take one each
@@ -75,21 +75,24 @@ class StripUpdate {
     __syncthreads();
     const typename Tile::Row moved = tile_.trace(target);
     const Diagonal<T> diagonal(tile_.diagonal(lane));
+    // The zeros of a diagonal matrix must not spread an infinity as NaN.
+    const bool is_ordinary = IsL || (diagonal.all_safe && tile_.diagonals > 0);
     if (threadIdx.x < W) {
 #pragma unroll
       for (int s = 0; s < W; ++s) triangle()[s].at[lane] = moved.entries[s];
-      triangle()[lane].at[lane] = diagonal.all_safe ? diagonal.inverse : diagonal.value;
+      triangle()[lane].at[lane] = is_ordinary ? diagonal.inverse : diagonal.value;
     }
-    for (; begin < end; begin += strips * strip) {
-      const int present = min(strips, ceil_div(end - begin, strip));
+    const int width = min(strip, ceil_div(end - begin, strips * together) * together);
+    for (; begin < end; begin += strips * width) {
+      const int present = min(strips, ceil_div(end - begin, width));
       const auto strip_at = [&](int s) {
-        return Strip{begin + s * strip, min(strip, end - begin - s * strip), triangle() + W + s * strip};
+        return Strip{begin + s * width, min(width, end - begin - s * width), triangle() + W + s * strip};
       };
       __syncthreads();
       if (this_warp() < present) {
         const Strip mine = strip_at(this_warp());
         exchange(mine, moved.origin, target);
-        solve(mine, IsL || diagonal.all_safe);
+        solve(mine, is_ordinary);
       }
       __syncthreads();
       for (int task = this_warp(); W + task / present * warp_size < tile_.height; task += block_warps())
@@ -104,7 +107,7 @@ class StripUpdate {
     Column* top;  ///< its rows in the tile's triangle
   };
 
-  /// With the inverse of its diagonal, if that is safe.
+  /// With the inverse of its diagonal, if the tile is an ordinary one.
   __device__ static Column* triangle() { return shared_memory<Column>(); }
   __device__ bool has_place(int i, int j) const { return i >= 0 && i < tile_.height && x_.has_place(i, j); }
 
@@ -127,11 +130,11 @@ class StripUpdate {
   }
 
   /// A lane takes a column.
-  __device__ void solve(const Strip& part, bool has_inverses) const {
+  __device__ void solve(const Strip& part, bool is_ordinary) const {
     const auto [first, columns, top] = part;
     const int lane = this_lane();
     __syncwarp();
-    if (lane < columns) has_inverses ? substitute(top[lane]) : substitute_by_division(top[lane]);
+    if (lane < columns) is_ordinary ? substitute(top[lane]) : substitute_by_division(top[lane]);
     __syncwarp();
     for (int c = lane / W; c < columns; c += warp_size / W) {
       if (has_place(lane % W, first + c)) x_(lane % W, first + c) = top[c].at[lane % W];
@@ -151,9 +154,10 @@ class StripUpdate {
 
   __device__ void substitute_by_division(Column& x) const {
 #pragma unroll 1
-    for (int s = 0; s < W; ++s) {
+    for (int s = 0; s < min(W, tile_.height); ++s) {
       x.at[s] = divide_by_any(x.at[s], triangle()[s].at[s]);
-      for (int i = s + 1; i < W; ++i) x.at[i] = minus_product(x.at[i], triangle()[s].at[i], x.at[s]);
+      for (int i = s + 1; i < W && i - s <= tile_.diagonals; ++i)
+        x.at[i] = minus_product(x.at[i], triangle()[s].at[i], x.at[s]);
     }
   }
 
