@@ -28,7 +28,8 @@ Int run_band_stack(const StackCall& call, int64_t& singular) {
     use_device_of(call, handle);
     info = device_infos(call, count);
   }
-  const Problem problem{call.is_factored ? Routine::gbtrs : Routine::gbtrf, tuning::precision<T>, ldab, n, nrhs, 1, kl};
+  const Problem problem{
+      call.is_factored ? Routine::gbtrs : Routine::gbtrf, tuning::precision<T>, ldab, n, nrhs, count, kl};
   if (!call.allocate && (count == 1 || runtime::offloads(problem, handle.settings.least_offloaded()))) {
     for (int64_t i = 0; i < count; ++i) {
       T* const member = ab + i * ab_size;

@@ -24,7 +24,7 @@ Problem problem_of(const StackCall& call) {
   Problem problem{Routine::getrf, static_cast<size_t>(call.precision), call.a.m, call.a.n, 0, call.a.count};
   if (call.kl) {
     const Routine routine = call.is_factored ? Routine::gbtrs : Routine::gbtrf;
-    return {routine, problem.precision, call.a.m, call.a.n, call.x.n, 1, *call.kl};
+    return {routine, problem.precision, call.a.m, call.a.n, call.x.n, call.a.count, *call.kl};
   }
   if (call.task != Task::solve && call.task != Task::invert) return problem;
   problem.routine = call.task == Task::invert ? Routine::getri : call.is_factored ? Routine::getrs : Routine::gesv;

@@ -271,11 +271,11 @@ struct BandCost {
 };
 /// In registers, for each slot of each warp.
 inline constexpr std::array<BandCost, 4> narrow_band_cost{
-    {{0.3, 0.0047}, {0.33, 0.0085}, {0.37, 0.0116}, {0.5, 0.0127}}};
-inline constexpr BandCost wide_band_cost{1.8, 3e-6};   ///< in one block, for each byte of a step's update
-inline constexpr BandCost band_panel_cost{0.8, 6e-9};  ///< in panels, likewise
-inline constexpr double band_panel_start = 25;         ///< microseconds for each member
-inline constexpr double band_panel_overlap = 2;        ///< the members in panels that take the time of one
+    {{0.3, 0.0047}, {0.3, 0.0075}, {0.37, 0.0116}, {0.41, 0.0135}}};
+inline constexpr BandCost wide_band_cost{1.8, 3e-6};    ///< in one block, for each byte of a step's update
+inline constexpr BandCost band_panel_cost{0.75, 6e-9};  ///< in panels, likewise
+inline constexpr double band_panel_start = 25;          ///< microseconds for each member
+inline constexpr double band_panel_overlap = 2;         ///< the members in panels that take the time of one
 /// Up to 512 rows, a panel is one fast leaf. If it is at most half of kv wide, the next one is updated in place.
 constexpr int64_t band_width(int64_t m, int64_t kl, int64_t kv) {
   if (m <= 512) return 512;
@@ -289,11 +289,12 @@ inline constexpr int64_t band_solve_width = 256;
 inline constexpr int64_t band_strip_columns = 3;  ///< a member's right-hand sides go in strips from so many,
 inline constexpr int64_t band_strip_multiprocessor_load = 16;  ///< if each multiprocessor has this many in all
 /// The multiplications of a step from which a host band is worth a GPU.
-inline constexpr std::array<int64_t, 4> band_offload_multiplies{10000, 5000, 4000, 3000};
+inline constexpr std::array<int64_t, 4> band_offload_multiplies{8000, 5000, 4000, 3000};
+inline constexpr int64_t band_offload_members = 64;    ///< the CPU shares out a stack, so each of so many adds as much
 inline constexpr int64_t cpu_band_vector_bytes = 64;   ///< a shorter column stays in plain loops
 inline constexpr int64_t cpu_band_vector_search = 32;  ///< in rows; likewise
 inline constexpr int64_t cpu_band_columns_per_pass = 8;
-inline constexpr int64_t cpu_band_panel_bytes = 32 * KiB;  ///< of a step's update, from which gbtrf takes panels
+inline constexpr int64_t cpu_band_panel_bytes = 48 * KiB;  ///< of a step's update, from which gbtrf takes panels
 inline constexpr int64_t cpu_band_solve_entries = 96;      ///< gbtrs takes panels from so many in a column,
 inline constexpr int64_t cpu_band_solve_columns = 8;       ///< and so many right-hand sides
 constexpr int64_t cpu_band_width(int64_t kl) { return kl >= 1024 ? 64 : kl >= 192 ? 32 : 16; }

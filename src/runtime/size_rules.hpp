@@ -89,7 +89,8 @@ constexpr OffloadRule offload_rule(Routine routine) {
 constexpr bool is_wide_band(const Problem& problem) {
   const int64_t kl = std::min(problem.kl, problem.n - 1);
   const int64_t kv = std::min(problem.m - problem.kl - 1, problem.n - 1);
-  return kl > 0 && kv >= tuning::band_offload_multiplies[problem.precision] / kl;
+  const int64_t members = std::clamp<int64_t>(problem.count, 1, tuning::band_offload_members);
+  return kl > 0 && kv >= ceil_div(tuning::band_offload_multiplies[problem.precision] * members, kl);
 }
 
 /// Whether a matrix in host memory is worked on by a device.
