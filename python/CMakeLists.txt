@@ -33,7 +33,7 @@ find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module ${SK
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_core STABLE_ABI FREE_THREADED NOMINSIZE NB_SUPPRESS_WARNINGS
-                    src/cublas.cpp src/factors.cpp src/module.cpp src/small.cpp src/xla.cpp)
+                    src/cublas.cpp src/factors.cpp src/module.cpp src/small.cpp src/stacks.cpp src/xla.cpp)
 target_include_directories(_core PRIVATE .. ../include ../src)
 target_compile_definitions(_core PRIVATE GETRF_PACKAGE_VERSION="${SKBUILD_PROJECT_VERSION}")
 target_compile_options(_core PRIVATE -Wall -Wextra $<$<BOOL:${GETRF_WERROR}>:-Werror>)

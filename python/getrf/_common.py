@@ -8,6 +8,9 @@ import numpy as np
 
 Array: TypeAlias = Any
 
+short_ways: dict[type, Any] = {}
+"""The ShortWay for each exact type of array. A framework's module adds its own."""
+
 
 def singular_error(batch: Sequence[int], member: int, info: int) -> np.linalg.LinAlgError:
     index = [int(i) for i in np.unravel_index(member, tuple(batch))] if batch else ""

@@ -4,11 +4,11 @@
 from collections.abc import Callable
 from typing import Any, TypeAlias, overload
 
-# For device arrays: a CUDA stream, allocate(bytes), and what that raises if there is too little memory.
-Queue: TypeAlias = tuple[int, Callable[[int], Any], type[BaseException]] | None
 Progress: TypeAlias = Callable[[float], object] | None
 
 version: str
+small: Any
+"""The ShortWay for NumPy. It gives None for large arrays, and for what the general way must raise or warn of."""
 
 def load_cublas() -> None:
     """For calls that reach the library through XLA. The others do this themselves."""
@@ -28,28 +28,66 @@ def run(
     values: Any = None,
     scales: Any = None,
     kl: int | None = None,
-    queue: Queue = None,
     progress: Progress = None,
 ) -> tuple[int, int] | None:
-    """A StackCall of src/api/stack_calls.hpp. On the host it gives the first singular member and its info.
+    """A StackCall of src/api/stack_calls.hpp, on the host. It gives the first singular member and its info.
 
     The task is factor, solve, invert or copy, or for determinants det, slogdet or split_det.
     """
 
-def solve_small(a: Any, b: Any | None) -> Any | None:
-    """For small NumPy arrays; None for any others, and if a matrix is singular."""
-
-def factor_small(a: Any, /) -> tuple[Any, Any] | None:
-    """As solve_small, for lu_factor of one matrix. A result that is not finite gives None too."""
-
-def substitute_small(lu: Any, piv: Any, b: Any, trans: str, /) -> Any | None:
-    """Likewise for lu_solve."""
-
-def determinants_small(a: Any, with_logarithms: bool, /) -> Any | None:
-    """For a small NumPy array; None for any other."""
-
 def xla_targets() -> tuple[tuple[str, Any, Any], ...]:
     """The name of each custom call, and its handlers on the CPU and on CUDA."""
+
+class Stacks:
+    """Calls on a framework's own arrays, with any strides. Results are new, and their matrices packed.
+
+    Each gives None for operands that differ in type or device, or whose shapes do not fit. B fits if it is one vector,
+    has a member for each matrix, or shares one matrix; no B means the identity. Pivots must be contiguous. If they
+    count `from_zero`, the call is SciPy's, so on the host a result that is singular or not finite gives None too. With
+    `overwrite`, a packed operand becomes the result; a band, which has kl, needs that.
+
+    Args:
+        export: Gives an array's DLPack capsule.
+        empty: (like, shape, strides, type) makes an array on the device of `like`, and by default of its type. The
+            strides count elements.
+        address: Of a new array's memory.
+        stream: The current one of the device with that number.
+        out_of_memory: What `empty` raises if there is too little.
+        listener: Gives the function that hears of progress, or None.
+        singular_error: (stack's shape, member, info) gives what to raise.
+    """
+
+    def __init__(
+        self,
+        export: Callable[[Any], Any],
+        empty: Callable[[Any, tuple[int, ...], tuple[int, ...], str | None], Any],
+        address: Callable[[Any], int],
+        stream: Callable[[int], int],
+        out_of_memory: type[BaseException],
+        listener: Callable[[], Progress],
+        singular_error: Callable[[tuple[int, ...], int, int], Exception],
+    ) -> None: ...
+    def solve(self, a: Any, b: Any | None, check: bool, keeps_factors: bool = False) -> Any:
+        """X, or (x, lu, ipiv). An empty X gives None too."""
+
+    def factor(self, a: Any, from_zero: bool = False, overwrite: bool = False, kl: int | None = None) -> Any:
+        """The factors, the pivots and the infos."""
+
+    def substitute(
+        self,
+        lu: Any,
+        pivots: Any,
+        b: Any | None,
+        trans: str,
+        from_zero: bool = False,
+        overwrite: bool = False,
+        kl: int | None = None,
+    ) -> Any: ...
+    def gradients(self, lu: Any, ipiv: Any, x: Any, of_x: Any, wants_a: bool, /) -> Any:
+        """Those of A and B, where A X = B. A's is None unless it is wanted and small."""
+
+    def determinants(self, a: Any, ipiv: Any | None, task: str) -> Any:
+        """A list of the values, and the scales if the task has any. With ipiv, a holds factors."""
 
 class Factors:
     """getrf_factors_t. Matrices are row-major, vectors are NumPy's, and a stream of None means the host."""

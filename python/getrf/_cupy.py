@@ -1,12 +1,13 @@
 """CuPy's arrays, on the current stream of their device and with memory from CuPy's pool."""
 
 import functools
+import operator
 from typing import Any
 
 import cupy
 
 from . import _core, _numpy
-from ._common import Array, broadcast_columns, check_info, solve_folded
+from ._common import Array, broadcast_columns, check_info, short_ways, singular_error, solve_folded
 from ._progress import listener
 
 xp: Any = cupy
@@ -46,93 +47,98 @@ def _is_capturing() -> bool:
     return bool(current.ptr and current.is_capturing())
 
 
-def _run(task: str, a: Array, arrays: dict[str, Array], **options: Any) -> None:
-    stream, out_of_memory = cupy.cuda.get_current_stream().ptr, cupy.cuda.memory.OutOfMemoryError
-    queue = stream, lambda size: export(cupy.empty(size, cupy.uint8)), out_of_memory
-    _core.run(task, export(a), **{name: export(x) for name, x in arrays.items()}, queue=queue, **options)
+def _empty(like: Array, shape: tuple[int, ...], strides: tuple[int, ...], dtype: str | None) -> Array:
+    with like.device:
+        if strides and strides[-1] != 1:
+            return cupy.ndarray((*shape[:-2], shape[-1], shape[-2]), dtype or like.dtype).swapaxes(-1, -2)
+        return cupy.ndarray(shape, dtype or like.dtype)
 
 
-def packed(x: Array, reuse: bool) -> Array:
-    """In column-major matrices: x itself if it is so and may be reused, else a copy."""
-    if reuse and x.swapaxes(-1, -2).flags.c_contiguous:
-        return x
-    return x.swapaxes(-1, -2).copy().swapaxes(-1, -2)
+def _current_stream(device: int) -> int:
+    return int(cupy.cuda.get_current_stream(device).ptr)
 
 
-def _factor(task: str, lu: Array, **results: Array) -> tuple[Array, Array, Array]:
-    """In place, and then the rest of the task."""
-    ipiv = cupy.empty((*lu.shape[:-2], min(lu.shape[-2:])), cupy.int32)
-    info = cupy.empty(lu.shape[:-2], cupy.int32)
-    progress = None if listener.get() is None or _is_capturing() else listener.get()
-    _run(task, lu, {"ipiv": ipiv, "info": info, **results}, progress=progress)
-    return lu, ipiv, info
+_stacks = _core.Stacks(
+    export,
+    _empty,
+    operator.attrgetter("data.ptr"),
+    _current_stream,
+    cupy.cuda.memory.OutOfMemoryError,
+    listener.get,
+    singular_error,
+)
+
+
+def _are_plain(*operands: Any) -> bool:
+    return all(x is None or (type(x) is cupy.ndarray and x.dtype.char in "fdFDi") for x in operands)
+
+
+class _ShortWay:
+    def solve(self, a: Array, b: Any, check: bool) -> Array | None:
+        return _stacks.solve(a, b, check) if _are_plain(a, b) else None
+
+    def determinants(self, a: Array, task: str) -> Any:
+        return _stacks.determinants(a, None, task) if _are_plain(a) else None
+
+    def lu_factor(self, a: Array) -> Any:
+        results = _stacks.factor(a, True) if _are_plain(a) else None
+        return results and results[:2]
+
+    def lu_solve(self, lu: Array, piv: Any, b: Any, trans: str) -> Array | None:
+        return _stacks.substitute(lu, piv, b, trans, True) if piv is not None and _are_plain(lu, piv, b) else None
+
+
+short_ways[cupy.ndarray] = _ShortWay()
+
+
+def _solve_with_factors(factors: Any, b: Array | None, check: bool, kl: int | None = None) -> Array:
+    lu, ipiv, info = factors
+    x = lu if b is None else _substitute(lu, ipiv, b, "N", False, False, kl)  # an inverse comes here only if empty
+    if check and not _is_capturing():
+        check_info(info)
+    return x
 
 
 def solve(a: Array, b: Array | None, check: bool) -> Array:
-    with a.device:
-        lu, check = packed(a, False), check and not _is_capturing()
-        x = cupy.empty(a.shape, a.dtype).swapaxes(-1, -2) if b is None else packed(b, False)
-        if b is None or (check and a.shape[:-2] == x.shape[:-2]):
-            _, _, info = _factor("invert" if b is None else "solve", lu, x=x)
-        else:
-            _, ipiv, info = _factor("factor", lu)
-            x = _substitute(lu, ipiv, x, "N", True)
-        if check:
-            check_info(info)
+    if (x := _stacks.solve(a, b, check)) is not None:
         return x
+    with a.device:
+        return _solve_with_factors(_stacks.factor(a), b, check)
 
 
 def solve_banded(ab: Array, kl: int, b: Array, check: bool) -> Array:
     *batch, rows, n = ab.shape
     lu = cupy.empty((*batch, n, kl + rows), ab.dtype).swapaxes(-1, -2)
     lu[..., kl:, :] = ab
-    ipiv, info = cupy.empty((*batch, n), cupy.int32), cupy.empty(batch, cupy.int32)
-    _run("factor", lu, {"ipiv": ipiv, "info": info}, kl=kl)
-    x = _substitute(lu, ipiv, b, "N", False, kl)
-    if check and not _is_capturing():
-        check_info(info)
-    return x
+    return _solve_with_factors(_stacks.factor(lu, overwrite=True, kl=kl), b, check, kl)
 
 
 def det(a: Array) -> Array:
-    with a.device:
-        values = cupy.empty(a.shape[:-2], a.dtype)
-        _factor("det", packed(a, False), values=values)
-        return values
+    return _stacks.determinants(a, None, "det")[0]
 
 
-def slogdet(a: Array) -> tuple[Array, Array]:
-    with a.device:
-        signs, logarithms = cupy.empty(a.shape[:-2], a.dtype), cupy.empty(a.shape[:-2], a.dtype.char.lower())
-        _factor("slogdet", packed(a, False), values=signs, scales=logarithms)
-        return signs, logarithms
+def slogdet(a: Array) -> Any:
+    return _stacks.determinants(a, None, "slogdet")
 
 
-def lu_factor(a: Array, overwrite: bool) -> tuple[Array, Array, Array]:
-    with a.device:
-        lu, ipiv, info = _factor("factor", packed(a, overwrite))
-        return lu, ipiv - 1, info
+def lu_factor(a: Array, overwrite: bool) -> Any:
+    return _stacks.factor(a, True, bool(overwrite))
 
 
 def lu_solve(lu: Array, piv: Array, b: Array, trans: str, overwrite: bool) -> Array:
-    with lu.device:
-        return _substitute(lu, piv + 1, b, trans, overwrite)
+    return _substitute(lu, piv, b, trans, True, overwrite)
 
 
-def _substitute(lu: Array, ipiv: Array, b: Array, trans: str, overwrite: bool, kl: int | None = None) -> Array:
-    def substitute(lu: Array, ipiv: Array, b: Array) -> Array:
-        x = packed(b, overwrite and not cupy.may_share_memory(lu, b))
-        _run(
-            "solve",
-            packed(lu, True),
-            {"ipiv": cupy.ascontiguousarray(ipiv), "x": x},
-            is_factored=True,
-            trans=trans,
-            kl=kl,
-        )
-        return x
+def _substitute(
+    lu: Array, pivots: Array, b: Array, trans: str, from_zero: bool, overwrite: bool, kl: int | None = None
+) -> Array:
+    def substitute(lu: Array, pivots: Array, b: Array) -> Array:
+        if kl is not None:
+            b = b.swapaxes(-1, -2).copy().swapaxes(-1, -2)
+        in_place = kl is not None or (bool(overwrite) and not cupy.may_share_memory(lu, b))
+        return _stacks.substitute(lu, cupy.ascontiguousarray(pivots), b, trans, from_zero, in_place, kl)
 
-    return solve_folded(cupy, substitute, lu, ipiv, b)
+    return solve_folded(cupy, substitute, lu, pivots, b)
 
 
 def is_row_major(x: Array, writable: bool) -> bool:

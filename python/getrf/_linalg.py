@@ -9,9 +9,18 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _core, _numpy
+from . import _numpy
 from ._common import Array, first_singular, singular_error
-from ._operands import Framework, as_arrays, as_columns, check_square, in_one_precision, on_device_of, prepare
+from ._operands import (
+    Framework,
+    as_arrays,
+    as_columns,
+    check_square,
+    in_one_precision,
+    on_device_of,
+    prepare,
+    short_way,
+)
 
 Host: TypeAlias = NDArray[Any] | Sequence[Any]
 Tensor = TypeVar("Tensor")
@@ -38,12 +47,12 @@ def solve(a: Any, b: Any, *, check_singular: bool = True) -> Array:
             result. Without the check, that matrix's solution has infinities or NaNs. There is no check under jax.jit
             or in a CUDA graph.
     """
-    if type(a) is np.ndarray and type(b) is np.ndarray and (x := _core.solve_small(a, b)) is not None:
+    if (way := short_way(a)) and b is not None and (x := way.solve(a, b, bool(check_singular))) is not None:
         return x
     framework, (matrices, sides) = prepare({"a": a, "b": b})
     check_square(matrices, "a")
     columns = as_columns(framework, matrices.shape, "a", sides)
-    x = framework.solve(matrices, columns, check_singular)
+    x = framework.solve(matrices, columns, bool(check_singular))
     x = x.squeeze(-1) if sides.ndim == 1 < columns.ndim else x
     return _numpy.wrap(x, b) if framework is _numpy else x
 
@@ -54,18 +63,18 @@ def inv(a: Host, *, check_singular: bool = True) -> NDArray[Any]: ...
 def inv(a: Tensor, *, check_singular: bool = True) -> Tensor: ...
 def inv(a: Any, *, check_singular: bool = True) -> Array:
     """Inverts each matrix of a, of shape (..., n, n), as numpy.linalg.inv does. check_singular is as for solve."""
-    if type(a) is np.ndarray and (x := _core.solve_small(a, None)) is not None:
+    if (way := short_way(a)) and (x := way.solve(a, None, bool(check_singular))) is not None:
         return x
     framework, (matrices,) = prepare({"a": a})
     check_square(matrices, "a")
-    x = framework.solve(matrices, None, check_singular)
+    x = framework.solve(matrices, None, bool(check_singular))
     return _numpy.wrap(x, a) if framework is _numpy else x
 
 
 def det(a: Any) -> Array:
     """The determinant of each matrix of a, of shape (..., n, n), as numpy.linalg.det gives it."""
-    if type(a) is np.ndarray and (values := _core.determinants_small(a, False)) is not None:
-        return values
+    if (way := short_way(a)) and (parts := way.determinants(a, "det")):
+        return parts[0]
     framework, (matrices,) = prepare({"a": a})
     check_square(matrices, "a")
     return framework.det(matrices)
@@ -76,7 +85,7 @@ def slogdet(a: Any) -> SlogdetResult:
 
     Neither overflows. A singular matrix gives 0 and -inf.
     """
-    if type(a) is np.ndarray and (parts := _core.determinants_small(a, True)) is not None:
+    if (way := short_way(a)) and (parts := way.determinants(a, "slogdet")):
         return SlogdetResult(*parts)
     framework, (matrices,) = prepare({"a": a})
     check_square(matrices, "a")
@@ -85,7 +94,8 @@ def slogdet(a: Any) -> SlogdetResult:
 
 def _check_finite(framework: Framework, x: Array, name: str, wanted: bool | None) -> None:
     if wanted or (wanted is None and framework.is_at_hand(x)):
-        is_finite = framework.xp.isfinite(x).all()
+        values = x.detach() if framework.xp.__name__ == "torch" else x  # or autograd would save them
+        is_finite = framework.xp.isfinite(values).all()
         if (wanted or framework.is_at_hand(is_finite)) and not is_finite:  # jax.jit traces work on constants too
             raise ValueError(f"{name} must not contain infs or NaNs")
 
@@ -112,7 +122,7 @@ def lu_factor(a: Any, overwrite_a: bool = False, check_finite: bool | None = Non
 
     A singular matrix gives a warning if it is on the CPU or check_finite is True.
     """
-    if type(a) is np.ndarray and not overwrite_a and (pair := _core.factor_small(a)) is not None:
+    if not (overwrite_a or check_finite) and (way := short_way(a)) and (pair := way.lu_factor(a)):
         return pair
     framework, (matrices,) = prepare({"a": a})
     if matrices.ndim < 2:
@@ -153,14 +163,11 @@ def lu_solve(
     if not isinstance(lu_and_piv, (tuple, list)) or len(lu_and_piv) != 2:
         raise TypeError("lu_and_piv must be the pair that lu_factor returns")
     letter = trans_letter(trans)
-    is_numpy = type(lu_and_piv[0]) is type(lu_and_piv[1]) is type(b) is np.ndarray
-    if (
-        is_numpy
-        and not overwrite_b
-        and (x := _core.substitute_small(lu_and_piv[0], lu_and_piv[1], b, letter)) is not None
-    ):
+    lu, piv = lu_and_piv
+    way = None if overwrite_b or check_finite or b is None else short_way(lu)
+    if way and (x := way.lu_solve(lu, piv, b, letter)) is not None:
         return x
-    framework, arrays = as_arrays({"lu": lu_and_piv[0], "piv": lu_and_piv[1], "b": b})
+    framework, arrays = as_arrays({"lu": lu, "piv": piv, "b": b})
     piv = arrays.pop("piv")
     lu, sides = in_one_precision(framework, arrays)
     check_square(lu, "lu")

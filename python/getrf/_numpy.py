@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._common import Array, broadcast_columns, fits, fold, singular_error, solve_folded
+from ._common import Array, broadcast_columns, fits, fold, short_ways, singular_error, solve_folded
 from ._progress import listener
 
 xp: Any = np
 as_matrices = functools.partial(broadcast_columns, np)
+short_ways[np.ndarray] = _core.small
 
 
 def asarray(x: Any, name: str, like: Array = None) -> Array:

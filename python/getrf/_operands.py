@@ -9,7 +9,7 @@ from numpy import ndarray
 from numpy.linalg import LinAlgError
 
 from . import _numpy
-from ._common import Array
+from ._common import Array, short_ways
 
 
 class Framework(Protocol):
@@ -65,6 +65,26 @@ class Framework(Protocol):
 
     def on_device(self, x: Array, kind: str, number: int) -> Array:
         """A NumPy array's values, by rows, to be read only."""
+
+
+class ShortWay(Protocol):
+    """Whole calls on operands that need no preparing. Each gives None for any others, which go the general way."""
+
+    def solve(self, a: Array, b: Any, check: bool) -> Array | None:
+        """No B means the identity."""
+
+    def determinants(self, a: Array, task: str) -> Sequence[Array] | None:
+        """The task is det or slogdet."""
+
+    def lu_factor(self, a: Array) -> tuple[Array, Array] | None:
+        """This and lu_solve make the checks that are the default for their arrays."""
+
+    def lu_solve(self, lu: Array, piv: Any, b: Any, trans: str) -> Array | None: ...
+
+
+def short_way(a: Any) -> ShortWay | None:
+    torch = sys.modules.get("torch")
+    return None if torch is not None and torch.compiler.is_dynamo_compiling() else short_ways.get(type(a))
 
 
 def _owner(x: Any) -> Framework | None:

@@ -2,11 +2,11 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import Tensor
-from torch._functorch.pyfunctorch import retrieve_current_functorch_interpreter
+from torch._functorch.autograd_function import custom_function_call
 from torch._subclasses.functional_tensor import FunctorchFunctionalizeAPI
 from torch.autograd import forward_ad
 from torch.autograd.forward_ad import make_dual, unpack_dual
@@ -14,9 +14,10 @@ from torch.utils.dlpack import to_dlpack
 
 from . import _numpy
 from ._band import band_of_product, band_product
-from ._common import Array, broadcast_columns, fold
+from ._common import Array, broadcast_columns, fold, short_ways
 from ._determinants import CLOSED_FORM_ORDER, closed_form_cofactors, cofactors_from_svd
 from ._torch_ops import (
+    PLAIN_TYPES,
     cofactors,
     constant_for_compiler,
     determinants,
@@ -25,12 +26,14 @@ from ._torch_ops import (
     for_products,
     has_tangent,
     is_autocast_enabled,
+    is_direct,
     is_tracing,
     is_under_transform,
     may_hide_gradients,
     may_hide_tangents,
     solve_at_once,
     solve_each,
+    stacks,
     substitute,
 )
 from ._torch_ops import computed_from as computed_from
@@ -76,17 +79,20 @@ def _save(ctx: Any, *tensors: Tensor | None) -> None:
         ctx.save_for_forward(*tensors)
 
 
-def _is_functionalizing() -> bool:
-    return bool(torch._C._functorch.peek_interpreter_stack().key() == torch._C._functorch.TransformType.Functionalize)
-
-
-def _below_functionalize(call: Callable[..., Any], inputs: tuple[Any, ...]) -> Any:
-    """torch.func.functionalize refuses a Function, and has nothing to do in ours."""
-    layer = FunctorchFunctionalizeAPI(retrieve_current_functorch_interpreter())
+def _below_functionalize(refuse: Callable[..., Any], interpreter: Any, function: Any, *inputs: Any) -> Any:
+    """torch.func.functionalize refuses every Function, and has nothing to do in ours."""
+    if not issubclass(function, _Function):
+        return refuse(interpreter, function, *inputs)
+    layer = FunctorchFunctionalizeAPI(interpreter)
     unwrapped = layer.unwrap_tensors(inputs)
     with layer.redispatch_to_next():
-        results = call(*unwrapped)
+        results = function.apply(*unwrapped)
     return layer.wrap_tensors(results)
+
+
+# An inner grad or jvp passes a Function straight to this rule, so nothing of ours could come between.
+_rules, _functionalize = custom_function_call.functorch_table, torch._C._functorch.TransformType.Functionalize
+_rules[_functionalize] = functools.partial(_below_functionalize, _rules[_functionalize])
 
 
 def _caller(function: Any, vmap_rule: Any = each) -> Callable[..., Any]:
@@ -117,7 +123,7 @@ def _caller(function: Any, vmap_rule: Any = each) -> Callable[..., Any]:
         if torch.compiler.is_dynamo_compiling():
             return function.apply(*inputs)
         if is_under_transform():
-            return _below_functionalize(call, inputs) if _is_functionalizing() else call_in_full(*inputs)
+            return call_in_full(*inputs)
         if is_plain(*inputs):
             return function.forward(*inputs)
         return apply_without_transforms(*torch._functorch.utils.unwrap_dead_wrappers(inputs))
@@ -170,9 +176,14 @@ class _Solve(_Function):
     def backward(ctx: Any, gradient: Tensor) -> Any:
         a, lu, ipiv, x = ctx.saved_tensors
         wants_a, wants_lu, _, wants_b = ctx.needs_input_grad[:4]
-        of_b = _solve(a, lu, ipiv, gradient, "C" if ctx.trans == "N" else "N", None, ctx.kl)
-        shape = lu.shape if a is None else a.shape
-        of_a = _matrix_gradient(x, of_b, ctx.trans, shape, ctx.kl) if wants_a or wants_lu else None
+        of_a = of_b = None
+        is_usual = ctx.trans == "N" and ctx.kl is None and not torch.is_grad_enabled()
+        if is_usual and _has_short_way(lu, ipiv, x, gradient):
+            of_a, of_b = stacks.gradients(lu, ipiv, x, gradient, wants_a or wants_lu) or (None, None)
+        if of_b is None:
+            of_b = _solve(a, lu, ipiv, gradient, "C" if ctx.trans == "N" else "N", None, ctx.kl)
+        if of_a is None and (wants_a or wants_lu):
+            of_a = _matrix_gradient(x, of_b, ctx.trans, lu.shape if a is None else a.shape, ctx.kl)
         of_lu = None
         if wants_lu:  # A = P L U
             permutation, lower, upper = torch.lu_unpack(for_products(lu), ipiv)
@@ -270,7 +281,7 @@ class _Factor(_Function):
         _save(ctx, *output[:2])
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor, *unused: Tensor) -> Tensor:
+    def backward(ctx: Any, gradient: Tensor, *unused: Tensor) -> tuple[Tensor]:
         lu, ipiv = ctx.saved_tensors
         permutation, lower, upper = torch.lu_unpack(for_products(lu), ipiv)
         gradient, k = for_products(gradient), lower.shape[-1]
@@ -288,7 +299,7 @@ class _Factor(_Function):
         inner = (lower[..., :k, :].mH @ of_lower).tril(-1) + (of_upper @ upper[..., :k].mH).triu()
         square = over_upper(over_lower(inner))
         whole = torch.cat([square, right], -1) if k < upper.shape[-1] else torch.cat([square, below], -2)
-        return (permutation @ whole).to(lu.dtype)
+        return ((permutation @ whole).to(lu.dtype),)
 
     @staticmethod
     def tangent(ctx: Any, saved: Any, of_a: Tensor) -> Any:
@@ -331,6 +342,75 @@ def is_plain(*operands: Any) -> bool:
         if isinstance(x, Tensor) and (torch.func.debug_unwrap(x) is not x or is_differentiated(x)):
             return False
     return True
+
+
+def _recorder(function: Any) -> Callable[..., Any]:
+    """record(*inputs, [output]) gives the function's gradients to an output that the short way has found."""
+
+    def forward(ctx: Any, *inputs: Any) -> Any:
+        (output,) = inputs[-1]
+        function.setup_context(ctx, inputs[:-1], output)
+        return output
+
+    def backward(ctx: Any, *gradients: Tensor) -> Any:
+        return *function.backward(ctx, *gradients), None
+
+    rules = {"forward": staticmethod(forward), "backward": staticmethod(backward)}
+    recorded: Any = type(function.__name__, (torch.autograd.Function,), rules)
+    return cast(Callable[..., Any], super(torch.autograd.Function, recorded).apply)
+
+
+_record_solve = _recorder(_Solve)
+_record_factor = _recorder(_Factor)
+
+
+def _has_short_way(*operands: Any) -> bool:
+    return is_direct(*operands) and forward_ad._current_level < 0
+
+
+def _needs_gradient(a: Tensor, b: Tensor | None = None) -> bool:
+    return (a.requires_grad or (b is not None and b.requires_grad)) and torch.is_grad_enabled()
+
+
+def _as_vector(x: Tensor | None) -> Tensor | None:
+    return None if x is None else x.squeeze(-1)
+
+
+class _ShortWay:
+    def solve(self, a: Tensor, b: Any, check: bool) -> Any:
+        if not _has_short_way(a, b):
+            return None
+        if not _needs_gradient(a, b):
+            return stacks.solve(a, b, check)
+        if b is not None and b.ndim == 1:
+            return _as_vector(self.solve(a, b.unsqueeze(-1), check))
+        if (results := stacks.solve(a, b, check, True)) is None:
+            return None
+        x, lu, ipiv = results
+        return _record_solve(a, lu, ipiv, b, "N", None, None, [x])
+
+    def determinants(self, a: Tensor, task: str) -> Any:
+        return stacks.determinants(a, None, task) if _has_short_way(a) and not _needs_gradient(a) else None
+
+    def lu_factor(self, a: Tensor) -> Any:
+        if not _has_short_way(a) or (results := stacks.factor(a, True)) is None:
+            return None
+        lu, piv, info = results
+        return _record_factor(a, [(lu, piv + 1, info)])[0] if _needs_gradient(a) else lu, piv
+
+    def lu_solve(self, lu: Tensor, piv: Any, b: Any, trans: str) -> Any:
+        if piv is None or not _has_short_way(lu, piv, b):
+            return None
+        if not _needs_gradient(lu, b):
+            return stacks.substitute(lu, piv, b, trans, True)
+        if b.ndim == 1:
+            return _as_vector(self.lu_solve(lu, piv, b.unsqueeze(-1), trans))
+        if trans == "T" or (x := stacks.substitute(lu, piv, b, trans, True)) is None:
+            return None
+        return _record_solve(None, lu, piv + 1, b, trans, None, None, [x])
+
+
+short_ways.update(dict.fromkeys(PLAIN_TYPES, _ShortWay()))
 
 
 def solve(a: Array, b: Array | None, check: bool) -> Array:

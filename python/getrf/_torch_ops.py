@@ -7,13 +7,13 @@ import functools
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import _C, Tensor
 from torch.autograd import forward_ad
 from torch.fx.experimental.proxy_tensor import get_proxy_mode
 from torch.utils.dlpack import to_dlpack
 
 from . import _core
-from ._common import check_info, fits, solve_folded
+from ._common import check_info, fits, singular_error, solve_folded
 from ._determinants import cofactors_at_any_rank, cofactors_from_inverse
 from ._progress import listener
 
@@ -96,14 +96,43 @@ def for_products(x: Tensor) -> Tensor:
     return x.to(torch.promote_types(x.dtype, torch.float64)) if is_single and _may_round_products(x.is_cuda) else x
 
 
-def _run(task: str, a: Tensor, tensors: dict[str, Tensor], **options: Any) -> None:
-    def allocate(size: int) -> Any:
-        return to_dlpack(a.new_empty(size, dtype=torch.uint8))
+_DTYPES = {name: getattr(torch, name) for name in ("float32", "float64", "complex64", "complex128", "int32", "uint8")}
+_PLAIN_DTYPES = frozenset(_DTYPES.values())
+_PRE_DISPATCH = _C.DispatchKey.PreDispatch
+PLAIN_TYPES = Tensor, torch.nn.Parameter
 
-    queue = None
-    if a.is_cuda:
-        queue = torch._C._cuda_getCurrentRawStream(a.get_device()), allocate, torch.cuda.OutOfMemoryError
-    _core.run(task, to_dlpack(a), **{name: to_dlpack(x) for name, x in tensors.items()}, queue=queue, **options)
+
+def is_direct(*operands: Tensor | None) -> bool:
+    """Whether these tensors hold their values in memory, and nothing but autograd would see an operator on them."""
+    if torch.compiler.is_dynamo_compiling() or _C._len_torch_dispatch_stack() or _C._are_functorch_transforms_active():
+        return False
+    if _C._is_tracing() or _C._dispatch_tls_is_dispatch_key_included(_PRE_DISPATCH):
+        return False
+    for x in operands:
+        if x is None:
+            continue
+        if type(x) not in PLAIN_TYPES or x.dtype not in _PLAIN_DTYPES or not (x.is_cuda or x.is_cpu):
+            return False
+        if x.is_conj() or x.is_neg() or x.is_nested or x._is_zerotensor() or not _C._has_storage(x):
+            return False
+    return True
+
+
+def _empty(like: Tensor, shape: tuple[int, ...], strides: tuple[int, ...], dtype: str | None) -> Tensor:
+    if dtype is None:
+        return like.new_empty_strided(shape, strides)
+    return like.new_empty_strided(shape, strides, dtype=_DTYPES[dtype])
+
+
+stacks = _core.Stacks(
+    to_dlpack,
+    _empty,
+    Tensor.data_ptr,
+    getattr(_C, "_cuda_getCurrentRawStream", int),  # a build without CUDA has none, and needs none
+    torch.cuda.OutOfMemoryError,
+    listener.get,
+    singular_error,
+)
 
 
 def _packed_like(x: Tensor, more_rows: int = 0) -> Tensor:
@@ -121,45 +150,25 @@ def _is_capturing(x: Tensor) -> bool:
     return bool(x.is_cuda and torch.cuda.is_current_stream_capturing())
 
 
-def _pivots_and_info(a: Tensor, kl: int | None, least: Any = min) -> tuple[Tensor, Tensor]:
-    *batch, rows, columns = a.shape
-    ipiv = a.new_empty((*batch, least(rows, columns) if kl is None else columns), dtype=torch.int32)
-    return ipiv, ipiv.new_empty(batch)
-
-
-def _factor_in_place(task: str, lu: Tensor, kl: int | None = None, **results: Tensor) -> tuple[Tensor, Tensor]:
-    ipiv, info = _pivots_and_info(lu, kl)
-    progress = None if listener.get() is None or _is_capturing(lu) else listener.get()
-    _run(task, lu, {"ipiv": ipiv, "info": info, **results}, progress=progress, kl=kl)
-    return ipiv, info
-
-
-def _from_factors(task: str, lu: Tensor, ipiv: Tensor, results: dict[str, Tensor], **options: Any) -> None:
-    lu = lu if lu.mT.is_contiguous() else _packed_like(lu).copy_(lu)
-    _run(task, lu, {"ipiv": ipiv.contiguous(), **results}, is_factored=True, **options)
-
-
 def _factor_output(a: Tensor, kl: int | None = None) -> tuple[Tensor, Tensor, Tensor]:
-    return _packed_like(a, kl or 0), *_pivots_and_info(a, kl, torch.sym_min)
+    *batch, rows, columns = a.shape
+    ipiv = a.new_empty((*batch, torch.sym_min(rows, columns) if kl is None else columns), dtype=torch.int32)
+    return _packed_like(a, kl or 0), ipiv, ipiv.new_empty(batch)
 
 
-def _factor(a: Tensor, kl: int | None = None) -> tuple[Tensor, Tensor, Tensor]:
-    lu = _packed_like(a, kl or 0)
-    (lu[..., kl:, :] if kl else lu).copy_(a)
-    return lu, *_factor_in_place("factor", lu, kl)
+def _factor(a: Tensor, kl: int | None = None) -> Any:
+    if kl is None:
+        return stacks.factor(a)
+    lu = _packed_like(a, kl)
+    lu[..., kl:, :].copy_(a)
+    return stacks.factor(lu, overwrite=True, kl=kl)
 
 
-def _solve(a: Tensor, b: Tensor | None, check: bool = True) -> Tensor:
-    check = check and not _is_capturing(a)
-    if b is not None and not (check and a.shape[:-2] == b.shape[:-2]):  # gesv would leave a singular member's B
-        lu, ipiv, info = _factor(a)
-        return _substitute(lu, ipiv, b, "N", info if check else None)
-    lu = _packed_like(a).copy_(a)  # first, so that the GPU has work during the rest
-    x = _packed_like(a) if b is None else _packed_like(b).copy_(b)
-    info = _factor_in_place("invert" if b is None else "solve", lu, x=x)[1]
-    if check:
-        check_info(info)
-    return x
+def _solve(a: Tensor, b: Tensor | None, check: bool = True) -> Any:
+    if (x := stacks.solve(a, b, check)) is not None:
+        return x
+    lu, ipiv, info = _factor(a)
+    return _substitute(lu, ipiv, b, "N", info if check else None)
 
 
 def _substitute_output(lu: Tensor, ipiv: Tensor, b: Tensor | None, *unused: Any) -> Tensor:
@@ -168,15 +177,15 @@ def _substitute_output(lu: Tensor, ipiv: Tensor, b: Tensor | None, *unused: Any)
 
 def _substitute(
     lu: Tensor, ipiv: Tensor, b: Tensor | None, trans: str, info: Tensor | None, kl: int | None = None
-) -> Tensor:
-    def call(lu: Tensor, ipiv: Tensor, b: Tensor) -> Tensor:
-        x = _packed_like(b).copy_(b)
-        _from_factors("solve", lu, ipiv, {"x": x}, trans=trans, kl=kl)
-        return x
+) -> Any:
+    def call(lu: Tensor, ipiv: Tensor, b: Tensor | None) -> Any:
+        if kl is None or b is None:
+            return stacks.substitute(lu, ipiv.contiguous(), b, trans)
+        lu = lu if lu.mT.is_contiguous() else _packed_like(lu).copy_(lu)
+        return stacks.substitute(lu, ipiv.contiguous(), _packed_like(b).copy_(b), trans, overwrite=True, kl=kl)
 
     if b is None:
-        x = _packed_like(lu)
-        _from_factors("invert", lu, ipiv.expand(lu.shape[:-1]), {"x": x}, trans=trans)
+        x = call(lu, ipiv.expand(lu.shape[:-1]), None)
     elif lu.shape[:-2] == ipiv.shape[:-1] and fits(ipiv.shape[:-1], b):
         x = call(lu, ipiv, b)
     else:  # in the layout that compilers were told
@@ -191,14 +200,8 @@ def _determinants_output(lu: Tensor, ipiv: Tensor | None, task: str) -> list[Ten
     return [lu.new_empty(lu.shape[:-2], dtype=dtype) for dtype in (lu.dtype, *scales)]
 
 
-def _determinants(lu: Tensor, ipiv: Tensor | None, task: str) -> list[Tensor]:
-    results = _determinants_output(lu, ipiv, task)
-    named = dict(zip(("values", "scales"), results, strict=False))
-    if ipiv is None:
-        _factor_in_place(task, _packed_like(lu).copy_(lu), **named)
-    else:
-        _from_factors(task, lu, ipiv, named)
-    return results
+def _determinants(lu: Tensor, ipiv: Tensor | None, task: str) -> Any:
+    return stacks.determinants(lu, None if ipiv is None else ipiv.contiguous(), task)
 
 
 def _cofactors(lu: Tensor, ipiv: Tensor) -> Tensor:
@@ -251,9 +254,9 @@ def solve_each(solve: Any, mapped: Any, axes: tuple[int | None, ...], *operands:
     return solve(*matrices, ipiv, b, trans, info, kl), 0
 
 
-def _substitute_each(mapped: Any, axes: tuple[int | None, ...], *operands: Any) -> tuple[Tensor, int]:
+def _substitute_each(operator: Any, mapped: Any, axes: tuple[int | None, ...], *operands: Any) -> tuple[Tensor, int]:
     """PyTorch leaves out a last argument that has its default."""
-    return solve_each(substitute, mapped, (*axes, None)[:6], *(*operands, None)[:6])
+    return solve_each(operator, mapped, (*axes, None)[:6], *(*operands, None)[:6])
 
 
 def each(operator: Any, mapped: Any, axes: tuple[int | None, ...], *operands: Any) -> tuple[Any, int]:
@@ -261,23 +264,28 @@ def each(operator: Any, mapped: Any, axes: tuple[int | None, ...], *operands: An
     return operator(*(x if axis is None else x.movedim(axis, 0) for x, axis in zip(operands, axes, strict=True))), 0
 
 
-def _implement(name: str, function: Any, output: Any) -> Any:
-    """Gives the operator. `output` makes its results without their values."""
+def _implement(name: str, function: Any, output: Any, vmap_rule: Any = None) -> Any:
+    """Gives what calls the operator. `output` makes its results without their values."""
     for key in "CPU", "CUDA":
         _library.impl(name, function, key)
     torch.library.register_fake(f"getrf::{name}", output, lib=_library)
-    return getattr(torch.ops.getrf, name).default
+    operator = getattr(torch.ops.getrf, name).default
+    if vmap_rule is not None:
+        torch.library.register_vmap(operator, functools.partial(vmap_rule, operator), lib=_library)
+
+    def call(*operands: Any) -> Any:
+        """The dispatcher takes longer than a small call."""
+        return (function if is_direct(*[x for x in operands if isinstance(x, Tensor)]) else operator)(*operands)
+
+    return call
 
 
-factor = _implement("factor", _factor, _factor_output)
-substitute = _implement("substitute", _substitute, _substitute_output)
+factor = _implement("factor", _factor, _factor_output, each)
+substitute = _implement("substitute", _substitute, _substitute_output, _substitute_each)
 solve_at_once = _implement("solve", _solve, lambda a, b, check=True: _packed_like(a if b is None else b))
-determinants = _implement("determinants", _determinants, _determinants_output)
-cofactors = _implement("cofactors", _cofactors, lambda lu, ipiv: lu.new_empty(lu.shape))
+determinants = _implement("determinants", _determinants, _determinants_output, each)
+cofactors = _implement("cofactors", _cofactors, lambda lu, ipiv: lu.new_empty(lu.shape), each)
 traced: Any = torch.ops.getrf.traced.default
 _library.impl("traced", lambda x, operands: x.clone(), "CompositeExplicitAutograd")
 _library.impl("traced", lambda x, operands: _Traced.apply(x, *operands), "Autograd")
 torch.library.register_vmap(traced, lambda mapped, axes, *inputs: (traced(*inputs), axes[0]), lib=_library)
-torch.library.register_vmap(substitute, _substitute_each, lib=_library)
-for _operator in factor, determinants, cofactors:
-    torch.library.register_vmap(_operator, functools.partial(each, _operator), lib=_library)

@@ -5,6 +5,7 @@
 #include <nanobind/ndarray.h>
 
 #include <chrono>
+#include <cmath>
 #include <numeric>
 #include <vector>
 
@@ -21,6 +22,25 @@ using Output = nb::ndarray<>;
 /// The package's Python code prepares every array, so a failure here is a fault of that code.
 inline void expect(bool holds) {
   if (!holds) throw std::logic_error("getrf._core got an array of the wrong type or layout");
+}
+
+struct NamedTask {
+  std::string_view name;
+  Task task;
+  Form form{};
+};
+
+inline NamedTask named_task(std::string_view name) {
+  static constexpr std::array<NamedTask, 7> tasks{{{"factor", Task::factor},
+                                                   {"solve", Task::solve},
+                                                   {"invert", Task::invert},
+                                                   {"det", Task::determinants},
+                                                   {"slogdet", Task::determinants, Form::logarithm},
+                                                   {"split_det", Task::determinants, Form::split},
+                                                   {"copy", Task::copy}}};
+  const auto named = std::ranges::find(tasks, name, &NamedTask::name);
+  if (named == tasks.end()) throw std::invalid_argument("getrf._core has no task " + std::string(name));
+  return *named;
 }
 
 template <class Array>
@@ -62,6 +82,14 @@ Int* integers(const Array& array, int64_t count) {
   return static_cast<Int*>(const_cast<void*>(array.data()));
 }
 
+/// Of a packed stack on the host. An infinity or a NaN in an operand shows in the result.
+inline bool is_finite(const Stack& x, Precision precision) {
+  return with_type(precision, [&]<class T>(T) {
+    const std::span parts(static_cast<const Real<T>*>(x.data), x.count * x.m * x.n * (is_complex<T> ? 2 : 1));
+    return std::ranges::all_of(parts, [](Real<T> part) { return std::isfinite(part); });
+  });
+}
+
 /// function(arguments...), for a function that may let go of the GIL.
 template <class... Objects>
 nb::object call(nb::handle function, const Objects&... arguments) {
@@ -85,12 +113,12 @@ class Callbacks {
     last_report_ = Clock::now();
   }
 
-  /// Memory from the framework's function, which lasts as long as this object. Null if that raises `out_of_memory`.
-  void* allocate(nb::handle function, nb::handle out_of_memory, size_t bytes) {
+  /// The memory that `take` gives with the GIL. Null if that raises `out_of_memory`.
+  void* allocate(nb::handle out_of_memory, const auto& take) {
     void* memory = nullptr;
     with_gil([&] {
       try {
-        memory = kept_.emplace_back(nb::cast<Output>(call(function, nb::int_(bytes)))).data();
+        memory = take();
         failure_ = nullptr;
       } catch (const nb::python_error& error) {
         if (!error.matches(out_of_memory)) throw;
@@ -98,6 +126,18 @@ class Callbacks {
       }
     });
     return memory;
+  }
+
+  /// Makes the call without the GIL. Gives the first singular member and its info, if it has found one.
+  std::optional<std::pair<int64_t, Int>> run(StackCall& call) {
+    if (!call.allocate || !listener_.is_none()) call.progress = [this](double fraction) { report(fraction); };
+    if (getrf_private_may_use_gpu(&call)) load_cublas();
+    int64_t member = 0;
+    const Int result = finish([&] {
+      const WithoutGil no_gil;
+      return getrf_private_run_stack(&call, &member);
+    }());
+    return result > 0 ? std::optional(std::pair(member, result)) : std::nullopt;
   }
 
   /// As check, but throws what ended the call if that came from Python.
@@ -121,13 +161,13 @@ class Callbacks {
 
   nb::handle listener_;
   Clock::time_point last_report_ = Clock::now();
-  std::vector<Output> kept_;
   std::exception_ptr failure_;
 };
 
 // What the other files add to the module.
 void bind_factors(nb::module_& module);
 void bind_small(nb::module_& module);
+void bind_stacks(nb::module_& module);
 nb::tuple xla_targets();
 
 }  // namespace getrf::python

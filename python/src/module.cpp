@@ -11,32 +11,18 @@ namespace {
 
 using namespace nb::literals;
 
-struct TaskName {
-  std::string_view name;
-  Task task;
-  Form form{};
-};
-constexpr std::array<TaskName, 7> task_names{{{"factor", Task::factor},
-                                              {"solve", Task::solve},
-                                              {"invert", Task::invert},
-                                              {"det", Task::determinants},
-                                              {"slogdet", Task::determinants, Form::logarithm},
-                                              {"split_det", Task::determinants, Form::split},
-                                              {"copy", Task::copy}}};
-
 template <class Array>
 using Optional = const std::optional<Array>&;
 
 std::optional<std::pair<int64_t, Int>> run(std::string_view task, const Input& a, bool is_factored, char trans,
                                            Optional<Input> ipiv, Optional<Output> lu, Optional<Output> info,
                                            Optional<Input> b, Optional<Output> x, Optional<Output> values,
-                                           Optional<Output> scales, std::optional<int64_t> kl, nb::handle queue,
-                                           nb::handle listener) {
-  const auto named = std::ranges::find(task_names, task, &TaskName::name);
+                                           Optional<Output> scales, std::optional<int64_t> kl, nb::handle listener) {
+  const NamedTask named = named_task(task);
   const std::optional<Precision> precision = precision_of(a);
-  expect(named != task_names.end() && precision && is_on_host(a) == queue.is_none());
-  StackCall call{named->task, static_cast<int>(*precision), stack(a, *precision), is_factored, trans};
-  call.form = named->form;
+  expect(precision && is_on_host(a));
+  StackCall call{named.task, static_cast<int>(*precision), stack(a, *precision), is_factored, trans};
+  call.form = named.form;
   call.kl = kl;
   const int64_t rows = kl ? call.a.n : call.a.m;
   if (ipiv) call.ipiv = integers(*ipiv, call.a.count * std::min(rows, call.a.n));
@@ -49,23 +35,8 @@ std::optional<std::pair<int64_t, Int>> run(std::string_view task, const Input& a
   expect(!values || (values->dtype() == a.dtype() && std::cmp_equal(values->size(), call.a.count)));
   expect(!x || (call.x.m == rows && (call.a.count == 1 || call.a.count == call.x.count)));
   expect(!ipiv || is_factored || call.lu.value_or(call.a).is_packed());
-  expect((queue.is_none() && !kl) || (ipiv && !lu && !b && call.a.is_packed() && call.x.is_packed()));
-
-  Callbacks callbacks(listener);
-  if (queue.is_none() || !listener.is_none()) call.progress = [&](double fraction) { callbacks.report(fraction); };
-  if (!queue.is_none()) {
-    call.stream = reinterpret_cast<void*>(nb::cast<uintptr_t>(queue[0]));
-    call.allocate = [&, function = nb::object(queue[1]), error = nb::object(queue[2])](size_t bytes) {
-      return callbacks.allocate(function, error, bytes);
-    };
-  }
-  if (getrf_private_may_use_gpu(&call)) load_cublas();
-  int64_t member = 0;
-  const Int result = callbacks.finish([&] {
-    const WithoutGil no_gil;
-    return getrf_private_run_stack(&call, &member);
-  }());
-  return result > 0 ? std::optional(std::pair(member, result)) : std::nullopt;
+  expect(!kl || (ipiv && !lu && !b && call.a.is_packed() && call.x.is_packed()));
+  return Callbacks(listener).run(call);
 }
 
 void translate(const std::exception_ptr& thrown, void* /*unused*/) {
@@ -91,11 +62,11 @@ void bind(nb::module_& module) {
       "Frees the device and pinned memory that the library keeps between calls. Later calls allocate it again.");
   module.def("run", run, "task"_a, "a"_a, nb::kw_only(), "is_factored"_a = false, "trans"_a = 'N',
              "ipiv"_a = nb::none(), "lu"_a = nb::none(), "info"_a = nb::none(), "b"_a = nb::none(), "x"_a = nb::none(),
-             "values"_a = nb::none(), "scales"_a = nb::none(), "kl"_a = nb::none(), "queue"_a = nb::none(),
-             "progress"_a = nb::none());
+             "values"_a = nb::none(), "scales"_a = nb::none(), "kl"_a = nb::none(), "progress"_a = nb::none());
   module.def("xla_targets", xla_targets);
   bind_factors(module);
   bind_small(module);
+  bind_stacks(module);
 }
 
 }  // namespace

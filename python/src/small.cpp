@@ -1,7 +1,8 @@
 // The short way for small NumPy arrays, whose work takes less time than the package's Python code, or than the GIL
 // takes to change hands. These give None for anything unusual or singular, and leave that to the general code.
+#include <nanobind/stl/string_view.h>
+
 #include <array>
-#include <cmath>
 
 #include "arrays.hpp"
 #include "backend/tuning.hpp"
@@ -13,6 +14,7 @@ using namespace nb::literals;
 
 // Set on import. A function's static would block other threads where Python cannot stop them.
 std::array<nb::handle, 4> numpy_types;
+nb::handle numpy_array;
 nb::handle numpy_int32;
 nb::handle numpy_empty;
 
@@ -25,8 +27,8 @@ Precision common(Precision a, Precision b) { return static_cast<Precision>(stati
 
 struct Small {
   explicit Small(nb::handle given) : object(nb::borrow(given)) {
-    if (!nb::try_cast(object, array, false) || array.ndim() == 0 || array.size() == 0 ||
-        array.size() > tuning::most_elements_with_gil ||
+    if (!object.type().is(numpy_array) || !nb::try_cast(object, array, false) || array.ndim() == 0 ||
+        array.size() == 0 || array.size() > tuning::most_elements_with_gil ||
         reinterpret_cast<uintptr_t>(array.data()) % std::min<size_t>(array.itemsize(), 8) != 0) {
       return;
     }
@@ -59,7 +61,7 @@ bool succeeds(const StackCall& call) {
 }
 
 /// B may be None, for the identity.
-nb::object solve(nb::handle a, nb::handle b) {
+nb::object solve(nb::handle a, nb::handle b, bool /*check*/) {
   Small matrices(a), sides = b.is_none() ? matrices : Small(b);
   if (!matrices.is_square() || !sides.precision) return nb::none();
   const Precision precision = common(*matrices.precision, *sides.precision);
@@ -82,8 +84,9 @@ nb::object solve(nb::handle a, nb::handle b) {
              : nb::none();
 }
 
-/// The determinants, or the pair of their signs and logarithms.
-nb::object determinants(nb::handle a, bool with_logarithms) {
+/// A tuple of the determinants, or of their signs and logarithms.
+nb::object determinants(nb::handle a, std::string_view task) {
+  const bool with_logarithms = named_task(task).form == Form::logarithm;
   Small matrices(a);
   if (!matrices.is_square()) return nb::none();
   const Precision precision = *matrices.precision;
@@ -99,15 +102,7 @@ nb::object determinants(nb::handle a, bool with_logarithms) {
                        .scales = with_logarithms ? nb::cast<Output>(logarithms, false).data() : nullptr};
   if (!succeeds(call)) return nb::none();
   const nb::tuple no_index;  // which makes a scalar of an array with no axes
-  return with_logarithms ? nb::make_tuple(values[no_index], logarithms[no_index]) : nb::object(values[no_index]);
-}
-
-/// Of a packed array. An infinity or a NaN in an operand shows in the result.
-bool is_finite(const Stack& x, Precision precision) {
-  return with_type(precision, [&]<class T>(T) {
-    const std::span parts(static_cast<const Real<T>*>(x.data), x.m * x.n * (is_complex<T> ? 2 : 1));
-    return std::ranges::all_of(parts, [](Real<T> part) { return std::isfinite(part); });
-  });
+  return with_logarithms ? nb::make_tuple(values[no_index], logarithms[no_index]) : nb::make_tuple(values[no_index]);
 }
 
 /// The pair of the factors and the pivots from 0, for one matrix.
@@ -121,11 +116,14 @@ nb::object factor(nb::handle a) {
   const nb::object piv = numpy_empty(count, numpy_int32);
   const Stack factors{nb::cast<Output>(lu, false).data(), 1, given.m, given.n};
   Int* const ipiv = integers(nb::cast<Output>(piv, false), count);
-  if (!succeeds({.precision = static_cast<int>(precision), .a = given, .ipiv = ipiv, .lu = factors}) ||
+  if (!succeeds({.precision = static_cast<int>(precision),
+                 .a = given,
+                 .ipiv = ipiv,
+                 .pivots_from_zero = true,
+                 .lu = factors}) ||
       !is_finite(factors, precision)) {
     return nb::none();
   }
-  for (Int& row : std::span(ipiv, count)) --row;
   return nb::make_tuple(lu, piv);
 }
 
@@ -139,21 +137,16 @@ nb::object substitute(nb::handle lu, nb::handle piv, nb::handle b, char trans) {
   }
   const size_t n = factors.array.shape(0);
   if (pivots.array.dtype() != nb::dtype<Int>() || pivots.array.ndim() != 1 || pivots.array.size() != n ||
-      sides.array.shape(0) != n) {
+      pivots.array.stride(0) != 1 || sides.array.shape(0) != n) {
     return nb::none();
-  }
-  std::vector<Int> ipiv(n);
-  for (int64_t i = 0; i < std::ssize(ipiv); ++i) {
-    const Int row = static_cast<const Int*>(pivots.array.data())[i * pivots.array.stride(0)];
-    if (row < 0 || std::cmp_greater_equal(row, n)) return nb::none();
-    ipiv[i] = row + 1;
   }
   const Precision precision = common(*factors.precision, *sides.precision);
   const Stack left = factors.in(precision), right = sides.in(precision);
   const nb::object x = call(sides.object.attr("copy"), nb::str("F"));
   const Stack solutions{nb::cast<Output>(x, false).data(), 1, right.m, right.n};
-  const StackCall solve{Task::solve, static_cast<int>(precision), left, true, trans, ipiv.data(), false, {}, nullptr,
-                        solutions};
+  const StackCall solve{
+      Task::solve, static_cast<int>(precision), left, true, trans, integers(pivots.array, right.m), true, {}, nullptr,
+      solutions};
   return succeeds(solve) && is_finite(solutions, precision) ? x : nb::none();
 }
 
@@ -163,12 +156,14 @@ void bind_small(nb::module_& module) {
   const nb::module_ numpy = nb::module_::import_("numpy");
   const nb::object dtype = numpy.attr("dtype");
   numpy_types = {dtype("f").release(), dtype("d").release(), dtype("F").release(), dtype("D").release()};
+  numpy_array = nb::object(numpy.attr("ndarray")).release();
   numpy_int32 = dtype("int32").release();
   numpy_empty = nb::object(numpy.attr("empty")).release();
-  module.def("solve_small", solve, "a"_a, "b"_a.none());
-  module.def("factor_small", factor);
-  module.def("substitute_small", substitute);
-  module.def("determinants_small", determinants);
+  nb::module_ small = module.def_submodule("small");
+  small.def("solve", solve, "a"_a, "b"_a.none(), "check"_a);
+  small.def("determinants", determinants);
+  small.def("lu_factor", factor);
+  small.def("lu_solve", substitute, "lu"_a, "piv"_a.none(), "b"_a, "trans"_a);
 }
 
 }  // namespace getrf::python

@@ -108,6 +108,23 @@ def test_views(kind):
         assert_close(kind.values(getrf.inv(view(kind.array(whole)))), np.linalg.inv(view(whole)))
 
 
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("n", [3, 37])
+def test_stacks_with_any_strides(kind, n, dtype):
+    def view(x):
+        """With more axes than one launch copies. PyTorch has no negative strides."""
+        x = x.swapaxes(0, 4).swapaxes(1, 3)
+        return x if kind.framework == "torch" else x[::-1, ..., ::-1, :]
+
+    a, b = regular(2, 3, 2, 2, 2, n, n, dtype=dtype), random(2, 3, 2, 2, 2, n, n + 2, dtype=dtype)
+    given_a, given_b = view(kind.array(a)), view(kind.array(b))
+    expected = np.linalg.solve(view(a), view(b))
+    assert_close(kind.values(getrf.solve(given_a, given_b)), expected)
+    assert_close(kind.values(getrf.lu_solve(getrf.lu_factor(given_a), given_b)), expected)
+    vector = (0, 0, 0, 0, 0, slice(None), 1)
+    assert_close(kind.values(getrf.solve(given_a, given_b[vector])), np.linalg.solve(view(a), view(b)[vector]))
+
+
 @pytest.mark.parametrize("n", [2, 300])
 def test_singular_matrices(kind, n):
     identity = np.eye(n)

@@ -4,6 +4,7 @@ import contextlib
 import copy
 import functools
 import itertools
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -74,6 +75,8 @@ TRANSFORMS = {
     "vmap of jvp": lambda f: on_pairs(torch.vmap(along_cosines(f))),
     "jvp of vmap": lambda f: on_pairs(along_cosines(torch.vmap(f))),
     "grad of functionalize": lambda f: torch.func.grad(torch.func.functionalize(f)),
+    "functionalize of grad": lambda f: torch.func.functionalize(torch.func.grad(f)),
+    "functionalize of jvp": lambda f: torch.func.functionalize(along_cosines(f)),
     "linearize": lambda f: lambda *x: torch.func.linearize(f, *x)[1](*x),
 }
 COMPILED_TRANSFORMS = {
@@ -195,7 +198,10 @@ def test_a_compiled_gradient_keeps_single_precision(kind):
 def test_the_backward_pass_reuses_the_factors(kind, name, monkeypatch):
     function, inputs = case(kind, name)
     loss = total(function(*inputs))
-    monkeypatch.delattr(getrf._torch_ops, "_factor_in_place")
+    stacks = getrf._torch_ops.stacks
+    from_factors = SimpleNamespace(**{x: getattr(stacks, x) for x in ("substitute", "determinants", "gradients")})
+    for module in getrf._torch, getrf._torch_ops:
+        monkeypatch.setattr(module, "stacks", from_factors)
     loss.backward()
     assert inputs[0].grad.abs().sum() > 0
 
@@ -293,6 +299,75 @@ def test_lazy_views(kind):
     assert getrf.solve((1j * a).conj(), kind.array([2j, 3j])).tolist() == [-1, -2]
     lu, piv = getrf.lu_factor(1j * a)
     assert getrf.lu_solve((lu.conj(), piv), kind.array([2j, 3j])).tolist() == [-1, -2]
+
+
+def test_tensors_whose_values_are_not_in_their_memory(kind):
+    a, b = kind.array(regular(3, 3)).requires_grad_(), kind.array(random(4, 3))
+    escaped = []
+    torch.func.grad(lambda x: escaped.append(x) or x.sum())(a.detach())
+    torch.testing.assert_close(getrf.inv(escaped[0]), a.inverse())
+    assert not getrf.solve(a, torch._efficientzerotensor(3, dtype=a.dtype, device=a.device)).any()
+    ours, theirs = (
+        torch.autograd.grad(f(a, b[0]), a, b, is_grads_batched=True) for f in (getrf.solve, torch.linalg.solve)
+    )
+    torch.testing.assert_close(ours, theirs)
+
+
+def test_modes_and_subclasses_see_the_operators(kind):
+    seen = []
+
+    class Mode(TorchDispatchMode):
+        def __torch_dispatch__(self, function, types, arguments=(), options=None):
+            seen.append(function)
+            return function(*arguments, **options or {})
+
+    class Subclass(torch.Tensor):
+        pass
+
+    a = kind.array(regular(3, 3))
+    expected = getrf.inv(a)
+    with Mode():
+        torch.testing.assert_close(getrf.inv(a), expected)
+    assert seen[0] == torch.ops.getrf.solve.default
+    traced = torch.fx.experimental.proxy_tensor.make_fx(lambda x: getrf.inv(x), pre_dispatch=True)(2 * a)
+    torch.testing.assert_close(traced(a), expected)
+    assert type(getrf.solve(a, a.as_subclass(Subclass))) is Subclass
+
+
+def test_plain_tensors_need_no_operator(kind, monkeypatch):
+    a, b = kind.array(regular(2, 3, 3)), kind.array(random(2, 3, 1))
+    expected = getrf.solve(a, b)
+    monkeypatch.delattr(getrf._linalg, "prepare")
+    monkeypatch.delattr(getrf._linalg, "as_arrays")
+    for given in a, torch.nn.Parameter(a):
+        torch.testing.assert_close(getrf.solve(given, b), expected)
+        torch.testing.assert_close(getrf.lu_solve(getrf.lu_factor(given), b), expected)
+    torch.testing.assert_close((getrf.inv(a), getrf.det(a), *getrf.slogdet(a)), (a.inverse(), a.det(), *a.slogdet()))
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize(
+    "shapes",
+    [[(2, 3, 3), (3,)], [(2, 3, 3), (2, 3, 4)], [(1, 3, 3), (2, 2, 3, 2)], [(300, 300), (300,)], [(3, 3), (3, 300)]],
+    ids=str,
+)
+def test_gradients_of_plain_solves(kind, shapes, dtype):
+    """The last two are too large for the library's own product, on the CPU and everywhere."""
+    a, b = kind.array(regular(*shapes[0], dtype=dtype)), kind.array(random(*shapes[1], dtype=dtype))
+    for wanted in (True, True), (True, False), (False, True):
+        inputs = [x for x, is_wanted in zip((a, b), wanted, strict=True) if x.requires_grad_(is_wanted).requires_grad]
+        ours, theirs = getrf.solve(a, b), a.inverse() @ b
+        strided = kind.array(random(*ours.shape, 2, dtype=dtype))[..., 0]
+        for pair in zip(*(torch.autograd.grad(x, inputs, strided) for x in (ours, theirs)), strict=True):
+            assert_close(*map(kind.values, pair))
+
+
+@pytest.mark.parametrize("name", ["solve", "solve, shared a", "inv", "lu_solve, C"])
+def test_a_checkpoint_may_be_made_under_a_mode(kind, name):
+    function, inputs = case(kind, name)
+    with LargestResult():
+        x = pytest.importorskip("torch.utils.checkpoint").checkpoint(function, *inputs, use_reentrant=False)
+    torch.testing.assert_close(*(torch.autograd.grad(total(y), inputs) for y in (x, function(*inputs))))
 
 
 def test_modes_and_parameters(kind):
