@@ -15,8 +15,8 @@ namespace integer {
 namespace {
 
 constexpr int multiplying_warps = 8;
-constexpr int subtracting_warps = 3;  // they fill the registers that the others leave
-constexpr int threads = (multiplying_warps + 1 + subtracting_warps) * warp_size;
+constexpr int subtracting_threads = 3 * warp_size;  // they fill the registers that the others leave
+constexpr int threads = (multiplying_warps + 1) * warp_size + subtracting_threads;
 constexpr int stages = 4;
 constexpr int box_bytes = box * slice;
 constexpr int most_items = 32;  // of one cluster
@@ -85,7 +85,7 @@ class Block {
         tile_columns_(products.sums.columns / tile) {}
 
   template <int Parts>
-  __device__ void run(const Chunk<double, Parts>& earlier) {
+  __device__ void run(const Chunk<double, Parts>& earlier, int share) {
     if (threadIdx.x < stages) {
       init(shared_.filled[threadIdx.x], 1);
       init(shared_.emptied[threadIdx.x], 2 * multiplying_warps);
@@ -98,7 +98,7 @@ class Block {
     if (warp < multiplying_warps) {
       multiply_items(warp);
     } else if (warp > multiplying_warps) {
-      subtract_share(earlier);
+      subtract_share(earlier, share);
     } else if (threadIdx.x % warp_size == 0) {
       fetch_items();
     }
@@ -108,10 +108,9 @@ class Block {
 
  private:
   template <int Parts>
-  __device__ static void subtract_share(const Chunk<double, Parts>& chunk) {
-    constexpr int stride = subtracting_warps * warp_size;
-    const int share = ceil_div(chunk.words(), stride * static_cast<int>(gridDim.x)) * stride;
-    const int first = static_cast<int>(blockIdx.x) * share;
+  __device__ static void subtract_share(const Chunk<double, Parts>& chunk, int share) {
+    constexpr int stride = subtracting_threads;
+    const int first = static_cast<int>(min(int64_t{share} * blockIdx.x, int64_t{chunk.words()}));
     const int end = min(first + share, chunk.words());
 #pragma unroll 1
     for (int word = first + threadIdx.x - (threads - stride); word < end; word += stride)
@@ -289,8 +288,9 @@ class Block {
 template <int Parts>
 __global__ __launch_bounds__(threads, 1) void int8_gemm_kernel(const __grid_constant__ PlaneProducts products,
                                                                int items, int band,
-                                                               const __grid_constant__ Chunk<double, Parts> earlier) {
-  Block(products, items, band).run(earlier);
+                                                               const __grid_constant__ Chunk<double, Parts> earlier,
+                                                               int share) {
+  Block(products, items, band).run(earlier, share);
 }
 
 #else
@@ -298,7 +298,7 @@ __global__ __launch_bounds__(threads, 1) void int8_gemm_kernel(const __grid_cons
 // Code for other architectures admits too few threads, which is how has_int8_gemm tells it apart.
 template <int Parts>
 __global__ __launch_bounds__(warp_size) void int8_gemm_kernel(const __grid_constant__ PlaneProducts, int, int,
-                                                              const __grid_constant__ Chunk<double, Parts>) {}
+                                                              const __grid_constant__ Chunk<double, Parts>, int) {}
 
 #endif
 
@@ -313,8 +313,12 @@ cudaError_t int8_gemm(const Queue& queue, const PlaneProducts& products, const C
   const auto band = static_cast<int>(std::sqrt(ceil_div(queue.multiprocessors, 2)));
   // The spare clusters share out the last items.
   const int64_t clusters = std::min(total, total / items + ceil_div(queue.multiprocessors, 2));
+  // The last clusters have few items or none to hide a share of the words behind.
+  const int64_t subtracting_blocks = std::max(clusters, 2 * (clusters - queue.multiprocessors));
+  const int64_t share =
+      ceil_div<int64_t>(earlier.words(), subtracting_blocks * subtracting_threads) * subtracting_threads;
   return launch(queue, {2 * clusters, threads, sizeof(Shared) + swizzle_span, Launch::pairs, Start::early},
-                int8_gemm_kernel<Parts>, products, static_cast<int>(items), band, earlier);
+                int8_gemm_kernel<Parts>, products, static_cast<int>(items), band, earlier, static_cast<int>(share));
 }
 
 template cudaError_t int8_gemm(const Queue&, const PlaneProducts&, const Chunk<double, 1>&, int64_t);

@@ -5,6 +5,7 @@
 // A "vector" is a row of A or a column of B.
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <type_traits>
@@ -42,6 +43,25 @@ GETRF_HOST_DEVICE int add_byte_products(unsigned x, unsigned y, int sum) {
 #else
   for (int i = 0; i < 32; i += 8) sum += static_cast<Byte>(x >> i) * static_cast<Byte>(y >> i);
   return sum;
+#endif
+}
+
+/// `sum` plus the products of four digits of 16 bits and the bytes of a word.
+GETRF_HOST_DEVICE unsigned add_digit_products(std::uint64_t digits, unsigned bytes, unsigned sum) {
+#ifdef __CUDA_ARCH__
+  return __dp2a_hi(static_cast<unsigned>(digits >> 32), bytes, __dp2a_lo(static_cast<unsigned>(digits), bytes, sum));
+#else
+  for (int i = 0; i < 4; ++i) sum += static_cast<unsigned>(digits >> 16 * i & 0xFFFF) * (bytes >> 8 * i & 0xFF);
+  return sum;
+#endif
+}
+
+/// The low bytes of four integers.
+GETRF_HOST_DEVICE unsigned pack(unsigned a, unsigned b, unsigned c, unsigned d) {
+#ifdef __CUDA_ARCH__
+  return __byte_perm(__byte_perm(a, b, 0x40), __byte_perm(c, d, 0x40), 0x5410);
+#else
+  return (a & 0xFF) | (b & 0xFF) << 8 | (c & 0xFF) << 16 | d << 24;
 #endif
 }
 
@@ -132,31 +152,33 @@ template <class R, int Parts, class Residue>
 GETRF_HOST_DEVICE Entry<double, Parts> increment(Residue residue, double row_unit, double column_unit) {
   using M = Moduli<R, Parts>;
   static constexpr M m = moduli<R, Parts>;
-  std::uint64_t sum[Parts][M::digits] = {};
-  GETRF_UNROLL
-  for (int l = 0; l < M::count; ++l) {
-    const int plus = residue(l * Parts);
-    const int minus = Parts == 2 ? residue(l * Parts + 1) : 0;
-    GETRF_UNROLL
-    for (int part = 0; part < Parts; ++part) {
-      const auto r = static_cast<unsigned>(part == 0 ? plus + minus : plus - minus + m.modulus[l].p);
-      GETRF_UNROLL
-      for (int d = 0; d < M::digits; ++d) sum[part][d] += std::uint64_t{r} * m.basis[l][part][d];
-    }
-  }
   const auto exponent_of = [](double unit) { return static_cast<int>(std::bit_cast<int64_t>(unit) >> 52) - 1023; };
   Entry<double, Parts> result{};
   GETRF_UNROLL
   for (int part = 0; part < Parts; ++part) {
-    const auto& digits = sum[part];
-    // The product is at most 0.499 P, so a rough quotient finds the nearest multiple of P.
-    const auto leading =
-        static_cast<unsigned>((digits[M::digits - 1] + (digits[M::digits - 2] >> 32)) >> m.leading_shift);
-    const auto wraps = static_cast<unsigned>(
-        (std::uint64_t{leading} * m.reciprocal + (1ULL << (M::reciprocal_bits - 1))) >> M::reciprocal_bits);
-    typename M::Whole whole = wraps * -m.product;
+    const auto byte = [&](int l) -> unsigned {
+      if (Parts == 1 || l == M::count) return l < M::count ? residue(l) : 0;
+      const unsigned p = m.modulus[l].p;
+      const unsigned x = residue(2 * l) + (part == 0 ? residue(2 * l + 1) : p - residue(2 * l + 1));
+      return std::min(x, x - p);
+    };
+    unsigned sums[M::digits] = {};
     GETRF_UNROLL
-    for (int d = 0; d < M::digits; ++d) whole += typename M::Whole{digits[d]} << 32 * d;
+    for (int l = 0; l < M::count; l += 4) {
+      const unsigned four = pack(byte(l), byte(l + 1), byte(l + 2), byte(l + 3));
+      GETRF_UNROLL
+      for (int d = 0; d < M::digits; ++d) sums[d] = add_digit_products(m.basis[l / 4][part][d], four, sums[d]);
+    }
+    const unsigned* const last = sums + M::digits - 1;
+    // The product is at most 0.499 P, so a rough quotient finds the nearest multiple of P.
+    const unsigned leading = (last[0] << (16 - m.leading_shift)) + ((last[-1] + (last[-2] >> 16)) >> m.leading_shift);
+    const unsigned wraps = (static_cast<unsigned>(std::uint64_t{leading} * m.reciprocal >> 32) + 0x8000) >> 16;
+    // Digits that are two apart do not overlap.
+    typename M::Whole alternate[2] = {};
+    GETRF_UNROLL
+    for (int d = 0; d < M::digits; ++d)
+      alternate[d % 2] |= typename M::Whole{sums[d] + wraps * m.negated_product[d]} << 32 * (d / 2);
+    const typename M::Whole whole = alternate[0] + (alternate[1] << 16);
     result.part[part] = negated_double(whole, exponent_of(row_unit) + exponent_of(column_unit));
   }
   return result;

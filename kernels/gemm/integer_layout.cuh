@@ -54,11 +54,6 @@ __device__ inline int boxed_vector(int position) {
   return position / 64 * 64 + position % 16 / 2 * 8 + position % 64 / 16 * 2 + position % 2;
 }
 
-/// The low bytes of four integers.
-__device__ inline unsigned pack(int a, int b, int c, int d) {
-  return __byte_perm(__byte_perm(a, b, 0x40), __byte_perm(c, d, 0x40), 0x5410);
-}
-
 /// The guard's verdict on a tile of C.
 struct Verdict {
   unsigned refused[tile / warp_size];  ///< a bit for each column

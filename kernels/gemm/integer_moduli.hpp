@@ -8,8 +8,6 @@
 
 namespace getrf::kernels::integer {
 
-__extension__ typedef unsigned __int128 Wide;
-
 struct Modulus {
   int p = 0;
   float inverse = 0;          ///< a little above 1 / p
@@ -22,21 +20,22 @@ struct Modulus {
 /// separately, so that a complex product costs two real ones.
 template <class R, int Parts>
 struct Moduli {
+  __extension__ typedef unsigned __int128 Wide;
   static constexpr bool single = sizeof(R) == sizeof(float);
   static constexpr int count = single ? 8 : Parts == 1 ? 15 : 16;
   static constexpr int planes = count * Parts;  ///< the residues of an entry
   static constexpr int words = single ? 1 : 2;  ///< of 32 bits, in a part of a rounded entry
-  static constexpr int digits = 2 * words;      ///< of 32 bits, in P
-  static constexpr int reciprocal_bits = 48;
+  static constexpr int digits = 4 * words;      ///< of 16 bits, in P
   using Whole = std::conditional_t<single, std::uint64_t, Wide>;
 
   Modulus modulus[count]{};
   unsigned byte_weights[count][Parts][words]{};  ///< as a Modulus has, but signed, and times r in the imaginary part
-  unsigned basis[count][Parts][digits]{};        ///< what a residue of 1 adds to each part of a result
-  Whole product = 0;                             ///< P
+  /// What a residue of 1 adds to each part of a result. A word has one digit for each of four moduli.
+  std::uint64_t basis[(count + 3) / 4][Parts][digits]{};
+  unsigned negated_product[digits]{};  ///< -P, in two's complement
   double inverse_product = 0;
-  int leading_shift = 0;    ///< leaves 18 bits of the last digit of P. A sum of multiples of the basis has 13 more
-  unsigned reciprocal = 0;  ///< of P so shifted, in fixed point
+  int leading_shift = 0;    ///< leaves 18 bits of P's last two digits. A sum of multiples of the basis has 12 more
+  unsigned reciprocal = 0;  ///< 2^48 over those bits
 
   constexpr Moduli() {
     constexpr std::array<int, 16> coprime{256, 255, 253, 251, 247, 241, 239, 233, 229, 227, 223, 217, 211, 199, 197};
@@ -45,11 +44,11 @@ struct Moduli {
     const auto& values = Parts == 1 ? coprime : with_root;
     Wide all = 1;
     for (int l = 0; l < count; ++l) all *= values[l];
-    product = static_cast<Whole>(all);
+    for (int d = 0; d < digits; ++d) negated_product[d] = digit(-all, d);
     inverse_product = 1 / static_cast<double>(all);
-    leading_shift = static_cast<int>(std::bit_width(static_cast<unsigned>(all >> 32 * (digits - 1)))) - 18;
-    const auto leading_unit = static_cast<double>(Wide{1} << (32 * (digits - 1) + leading_shift));
-    reciprocal = static_cast<unsigned>(leading_unit * inverse_product * (1ULL << reciprocal_bits));
+    leading_shift = static_cast<int>(std::bit_width(static_cast<unsigned>(all >> 16 * (digits - 2)))) - 18;
+    const auto leading_unit = static_cast<double>(Wide{1} << (16 * (digits - 2) + leading_shift));
+    reciprocal = static_cast<unsigned>(leading_unit * inverse_product * 0x1p48);
     for (int l = 0; l < count; ++l) {
       const int p = values[l];
       modulus[l] = {p, static_cast<float>((1 + 0x1p-23) / p), powers_of_256(1, p, 0)};
@@ -62,12 +61,14 @@ struct Moduli {
         // The sum of a complex entry's two residues is 2 re, and their difference is 2 r im.
         Wide multiple = all / p;
         while (multiple % p * Parts * unit % p != 1) multiple += all / p;
-        for (int d = 0; d < digits; ++d) basis[l][part][d] = static_cast<unsigned>(multiple >> 32 * d);
+        for (int d = 0; d < digits; ++d) basis[l / 4][part][d] |= std::uint64_t{digit(multiple, d)} << 16 * (l % 4);
       }
     }
   }
 
  private:
+  static constexpr unsigned digit(Wide x, int d) { return static_cast<unsigned>(x >> 16 * d) & 0xFFFF; }
+
   /// Byte i is the residue of 256^i x, from -below on.
   static constexpr unsigned powers_of_256(Wide x, int p, int below) {
     unsigned bytes = 0;

@@ -121,15 +121,17 @@ class Word {
 /// Leaves the additions to the L2 cache, which rounds as a multiprocessor does. It would flush subnormal floats.
 template <int Parts>
 __device__ void subtract_in_cache(Word<double, Parts> word) {
-  if (word.is_refused()) return;
+  // The verdict travels beside the sums, and so costs no wait of its own.
+  const bool accepted = !word.is_refused();
   word.load();
 #pragma unroll
   for (int r = 0; r < word_rows; ++r) {
     const Entry<double, Parts> by = word.increment(r);
 #pragma unroll
     for (int part = 0; part < Parts; ++part) {
-      if (word.has(r))
-        asm volatile("red.global.add.f64 [%0], %1;" ::"l"(&word.entry(r).part[part]), "d"(by.part[part]));
+      asm volatile(
+          "{ .reg .pred p; setp.ne.b32 p, %2, 0; @p red.global.add.f64 [%0], %1; }" ::"l"(&word.entry(r).part[part]),
+          "d"(by.part[part]), "r"(int{accepted && word.has(r)}));
     }
   }
 }

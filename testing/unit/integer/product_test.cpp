@@ -101,7 +101,7 @@ TEST_P(IntegerProducts, ManyTilesAndMoreThanOnePieceOfDepth) {
 TEST_P(IntegerProducts, PiecesThatOverlapGiveTheBitsOfThePortableKernels) {
   if (!is_on(Machine::Kind::cuda) || precision().single) GTEST_SKIP() << "only a GPU does that, in double precision";
   in_precision([&]<class T>(T) {
-    constexpr int64_t k = 2 * tuning::int8_overlap_depth;
+    constexpr int64_t k = tuning::int8_overlap_depth;
     const int64_t side = round_up(std::llround(std::sqrt(2 * tuning::int8_overlap_multiplies / k)), tile);
     Operands<T> x = operands<T>(side + 300, 2 * side + 1, k);
     x.a(side, 9) = std::numeric_limits<Real<T>>::max() / 4;
