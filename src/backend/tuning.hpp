@@ -129,8 +129,6 @@ inline constexpr int64_t integer_needed_bytes = 192 * MiB;  ///< of workspace; w
 inline constexpr int64_t integer_longest_chunk = 16384;     ///< of C; more workspace than this takes gains nothing
 inline constexpr int64_t integer_chunk_columns = 2048;      ///< narrower chunks leave more of the workspace to A
 inline constexpr int64_t integer_first_width_divisor = 8;  ///< the first panel has this fraction of the columns at most
-/// Wide panels hold up the copies of a host matrix, so it gets those of a matrix whose side is this many times smaller.
-inline constexpr int64_t integer_host_side_factor = 2;
 inline constexpr int64_t integer_trsm_grain = 256;
 inline constexpr int64_t integer_transposed_bytes = 64 * MiB;  ///< of a transposed operand, at a time
 constexpr int64_t integer_getri_width(size_t precision, int64_t n) {
@@ -169,10 +167,11 @@ inline constexpr int64_t offload_solve_bytes = 64 * MiB;
 inline constexpr int64_t piece_bytes = 8 * MiB;        ///< the unit in which they are copied
 inline constexpr int64_t most_upload_batches = 8;      ///< each batch repeats the steps so far
 inline constexpr int64_t pieces_per_upload_batch = 2;  ///< at least
-inline constexpr int64_t upload_lead = 3;              ///< columns arrive this many times as fast as they are factored
 inline constexpr int64_t runs_per_download = 2048;     ///< a piece with more, and so shorter, runs is slow to copy
-inline constexpr int64_t most_row_bands = 7;           ///< of whole rows to download; each takes a pass over L
+inline constexpr int64_t most_row_bands = 8;           ///< of whole rows to download; each takes a pass over L
 inline constexpr int64_t widest_slab_panel = 1024;     ///< for products at the full rate out of core
+/// Columns arrive this many times as fast as they are factored.
+constexpr int64_t upload_lead(int64_t side) { return side < 12288 ? 2 : 3; }
 
 // Solves and the inverse.
 inline constexpr int64_t getrs_full_rate_columns = 2048;

@@ -64,11 +64,6 @@ std::vector<tuning::WidthRule> integer_widths(const DeviceProperties& device, co
   std::vector<tuning::WidthRule> rules;
   std::copy_if(std::ranges::min_element(table->widths, {}, cost), table->widths.end(), std::back_inserter(rules),
                [&](const tuning::WidthRule& rule) { return cost(rule) < 1; });
-  const int64_t factor = options.slab.arrives_late ? tuning::integer_host_side_factor : 1;
-  for (tuning::WidthRule& rule : rules) {
-    rule.trailing *= factor;
-    rule.trailing_to_widen *= factor;
-  }
   return rules;
 }
 

@@ -39,7 +39,8 @@ Range SlabFeed::upload_due(int64_t factored, int64_t needed) {
   const int64_t batch = ceil_div(width_, batches);
   // Columns arrive faster than they are factored. That leaves an update to hide each panel, and never asks for a
   // batch long before the link can have brought it.
-  const int64_t due = 1 + tuning::upload_lead * batches * factored / std::min(height_, width_);
+  const int64_t side = std::min(height_, width_);
+  const int64_t due = 1 + tuning::upload_lead(side) * batches * factored / side;
   const int64_t before = present_;
   upload_first(std::min(width_, batch * std::max(due, ceil_div(needed, batch))));
   return {before, present_};
