@@ -28,11 +28,14 @@ bool has_loose_bounds(const Batch& batch, const DeviceProperties& card) {
 }
 
 /// Whether the members of a batch are factored sooner in panels, one by one, than by a block or a thread each.
-static bool band_panels_pay(const BandBatch& batch, int64_t count, const DeviceProperties& card) {
+static bool band_panels_pay(const BandBatch& batch, bool reproducible, const DeviceProperties& card) {
   const kernels::BandShape& shape = batch.shape;
   const int size = Problem{.precision = static_cast<size_t>(batch.precision)}.element_bytes();
   const double bytes = static_cast<double>(shape.kl) * static_cast<double>(shape.kv) * size;
   if (card.is_cpu()) return bytes >= tuning::cpu_band_panel_bytes;
+  // The count must not choose the bits, and panels would cost a batch of narrow bands far more than they save one.
+  if (reproducible && shape.is_narrow(size)) return false;
+  const int64_t count = reproducible ? 1 : batch.count;
   const auto time = [&](tuning::BandCost cost, double work) {
     return static_cast<double>(shape.pivots()) * (cost.fixed + cost.each * work);
   };
@@ -70,7 +73,7 @@ lu::BandPanels Plan::plan_bands(const BandBatch& batch, const DeviceProperties& 
   };
   lu::BandPanels panels;
   if (batch.factors) {
-    panels.factor = width(band_panels_pay(batch, settings_.reproducible ? 1 : batch.count, card),
+    panels.factor = width(band_panels_pay(batch, settings_.reproducible, card),
                           card.is_cpu() ? tuning::cpu_band_width(kl) : tuning::band_width(m, kl, kv));
   }
   // In one launch, no column's bits depend on the others.
