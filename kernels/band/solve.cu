@@ -236,10 +236,10 @@ class Substitution {
     const Diagonal<T> d(diagonal);
     if (!IsL && __builtin_expect(!d.all_safe, false)) return solve_by_division<sweep>(diagonal, value);
     const auto divided = [&] { return IsL ? value : times(value, d.inverse); };
-    T solution = divided();
-    // Their zeros would spread an infinity as NaN.
-    if (tile_.diagonals == 0) return solution;
-      // A lane keeps its solution apart, so that no choice lies on the chain from one step to the next.
+    // The zeros of a diagonal matrix must not spread an infinity as NaN.
+    if (tile_.diagonals == 0) return divided();
+    // A lane keeps its solution apart, so that no choice lies on the chain from one step to the next.
+    T solution{};
 #pragma unroll
     for (int step = 0; step < W; ++step) {
       const int s = sweep == Sweep::down ? step : W - 1 - step;

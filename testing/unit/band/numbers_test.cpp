@@ -138,6 +138,12 @@ TEST_P(BandNumbers, InOneLaunchAnInfinitySpreadsOnlyAlongTheBand) {
   choose({BandWay::Form::gpu, lu::BatchPath::faster});
   const Matrix x = gbsv(a, b).b;
   for (Int i = 0; i < 40; ++i) EXPECT_EQ(x(i, 0) == Scalar(1), i != 20) << i;
+  // So many columns go in strips.
+  b = filled(40, 4000, 1);
+  b(20, 0) = INFINITY;
+  choose({BandWay::Form::strided, lu::BatchPath::faster});
+  const Matrix many = gbsv(a, b).b;
+  for (Int i = 0; i < 40; ++i) EXPECT_EQ(many(i, 0) == Scalar(1), i != 20) << i;
 }
 
 RUN_ACROSS(precisions, BandNumbers, one_of_each_kind);
