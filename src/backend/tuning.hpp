@@ -271,14 +271,15 @@ struct BandCost {
 /// In registers, for each slot of each warp.
 inline constexpr std::array<BandCost, 4> narrow_band_cost{
     {{0.3, 0.0047}, {0.3, 0.0075}, {0.37, 0.0116}, {0.41, 0.0135}}};
-inline constexpr BandCost wide_band_cost{1.8, 3e-6};    ///< in one block, for each byte of a step's update
-inline constexpr BandCost band_panel_cost{0.75, 6e-9};  ///< in panels, likewise
-inline constexpr double band_panel_start = 25;          ///< microseconds for each member
-inline constexpr double band_panel_overlap = 2;         ///< the members in panels that take the time of one
+inline constexpr BandCost wide_band_cost{1.8, 3e-6};  ///< in one block, for each byte of a step's update
+/// In panels, likewise.
+inline constexpr std::array<BandCost, 4> band_panel_cost{{{0.7, 6e-9}, {0.75, 6e-9}, {0.85, 6e-9}, {0.95, 6e-9}}};
+inline constexpr double band_panel_start = 25;   ///< microseconds for each member
+inline constexpr double band_panel_overlap = 2;  ///< the members in panels that take the time of one
 /// Up to 512 rows, a panel is one fast leaf. If it is at most half of kv wide, the next one is updated in place.
 constexpr int64_t band_width(int64_t m, int64_t kl, int64_t kv) {
   if (m <= 512) return 512;
-  if (kl <= 448) return std::min<int64_t>({512 - kl, 256, std::max<int64_t>(kv / 2, 64)}) / 16 * 16;
+  if (kl <= 448) return std::min<int64_t>({512 - kl, 256, kv >= 128 ? kv / 2 : 128}) / 16 * 16;
   return kl >= 8192 ? 512 : kl >= 3072 ? 256 : 128;
 }
 inline constexpr int64_t band_solve_entries = 2000;  ///< in a column of the factors, from which gbtrs takes panels,

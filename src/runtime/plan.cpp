@@ -44,8 +44,9 @@ static bool band_panels_pay(const BandBatch& batch, bool reproducible, const Dev
                                      static_cast<double>(shape.window_slots() * shape.window_warps(size)))
                               : time(tuning::wide_band_cost, bytes);
   const auto members = static_cast<double>(count);
-  const double in_panels = members * tuning::band_panel_start +
-                           std::max(1.0, members / tuning::band_panel_overlap) * time(tuning::band_panel_cost, bytes);
+  const double in_panels =
+      members * tuning::band_panel_start +
+      std::max(1.0, members / tuning::band_panel_overlap) * time(tuning::band_panel_cost[batch.precision], bytes);
   return in_panels < static_cast<double>(ceil_div(count, std::max(1, card.multiprocessors))) * in_block;
 }
 
