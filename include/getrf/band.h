@@ -21,7 +21,7 @@ extern "C" {
  *   info  0; +i if U(i,i) is the first zero pivot, and the factors are complete; -i if argument i is bad; or a
  *         getrf_status
  *
- * The CPU does the work on a host band, unless GETRF_OFFLOAD_MIN is 0 or the mode is reproducible. */
+ * The CPU takes a narrow or small host band, unless GETRF_OFFLOAD_MIN is 0 or the mode is reproducible. */
 getrf_int_t getrf_sgbtrf(getrf_int_t m, getrf_int_t n, getrf_int_t kl, getrf_int_t ku, float* AB, getrf_int_t ldab,
                          getrf_int_t* ipiv, getrf_int_t* info) GETRF_SYMBOL(getrf_sgbtrf);
 getrf_int_t getrf_dgbtrf(getrf_int_t m, getrf_int_t n, getrf_int_t kl, getrf_int_t ku, double* AB, getrf_int_t ldab,
