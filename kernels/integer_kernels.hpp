@@ -18,10 +18,7 @@ struct IntegerGemm {
   Int8Gemm library;
   int64_t block_depth;    ///< a block of our INT8 kernel ends after tiles of this total depth, to let a panel in
   int64_t chunk_columns;  ///< of C, until the workspace holds all of A; a multiple of 256
-  int64_t overlap_depth;  ///< from this one on, our INT8 kernel subtracts the sums of one piece of C as it multiplies
-                          ///< the next
-  int64_t overlap_multiplies;  ///< in such a piece, at least; a complex one counts twice
-  bool by_column;              ///< no column of B or C has a say in the bits of another
+  bool by_column;         ///< no column of B or C has a say in the bits of another
   /// If set, this is called once the work on the first columns of C is enqueued, before that on the others.
   std::function<void()> first_enqueued;
   int64_t first_columns;

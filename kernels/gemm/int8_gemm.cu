@@ -3,11 +3,10 @@
 // A cluster of two blocks works on one tile of one plane at a time. Each block has half of the tile's columns, and
 // fetches half of its rows for both. One thread of a block starts the copies, and two warpgroups multiply. Clusters
 // draw their tiles from a counter, so that those which run together share operands in the L2 cache.
-//
-// The tensor cores leave the memory's bandwidth idle, so three more warps take the sums of an earlier launch to C.
 #include <algorithm>
 
-#include "kernels/gemm/integer_results.cuh"
+#include "kernels/gemm/integer_guard.hpp"
+#include "kernels/gemm/integer_layout.cuh"
 #include "kernels/integer_kernels.hpp"
 
 namespace getrf::kernels {
@@ -15,8 +14,7 @@ namespace integer {
 namespace {
 
 constexpr int multiplying_warps = 8;
-constexpr int subtracting_threads = 3 * warp_size;  // they fill the registers that the others leave
-constexpr int threads = (multiplying_warps + 1) * warp_size + subtracting_threads;
+constexpr int threads = (multiplying_warps + 1) * warp_size;
 constexpr int stages = 4;
 constexpr int box_bytes = box * slice;
 constexpr int most_items = 32;  // of one cluster
@@ -84,8 +82,7 @@ class Block {
         tile_rows_(products.sums.rows / tile),
         tile_columns_(products.sums.columns / tile) {}
 
-  template <int Parts>
-  __device__ void run(const Chunk<double, Parts>& earlier, int share) {
+  __device__ void run() {
     if (threadIdx.x < stages) {
       init(shared_.filled[threadIdx.x], 1);
       init(shared_.emptied[threadIdx.x], 2 * multiplying_warps);
@@ -97,8 +94,6 @@ class Block {
     const int warp = __shfl_sync(all_lanes, static_cast<int>(threadIdx.x / warp_size), 0);
     if (warp < multiplying_warps) {
       multiply_items(warp);
-    } else if (warp > multiplying_warps) {
-      subtract_share(earlier, share);
     } else if (threadIdx.x % warp_size == 0) {
       fetch_items();
     }
@@ -107,16 +102,6 @@ class Block {
   }
 
  private:
-  template <int Parts>
-  __device__ static void subtract_share(const Chunk<double, Parts>& chunk, int share) {
-    constexpr int stride = subtracting_threads;
-    const int first = static_cast<int>(min(int64_t{share} * blockIdx.x, int64_t{chunk.words()}));
-    const int end = min(first + share, chunk.words());
-#pragma unroll 1
-    for (int word = first + threadIdx.x - (threads - stride); word < end; word += stride)
-      subtract_in_cache(Word(chunk, word));
-  }
-
   /// Items sweep a plane in bands of a few tile columns.
   __device__ Item decode(int item) const {
     const int within = item % (tile_rows_ * tile_columns_);
@@ -285,50 +270,36 @@ class Block {
   int tile_columns_;
 };
 
-template <int Parts>
 __global__ __launch_bounds__(threads, 1) void int8_gemm_kernel(const __grid_constant__ PlaneProducts products,
-                                                               int items, int band,
-                                                               const __grid_constant__ Chunk<double, Parts> earlier,
-                                                               int share) {
-  Block(products, items, band).run(earlier, share);
+                                                               int items, int band) {
+  Block(products, items, band).run();
 }
 
 #else
 
 // Code for other architectures admits too few threads, which is how has_int8_gemm tells it apart.
-template <int Parts>
-__global__ __launch_bounds__(warp_size) void int8_gemm_kernel(const __grid_constant__ PlaneProducts, int, int,
-                                                              const __grid_constant__ Chunk<double, Parts>, int) {}
+__global__ __launch_bounds__(warp_size) void int8_gemm_kernel(const __grid_constant__ PlaneProducts, int, int) {}
 
 #endif
 
 }  // namespace
 
-template <int Parts>
-cudaError_t int8_gemm(const Queue& queue, const PlaneProducts& products, const Chunk<double, Parts>& earlier,
-                      int64_t block_depth) {
+cudaError_t int8_gemm(const Queue& queue, const PlaneProducts& products, int64_t block_depth) {
   const int64_t total = products.sums.plane_bytes() / (tile * tile) * products.planes;
   const int64_t items = std::clamp<int64_t>(block_depth / products.a.depth, 1, most_items);
   // The clusters that run at once work on a square of tiles, which takes the least of the L2 cache.
   const auto band = static_cast<int>(std::sqrt(ceil_div(queue.multiprocessors, 2)));
   // The spare clusters share out the last items.
   const int64_t clusters = std::min(total, total / items + ceil_div(queue.multiprocessors, 2));
-  // The last clusters have few items or none to hide a share of the words behind.
-  const int64_t subtracting_blocks = std::max(clusters, 2 * (clusters - queue.multiprocessors));
-  const int64_t share =
-      ceil_div<int64_t>(earlier.words(), subtracting_blocks * subtracting_threads) * subtracting_threads;
   return launch(queue, {2 * clusters, threads, sizeof(Shared) + swizzle_span, Launch::pairs, Start::early},
-                int8_gemm_kernel<Parts>, products, static_cast<int>(items), band, earlier, static_cast<int>(share));
+                int8_gemm_kernel, products, static_cast<int>(items), band);
 }
-
-template cudaError_t int8_gemm(const Queue&, const PlaneProducts&, const Chunk<double, 1>&, int64_t);
-template cudaError_t int8_gemm(const Queue&, const PlaneProducts&, const Chunk<double, 2>&, int64_t);
 
 }  // namespace integer
 
 cudaError_t has_int8_gemm(bool& answer) {
   cudaFuncAttributes attributes{};
-  const cudaError_t status = cudaFuncGetAttributes(&attributes, integer::int8_gemm_kernel<1>);
+  const cudaError_t status = cudaFuncGetAttributes(&attributes, integer::int8_gemm_kernel);
   answer = attributes.maxThreadsPerBlock >= integer::threads;
   return status;
 }

@@ -5,8 +5,6 @@
 // A "vector" is a row of A or a column of B.
 #pragma once
 
-#include <algorithm>
-#include <bit>
 #include <cmath>
 #include <type_traits>
 
@@ -43,25 +41,6 @@ GETRF_HOST_DEVICE int add_byte_products(unsigned x, unsigned y, int sum) {
 #else
   for (int i = 0; i < 32; i += 8) sum += static_cast<Byte>(x >> i) * static_cast<Byte>(y >> i);
   return sum;
-#endif
-}
-
-/// `sum` plus the products of four digits of 16 bits and the bytes of a word.
-GETRF_HOST_DEVICE unsigned add_digit_products(std::uint64_t digits, unsigned bytes, unsigned sum) {
-#ifdef __CUDA_ARCH__
-  return __dp2a_hi(static_cast<unsigned>(digits >> 32), bytes, __dp2a_lo(static_cast<unsigned>(digits), bytes, sum));
-#else
-  for (int i = 0; i < 4; ++i) sum += static_cast<unsigned>(digits >> 16 * i & 0xFFFF) * (bytes >> 8 * i & 0xFF);
-  return sum;
-#endif
-}
-
-/// The low bytes of four integers.
-GETRF_HOST_DEVICE unsigned pack(unsigned a, unsigned b, unsigned c, unsigned d) {
-#ifdef __CUDA_ARCH__
-  return __byte_perm(__byte_perm(a, b, 0x40), __byte_perm(c, d, 0x40), 0x5410);
-#else
-  return (a & 0xFF) | (b & 0xFF) << 8 | (c & 0xFF) << 16 | d << 24;
 #endif
 }
 
@@ -121,73 +100,33 @@ class Rounded {
   unsigned words_[Parts][M::words];  ///< digits in base 256, from -128 to 127
 };
 
-GETRF_HOST_DEVICE int leading_zeros(std::uint64_t x) {
-#ifdef __CUDA_ARCH__
-  return __clzll(x);
-#else
-  return std::countl_zero(x);
-#endif
-}
-
-/// The double nearest to -x 2^exponent, for x in two's complement. That must be zero or a normal number.
-template <class Whole>
-GETRF_HOST_DEVICE double negated_double(Whole x, int exponent) {
-  constexpr int low_bits = 8 * sizeof(Whole) - 64;
-  const bool negative = static_cast<int64_t>(x >> low_bits) < 0;
-  const Whole size = negative ? -x : x;
-  const bool is_long = low_bits > 0 && size >> low_bits != 0;
-  const auto high = static_cast<std::uint64_t>(is_long ? size >> low_bits : size);
-  const auto low = static_cast<std::uint64_t>(is_long ? size : 0);
-  const int shift = leading_zeros(high | 1);
-  const std::uint64_t leading = high << shift | low >> 1 >> (63 - shift);
-  // The significand's first bit, and any carry from its rounding, add to the exponent.
-  const auto biased = static_cast<std::uint64_t>(exponent + (is_long ? low_bits : 0) + 63 - shift + 1022);
-  const std::uint64_t bits = high == 0 ? 0 : (biased << 52) + (((leading >> 10) + 1) >> 1);
-  return std::bit_cast<double>(bits | std::uint64_t{!negative} << 63);
-}
-
-/// What an entry of C gains: minus the product whose residues are `residue(plane)`, by the Chinese remainder theorem,
-/// times two powers of two. It takes no FP64 instruction, since those wait for as long as the tensor cores are busy.
+/// c minus the product whose residues are `residue(plane)`, by the Chinese remainder theorem.
 template <class R, int Parts, class Residue>
-GETRF_HOST_DEVICE Entry<double, Parts> increment(Residue residue, double row_unit, double column_unit) {
+GETRF_HOST_DEVICE Entry<R, Parts> subtract(Entry<R, Parts> c, const Moduli<R, Parts>& m, Residue residue, double unit) {
   using M = Moduli<R, Parts>;
-  static constexpr M m = moduli<R, Parts>;
-  const auto exponent_of = [](double unit) { return static_cast<int>(std::bit_cast<int64_t>(unit) >> 52) - 1023; };
-  Entry<double, Parts> result{};
+  double sum[Parts][M::digits] = {};
+  GETRF_UNROLL
+  for (int l = 0; l < M::count; ++l) {
+    const int plus = residue(l * Parts);
+    const int minus = Parts == 2 ? residue(l * Parts + 1) : 0;
+    GETRF_UNROLL
+    for (int part = 0; part < Parts; ++part) {
+      const double r = part == 0 ? plus + minus : plus - minus;
+      GETRF_UNROLL
+      for (int d = 0; d < M::digits; ++d) sum[part][d] += r * m.basis[l][part][d];
+    }
+  }
   GETRF_UNROLL
   for (int part = 0; part < Parts; ++part) {
-    const auto byte = [&](int l) -> unsigned {
-      if (Parts == 1 || l == M::count) return l < M::count ? residue(l) : 0;
-      const unsigned p = m.modulus[l].p;
-      const unsigned x = residue(2 * l) + (part == 0 ? residue(2 * l + 1) : p - residue(2 * l + 1));
-      return std::min(x, x - p);
-    };
-    unsigned sums[M::digits] = {};
-    GETRF_UNROLL
-    for (int l = 0; l < M::count; l += 4) {
-      const unsigned four = pack(byte(l), byte(l + 1), byte(l + 2), byte(l + 3));
-      GETRF_UNROLL
-      for (int d = 0; d < M::digits; ++d) sums[d] = add_digit_products(m.basis[l / 4][part][d], four, sums[d]);
-    }
-    const unsigned* const last = sums + M::digits - 1;
-    // The product is at most 0.499 P, so a rough quotient finds the nearest multiple of P.
-    const unsigned leading = (last[0] << (16 - m.leading_shift)) + ((last[-1] + (last[-2] >> 16)) >> m.leading_shift);
-    const unsigned wraps = (static_cast<unsigned>(std::uint64_t{leading} * m.reciprocal >> 32) + 0x8000) >> 16;
-    // Digits that are two apart do not overlap.
-    typename M::Whole alternate[2] = {};
-    GETRF_UNROLL
-    for (int d = 0; d < M::digits; ++d)
-      alternate[d % 2] |= typename M::Whole{sums[d] + wraps * m.negated_product[d]} << 32 * (d / 2);
-    const typename M::Whole whole = alternate[0] + (alternate[1] << 16);
-    result.part[part] = negated_double(whole, exponent_of(row_unit) + exponent_of(column_unit));
+    // Unlike rint, this finds the nearest integer in any rounding mode.
+    const double wraps =
+        std::floor(std::fma(sum[part][M::digits - 1] + sum[part][M::digits - 2], m.inverse_product, 0.5));
+    const auto digit = [&](int d) { return sum[part][d] - wraps * m.product[d]; };
+    double whole = digit(M::digits - 1) + digit(M::digits - 2);
+    // What that sum lost joins the last digit, so that a product which a double can hold comes out exactly.
+    if constexpr (M::digits == 3) whole += digit(2) - whole + digit(1) + digit(0);
+    c.part[part] = static_cast<R>(c.part[part] - whole * unit);
   }
-  return result;
-}
-
-template <class R, int Parts>
-GETRF_HOST_DEVICE Entry<R, Parts> incremented(Entry<R, Parts> c, Entry<double, Parts> by) {
-  GETRF_UNROLL
-  for (int part = 0; part < Parts; ++part) c.part[part] = static_cast<R>(c.part[part] + by.part[part]);
   return c;
 }
 

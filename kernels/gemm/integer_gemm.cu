@@ -27,9 +27,6 @@ __global__ void cut_kernel(const int4* sums, unsigned* bytes, Modulus modulus, i
 
 int64_t round_up(int64_t size, int64_t multiple) { return ceil_div(size, multiple) * multiple; }
 
-/// The size of the fewest equal parts that are no longer than `most`.
-int64_t even(int64_t length, int64_t most) { return round_up(ceil_div(length, ceil_div(length, most)), tile); }
-
 template <class T>
 struct Format {
   using R = decltype(std::real(T{}));
@@ -71,6 +68,9 @@ Plan<T> best_plan(int64_t m, int64_t n, int64_t k, const IntegerGemm& how) {
     return plan(rows, columns).bytes <= std::ssize(how.workspace) && rows * columns <= most_entries &&
            std::max(rows, columns) <= longest;
   };
+  const auto even = [](int64_t length, int64_t most) {
+    return round_up(ceil_div(length, ceil_div(length, most)), tile);
+  };
   int64_t columns = std::min(round_up(n, tile), how.chunk_columns);
   while (columns > tile && !fits(std::min(round_up(m, tile), columns), columns)) columns -= tile;
   int64_t rows = tile;
@@ -86,7 +86,6 @@ class Product {
   using R = typename Format<T>::R;
   static constexpr int parts = Format<T>::parts;
   static constexpr int planes = Format<T>::planes;
-  static constexpr bool can_overlap = std::is_same_v<R, double>;  // as subtract_in_cache says
   using E = Entry<R, parts>;
 
  public:
@@ -136,10 +135,6 @@ class Product {
   struct Held {
     Converted planes{};
     int64_t first = -1;  ///< vector
-
-    [[nodiscard]] Converted from(int64_t vector) const {
-      return {planes.residues.from(vector - first), planes.magnitudes.from(vector - first)};
-    }
   };
 
   void update_columns(int64_t begin, int64_t end) {
@@ -159,7 +154,6 @@ class Product {
         update(top, left, height, columns);
       }
     }
-    subtract_pending();
     if (status_ != cudaSuccess) return;
     status_ = (how_.library ? plain_gemm_refused<T>
                             : gemm_refused<T>)(queue_, a_, {b_.data + begin * b_.ld, b_.m, end - begin, b_.ld},
@@ -191,8 +185,8 @@ class Product {
     return to;
   }
 
-  void multiply(const PlaneProducts& p, const Chunk<double, parts>& earlier = {}) {
-    if (!how_.library && status_ == cudaSuccess) status_ = int8_gemm(queue_, p, earlier, how_.block_depth);
+  void multiply(const PlaneProducts& p) {
+    if (!how_.library && status_ == cudaSuccess) status_ = int8_gemm(queue_, p, how_.block_depth);
     for (int i = 0; how_.library && i < p.planes && status_ == cudaSuccess; ++i) {
       const auto plane = [&](const Planes& x) {
         return Matrix<const std::int8_t>{x.data + i * x.plane_bytes(), x.depth, x.vectors, x.depth};
@@ -204,55 +198,24 @@ class Product {
     }
   }
 
-  /// The accepted entries of the chunk whose residues are held. Its pieces take the halves of the sums' room in turn.
+  /// The accepted entries of the chunk whose residues are held.
   void update(int64_t top, int64_t left, int64_t rows, int64_t columns) {
-    const int64_t half = plan_.rows * plan_.columns / 2;
-    const bool is_long = rows * columns / 2 * k_ * parts >= how_.overlap_multiplies;
-    const bool cuts_rows = rows > columns;
-    const int64_t length = cuts_rows ? rows : columns;
-    const int64_t longest = half / round_up(cuts_rows ? columns : rows, tile) / tile * tile;
-    if (!can_overlap || how_.library || k_ < how_.overlap_depth || !is_long || longest == 0) {
-      subtract_pending();
-      multiply_piece(top, left, rows, columns, 0);
-      return subtract_pending();
-    }
-    const int64_t step = even(length, std::min(longest, ceil_div(length, 2)));
-    for (int64_t done = 0; done < length; done += step) {
-      const int64_t size = std::min(step, length - done);
-      const int64_t place = pending_.sums.data == at<std::int8_t>(plan_.sums) ? planes * half : 0;
-      cuts_rows ? multiply_piece(top + done, left, size, columns, place)
-                : multiply_piece(top, left + done, rows, size, place);
-    }
-  }
-
-  /// Finishes the pending piece, and leaves this one pending, with its sums at this place in their room.
-  void multiply_piece(int64_t top, int64_t left, int64_t rows, int64_t columns, int64_t place) {
-    const Converted a = held_a_.from(top);
-    const Converted b = held_b_.from(left);
-    const Sums sums{at<std::int8_t>(plan_.sums + place), static_cast<int>(round_up(rows, tile)),
-                    static_cast<int>(round_up(columns, tile))};
-    const Chunk<R, parts> piece{{reinterpret_cast<E*>(c_.data) + top + left * c_.ld, rows, columns, c_.ld},
+    const Converted& a = held_a_.planes;
+    const Converted& b = held_b_.planes;
+    const Sums sums{at<std::int8_t>(plan_.sums), a.residues.vectors, b.residues.vectors};
+    const Chunk<R, parts> chunk{{reinterpret_cast<E*>(c_.data) + top + left * c_.ld, rows, columns, c_.ld},
                                 rows_.scales + top,
                                 columns_.scales + left,
                                 sums,
                                 {&verdicts_.at(top / tile, left / tile), verdicts_.ld}};
     multiply({a.magnitudes, b.magnitudes, sums, parts, {}, rule_.shift, {}, counters_});
-    enqueue(sums.plane_bytes() / (tile * tile), guard_threads, guard_kernel<R, parts>, piece, rule_, k_, how_.by_column,
+    enqueue(sums.plane_bytes() / (tile * tile), guard_threads, guard_kernel<R, parts>, chunk, rule_, k_, how_.by_column,
             how_.tally, counters_);
-    PlaneProducts residues{a.residues, b.residues, sums, planes, {}, 0, piece.verdicts, counters_ + 1};
+    PlaneProducts residues{a.residues, b.residues, sums, planes, {}, 0, chunk.verdicts, counters_ + 1};
     for (int i = 0; i < planes; ++i) residues.modulus[i] = moduli<R, parts>.modulus[i / parts];
-    if constexpr (can_overlap) {
-      multiply(residues, pending_);
-    } else {
-      multiply(residues);
-    }
-    pending_ = piece;
-  }
-
-  void subtract_pending() {
-    if (pending_.words() == 0) return;
-    const Chunk<R, parts> piece = std::exchange(pending_, {});
-    enqueue(ceil_div(piece.words(), subtract_threads), subtract_threads, subtract_kernel<R, parts>, piece);
+    multiply(residues);
+    enqueue(sums.rows / tile * ceil_div(chunk.c.n, subtract_columns), subtract_threads, subtract_kernel<R, parts>,
+            chunk, moduli<R, parts>);
   }
 
   const Queue& queue_;
@@ -269,7 +232,6 @@ class Product {
   int* counters_;
   Held held_a_;
   Held held_b_;
-  Chunk<R, parts> pending_{};  ///< multiplied, and not yet subtracted
   cudaError_t status_ = cudaSuccess;
 };
 

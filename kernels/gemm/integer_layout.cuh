@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/common/launch.cuh"
-#include "kernels/gemm/integer_guard.hpp"
+#include "kernels/gemm/integer_arithmetic.hpp"
 
 namespace getrf::kernels::integer {
 
@@ -18,9 +18,6 @@ struct Planes {
   bool boxed;
 
   [[nodiscard]] __host__ __device__ int64_t plane_bytes() const { return int64_t{vectors} * depth; }
-
-  /// Without so many vectors, a multiple of `tile`. The planes stay as far apart.
-  [[nodiscard]] Planes from(int64_t first) const { return {data + first * depth, vectors, depth, boxed}; }
 
   [[nodiscard]] __device__ int64_t offset(int vector, int h) const {
     if (!boxed) return int64_t{vector} * depth + h;
@@ -54,6 +51,11 @@ __device__ inline int boxed_vector(int position) {
   return position / 64 * 64 + position % 16 / 2 * 8 + position % 64 / 16 * 2 + position % 2;
 }
 
+/// The low bytes of four integers.
+__device__ inline unsigned pack(int a, int b, int c, int d) {
+  return __byte_perm(__byte_perm(a, b, 0x40), __byte_perm(c, d, 0x40), 0x5410);
+}
+
 /// The guard's verdict on a tile of C.
 struct Verdict {
   unsigned refused[tile / warp_size];  ///< a bit for each column
@@ -73,24 +75,6 @@ struct Verdicts {
   }
 };
 
-/// A chunk of C, with everything indexed from its corner.
-template <class R, int Parts>
-struct Chunk {
-  Matrix<Entry<R, Parts>> c;
-  const Scale* row_scales;
-  const Scale* column_scales;
-  Sums sums;
-  Verdicts verdicts;
-
-  /// In a plane, without the columns that pad it.
-  [[nodiscard]] __host__ __device__ int words() const { return sums.rows / word_rows * static_cast<int>(c.n); }
-  /// The sums at `word_rows` positions.
-  [[nodiscard]] __device__ unsigned word(int plane, int first_position, int column) const {
-    const std::int8_t* const bytes = sums.data + plane * sums.plane_bytes() + int64_t{column} * sums.rows;
-    return __ldcs(reinterpret_cast<const unsigned*>(bytes + first_position));
-  }
-};
-
 /// Sums = transpose(A) B in some planes, each sum cut to a byte.
 struct PlaneProducts {
   Planes a;
@@ -104,10 +88,8 @@ struct PlaneProducts {
   int* next_item;    ///< starts at 0
 };
 
-/// Our own kernel, for boxed planes. Meanwhile it subtracts the sums of an earlier chunk, which may be empty.
-template <int Parts>
-cudaError_t int8_gemm(const Queue& queue, const PlaneProducts& products, const Chunk<double, Parts>& earlier,
-                      int64_t block_depth);
+/// Our own kernel, for boxed planes.
+cudaError_t int8_gemm(const Queue& queue, const PlaneProducts& products, int64_t block_depth);
 
 /// C -= A B in floating point on the refused entries: on the FP64 tensor cores of Hopper, and on any card.
 template <class T>

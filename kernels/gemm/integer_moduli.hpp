@@ -2,11 +2,11 @@
 #pragma once
 
 #include <array>
-#include <bit>
 #include <cstdint>
-#include <type_traits>
 
 namespace getrf::kernels::integer {
+
+inline constexpr int digit_bits = 40;  ///< a result is summed in digits, so that every sum is exact in a double
 
 struct Modulus {
   int p = 0;
@@ -20,22 +20,17 @@ struct Modulus {
 /// separately, so that a complex product costs two real ones.
 template <class R, int Parts>
 struct Moduli {
-  __extension__ typedef unsigned __int128 Wide;
   static constexpr bool single = sizeof(R) == sizeof(float);
   static constexpr int count = single ? 8 : Parts == 1 ? 15 : 16;
   static constexpr int planes = count * Parts;  ///< the residues of an entry
   static constexpr int words = single ? 1 : 2;  ///< of 32 bits, in a part of a rounded entry
-  static constexpr int digits = 4 * words;      ///< of 16 bits, in P
-  using Whole = std::conditional_t<single, std::uint64_t, Wide>;
+  static constexpr int digits = single ? 2 : 3;
 
   Modulus modulus[count]{};
   unsigned byte_weights[count][Parts][words]{};  ///< as a Modulus has, but signed, and times r in the imaginary part
-  /// What a residue of 1 adds to each part of a result. A word has one digit for each of four moduli.
-  std::uint64_t basis[(count + 3) / 4][Parts][digits]{};
-  unsigned negated_product[digits]{};  ///< -P, in two's complement
+  double basis[count][Parts][digits]{};          ///< what a residue of 1 adds to each part of a result
+  double product[digits]{};                      ///< P
   double inverse_product = 0;
-  int leading_shift = 0;    ///< leaves 18 bits of P's last two digits. A sum of multiples of the basis has 12 more
-  unsigned reciprocal = 0;  ///< 2^48 over those bits
 
   constexpr Moduli() {
     constexpr std::array<int, 16> coprime{256, 255, 253, 251, 247, 241, 239, 233, 229, 227, 223, 217, 211, 199, 197};
@@ -44,11 +39,8 @@ struct Moduli {
     const auto& values = Parts == 1 ? coprime : with_root;
     Wide all = 1;
     for (int l = 0; l < count; ++l) all *= values[l];
-    for (int d = 0; d < digits; ++d) negated_product[d] = digit(-all, d);
+    split(all, product);
     inverse_product = 1 / static_cast<double>(all);
-    leading_shift = static_cast<int>(std::bit_width(static_cast<unsigned>(all >> 16 * (digits - 2)))) - 18;
-    const auto leading_unit = static_cast<double>(Wide{1} << (16 * (digits - 2) + leading_shift));
-    reciprocal = static_cast<unsigned>(leading_unit * inverse_product * 0x1p48);
     for (int l = 0; l < count; ++l) {
       const int p = values[l];
       modulus[l] = {p, static_cast<float>((1 + 0x1p-23) / p), powers_of_256(1, p, 0)};
@@ -61,19 +53,24 @@ struct Moduli {
         // The sum of a complex entry's two residues is 2 re, and their difference is 2 r im.
         Wide multiple = all / p;
         while (multiple % p * Parts * unit % p != 1) multiple += all / p;
-        for (int d = 0; d < digits; ++d) basis[l / 4][part][d] |= std::uint64_t{digit(multiple, d)} << 16 * (l % 4);
+        split(multiple, basis[l][part]);
       }
     }
   }
 
  private:
-  static constexpr unsigned digit(Wide x, int d) { return static_cast<unsigned>(x >> 16 * d) & 0xFFFF; }
+  __extension__ typedef unsigned __int128 Wide;
 
   /// Byte i is the residue of 256^i x, from -below on.
   static constexpr unsigned powers_of_256(Wide x, int p, int below) {
     unsigned bytes = 0;
     for (int i = 0; i < 4; ++i) bytes |= (static_cast<unsigned>(((x << 8 * i) + below) % p - below) & 0xFF) << 8 * i;
     return bytes;
+  }
+
+  static constexpr void split(Wide x, double (&to)[digits]) {
+    constexpr Wide mask = (Wide{1} << digit_bits) - 1;
+    for (int d = 0; d < digits; ++d) to[d] = static_cast<double>(x & mask << d * digit_bits);
   }
 };
 

@@ -6,6 +6,22 @@
 
 namespace getrf::kernels::integer {
 
+/// A chunk of C, with everything indexed from its corner.
+template <class R, int Parts>
+struct Chunk {
+  Matrix<Entry<R, Parts>> c;
+  const Scale* row_scales;
+  const Scale* column_scales;
+  Sums sums;
+  Verdicts verdicts;
+
+  /// The sums at `word_rows` positions.
+  [[nodiscard]] __device__ unsigned word(int plane, int first_position, int column) const {
+    const std::int8_t* const bytes = sums.data + plane * sums.plane_bytes() + int64_t{column} * sums.rows;
+    return __ldcs(reinterpret_cast<const unsigned*>(bytes + first_position));
+  }
+};
+
 __device__ inline int byte_of(unsigned word, int index) { return static_cast<std::uint8_t>(word >> 8 * index); }
 
 inline constexpr int tile_words = tile / word_rows;  ///< in a column of a tile
@@ -81,83 +97,45 @@ __global__ __launch_bounds__(guard_threads) void guard_kernel(Chunk<R, Parts> in
   atomicAdd(reinterpret_cast<unsigned long long*>(tally), 1ULL * rows * accepted * k);
 }
 
-/// The sums of four entries of C, in all planes. Words count down the columns of a chunk.
+inline constexpr int subtract_threads = 256;
+inline constexpr int subtract_columns = subtract_threads / tile_words;
+
+/// A block takes a few columns of a tile.
 template <class R, int Parts>
-class Word {
- public:
-  __device__ Word(const Chunk<R, Parts>& in, int index)
-      : in_(in),
-        j_(index / (in.sums.rows / word_rows)),
-        first_position_(index % (in.sums.rows / word_rows) * word_rows) {}
+__global__ __launch_bounds__(subtract_threads, 2) void subtract_kernel(Chunk<R, Parts> in,
+                                                                       const __grid_constant__ Moduli<R, Parts> m) {
+  await_previous_kernel();
+  const int t = static_cast<int>(threadIdx.x);
+  const int tile_row = static_cast<int>(blockIdx.x) % (in.sums.rows / tile);
+  const int j = static_cast<int>(blockIdx.x) / (in.sums.rows / tile) * subtract_columns + t / tile_words;
+  if (j >= in.c.n || (in.verdicts.refused(int64_t{tile_row} * tile, j) & 1) != 0) return;
+  const int first_position = tile_row * tile + t % tile_words * word_rows;
+  Entry<R, Parts>* const column = in.c.data + j * in.c.ld;
 
-  [[nodiscard]] __device__ bool is_refused() const { return (in_.verdicts.refused(first_position_, j_) & 1) != 0; }
-  [[nodiscard]] __device__ bool has(int r) const { return row(r) < in_.c.m; }
-  [[nodiscard]] __device__ Entry<R, Parts>& entry(int r) const { return in_.c.data[row(r) + j_ * in_.c.ld]; }
-
-  __device__ void load() {
+  unsigned words[Moduli<R, Parts>::planes];
 #pragma unroll
-    for (int plane = 0; plane < Moduli<R, Parts>::planes; ++plane) bytes_[plane] = in_.word(plane, first_position_, j_);
-#pragma unroll
-    for (int r = 0; r < word_rows; ++r) row_units_[r] = in_.row_scales[has(r) ? row(r) : 0].inverse;
-    column_unit_ = in_.column_scales[j_].inverse;
-  }
-
-  [[nodiscard]] __device__ Entry<double, Parts> increment(int r) const {
-    return integer::increment<R, Parts>([&](int plane) { return byte_of(bytes_[plane], r); }, row_units_[r],
-                                        column_unit_);
-  }
-
- private:
-  [[nodiscard]] __device__ int row(int r) const { return row_at(first_position_ + r); }
-
-  const Chunk<R, Parts>& in_;
-  int j_;
-  int first_position_;
-  unsigned bytes_[Moduli<R, Parts>::planes];
-  double row_units_[word_rows];
-  double column_unit_;
-};
-
-/// Leaves the additions to the L2 cache, which rounds as a multiprocessor does. It would flush subnormal floats.
-template <int Parts>
-__device__ void subtract_in_cache(Word<double, Parts> word) {
-  // The verdict travels beside the sums, and so costs no wait of its own.
-  const bool accepted = !word.is_refused();
-  word.load();
+  for (int plane = 0; plane < m.planes; ++plane) words[plane] = in.word(plane, first_position, j);
+  Entry<R, Parts> entries[word_rows];
+  double units[word_rows];
 #pragma unroll
   for (int r = 0; r < word_rows; ++r) {
-    const Entry<double, Parts> by = word.increment(r);
-#pragma unroll
-    for (int part = 0; part < Parts; ++part) {
-      asm volatile(
-          "{ .reg .pred p; setp.ne.b32 p, %2, 0; @p red.global.add.f64 [%0], %1; }" ::"l"(&word.entry(r).part[part]),
-          "d"(by.part[part]), "r"(int{accepted && word.has(r)}));
-    }
+    const int64_t i = min(int64_t{row_at(first_position + r)}, in.c.m - 1);
+    entries[r] = row_at(first_position + r) < in.c.m ? column[i] : Entry<R, Parts>{};
+    units[r] = in.row_scales[i].inverse * in.column_scales[j].inverse;
   }
-}
-
-inline constexpr int subtract_threads = 256;
-
-template <class R, int Parts>
-__global__ __launch_bounds__(subtract_threads, 2) void subtract_kernel(Chunk<R, Parts> in) {
-  await_previous_kernel();
-  const int index = blockIdx.x * subtract_threads + threadIdx.x;
-  Word word(in, index);
-  if (index >= in.words() || word.is_refused()) return;
-  word.load();
-  Entry<R, Parts> entries[word_rows];
-#pragma unroll
-  for (int r = 0; r < word_rows; ++r) entries[r] = word.has(r) ? word.entry(r) : Entry<R, Parts>{};
   // With an odd leading dimension two stores share a sector of memory, which is slow unless they come together. The
   // widest entries have no registers for that.
   constexpr int together = sizeof(Entry<R, Parts>) > 8 ? 1 : word_rows;
 #pragma unroll
   for (int first = 0; first < word_rows; first += together) {
 #pragma unroll
-    for (int r = first; r < first + together; ++r) entries[r] = incremented(entries[r], word.increment(r));
+    for (int r = first; r < first + together; ++r) {
+      const auto residue = [&](int plane) { return byte_of(words[plane], r); };
+      entries[r] = subtract(entries[r], m, residue, units[r]);
+    }
 #pragma unroll
     for (int r = first; r < first + together; ++r) {
-      if (word.has(r)) word.entry(r) = entries[r];
+      if (const int i = row_at(first_position + r); i < in.c.m) column[i] = entries[r];
     }
   }
 }

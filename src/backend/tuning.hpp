@@ -135,9 +135,7 @@ constexpr int64_t integer_getri_width(size_t precision, int64_t n) {
   return precision == 1 || n >= 12288 ? 2048 : 1024;
 }
 inline constexpr int64_t integer_getri_blocks = 3;  ///< at least
-inline constexpr int64_t int8_block_depth = 16384;  ///< as kernels::IntegerGemm describes it, and the next two
-inline constexpr int64_t int8_overlap_depth = 4096;
-inline constexpr int64_t int8_overlap_multiplies = int64_t{1} << 34;
+inline constexpr int64_t int8_block_depth = 16384;  ///< as kernels::IntegerGemm describes it
 /// What the cache keeps of one call's workspace on a card. To allocate a few GiB again costs a large call 1 to 2%.
 constexpr int64_t idle_bytes(const DeviceProperties& device) { return std::max(1024 * MiB, device.memory_bytes / 20); }
 /// The most workspace for products. For a matrix of moderate size it stays within what the cache keeps.

@@ -208,8 +208,7 @@ class IntegerTiles {
     for (int64_t j = 0; j < c.n; ++j) {
       for (int64_t i = 0; i < c.m && !refused[j]; ++i) {
         const auto residue = [&](int plane) { return residues_[plane * size + i + j * c.m]; };
-        const Entry result = integer::incremented(
-            entry(c(i, j)), integer::increment<Real<T>, parts>(residue, rows[i].inverse, columns[j].inverse));
+        const Entry result = integer::subtract(entry(c(i, j)), moduli, residue, rows[i].inverse * columns[j].inverse);
         std::memcpy(static_cast<void*>(&c(i, j)), result.part, sizeof(T));
       }
     }

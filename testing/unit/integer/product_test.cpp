@@ -98,29 +98,6 @@ TEST_P(IntegerProducts, ManyTilesAndMoreThanOnePieceOfDepth) {
   });
 }
 
-TEST_P(IntegerProducts, PiecesThatOverlapGiveTheBitsOfThePortableKernels) {
-  if (!is_on(Machine::Kind::cuda) || precision().single) GTEST_SKIP() << "only a GPU does that, in double precision";
-  in_precision([&]<class T>(T) {
-    constexpr int64_t k = tuning::int8_overlap_depth;
-    const int64_t side = round_up(std::llround(std::sqrt(2 * tuning::int8_overlap_multiplies / k)), tile);
-    Operands<T> x = operands<T>(side + 300, 2 * side + 1, k);
-    x.a(side, 9) = std::numeric_limits<Real<T>>::max() / 4;
-    for (int64_t j = 0; j < x.b.view().n; ++j) x.b(9, j) = 0;
-    PaddedMatrix<T> expected = multiply(x, {.portable = true}, side);
-    const int64_t multiplies = stream->take_integer_multiplies();
-    EXPECT_EQ(multiplies, (x.c.view().m - tile) * x.c.view().n * k);
-    for (const int64_t chunk : {side + 2 * tile, 3 * side}) {
-      PaddedMatrix<T> result = multiply(x, {}, chunk);
-      EXPECT_EQ(stream->take_integer_multiplies(), multiplies);
-      int64_t differences = 0;
-      for_each_entry(result, [&](T entry, int64_t i, int64_t j) {
-        differences += i / tile != side / tile && entry != expected(i, j) ? 1 : 0;
-      });
-      EXPECT_EQ(differences, 0) << "in chunks of " << chunk;
-    }
-  });
-}
-
 TEST_P(IntegerProducts, SmallIntegersComeOutExactly) {
   in_precision([&]<class T>(T) {
     Operands<T> x = operands<T>(40, 30, 200);
