@@ -157,7 +157,8 @@ kernels::Queue CudaDevice::queue_of(void* callers_stream) const {
 }
 
 void CudaDevice::run_bands_on(void* callers_stream, const BandBatch& batch) {
-  const kernels::Queue queue = queue_of(callers_stream);
+  kernels::Queue queue = queue_of(callers_stream);
+  queue.largest_cluster = properties_.largest_cluster;
   context_.run("launching bands", [&] { return refuse_foreign_stream(run_bands(queue, batch), ordinal_); });
 }
 

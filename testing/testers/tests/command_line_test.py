@@ -75,7 +75,8 @@ class Anywhere(Case):
 
     def test_bands(self) -> None:
         result = self.passes("dgbsv -n 0 -n 1 -n 500 --kl 90 --ku 90 --nrhs 9 -l -v --cusolver", 3)
-        self.assertIn("dgbsv n=500 kl=90 ku=90 nrhs=9 path=cpu ", result.err)
+        self.assertIn("dgbsv n=500 kl=90 ku=90 nrhs=9 path=offload ", result.err)
+        self.assertIn("path=cpu ", self.passes("dgbsv -n 500 --kl 9 --ku 9 -v", 1).err)
         self.assertIn("without effect here: --cusolver", result.out)
         self.assertIn("path=offload ", self.passes("sgbsv -n 300 --kl 0 -v", 1, GETRF_OFFLOAD_MIN="0").err)
         self.assertIn("zgbsv_gpu n=300 kl=7 ku=32 ", self.passes("zgbsv_gpu -n 0 -n 300 --kl 7 -v", 2).err)

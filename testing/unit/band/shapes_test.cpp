@@ -76,13 +76,18 @@ TEST_P(BandShapes, OnBothSidesOfWhatFitsInRegisters) {
 TEST_P(BandShapes, ColumnsLongerThanABlockInOneLaunch) {
   choose({BandWay::Form::strided, lu::BatchPath::kernels});
   // Several blocks share the rows of a lone right-hand side.
-  const Banded a = random_band(540, 540, 490, 9);
-  const Matrix b = random(540, 2, 2);
+  constexpr Int n = 640;
+  constexpr Int kl = 560;
+  Banded a = random_band(n, n, kl, 9);
+  // These pivots lie further down than a block has threads.
+  for (const Int j : {0, 7, 40}) a(j + kl, j) = 100;
+  const Matrix b = random(n, 2, 2);
   const BandSystem both = gbsv(a, b);
   EXPECT_TRUE(is_band_lu(a, both));
+  EXPECT_EQ(both.ipiv[40], 41 + kl);
   EXPECT_TRUE(solves_band('N', a, both.b, b));
   EXPECT_TRUE(solves_band('T', a, gbtrs('T', both, b).b, b));
-  const Matrix first{540, 1, {b.elements.begin(), b.elements.begin() + 540}};
+  const Matrix first{n, 1, {b.elements.begin(), b.elements.begin() + n}};
   EXPECT_TRUE(std::ranges::equal(gbtrs('N', both, first).b.elements, both.b.column(0)));
 }
 
