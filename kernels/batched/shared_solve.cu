@@ -133,11 +133,16 @@ __global__ __launch_bounds__(most_member_threads, 1) void solve_shared(const __g
                                                                        int64_t first_block, int parts, int chunk) {
   const Task task(first_block + blockIdx.x, parts);
   const MemberOf<T> p = member_of<T>(batch, task.member);
-  if (!check_in_block<T>(batch, task.member, p, task.part == 0)) return;
+  int first = task.part * chunk;
+  int columns = min(chunk, p.nrhs - first);
+  if (!check_in_block<T>(batch, task.member, p, task.part == 0) || columns <= 0) return;
 #pragma unroll 1
-  for (int first = task.part * chunk; first < p.nrhs; first += parts * chunk) {
-    SharedColumns<T, inverting>(batch, p, first, min(chunk, p.nrhs - first)).solve(task.member);
-    if (inverting) break;
+  for (;;) {
+    SharedColumns<T, inverting>(batch, p, first, columns).solve(task.member);
+    first += parts * chunk;
+    columns = min(chunk, p.nrhs - first);
+    // Inverses never vary in size, so each has a task for every chunk.
+    if (inverting || columns <= 0) return;
     __syncthreads();
   }
 }
