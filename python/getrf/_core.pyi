@@ -43,8 +43,8 @@ class Stacks:
 
     Each gives None for operands that differ in type or device, or whose shapes do not fit. B fits if it is one vector,
     has a member for each matrix, or shares one matrix; no B means the identity. Pivots must be contiguous. If they
-    count `from_zero`, the call is SciPy's, so on the host a result that is singular or not finite gives None too. With
-    `overwrite`, a packed operand becomes the result; a band, which has kl, needs that.
+    count `from_zero`, the call is SciPy's, so on the host large operands give None too, and so does a result that is
+    singular or not finite. With `overwrite`, a packed operand becomes the result; a band, which has kl, needs that.
 
     Args:
         export: Gives an array's DLPack capsule.

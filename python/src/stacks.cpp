@@ -162,6 +162,11 @@ class Request {
 
   /// Returns whether the results count. Raises the error for a singular matrix if the call `checks`.
   bool run() {
+    const bool may_be_repeated = call.pivots_from_zero && is_on_host(a_);
+    // Nothing large is worth doing twice, and without columns the library would not check the pivots.
+    const int64_t elements = call.a.count * call.a.m * call.a.n + call.x.count * call.x.m * call.x.n;
+    if (may_be_repeated && (elements > tuning::most_elements_with_gil || (call.is_factored && call.x.empty())))
+      return false;
     expect(!call.kl || (!call.lu && !call.b && call.a.is_packed()));
     const nb::object listener = call.is_factored ? nb::none() : python::call(framework_.listener);
     Callbacks callbacks(listener);
@@ -176,7 +181,7 @@ class Request {
       };
     }
     const auto singular = callbacks.run(call);
-    if (call.pivots_from_zero && is_on_host(a_))
+    if (may_be_repeated)
       return !singular && is_finite(call.is_factored ? call.x : call.lu.value_or(call.a), precision());
     if (!singular || !call.checks) return true;
     const nb::object error = python::call(framework_.singular_error, as_tuple(batch()), nb::int_(singular->first),

@@ -240,6 +240,9 @@ def test_bad_pivots_give_an_error_or_nan(kind):
         getrf.lu_solve(factors, b, check_finite=True if kind.device == "cuda" else None)
     if kind.device == "cuda":
         assert np.isnan(kind.values(getrf.lu_solve(factors, b))).all()
+    elif kind.framework == "torch":
+        with pytest.raises(ValueError, match="piv has an entry outside 0 to 1"):
+            getrf.lu_solve((factors[0], factors[1].int()), kind.array(np.ones((2, 0))))
 
 
 def test_errors_name_the_argument(kind):

@@ -59,6 +59,17 @@ def test_progress_rises_to_one_and_can_end_the_call(kind, solve):
     assert_close(kind.values(solve(a, a[:, 1])), np.eye(1500)[1])
 
 
+@pytest.mark.parametrize("kind", kinds("numpy", "torch"))
+@pytest.mark.filterwarnings("ignore")
+def test_a_singular_matrix_is_factored_once(kind):
+    a, fractions = regular(600, 600), []
+    a[:, -1] = 0
+    getrf.lu_factor(kind.array(np.eye(2)))
+    with getrf.progress(fractions.append):
+        getrf.lu_factor(kind.array(a))
+    assert fractions and fractions == sorted(fractions)
+
+
 def test_the_bar(capsys):
     with getrf.progress():
         getrf.det([[1]])
