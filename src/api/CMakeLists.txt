@@ -8,6 +8,7 @@ getrf_add_layer(api
     blas_calls.cpp
     call.cpp
     copy_calls.cpp
+    device_stack.cpp
     factor_calls.cpp
     factors_calls.cpp
     for_lapack.cpp
