@@ -5,7 +5,7 @@
 #include <array>
 
 #include "arrays.hpp"
-#include "backend/tuning.hpp"
+#include "runtime/size_rules.hpp"
 
 namespace getrf::python {
 namespace {
@@ -28,7 +28,7 @@ Precision common(Precision a, Precision b) { return static_cast<Precision>(stati
 struct Small {
   explicit Small(nb::handle given) : object(nb::borrow(given)) {
     if (!object.type().is(numpy_array) || !nb::try_cast(object, array, false) || array.ndim() == 0 ||
-        array.size() == 0 || array.size() > tuning::most_elements_with_gil ||
+        array.size() == 0 || !runtime::is_brief(static_cast<int64_t>(array.size())) ||
         reinterpret_cast<uintptr_t>(array.data()) % std::min<size_t>(array.itemsize(), 8) != 0) {
       return;
     }

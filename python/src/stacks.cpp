@@ -4,7 +4,7 @@
 #include <nanobind/stl/string_view.h>
 
 #include "arrays.hpp"
-#include "backend/tuning.hpp"
+#include "runtime/size_rules.hpp"
 
 namespace getrf::python {
 namespace {
@@ -140,9 +140,7 @@ class Request {
       return nb::none();
     if (call.x.empty() || !stack(x, precision()).is_packed()) return nb::none();
     const int64_t columns = call.x.n * call.x.count / call.a.count;
-    const int64_t most = is_on_host(a_) ? tuning::cpu_gradient_multiplies : tuning::gradient_multiplies;
-    if (columns > tuning::gradient_most_columns || call.a.count * call.a.n * call.a.n > most / columns)
-      return nb::none();
+    if (!runtime::forms_gradient(call.a.count * call.a.n * call.a.n, columns, is_on_host(a_))) return nb::none();
     call.solutions = x.data();
     return new_array(a_.axes(), false, nullptr, call.gradient);
   }
@@ -165,8 +163,7 @@ class Request {
     const bool may_be_repeated = call.pivots_from_zero && is_on_host(a_);
     // Nothing large is worth doing twice, and without columns the library would not check the pivots.
     const int64_t elements = call.a.count * call.a.m * call.a.n + call.x.count * call.x.m * call.x.n;
-    if (may_be_repeated && (elements > tuning::most_elements_with_gil || (call.is_factored && call.x.empty())))
-      return false;
+    if (may_be_repeated && (!runtime::is_brief(elements) || (call.is_factored && call.x.empty()))) return false;
     expect(!call.kl || (!call.lu && !call.b && call.a.is_packed()));
     const nb::object listener = call.is_factored ? nb::none() : python::call(framework_.listener);
     Callbacks callbacks(listener);

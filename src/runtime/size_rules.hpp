@@ -129,6 +129,20 @@ constexpr int64_t members_per_step(const Problem& problem, int threads) {
   return std::min(problem.count, threads * ceil_div(tuning::cpu_cache_bytes / problem.element_bytes(), elements));
 }
 
+/// Whether a host call ends sooner than an interpreter's lock changes hands, so that it also costs little to repeat.
+constexpr bool is_brief(int64_t elements) { return elements <= tuning::most_elements_with_gil; }
+
+/// Whether plain loops find the gradient of a solve's matrices sooner than a framework's product.
+constexpr bool forms_gradient(int64_t elements, int64_t columns, bool on_host) {
+  const int64_t most = on_host ? tuning::cpu_gradient_multiplies : tuning::gradient_multiplies;
+  return columns <= tuning::gradient_most_columns && elements <= most / columns;
+}
+
+/// Whether ranks factor a matrix sooner in a copy with wider blocks.
+constexpr bool has_too_narrow_blocks(int64_t m, int64_t n, int64_t nb) {
+  return nb < tuning::mpi_narrowest_block && std::min(m, n) >= tuning::mpi_redistribute_min;
+}
+
 /// Whether libgetrf is faster than cuSOLVER and cuBLAS on matrices that are on the device.
 constexpr bool beats_vendor(const Problem& problem, OffloadMin offload_min) {
   const int64_t order = std::min(problem.m, problem.n);

@@ -12,6 +12,7 @@
 #include "interfaces/in_precision.hpp"
 #include "interfaces/scalapack/mpi/redistribute.hpp"
 #include "interfaces/scalapack/mpi/transport.hpp"
+#include "runtime/size_rules.hpp"
 
 namespace getrf::scalapack {
 namespace {
@@ -23,8 +24,8 @@ bool needs_redistribution(const Attempt& attempt, const Arguments& arguments) {
   const Descriptor a = arguments.descriptor();
   const Grid grid(a.context);
   // A solve reads A only once, which no copy can repay. A device may have no room for one.
-  const bool too_narrow = arguments.factors() && !attempt.on_device && a.nb < tuning::mpi_narrowest_block &&
-                          std::min(arguments.m, arguments.n) >= tuning::mpi_redistribute_min;
+  const bool too_narrow =
+      arguments.factors() && !attempt.on_device && runtime::has_too_narrow_blocks(arguments.m, arguments.n, a.nb);
   return grid.rows > 1 || (grid.columns > 1 && (attempt.reproducible ? a.nb != attempt.nb : too_narrow));
 }
 

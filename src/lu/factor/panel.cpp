@@ -29,6 +29,7 @@ void PanelFactorer<T>::getrf(Stream& stream, View<T> a, Pivots pivots) const {
     return group_.stage("leaf", stream,
                         [&] { kernels.factor_leaf(a, pivots, options_.pivoting, options_.switches.leaf); });
   }
+  // A narrow leaf can take the few rows that keep the rest from being one short leaf.
   const int64_t excess =
       round_up(std::max<int64_t>(0, a.m - tuning::getrf<T>(group_.properties()).short_rows), tuning::narrowest_leaf);
   const bool is_nearly_short = !on_cpu && !options_.reproducible && excess > 0 && excess <= leaf;
