@@ -133,7 +133,8 @@ testers::Handle configure(const Case& c) {
   const std::vector<getrf_int_t> card(c.devices, 0);
   require(getrf_set_backend(handle.get(), GETRF_BACKEND_CUDA), "getrf_set_backend");
   require(getrf_set_devices(handle.get(), narrow(c.devices), card.data()), "getrf_set_devices");
-  if (c.nb > 0 && c.variant != Variant::mgpu) require(getrf_set_nb(handle.get(), narrow(c.nb)), "getrf_set_nb");
+  const bool has_block_columns = c.variant == Variant::mgpu || c.variant == Variant::partitions;
+  if (c.nb > 0 && !has_block_columns) require(getrf_set_nb(handle.get(), narrow(c.nb)), "getrf_set_nb");
   require(getrf_set_math(handle.get(), c.math), "getrf_set_math");
   require(getrf_set_reproducible(handle.get(), c.variant == Variant::reproducible ? 1 : 0), "getrf_set_reproducible");
   if (c.variant == Variant::cpu_panels) require(getrf_set_panel(handle.get(), GETRF_PANEL_CPU), "getrf_set_panel");
