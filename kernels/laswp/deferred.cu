@@ -52,7 +52,7 @@ __global__ __launch_bounds__(trace_threads) void trace_kernel(Exchanges all, con
   }
 }
 
-/// A block takes a column at a time into shared memory, or into its part of `spill` if it does not fit.
+/// A block takes a column at a time into shared memory, and what does not fit there into its part of `spill`.
 template <class T>
 __global__ __launch_bounds__(permute_threads) void permute_kernel(const __grid_constant__ Batch batch, Matrix<T> a,
                                                                   const int* sources, int shared_rows, T* spill) {
@@ -61,20 +61,21 @@ __global__ __launch_bounds__(permute_threads) void permute_kernel(const __grid_c
   for (int g = 0; g < batch.count; index -= batch.groups[g++].count) {
     const int first = static_cast<int>(batch.groups[g].first_missing);
     const int* __restrict__ source = sources + static_cast<int64_t>(g) * rows;
-    const auto permute = [&](T* __restrict__ column, T* __restrict__ held) {
+    const auto permute = [&](T* __restrict__ column, auto held) {
 #pragma unroll 4
-      for (int i = first + threadIdx.x; i < rows; i += permute_threads) held[i - first] = column[i];
+      for (int i = first + threadIdx.x; i < rows; i += permute_threads) held(i - first) = column[i];
       __syncthreads();
 #pragma unroll 4
-      for (int i = first + threadIdx.x; i < rows; i += permute_threads) column[i] = held[source[i] - first];
+      for (int i = first + threadIdx.x; i < rows; i += permute_threads) column[i] = held(source[i] - first);
       __syncthreads();
     };
     for (; index < batch.groups[g].count; index += gridDim.x) {
       T* const column = a.data + (batch.groups[g].begin + index) * a.ld;
       if (rows - first <= shared_rows) {
-        permute(column, shared_memory<T>());
+        permute(column, [](int i) -> T& { return shared_memory<T>()[i]; });
       } else {
-        permute(column, spill + blockIdx.x * a.m);
+        T* const rest = spill + blockIdx.x * (a.m - shared_rows);
+        permute(column, [&](int i) -> T& { return i < shared_rows ? shared_memory<T>()[i] : rest[i - shared_rows]; });
       }
     }
   }
@@ -88,7 +89,7 @@ struct Sizes {
         groups(std::min<int64_t>(most_groups, std::max<int64_t>(16, columns / 64))),
         shared_rows(std::min<int64_t>(rows, queue.shared_bytes / sizeof(T))),
         spill_columns(shared_rows == rows ? 0 : std::min<int64_t>(queue.multiprocessors, ceil_div(columns, 64))),
-        spill_bytes(spill_columns * rows * sizeof(T)),
+        spill_bytes(spill_columns * (rows - shared_rows) * sizeof(T)),
         bytes(composed ? spill_bytes + groups * rows * sizeof(int) : 0) {}
 
   bool composed;  ///< false where so few rows move that exchanging them in turn is cheaper
