@@ -22,6 +22,8 @@ struct IntegerGemm {
   /// If set, this is called once the work on the first columns of C is enqueued, before that on the others.
   std::function<void()> first_enqueued;
   int64_t first_columns;
+  /// If set, this is called once before B or C is read, when the first residues of A are enqueued.
+  std::function<void()> await_b_and_c;
 };
 
 /// Whether the current device runs our own INT8 kernel.

@@ -116,13 +116,18 @@ class Product {
         counters_(at<int>(plan_.counters)) {}
 
   /// With `first` above 0, that many columns are finished first, and the caller is told.
-  cudaError_t run(int64_t first) {
+  cudaError_t run(int64_t first, bool awaits_b) {
     if (plan_.bytes > std::ssize(how_.workspace)) return cudaErrorInvalidValue;
-    enqueue((how_.by_column ? 1 : 2) * weight_blocks, warp_size, weight_kernel<R, parts>, rows_, columns_, k_);
-    enqueue(ceil_div(k_, sums_per_block), summing_threads, balance_kernel<R, parts>, rows_, columns_, k_,
-            how_.by_column, counters_);
-    enqueue(ceil_div(c_.m, sums_per_block) + ceil_div(c_.n, sums_per_block), summing_threads, scale_kernel<R, parts>,
-            rows_, columns_, k_, rule_);
+    const bool by_a = how_.by_column || how_.await_b_and_c;
+    enqueue((by_a ? 1 : 2) * weight_blocks, warp_size, weight_kernel<R, parts>, rows_, columns_, k_);
+    enqueue(ceil_div(k_, sums_per_block), summing_threads, balance_kernel<R, parts>, rows_, columns_, k_, by_a,
+            counters_);
+    if (awaits_b) {
+      find_scales(c_.m, 0);
+      hold_rows(0);
+      how_.await_b_and_c();
+    }
+    find_scales(awaits_b ? 0 : c_.m, c_.n);
     const int64_t cut = std::min(round_up(first, tile), c_.n);
     if (cut > 0) update_columns(0, cut);
     if (cut > 0 && status_ == cudaSuccess) how_.first_enqueued();
@@ -137,6 +142,15 @@ class Product {
     int64_t first = -1;  ///< vector
   };
 
+  void find_scales(int64_t rows, int64_t columns) {
+    enqueue(ceil_div(rows, sums_per_block) + ceil_div(columns, sums_per_block), summing_threads, scale_kernel<R, parts>,
+            rows_.part(0, rows), columns_.part(0, columns), k_, rule_);
+  }
+
+  void hold_rows(int64_t top) {
+    if (held_a_.first != top) held_a_ = {convert(rows_.part(top, std::min(plan_.rows, c_.m - top)), plan_.a), top};
+  }
+
   void update_columns(int64_t begin, int64_t end) {
     const int64_t chunks = ceil_div(end - begin, plan_.columns);
     const int64_t width = round_up(ceil_div(end - begin, chunks), tile);
@@ -146,7 +160,7 @@ class Product {
     for (int64_t sweep = 0; sweep < sweeps; ++sweep) {
       const int64_t top = (upward ? sweeps - 1 - sweep : sweep) * plan_.rows;
       const int64_t height = std::min(plan_.rows, c_.m - top);
-      if (held_a_.first != top) held_a_ = {convert(rows_.part(top, height), plan_.a), top};
+      hold_rows(top);
       for (int64_t i = 0; i < chunks; ++i) {
         const int64_t left = begin + (sweep % 2 == 0 ? i : chunks - 1 - i) * width;
         const int64_t columns = std::min(width, end - left);
@@ -253,7 +267,7 @@ cudaError_t integer_gemm(const Queue& queue, Matrix<const T> a, Matrix<const T> 
   for (int64_t h = 0; h < a.n && status == cudaSuccess; h += depth) {
     const int64_t k = std::min(depth, a.n - h);
     status = integer::Product<T>(queue, {a.data + h * a.ld, a.m, k, a.ld}, {b.data + h, k, b.n, b.ld}, c, how)
-                 .run(h + k == a.n && how.first_enqueued ? how.first_columns : 0);
+                 .run(h + k == a.n && how.first_enqueued ? how.first_columns : 0, h == 0 && how.await_b_and_c);
   }
   return status;
 }

@@ -58,7 +58,7 @@ __global__ __launch_bounds__(warp_size) void weight_kernel(Vectors<R, Parts> a, 
 /// Also starts the counter of the first plane products.
 template <class R, int Parts>
 __global__ __launch_bounds__(summing_threads) void balance_kernel(Vectors<R, Parts> a, Vectors<R, Parts> b, int k,
-                                                                  bool by_column, int* next_item) {
+                                                                  bool by_a, int* next_item) {
   __shared__ double partials[2][sums_per_block][partial_sums + 1];
   __shared__ double sizes[2][sums_per_block];
   await_previous_kernel();
@@ -76,16 +76,16 @@ __global__ __launch_bounds__(summing_threads) void balance_kernel(Vectors<R, Par
     if (lane == 0) sizes[side][which] = 0;
   };
   sample(a, 0);
-  if (!by_column) sample(b, 1);
+  if (!by_a) sample(b, 1);
   __syncthreads();
-  for (int side = 0; side < (by_column ? 1 : 2); ++side) {
+  for (int side = 0; side < (by_a ? 1 : 2); ++side) {
     const auto [which, lane] = PartialSum(true);
     if (is_median(partials[side][which], lane)) sizes[side][which] = partials[side][which][lane];
   }
   __syncthreads();
   const int h = first + t;
   if (t >= sums_per_block || h >= k) return;
-  a.balance[h] = by_column ? balance(sizes[0][t]) : balance(sizes[0][t], sizes[1][t]);
+  a.balance[h] = by_a ? balance(sizes[0][t]) : balance(sizes[0][t], sizes[1][t]);
   b.balance[h] = 1 / a.balance[h];
   if (h == 0) *next_item = 0;
 }

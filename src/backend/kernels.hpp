@@ -46,10 +46,13 @@ struct DeferredColumns {
   int64_t first_missing = 0;
 };
 
-/// The first columns of a product's C, which something else waits for.
-struct LookAhead {
-  int64_t columns = 0;
-  std::function<void()> enqueued{};  ///< if set, called once their work is enqueued; that of the others may follow
+/// How a product C -= A B runs beside the work of another stream.
+struct Overlap {
+  int64_t first_columns = 0;               ///< of C, which that stream waits for
+  std::function<void()> first_enqueued{};  ///< if set, called once their work is enqueued; that of the rest may follow
+  /// If set, that stream is still writing B and C, and this is called once before either is read. An integer product
+  /// finds the residues of A meanwhile, and so scales the inner index by A alone.
+  std::function<void()> await_b_and_c{};
 };
 
 /// What Kernels::integer_gemm needs besides its operands.
@@ -58,7 +61,7 @@ struct IntegerProduct {
   bool guarded = true;               ///< only tests turn the guard off
   bool portable = false;             ///< only tests ask for the kernels of a card other than Hopper
   bool by_column = false;            ///< the other columns of B and C have no say in the bits of a column of C
-  LookAhead look_ahead{};
+  Overlap overlap{};
 };
 
 template <class T>

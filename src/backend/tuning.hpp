@@ -144,6 +144,12 @@ constexpr int64_t integer_most_bytes(const DeviceProperties& device, int64_t mat
   if (matrix_bytes < 3072 * MiB) return std::clamp(matrix_bytes, 256 * MiB, cached);
   return std::max({2048 * MiB, cached, matrix_bytes / 4});
 }
+/// The same beside two shared panels of these bytes, and `others`. The devices would allocate and free a larger block
+/// one after the other, so it stays within the cache while that leaves room for half a panel's residues and their sums.
+constexpr int64_t shared_product_bytes(const DeviceProperties& device, int64_t panel, int64_t others) {
+  const int64_t left = idle_bytes(device) / 32 * 31 - 2 * panel - others;
+  return left >= std::max(512 * MiB, panel / 2 * 3) ? left : never;
+}
 
 // Panels.
 inline constexpr int64_t narrowest_leaf = 8;          ///< that goes before the short one; it keeps the rest aligned

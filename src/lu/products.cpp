@@ -133,24 +133,24 @@ bool Products<T>::halves(const Stream& stream, Op op, View<T> b, int64_t whole_n
 }
 
 template <class T>
-void Products<T>::native_gemm(Stream& stream, Op op, Input<T> a, Input<T> b, View<T> c,
-                              const LookAhead& look_ahead) const {
+void Products<T>::native_gemm(Stream& stream, Op op, Input<T> a, Input<T> b, View<T> c, const Overlap& overlap) const {
   const auto update = [&](Range j) { (stream.kernels<T>().*native_.gemm)(op, a, b.columns(j), c.columns(j)); };
-  if (look_ahead.enqueued) {
-    update({0, look_ahead.columns});
-    look_ahead.enqueued();
+  if (overlap.await_b_and_c) overlap.await_b_and_c();
+  if (overlap.first_enqueued) {
+    update({0, overlap.first_columns});
+    overlap.first_enqueued();
   }
-  update({look_ahead.columns, c.n});
+  update({overlap.first_columns, c.n});
 }
 
 template <class T>
 void Products<T>::gemm(Stream& stream, Op op, Input<T> a, Input<T> b, View<T> c, int64_t whole_n,
-                       const LookAhead& look_ahead) const {
+                       const Overlap& overlap) const {
   group_.multiplies += static_cast<double>(c.m) * static_cast<double>(c.n) * static_cast<double>(b.m);
   const Memory* const memory = memory_for_integers(stream, {c.m, c.n, b.m, op, whole_n});
-  if (memory == nullptr) return native_gemm(stream, op, a, b, c, look_ahead);
+  if (memory == nullptr) return native_gemm(stream, op, a, b, c, overlap);
   const IntegerProduct how{memory->bytes, options_.switches.guard, options_.switches.portable_products,
-                           native_.fixed_order, look_ahead};
+                           native_.fixed_order, overlap};
   if (op == Op::none) return stream.kernels<T>().integer_gemm(a, b, c, how);
   const int64_t height = ceil_div(c.m, ceil_div(c.m, memory->transposed.m));
   const int64_t depth = ceil_div(b.m, ceil_div(b.m, memory->transposed.n));

@@ -49,9 +49,9 @@ class Products {
   Products(DeviceGroup& group, Workspace& workspace, const Options& options, ProductShape largest, Multiplying streams,
            int64_t room = tuning::never);
 
-  /// As Kernels::gemm. Only a product without a transpose may look ahead.
+  /// As Kernels::gemm. Only a product without a transpose may overlap.
   void gemm(Stream& stream, Op op, Input<T> a, Input<T> b, View<T> c, int64_t whole_n = 0,
-            const LookAhead& look_ahead = {}) const;
+            const Overlap& overlap = {}) const;
   /// As Kernels::trsm.
   void trsm(Stream& stream, Triangle triangle, Op op, Input<T> a, View<T> b) const;
   /// As Kernels::laswp_trsm.
@@ -69,7 +69,7 @@ class Products {
   [[nodiscard]] const Memory* memory_for_integers(const Stream& stream, ProductShape shape) const;
   /// Whether a solve with a triangle of the order of b.m is cut in two, with an integer product between the halves.
   [[nodiscard]] bool halves(const Stream& stream, Op op, View<T> b, int64_t whole_n) const;
-  void native_gemm(Stream& stream, Op op, Input<T> a, Input<T> b, View<T> c, const LookAhead& look_ahead) const;
+  void native_gemm(Stream& stream, Op op, Input<T> a, Input<T> b, View<T> c, const Overlap& overlap) const;
 
   /// The kernels in floating point.
   struct Native {

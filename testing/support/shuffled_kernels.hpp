@@ -32,11 +32,12 @@ class ShuffledKernels final : public Kernels<T> {
     const Input<std::byte> workspace{how.workspace.data(), size, 1, size};
     const Queue* const user = &lane_.queue;
     lane_.launch({workspace}, [=] { std::memcpy(how.workspace.data(), &user, sizeof(void*)); });
+    if (how.overlap.await_b_and_c) how.overlap.await_b_and_c();
     lane_.launch({bytes(a), bytes(b), bytes(c), workspace}, [=, *this] {
       require(std::memcmp(how.workspace.data(), &user, sizeof(void*)) == 0, "two streams in one workspace");
       *lane_.integer_multiplies += host::integer_gemm<T>(a, b, c, how);
     });
-    if (how.look_ahead.enqueued) how.look_ahead.enqueued();
+    if (how.overlap.first_enqueued) how.overlap.first_enqueued();
   }
 
   /// As on a card, longer chunks take more.

@@ -73,9 +73,16 @@ void CudaKernels<T>::ordered_gemm(Op op, Input<T> a, Input<T> b, View<T> c) {
 template <class T>
 void CudaKernels<T>::integer_gemm(Input<T> a, Input<T> b, View<T> c, const IntegerProduct& how) {
   if (c.empty() || b.empty()) return;
-  kernels::IntegerGemm plan{how.workspace, state_.use_tally(),       how.guarded,
-                            nullptr,       tuning::int8_block_depth, tuning::integer_chunk_columns,
-                            how.by_column, how.look_ahead.enqueued,  how.look_ahead.columns};
+  kernels::IntegerGemm plan{how.workspace,
+                            state_.use_tally(),
+                            how.guarded,
+                            nullptr,
+                            tuning::int8_block_depth,
+                            tuning::integer_chunk_columns,
+                            how.by_column,
+                            how.overlap.first_enqueued,
+                            how.overlap.first_columns,
+                            how.overlap.await_b_and_c};
   if (how.portable || !state_.properties().has_int8_gemm) {
     plan.library = [this](kernels::Matrix<const int8_t> x, kernels::Matrix<const int8_t> y, int32_t* sums) {
       const int32_t one = 1;

@@ -24,8 +24,9 @@ class HostKernels final : public Kernels<T> {
   void gemm(Op op, Input<T> a, Input<T> b, View<T> c) override { blas::gemm<T>(op, a, b, c); }
 
   void integer_gemm(Input<T> a, Input<T> b, View<T> c, const IntegerProduct& how) override {
+    if (how.overlap.await_b_and_c) how.overlap.await_b_and_c();
     integer_multiplies_ += host::integer_gemm<T>(a, b, c, how);
-    if (how.look_ahead.enqueued) how.look_ahead.enqueued();
+    if (how.overlap.first_enqueued) how.overlap.first_enqueued();
   }
 
   [[nodiscard]] int64_t integer_gemm_workspace(int64_t m, int64_t n, int64_t k, int64_t /*side*/) const override {

@@ -68,8 +68,9 @@ class IntegerTiles {
     find_weights(columns_, in_column, c.n);
     for (int64_t h = 0; h < k_; ++h) {
       const double a_size = sampled_size(rows_, in_row, c.m, h);
-      rows_.balance[h] = how.by_column ? integer::balance(a_size)
-                                       : integer::balance(a_size, sampled_size(columns_, in_column, c.n, h));
+      rows_.balance[h] = how.by_column || how.overlap.await_b_and_c
+                             ? integer::balance(a_size)
+                             : integer::balance(a_size, sampled_size(columns_, in_column, c.n, h));
       columns_.balance[h] = 1 / rows_.balance[h];
     }
     find_scales(rows_, in_row, c.m);

@@ -8,31 +8,30 @@ namespace getrf::lu {
 namespace {
 
 template <class T>
-void factor_owned_panel(const Factorization<T>& f, PanelLink& link, const Step& step) {
+void factor_owned_panel(const Factorization<T>& f, const Step& step) {
   if (const Part<T>* part = f.part_of(step.owner)) {
     Stream& stream = *part->streams->panel;
     // P(k) A(k:, k) = L(k:, k) U(k, k)
     f.panels.getrf(stream, f.panel(*part, step), part->pivots.slice(step.columns));
     stream.record(*part->streams->panel_ready[step.parity]);
   }
-  // Every other owner gets L(k:, k) and P(k).
-  link.broadcast(step);
 }
 
 /// The same loop in small, over the pieces of a panel that spans several devices, and on their panel streams. It leaves
 /// the whole panel with each device, for products that are deeper than a block column is wide.
 template <class T>
 void factor_shared_panel(const Factorization<T>& f, PanelLink& link, const Step& step) {
-  factor_owned_panel(f, link, step.pieces.front());
+  factor_owned_panel(f, step.pieces.front());
+  link.broadcast(step.pieces.front());
   for (size_t s = 0; s < step.pieces.size(); ++s) {
     const Step& piece = step.pieces[s];
-    Range rest{piece.columns.end, step.columns.end};
+    const Step* const next = s + 1 < step.pieces.size() ? &step.pieces[s + 1] : nullptr;
+    const Range rest{(next ? next : &piece)->columns.end, step.columns.end};
     for (const Part<T>& part : f.parts) part.streams->panel->wait(*part.streams->panel_ready[step.parity]);
-    if (!rest.empty()) {
-      const Step& next = step.pieces[s + 1];
-      if (const Part<T>* part = f.part_of(next.owner)) f.apply(*part, *part->streams->panel, piece, next.columns);
-      factor_owned_panel(f, link, next);
-      rest.begin = next.columns.end;
+    if (next) {
+      if (const Part<T>* part = f.part_of(next->owner)) f.apply(*part, *part->streams->panel, piece, next->columns);
+      factor_owned_panel(f, *next);
+      if (link.goes_first(*next)) link.broadcast(*next);
     }
     for (const Part<T>& part : f.parts) {
       Stream& stream = *part.streams->panel;
@@ -41,13 +40,18 @@ void factor_shared_panel(const Factorization<T>& f, PanelLink& link, const Step&
       const View<T> earlier = f.received(part, step).columns({0, piece.offset}).below(piece.offset);
       f.group.stage("swap left", stream, [&] { stream.kernels<T>().laswp(part.pivots.slice(piece.columns), earlier); });
     }
+    // The host may wait here, so the devices have all that they can do meanwhile.
+    if (next && !link.goes_first(*next)) link.broadcast(*next);
   }
   for (const Part<T>& part : f.parts) part.streams->panel->record(*part.streams->panel_ready[step.parity]);
 }
 
 template <class T>
 void factor_and_broadcast(const Factorization<T>& f, PanelLink& link, const Step& step) {
-  step.owner == Step::shared ? factor_shared_panel(f, link, step) : factor_owned_panel(f, link, step);
+  if (step.owner == Step::shared) return factor_shared_panel(f, link, step);
+  factor_owned_panel(f, step);
+  // Every other owner gets L(k:, k) and P(k).
+  link.broadcast(step);
 }
 
 /// Updates the next panel's columns first, at high priority, once the step before is through.
@@ -69,11 +73,17 @@ void update_in_one_product(const Factorization<T>& f, const Step& step, const St
   for (const Part<T>& part : f.parts) {
     const DeviceStreams& streams = *part.streams;
     const auto start_panel = [&] { streams.order(*streams.update, *streams.panel); };
-    const int64_t columns = f.layout.local(part.owner, next.columns).size();
+    const Range trailing{next.columns.begin, present};
+    Overlap overlap{f.layout.local(part.owner, next.columns).size()};
+    if (overlap.first_columns > 0) overlap.first_enqueued = start_panel;
     streams.update->wait(*streams.panel_ready[step.parity]);
-    if (columns == 0) start_panel();
-    f.apply(part, *streams.update, step, {next.columns.begin, present},
-            columns == 0 ? LookAhead{} : LookAhead{columns, start_panel});
+    // Each owner needs the residues of all of L(k+1:, k). It finds them while its panel stream, idle until the next
+    // panel has its update, solves for U(k, j).
+    const bool hides_residues = f.layout.owners > 1;
+    if (hides_residues) overlap.await_b_and_c = [&] { streams.order(*streams.panel, *streams.update); };
+    if (hides_residues) start_panel();
+    f.laswp_trsm(part, hides_residues ? *streams.panel : *streams.update, step, trailing);
+    f.gemm(part, *streams.update, step, trailing, overlap);
     streams.update->record(*streams.updated[step.parity]);
   }
 }

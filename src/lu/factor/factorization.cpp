@@ -56,12 +56,12 @@ TrailingUpdate<T> reserve_update(DeviceGroup& group, Workspace& workspace, const
   if (std::ranges::count(steps, Step::shared, &Step::owner) == 0) {
     return {group, workspace, options, largest, Multiplying::update_and_panel};
   }
-  return {group,
-          workspace,
-          options,
-          largest,
-          Multiplying::shared_panels,
-          workspace.spare - bytes_for_sharing<T>(a.m, steps)};
+  const int64_t column = a.m * int64_t{sizeof(T)};
+  // A link may need a message for one piece.
+  const int64_t others = workspace.device[0].used() + column * widest_of(owned_steps(steps));
+  const int64_t room = std::min(workspace.spare - bytes_for_sharing<T>(a.m, steps),
+                                tuning::shared_product_bytes(group.properties(), column * widest_of(steps), others));
+  return {group, workspace, options, largest, Multiplying::shared_panels, room};
 }
 
 }  // namespace

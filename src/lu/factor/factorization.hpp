@@ -62,14 +62,20 @@ struct Factorization {
   }
 
   /// Applies the step's panel, which the stream has waited for, to the part's columns among `global`.
-  void apply(const Part<T>& part, Stream& stream, const Step& step, Range global,
-             const LookAhead& look_ahead = {}) const {
-    const View<T> a = columns(part, step, global);
-    const int64_t whole_n = n + options.slab.columns_after - step.columns.end;
-    // A(k:, j) = P(k) A(k:, j), then U(k, j) = inv(L(k, k)) A(k, j)
-    update.laswp_trsm(stream, panel(part, step), part.pivots.slice(step.columns), a, whole_n);
-    // A(k+1:, j) -= L(k+1:, k) U(k, j)
-    update.gemm(stream, panel(part, step), a, whole_n, look_ahead);
+  void apply(const Part<T>& part, Stream& stream, const Step& step, Range global) const {
+    laswp_trsm(part, stream, step, global);
+    gemm(part, stream, step, global);
+  }
+
+  /// A(k:, j) = P(k) A(k:, j), then U(k, j) = inv(L(k, k)) A(k, j)
+  void laswp_trsm(const Part<T>& part, Stream& stream, const Step& step, Range global) const {
+    update.laswp_trsm(stream, panel(part, step), part.pivots.slice(step.columns), columns(part, step, global),
+                      whole_n(step));
+  }
+
+  /// A(k+1:, j) -= L(k+1:, k) U(k, j)
+  void gemm(const Part<T>& part, Stream& stream, const Step& step, Range global, const Overlap& overlap = {}) const {
+    update.gemm(stream, panel(part, step), columns(part, step, global), whole_n(step), overlap);
   }
 
   DeviceGroup& group;
@@ -84,6 +90,8 @@ struct Factorization {
   std::vector<Part<T>> parts;
 
  private:
+  [[nodiscard]] int64_t whole_n(const Step& step) const { return n + options.slab.columns_after - step.columns.end; }
+
   Factorization(DeviceGroup& group, Workspace& workspace, Workspace at_start, const Factors<T>& factors,
                 const Options& asked);
 };

@@ -22,11 +22,11 @@ class TrailingUpdate {
   }
 
   /// A22 -= L21 A12
-  void gemm(Stream& stream, Input<T> panel, View<T> a, int64_t whole_n, const LookAhead& look_ahead = {}) const {
+  void gemm(Stream& stream, Input<T> panel, View<T> a, int64_t whole_n, const Overlap& overlap = {}) const {
     if (a.empty()) return;
     const int64_t k = panel.n;
     group_.stage("product", stream,
-                 [&] { products_.gemm(stream, Op::none, panel.below(k), a.top(k), a.below(k), whole_n, look_ahead); });
+                 [&] { products_.gemm(stream, Op::none, panel.below(k), a.top(k), a.below(k), whole_n, overlap); });
   }
 
  private:

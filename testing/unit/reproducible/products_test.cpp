@@ -116,12 +116,45 @@ TEST_P(OrderedKernels, IntegerProductsByColumnMayBeCutBetweenColumns) {
       });
       EXPECT_EQ(stream->take_integer_multiplies(), (m * n - 2 * 256) * k);
       int told = 0;
-      how.look_ahead = {5, [&] { ++told; }};
+      how.overlap = {5, [&] { ++told; }};
       auto whole = run(a, b, c, [&](View<T> x, View<T> y, View<T> z) { kernels.integer_gemm(x, y, z, how); });
       EXPECT_EQ(stream->take_integer_multiplies(), (m * n - 2 * 256) * k);
       EXPECT_EQ(told, 1);
       EXPECT_TRUE(matches<T>(whole.view(), usual.view(), tolerance<T>(k)));
       EXPECT_EQ(differences(cut.view(), whole.view()), 0);
+    }
+  });
+}
+
+TEST_P(OrderedKernels, AnIntegerProductReadsNeitherBNorCBeforeItAwaitsThem) {
+  in_precision([&]<class T>(T) {
+    Kernels<T>& kernels = stream->kernels<T>();
+    const int64_t m = scaled(270), n = scaled(70), k = 64;
+    auto a = random_matrix<T>(random, m, k, 0);
+    auto b = random_matrix<T>(random, k, n, 0);
+    auto c = random_matrix<T>(random, m, n, 0);
+    const OnDevice late_b(*this, b);
+    const OnDevice late_c(*this, c);
+    for (const int64_t side : {int64_t{1}, m}) {
+      const Buffer memory = context->device_buffer(kernels.integer_gemm_workspace(m, n, k, side));
+      IntegerProduct how{.workspace = {memory.memory.get(), memory.size}, .by_column = true};
+      auto expected = run(a, b, c, [&](View<T> x, View<T> y, View<T> z) { kernels.integer_gemm(x, y, z, how); });
+      ASSERT_EQ(stream->take_integer_multiplies(), m * n * k);
+      // Where the guard refuses nothing, the two differ in no bit, since both scale by A alone.
+      how.by_column = false;
+      int awaited = 0;
+      auto result = run(a, b, c, [&](View<T> x, View<T> y, View<T> z) {
+        for (const View<T> unset : {y, z}) kernels.set_identity(unset);
+        how.overlap.await_b_and_c = [&] {
+          stream->copy<T>(late_b.view(), y);
+          stream->copy<T>(late_c.view(), z);
+          ++awaited;
+        };
+        kernels.integer_gemm(x, y, z, how);
+      });
+      EXPECT_EQ(awaited, 1);
+      EXPECT_EQ(stream->take_integer_multiplies(), m * n * k);
+      EXPECT_EQ(differences(result.view(), expected.view()), 0);
     }
   });
 }
