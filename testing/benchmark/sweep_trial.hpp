@@ -91,7 +91,13 @@ class Trial {
   Outcome gbsv() {
     const auto interface = c_.routine->form == Form::single ? testers::Interface::gpu : testers::Interface::batched;
     testers::BandTrial<T> band({interface, c_.n, c_.kl, c_.ku, c_.nrhs, c_.count, c_.pad});
-    const double ms = time([&] { band.prepare(); }, [&] { band.call(); });
+    band.prepare();
+    // The dense system too is restored from the device. After an upload, the call would meet a colder card.
+    const std::span<T> systems = band.on_device();
+    const testers::Memory original = testers::cuda_array<T>(std::ssize(systems));
+    copy(systems.data(), std::ssize(systems), static_cast<T*>(original.get()));
+    const auto restore = [&] { copy(static_cast<T*>(original.get()), std::ssize(systems), systems.data()); };
+    const double ms = time(restore, [&] { band.call(); });
     const testers::Verdict verdict = band.check(testers::default_tolerance);
     if (!verdict.ok) throw std::runtime_error(verdict.note);
     return {.ms = ms,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "testing/testers/band.hpp"
@@ -34,6 +35,8 @@ class BandTrial {
   /// Its two parts, for a caller with a stopwatch of its own. A batch is only enqueued.
   void prepare();
   void call();
+  /// All that prepare has put on the device, and a call overwrites.
+  [[nodiscard]] std::span<T> on_device() const { return {static_cast<T*>(on_device_.get()), bytes() / sizeof(T)}; }
   /// Of the library's latest call. The error is that of the worst solution.
   [[nodiscard]] Verdict check(double tolerance);
 
