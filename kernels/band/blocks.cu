@@ -1,22 +1,18 @@
 // What the blocked algorithms for bands need besides the kernels for dense matrices.
 #include "kernels/band/launchers.hpp"
-#include "kernels/batched/members.cuh"
+#include "kernels/band/tile.cuh"
 
 namespace getrf::kernels {
 namespace {
 
 constexpr int threads = 128;
 
-template <class T>
-Band<Stored<Element<T>>> as_stored(Band<T> band) {
-  return {band, reinterpret_cast<Stored<Element<T>>*>(band.data), band.ld};
-}
-
 /// A thread takes an entry of the dense matrix, and traces it back through the later exchanges to its place in the
 /// band.
 template <class T>
-__global__ __launch_bounds__(threads) void move_block_kernel(BandMove move, Band<Stored<T>> band, int64_t row,
-                                                             int64_t column, Exchanges exchanges, Matrix<T> dense) {
+__global__ __launch_bounds__(threads) void move_block_kernel(BandMove move, Band<T> band, int64_t row, int64_t column,
+                                                             Exchanges exchanges, Matrix<Element<T>> dense) {
+  using E = Element<T>;
   const int row_blocks = static_cast<int>(ceil_div(dense.m, threads));
   const int i = blockIdx.x % row_blocks * threads + threadIdx.x;
   const int j = blockIdx.x / row_blocks;
@@ -27,17 +23,15 @@ __global__ __launch_bounds__(threads) void move_block_kernel(BandMove move, Band
   for (int s = min(static_cast<int>(exchanges.count) - 1, i); s > j; --s)
     position = after_exchange(position, s, static_cast<int>(exchanges.rows[s] - exchanges.first));
   const bool has_place = band.holds(row + position, column + j);
-  T& entry = dense.data[i + j * dense.ld];
-  if (move == BandMove::load) entry = has_place ? T(band(row + position, column + j)) : T{};
-  if (move == BandMove::store && has_place) band(row + position, column + j) = entry;
+  E& entry = dense.data[i + j * dense.ld];
+  auto& in_band = reinterpret_cast<Stored<E>&>(band(row + position, column + j));
+  if (move == BandMove::load) entry = load_if<E>(has_place, &in_band);
+  if (move == BandMove::store && has_place) in_band = entry;
 }
 
 template <class T>
-__global__ __launch_bounds__(threads) void clear_fill_in_kernel(Band<Stored<T>> band) {
-  for (int64_t j = blockIdx.x; j < band.n; j += gridDim.x) {
-    for (int64_t i = max(int64_t{0}, j - band.kv) + threadIdx.x; i < min(band.m, j - band.ku); i += threads)
-      band(i, j) = T{};
-  }
+__global__ __launch_bounds__(threads) void clear_fill_in_kernel(Band<T> band) {
+  clear_fill_in_columns<Element<T>>(band, blockIdx.x * int64_t{block_warps()} + this_warp(), gridDim.x * block_warps());
 }
 
 /// A thread takes a column.
@@ -59,15 +53,15 @@ __global__ __launch_bounds__(threads) void undo_laswp_kernel(Exchanges exchanges
 template <class T>
 cudaError_t move_band_block(const Queue& queue, BandMove move, Band<T> band, int64_t row, int64_t column,
                             Exchanges exchanges, Matrix<T> dense) {
-  return launch(queue, {ceil_div(dense.m, threads) * dense.n, threads}, move_block_kernel<Element<T>>, move,
-                as_stored(band), row, column, exchanges, on_device(dense));
+  return launch(queue, {ceil_div(dense.m, threads) * dense.n, threads}, move_block_kernel<T>, move, band, row, column,
+                exchanges, on_device(dense));
 }
 
 template <class T>
 cudaError_t clear_fill_in(const Queue& queue, Band<T> band) {
   constexpr int64_t blocks_per_multiprocessor = 16;
   return launch(queue, {std::min(band.n, blocks_per_multiprocessor * queue.multiprocessors), threads},
-                clear_fill_in_kernel<Element<T>>, as_stored(band));
+                clear_fill_in_kernel<T>, band);
 }
 
 template <class T>

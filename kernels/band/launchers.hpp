@@ -12,16 +12,16 @@ inline constexpr int64_t most_band_blocks = 1 << 20;
 
 /// Writes each member's factors, pivots and info. One block takes a member.
 template <class T>
-cudaError_t factor_wide_bands(const Queue& queue, const BandBatch& batch);
+cudaError_t factor_wide_bands(const Queue& queue, const Batch& batch);
 
 /// The same, and faster, for a shape that is narrow.
 template <class T>
-cudaError_t factor_narrow_bands(const Queue& queue, const BandBatch& batch);
+cudaError_t factor_narrow_bands(const Queue& queue, const Batch& batch);
 
-/// All that follows the factorization in a batch. One block takes a right-hand side. If it may work `in_strips`, one
-/// warp takes several instead, which gives other bits, and is faster once they fill the device.
+/// gbtrs, or the second half of gbsv. One block takes a right-hand side. Without a transpose it may take
+/// many, `in_chunks`, which gives other bits, and is faster once they fill the device.
 template <class T>
-cudaError_t solve_bands(const Queue& queue, const BandBatch& batch, bool in_strips);
+cudaError_t solve_bands(const Queue& queue, const Batch& batch, bool in_chunks);
 
 /// As Kernels::move_band_block.
 template <class T>

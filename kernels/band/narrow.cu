@@ -34,8 +34,8 @@ class Window {
     Row leaving[C];
   };
 
-  __device__ Window(const Band<Stored<T>>& a, Integers ipiv, Shared& shared, Tiles& tiles)
-      : corner_(a.data), a_(a), ipiv_(ipiv), shared_(shared), tiles_(tiles), free_slot_(kl()) {
+  __device__ Window(const Band<Stored<T>>& a, Shared& shared, Tiles& tiles)
+      : corner_(a.data), a_(a), shared_(shared), tiles_(tiles), free_slot_(kl()) {
     __builtin_assume(__isGlobal(corner_));
   }
 
@@ -219,7 +219,7 @@ class Window {
     const int s = this_lane();
     if (s < steps()) {
       panel.pivot_slots[s] = tiles_.leaving[s].candidate.row;
-      ipiv_.set(k + s, k + tiles_.leaving[s].candidate.position + 1);
+      a_.ipiv.set(k + s, k + tiles_.leaving[s].candidate.position + 1);
     }
     const unsigned zeros = __ballot_sync(all_lanes, s < steps() && magnitude(tiles_.leaving[s].element(0)) == 0);
     if (zeros != 0 && s == 0 && shared_.info == 0) shared_.info = k + __ffs(static_cast<int>(zeros));
@@ -247,7 +247,6 @@ class Window {
 
   Stored<T>* corner_;
   const Band<Stored<T>>& a_;
-  Integers ipiv_;
   Shared& shared_;
   Tiles& tiles_;
   int free_slot_;
@@ -257,12 +256,12 @@ class Window {
 };
 
 template <class T, int R>
-__global__ __launch_bounds__(most_window_warps(sizeof(T), R) * warp_size) void narrow_bands_kernel(BandBatch batch) {
+__global__ __launch_bounds__(most_window_warps(sizeof(T), R) * warp_size) void narrow_bands_kernel(Batch batch) {
   using W = Window<T, R>;
   __shared__ typename W::Shared shared;
   for (int64_t index = blockIdx.x; index < batch.count; index += gridDim.x) {
-    const Band<Stored<T>> a = batch.band<Stored<T>>(index);
-    W(a, batch.pivots(index), shared, shared_memory<typename W::Tiles>()[this_warp()]).run();
+    const Band<Stored<T>> a(batch, index);
+    W(a, shared, shared_memory<typename W::Tiles>()[this_warp()]).run();
     if (threadIdx.x == 0) batch.info.set(index, shared.info);
   }
 }
@@ -270,18 +269,19 @@ __global__ __launch_bounds__(most_window_warps(sizeof(T), R) * warp_size) void n
 }  // namespace
 
 template <class T>
-cudaError_t factor_narrow_bands(const Queue& queue, const BandBatch& batch) {
+cudaError_t factor_narrow_bands(const Queue& queue, const Batch& batch) {
   using E = Element<T>;
-  if (!batch.shape.is_narrow(sizeof(T))) return cudaErrorInvalidValue;
+  const BandShape shape(batch);
+  if (!shape.is_narrow(sizeof(T))) return cudaErrorInvalidValue;
   const std::array kernels{narrow_bands_kernel<E, 1>, narrow_bands_kernel<E, 2>, narrow_bands_kernel<E, 3>,
                            narrow_bands_kernel<E, most_window_slots>};
-  const int warps = static_cast<int>(batch.shape.window_warps(sizeof(T)));
+  const int warps = static_cast<int>(shape.window_warps(sizeof(T)));
   const Grid grid{std::min(batch.count, most_band_blocks), warps * warp_size,
                   warps * sizeof(typename Window<E, 1>::Tiles)};
-  return launch(queue, grid, kernels[batch.shape.window_slots() - 1], batch);
+  return launch(queue, grid, kernels[shape.window_slots() - 1], batch);
 }
 
-#define INSTANTIATE(T) template cudaError_t factor_narrow_bands<T>(const Queue&, const BandBatch&);
+#define INSTANTIATE(T) template cudaError_t factor_narrow_bands<T>(const Queue&, const Batch&);
 GETRF_KERNEL_PRECISIONS(INSTANTIATE)
 
 }  // namespace getrf::kernels

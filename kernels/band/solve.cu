@@ -1,20 +1,21 @@
 // Substitution with a band's factors by one block, a tile of columns at a time. For one right-hand side, a thread takes
-// one of the rows that the tile reaches, and the first warp has the tile's triangle. For many, a warp takes a strip.
+// one of the rows that the tile reaches, and the first warp has the tile's triangle. Many go in chunks.
 #include <cooperative_groups.h>
 
 #include <bit>
+#include <climits>
 
 #include "kernels/band/launchers.hpp"
 #include "kernels/band/tile.cuh"
+#include "kernels/batched/lanes.cuh"
 
 namespace getrf::kernels {
 namespace {
 
 constexpr int most_warps = 16;
 constexpr int cluster_warps = 4;  // of a block, until the cluster can have no more
-constexpr int most_strips = 8;    // of a block
-
-enum class Method { column, transposed_column, strips };
+constexpr int chunk_tile = 16;
+constexpr int widest_chunk = 64;
 
 template <class T>
 constexpr int tile = sizeof(T) > 8 ? 16 : 32;
@@ -84,16 +85,6 @@ struct Team {
   }
 };
 
-/// The rows of B from a tile's corner on.
-template <class T, int Direction>
-struct RightSides {
-  Stored<T>* corner;
-  int64_t ld;
-
-  __device__ Stored<T>& operator()(int i, int j = 0) const { return corner[Direction * i + j * ld]; }
-  __device__ static bool has_place(int /*i*/, int /*j*/) { return true; }
-};
-
 /// With L or U, as a lower triangle, for B from column j on.
 template <class T, int W, bool IsL>
 class Substitution {
@@ -103,22 +94,20 @@ class Substitution {
   using Row = typename Tile::Row;
 
  public:
-  __device__ Substitution(const BandBatch& batch, int64_t index, int64_t j, Team team)
+  __device__ Substitution(const Batch& batch, int64_t index, int64_t j, Team team)
       : team_(team),
         start_(team.start_of_warp()),
-        a_(batch.band<Stored<T>>(index)),
-        ipiv_(batch.pivots(index)),
-        b_(batch.column_of_b<Stored<T>>(index, j)),
+        a_(batch, index),
+        b_(column_of_b<Stored<T>>(batch, index, j)),
         conjugated_(batch.conjugated),
-        tile_{a_.data, a_.ld, static_cast<int>(IsL ? a_.kl : a_.kv), 0, 0},
-        x_{b_, batch.b.ld} {
+        tile_{a_.data, a_.ld, static_cast<int>(IsL ? a_.kl : a_.kv), 0, 0} {
     __builtin_assume(__isGlobal(a_.data));
     __builtin_assume(__isGlobal(b_));
   }
 
   /// X = inv(the triangle) X
-  __device__ void solve_strips(int columns, int strips) {
-    for_each_tile(0, W, [&] { StripUpdate<T, IsL, decltype(x_)>(tile_, x_).run(0, columns, strips); });
+  __device__ void solve_chunk(TileRoom<T, W> room, int64_t ldb, int columns) {
+    for_each_tile(0, W, [&] { apply_tile(tile_, room, &x(0), ldb, columns, INT_MAX / 2); });
   }
 
   /// x = inv(the triangle) x
@@ -133,9 +122,9 @@ class Substitution {
         if (first == 0) team_.wait();
         // A row below the tile is exchanged only with the tile's own, which the first turn overwrites.
         const bool has_moved = IsL && first > 0 && row.origin != i && i < tile_.height;
-        T value = has_moved ? shared.before[row.origin] : load_if<T>(i < tile_.height, &x_(row.origin));
+        T value = has_moved ? shared.before[row.origin] : load_if<T>(i < tile_.height, &x(row.origin));
         if (top == 0) {
-          const T before = load_if<T>(IsL && i < tile_.height, &x_(i));
+          const T before = load_if<T>(IsL && i < tile_.height, &x(i));
           value = solve_triangle<Sweep::down>(row.entries, diagonal, value);
           if (IsL && i < W && tile_.height > team_.size()) team_.store(shared.before[i], before);
           if (i < W) team_.store(shared.solved[i], value);
@@ -148,13 +137,13 @@ class Substitution {
           for (int s = 0; s < W; ++s) sums[s % 2] = minus_product(sums[s % 2], row.entries[s], shared.solved[s]);
           value = plus(value, plus(sums[0], sums[1]));
         }
-        if (i < tile_.height) x_(i) = value;
+        if (i < tile_.height) x(i) = value;
       }
     });
   }
 
   /// x = inv(op(the triangle)) x
-  __device__ void solve_transposed(SharedOfTranspose<T>& shared) {
+  __device__ void solve(SharedOfTranspose<T>& shared) {
     const int lane = this_lane();
     for_each_tile((a_.n - 1) / W * W, -W, [&] {
       const T diagonal = conjugate_if(conjugated_, tile_.diagonal(threadIdx.x));
@@ -165,12 +154,12 @@ class Substitution {
         const int i = first + start_ + lane;
         Row row = trace(first + start_);
         if (first == 0) __syncthreads();
-        const T mine = load_if<T>(i < tile_.height, &x_(i));
+        const T mine = load_if<T>(i < tile_.height, &x(i));
         if (first == 0) value = mine, origin = row.origin;
         // The exchanges are undone, and overwrite the tile's rows.
         if (first == 0 && IsL) __syncthreads();
         if (first + start_ >= tile_.height) continue;
-        if (i >= W && i < tile_.height && row.origin != i) x_(row.origin) = mine;
+        if (i >= W && i < tile_.height && row.origin != i) x(row.origin) = mine;
 #pragma unroll
         for (int s = 0; s < W; ++s) {
           const T entry = conjugate_if(conjugated_, row.entries[s]);
@@ -188,15 +177,17 @@ class Substitution {
 #pragma unroll
       for (int s = 0; s < W; ++s) column[s] = shared.triangle[s][lane % W];
       value = solve_triangle<Sweep::up>(column, diagonal, plus(value, sum));
-      if (lane < min(W, tile_.height)) x_(origin) = value;
+      if (lane < min(W, tile_.height)) x(origin) = value;
     });
   }
 
  private:
+  __device__ Stored<T>& x(int i) const { return corner_of_b_[direction * i]; }
+
   /// Of the lane's column in the tile at k, from 1.
   __device__ int64_t pivot_at(int64_t k) const {
     const int64_t j = k + this_lane();
-    return IsL && k >= 0 && j < a_.n ? ipiv_[j] : j + 1;
+    return IsL && k >= 0 && j < a_.n ? a_.ipiv[j] : j + 1;
   }
 
   template <class Body>
@@ -204,7 +195,7 @@ class Substitution {
     for (int64_t pivot = pivot_at(k); k >= 0 && k < a_.n; k += step) {
       const int64_t corner = IsL ? k : a_.n - 1 - k;
       tile_.corner = &a_(corner, corner);
-      x_.corner = b_ + corner;
+      corner_of_b_ = b_ + corner;
       tile_.height = static_cast<int>(min(a_.n - k, int64_t{W} + tile_.diagonals));
       tile_.pivot = static_cast<int>(pivot - 1 - k);
       pivot = pivot_at(k + step);
@@ -222,7 +213,7 @@ class Substitution {
 #pragma unroll 1
     for (int i = t / W * line; i < tile_.diagonals + line; i += team_.size() / W * line)
       prefetch(column + direction * min(i, tile_.diagonals));
-    if (t < W) prefetch(&x_(ahead + t + (ahead > 0 ? tile_.diagonals : 0)));
+    if (t < W) prefetch(&x(ahead + t + (ahead > 0 ? tile_.diagonals : 0)));
     __syncwarp();
   }
 
@@ -269,52 +260,61 @@ class Substitution {
   Team team_;
   int start_;
   Band<Stored<T>> a_;
-  Integers ipiv_;
   Stored<T>* b_;
   bool conjugated_;
   Tile tile_;
-  RightSides<T, direction> x_;
+  Stored<T>* corner_of_b_ = nullptr;
 };
 
-/// The same in all threads.
-__device__ bool allows_pivots(const BandShape& shape, Integers ipiv) {
-  bool bad = false;
+/// Whether the block solves for its member. The one that `reports` writes info, which gbsv has already.
+template <class T>
+__device__ bool goes_on(const Batch& batch, int64_t index, bool reports) {
+  bool is_good = batch.routine == Batch::Routine::getrs || batch.info[index] == 0;
+  if (batch.routine == Batch::Routine::getrs) {
+    const Band<Stored<T>> a(batch, index);
 #pragma unroll 4
-  for (int64_t k = threadIdx.x; k < shape.n; k += blockDim.x) bad |= !shape.allows_pivot(k, ipiv[k]);
-  return __syncthreads_or(bad) == 0;
+    for (int64_t k = threadIdx.x; k < a.n; k += blockDim.x) is_good &= batch.allows_pivot(k, a.ipiv[k] - 1, a.n);
+    is_good = __syncthreads_and(is_good) != 0;
+    if (reports && threadIdx.x == 0) batch.info.set(index, is_good ? 0 : -batch.ipiv.argument);
+  }
+  // The vote tells the compiler that the warp stays together, which spares it a second copy of every shuffle.
+  return __all_sync(all_lanes, is_good && batch.nrhs.value > 0 && batch.n.value > 0);
 }
 
-/// Each member has `tasks` of them, which is one even if it has no right-hand side. A task has so many strips
-/// `together`, or for one column so many blocks.
-template <class T, Method method>
-__global__ __launch_bounds__(most_warps* warp_size) void solve_bands_kernel(BandBatch batch, int64_t tasks,
-                                                                            int together) {
-  constexpr int W = method == Method::strips ? strip_tile : tile<T>;
-  const int64_t columns = method == Method::strips ? ceil_div(batch.nrhs, tasks) : 1;
-  const Team team{method == Method::column ? together : 1};
-  for (int64_t task = team.blocks > 1 ? 0 : blockIdx.x; task < batch.count * tasks; task += gridDim.x) {
-    const int64_t index = task / tasks;
-    const int64_t j = task % tasks * columns;
-    const bool checks = batch.bad_pivots != 0;
-    const bool is_good = checks ? allows_pivots(batch.shape, batch.pivots(index)) : batch.info[index] == 0;
-    if (checks && j == 0 && threadIdx.x == 0) batch.info.set(index, is_good ? 0 : batch.bad_pivots);
-    // The vote tells the compiler that the warp stays together, which spares it a second copy of every shuffle.
-    if (!__all_sync(all_lanes, is_good && j < batch.nrhs && batch.shape.n > 0)) continue;
-    Substitution<T, W, true> l(batch, index, j, team);
-    Substitution<T, W, false> u(batch, index, j, team);
-    // X = inv(U) inv(L) B, or X = inv(op(L)) inv(op(U)) B
-    if constexpr (method == Method::column) {
-      __shared__ Shared<T> shared;
-      if (batch.shape.kl > 0) l.solve(shared);
-      u.solve(shared);
-    } else if constexpr (method == Method::transposed_column) {
-      __shared__ SharedOfTranspose<T> shared;
-      u.solve_transposed(shared);
-      if (batch.shape.kl > 0) l.solve_transposed(shared);
-    } else {
-      const int present = static_cast<int>(min(batch.nrhs - j, columns));
-      if (batch.shape.kl > 0) l.solve_strips(present, together);
-      u.solve_strips(present, together);
+/// Each member has so many `columns`, which is one even if it has no right-hand side.
+template <class T, bool Transposed>
+__global__ __launch_bounds__(most_warps* warp_size) void solve_columns_kernel(Batch batch, int64_t columns,
+                                                                              int blocks) {
+  __shared__ std::conditional_t<Transposed, SharedOfTranspose<T>, Shared<T>> shared;
+  const Team team{Transposed ? 1 : blocks};
+  for (int64_t task = team.blocks > 1 ? 0 : blockIdx.x; task < batch.count * columns; task += gridDim.x) {
+    const int64_t index = task / columns, j = task % columns;
+    if (!goes_on<T>(batch, index, j == 0)) continue;
+    Substitution<T, tile<T>, true> l(batch, index, j, team);
+    Substitution<T, tile<T>, false> u(batch, index, j, team);
+    // x = inv(U) inv(L) b, or x = inv(op(L)) inv(op(U)) b
+    if constexpr (Transposed) u.solve(shared);
+    if (batch.diagonals.kl > 0) l.solve(shared);
+    if constexpr (!Transposed) u.solve(shared);
+  }
+}
+
+template <class T>
+__global__ __launch_bounds__(most_warps* warp_size) void solve_chunks_kernel(Batch batch, int64_t chunks,
+                                                                             TileRoom<T, chunk_tile> room) {
+  for (int64_t task = blockIdx.x; task < batch.count * chunks; task += gridDim.x) {
+    const int64_t index = task / chunks, j = task % chunks * room.columns;
+    if (!goes_on<T>(batch, index, j == 0)) continue;
+    const int columns = static_cast<int>(min(batch.nrhs.value - j, int64_t{room.columns}));
+    if (batch.diagonals.kl > 0)
+      Substitution<T, chunk_tile, true>(batch, index, j, {1}).solve_chunk(room, batch.b.ld.value, columns);
+    if (batch.diagonals.kv > 0)
+      Substitution<T, chunk_tile, false>(batch, index, j, {1}).solve_chunk(room, batch.b.ld.value, columns);
+    // The zeros of a diagonal matrix must not spread an infinity as NaN.
+    for (int64_t e = threadIdx.x; batch.diagonals.kv == 0 && e < batch.n.value * columns; e += blockDim.x) {
+      const int64_t i = e % batch.n.value, c = e / batch.n.value;
+      Stored<T>& x = column_of_b<Stored<T>>(batch, index, j + c)[i];
+      x = divide_by_any<T>(x, Band<Stored<T>>(batch, index)(i, i));
     }
   }
 }
@@ -322,41 +322,40 @@ __global__ __launch_bounds__(most_warps* warp_size) void solve_bands_kernel(Band
 }  // namespace
 
 template <class T>
-cudaError_t solve_bands(const Queue& queue, const BandBatch& batch, bool in_strips) {
+cudaError_t solve_bands(const Queue& queue, const Batch& batch, bool in_chunks) {
   using E = Element<T>;
-  const int64_t columns = batch.shape.n > 0 ? std::max<int64_t>(batch.nrhs, 1) : 1;
+  const BandShape shape(batch);
+  const int64_t columns = shape.n > 0 ? std::max<int64_t>(batch.nrhs.value, 1) : 1;
   const auto grid = [&](int64_t tasks, int64_t warps, size_t shared_bytes = 0) {
     return Grid{std::min(batch.count * tasks, most_band_blocks), static_cast<int>(warps) * warp_size, shared_bytes};
   };
-  if (in_strips && !batch.transposed) {
-    // Narrow strips finish sooner, while the device has room for them.
-    const int64_t strips = std::clamp(most_strips * queue.multiprocessors / batch.count,
-                                      ceil_div(columns, strip_columns<E>), ceil_div(columns, strip_columns<E> / 4));
-    const int together = std::clamp<int64_t>(ceil_div(batch.count * strips, queue.multiprocessors), 1,
-                                             ceil_div(strips, ceil_div(strips, most_strips)));
-    const int64_t tasks = ceil_div(strips, together);
-    // Further warps share the rows, as far as the device has room for them.
-    const int64_t useful =
-        std::min<int64_t>(together * std::max<int64_t>(1, ceil_div(batch.shape.kv, warp_size)), most_warps);
-    const int64_t warps =
-        std::clamp<int64_t>(most_warps / ceil_div(batch.count * tasks, queue.multiprocessors), together, useful);
-    return launch(queue, grid(tasks, warps, StripUpdate<E, true, RightSides<E, 1>>::shared_bytes(together)),
-                  solve_bands_kernel<E, Method::strips>, batch, tasks, together);
+  if (in_chunks) {
+    // Narrow chunks and more warps finish sooner, while the device has room for them.
+    const int64_t widest =
+        std::min<int64_t>(widest_chunk, ceil_div(batch.count * columns, 8 * queue.multiprocessors) * 8);
+    const int chunk = ceil_div(columns, 8 * ceil_div(columns, widest)) * 8;
+    const int64_t chunks = ceil_div(columns, chunk);
+    const int64_t height = std::min(shape.n, chunk_tile + shape.kv);
+    const int64_t useful = std::min<int64_t>(ceil_div(height, warp_size) * chunk / 8, most_warps);
+    const int64_t warps = std::clamp<int64_t>(most_warps / ceil_div(batch.count * chunks, queue.multiprocessors),
+                                              ceil_div(chunk, warp_size), useful);
+    const TileRoom<E, chunk_tile> room(height, warps * warp_size, chunk, queue.shared_bytes);
+    return launch(queue, grid(chunks, warps, room.bytes()), solve_chunks_kernel<E>, batch, chunks, room);
   }
-  const int64_t warps = std::max<int64_t>(1, ceil_div(std::min(batch.shape.n, tile<E> + batch.shape.kv), warp_size));
+  const int64_t warps = std::max<int64_t>(1, ceil_div(std::min(shape.n, tile<E> + shape.kv), warp_size));
   // The shape alone chooses the warps of a transposed solve, since they decide the order of a sum.
   Grid team = grid(columns, std::min<int64_t>(warps, most_warps));
-  if (batch.transposed) return launch(queue, team, solve_bands_kernel<E, Method::transposed_column>, batch, columns, 1);
+  if (batch.transposed) return launch(queue, team, solve_columns_kernel<E, true>, batch, columns, 1);
   // One multiprocessor reads a wide band slowly.
   int blocks = 1;
   if (team.blocks == 1 && warps > most_warps && queue.largest_cluster > 0) {
     blocks = std::min<int64_t>(std::bit_ceil<uint64_t>(ceil_div(warps, cluster_warps)), queue.largest_cluster);
     team = {blocks, std::min<int>(ceil_div(warps, blocks), most_warps) * warp_size, 0, Launch::one_cluster};
   }
-  return launch(queue, team, solve_bands_kernel<E, Method::column>, batch, columns, blocks);
+  return launch(queue, team, solve_columns_kernel<E, false>, batch, columns, blocks);
 }
 
-#define INSTANTIATE(T) template cudaError_t solve_bands<T>(const Queue&, const BandBatch&, bool);
+#define INSTANTIATE(T) template cudaError_t solve_bands<T>(const Queue&, const Batch&, bool);
 GETRF_KERNEL_PRECISIONS(INSTANTIATE)
 
 }  // namespace getrf::kernels

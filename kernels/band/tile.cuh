@@ -4,9 +4,19 @@
 // exchanges are made, and traces it back through them to find its multiplier in each column, and where it started.
 #pragma once
 
-#include "kernels/batched/lanes.cuh"
+#include "kernels/band/band.hpp"
+#include "kernels/batched/block_row.cuh"
 
 namespace getrf::kernels {
+
+/// A warp takes columns first, first + step, ... `Entry` has the size of T.
+template <class T, class Entry>
+__device__ void clear_fill_in_columns(const Band<Entry>& a, int64_t first, int step) {
+  for (int64_t j = first; j < a.n; j += step) {
+    for (int64_t i = max(int64_t{0}, j - a.kv) + this_lane(); i < min(a.m, j - a.ku); i += warp_size)
+      reinterpret_cast<Stored<T>&>(a(i, j)) = T{};
+  }
+}
 
 /// Rows and columns count from the corner. In U they count backwards, which makes it a lower triangle too.
 template <class T, int W, bool IsL>
@@ -44,147 +54,82 @@ struct BandTile {
   __device__ T diagonal(int i) const { return !IsL && i < min(W, height) ? entry_of_u(i, i) : one_if<T>(true); }
 };
 
-/// Of a tile for strips. Its exchanges move twice as many rows, which is one for each lane.
-inline constexpr int strip_tile = warp_size / 2;
-/// The most columns that a warp takes at a time.
-template <class T>
-inline constexpr int strip_columns = sizeof(T) > 8 ? 16 : 32;
+/// How a block shares out its dynamic shared memory to apply a tile.
+template <class T, int W>
+struct TileRoom {
+  int rows;     ///< of the tile at a time; a multiple of 32, and no more than the threads
+  int columns;  ///< of the matrix at a time; a multiple of 8
 
-/// X = inv(the tile) X. X(i, j) is an entry of the matrix if X.has_place(i, j), and else counts as zero.
-template <class T, bool IsL, class Matrix>
-class StripUpdate {
-  static constexpr int W = strip_tile;
-  static constexpr int strip = strip_columns<T>;
-  static constexpr int together = strip / 4;  ///< columns whose loads are in flight
-  using Tile = BandTile<T, W, IsL>;
-  struct alignas(16) Column {
-    T at[W + Pack<T>::size];  // padded, for lanes that take one each
-  };
-
- public:
-  /// The block's dynamic shared memory has the triangle, and the tops of the strips.
-  static constexpr size_t shared_bytes(int strips) { return (W + strips * strip) * sizeof(Column); }
-
-  __device__ StripUpdate(const Tile& tile, const Matrix& x) : tile_(tile), x_(x) {}
-
-  /// Takes so many `strips` at a time, which are no more than the warps. Starts with a barrier.
-  __device__ void run(int begin, int end, int strips) const {
-    const int lane = this_lane();
-    const int pivot = IsL ? from_lane(tile_.pivot, lane % W) : lane % W;
-    const int target = lane < W ? lane : pivot;
-    __syncthreads();
-    const typename Tile::Row moved = tile_.trace(target);
-    const Diagonal<T> diagonal(tile_.diagonal(lane));
-    // The zeros of a diagonal matrix must not spread an infinity as NaN.
-    const bool is_ordinary = IsL || (diagonal.all_safe && tile_.diagonals > 0);
-    if (threadIdx.x < W) {
-#pragma unroll
-      for (int s = 0; s < W; ++s) triangle()[s].at[lane] = moved.entries[s];
-      triangle()[lane].at[lane] = is_ordinary ? diagonal.inverse : diagonal.value;
-    }
-    const int width = min(strip, ceil_div(end - begin, strips * together) * together);
-    for (; begin < end; begin += strips * width) {
-      const int present = min(strips, ceil_div(end - begin, width));
-      const auto strip_at = [&](int s) {
-        return Strip{begin + s * width, min(width, end - begin - s * width), triangle() + W + s * strip};
-      };
-      __syncthreads();
-      if (this_warp() < present) {
-        const Strip mine = strip_at(this_warp());
-        exchange(mine, moved.origin, target);
-        solve(mine, is_ordinary);
-      }
-      __syncthreads();
-      for (int task = this_warp(); W + task / present * warp_size < tile_.height; task += block_warps())
-        subtract_product(strip_at(task % present), W + task / present * warp_size + lane);
-    }
+  /// It has at most `shared_bytes`.
+  TileRoom(int64_t height, int threads, int columns, int64_t shared_bytes) : rows(0), columns(columns) {
+    const int64_t fitting = (shared_bytes - static_cast<int64_t>(bytes())) / (warp_size * W * sizeof(T));
+    rows = std::min<int64_t>({ceil_div(height, warp_size), threads / warp_size, fitting}) * warp_size;
   }
+  /// It is odd, which avoids bank conflicts.
+  __host__ __device__ int ld() const { return rows + 1; }
+  __host__ __device__ size_t bytes() const { return ld() * W * sizeof(T) + BlockRow<T, W>::shared_bytes(columns); }
+};
 
- private:
-  struct Strip {
-    int first;
-    int columns;
-    Column* top;  ///< its rows in the tile's triangle
-  };
-
-  /// With the inverse of its diagonal, if the tile is an ordinary one.
-  __device__ static Column* triangle() { return shared_memory<Column>(); }
-  __device__ bool has_place(int i, int j) const { return i >= 0 && i < tile_.height && x_.has_place(i, j); }
-
-  /// The tile's rows go to shared memory, and those that they displace go down.
-  __device__ void exchange(const Strip& part, int origin, int target) const {
-    const auto [first, columns, top] = part;
-#pragma unroll 1
-    for (int done = 0; done < columns; done += together) {
-      T x[together];
+/// X = inv(the tile) X by a block, where x is in the row of the tile's corner. X(i, j) counts as zero, and is not
+/// touched, if j - i exceeds `reach`. Starts with a barrier.
+template <class T, int W, bool IsL>
+__device__ void apply_tile(const BandTile<T, W, IsL>& tile, TileRoom<T, W> room, Stored<T>* x, int64_t ldx, int columns,
+                           int reach) {
+  constexpr int together = BlockRow<T, W>::together;
+  constexpr int direction = IsL ? 1 : -1;
+  const int lane = this_lane();
+  const int t = static_cast<int>(threadIdx.x);
+  const int rows = min(W, tile.height);
+  const RowMoves moves(tile.pivot, 0, IsL ? rows : 0, false);
+  const int source = IsL ? moves.near_source : -lane;
+  T* const dense = shared_memory<T>();
+  const BlockRow<T, W> step(shared_memory<T>() + room.ld() * W);
+  // The rows from `top` on become a dense matrix, in the order that they have in X.
+  const auto load_rows = [&](int top) {
+    if (t >= room.rows) return;
+    const auto row = tile.trace(top + t);
+    if (top + t < W) step.put_row_of_triangle(t, row.entries, tile.diagonal(t));
 #pragma unroll
-      for (int c = 0; c < together; ++c)
-        x[c] = load_if<T>(done + c < columns && has_place(origin, first + done + c), &x_(origin, first + done + c));
+    for (int s = 0; s < W; ++s) dense[(IsL ? t : room.rows - 1 - t) + s * room.ld()] = row.entries[s];
+  };
+#pragma unroll 1
+  for (int left = 0; left < columns; left += room.columns, x += room.columns * ldx, reach -= room.columns) {
+    const int count = min(room.columns, columns - left);
+    __syncthreads();
+    if (left == 0 || tile.height > room.rows) load_rows(0);
+      // X1 = P X1, into shared memory
+#pragma unroll 1
+    for (int j = this_warp() * together; j < count; j += block_warps() * together) {
+      T near[together];
+      T far[together];
+#pragma unroll
+      for (int c = j; c < j + together; ++c) {
+        near[c - j] = load_if<T>(c < count && lane < rows && c - source <= reach, x + source + c * ldx);
+        far[c - j] = load_if<T>(c < count && moves.far_source >= 0 && c - moves.far_source <= reach,
+                                x + moves.far_source + c * ldx);
+      }
       __syncwarp();
 #pragma unroll
-      for (int c = 0; c < together; ++c) {
-        if (this_lane() < W) top[done + c].at[target] = x[c];
-        if (IsL && target >= W && done + c < columns) x_(target, first + done + c) = x[c];
+      for (int c = j; c < j + together; ++c) {
+        if (c < count && moves.far_source >= 0) x[moves.far_target + c * ldx] = far[c - j];
+        step.put(c, near[c - j]);
       }
     }
-  }
-
-  /// A lane takes a column.
-  __device__ void solve(const Strip& part, bool is_ordinary) const {
-    const auto [first, columns, top] = part;
-    const int lane = this_lane();
-    __syncwarp();
-    if (lane < columns) is_ordinary ? substitute(top[lane]) : substitute_by_division(top[lane]);
-    __syncwarp();
-    for (int c = lane / W; c < columns; c += warp_size / W) {
-      if (has_place(lane % W, first + c)) x_(lane % W, first + c) = top[c].at[lane % W];
+    // X1 = inv(T11) X1
+    step.solve(rows, count, IsL);
+#pragma unroll 4
+    for (int c = this_warp(); c < count; c += block_warps()) {
+      if (lane < rows && c - lane <= reach) x[direction * lane + c * ldx] = step.columns()[lane + c * padded<T>(W)];
     }
-  }
-
-  __device__ void substitute(Column& column) const {
-    Column x = column;
-#pragma unroll
-    for (int s = 0; s < W; ++s) {
-      if constexpr (!IsL) x.at[s] = times(x.at[s], triangle()[s].at[s]);
-#pragma unroll
-      for (int i = s + 1; i < W; ++i) x.at[i] = minus_product(x.at[i], triangle()[s].at[i], x.at[s]);
-    }
-    column = x;
-  }
-
-  __device__ void substitute_by_division(Column& x) const {
+    // X2 = X2 - T21 X1
 #pragma unroll 1
-    for (int s = 0; s < min(W, tile_.height); ++s) {
-      x.at[s] = divide_by_any(x.at[s], triangle()[s].at[s]);
-      for (int i = s + 1; i < W && i - s <= tile_.diagonals; ++i)
-        x.at[i] = minus_product(x.at[i], triangle()[s].at[i], x.at[s]);
+    for (int top = 0; top < tile.height; top += room.rows) {
+      if (top > 0) __syncthreads(), load_rows(top), __syncthreads();
+      const int begin = max(0, W - top), end = min(room.rows, tile.height - top);
+      step.subtract(Operator<T>(dense, room.ld()), {0, W}, IsL ? begin : room.rows - end, IsL ? end : room.rows - begin,
+                    x + (IsL ? top : 1 - top - room.rows), ldx, count);
     }
   }
-
-  __device__ void subtract_product(const Strip& part, int i) const {
-    const auto [first, columns, top] = part;
-    const typename Tile::Row row = tile_.trace(i);
-    if (i >= tile_.height) return;
-#pragma unroll 1
-    for (int done = 0; done < columns; done += together) {
-      T x[together];
-#pragma unroll
-      for (int c = 0; c < together; ++c) x[c] = load_if<T>(done + c < columns, &x_(i, first + done + c));
-#pragma unroll
-      for (int c = 0; c < together; ++c) {
-        const Column solved = top[done + c];
-#pragma unroll
-        for (int s = 0; s < W; ++s) x[c] = minus_product(x[c], row.entries[s], solved.at[s]);
-      }
-#pragma unroll
-      for (int c = 0; c < together; ++c) {
-        if (done + c < columns) x_(i, first + done + c) = x[c];
-      }
-    }
-  }
-
-  const Tile& tile_;
-  const Matrix& x_;
-};
+}
 
 }  // namespace getrf::kernels

@@ -1,123 +1,41 @@
-// Blocked LU of a band of any width by one block, in place. All threads factor a panel together. Then each warp takes
-// a strip of the columns right of it through the exchanges, the triangular solve and the product.
+// Blocked LU of a band of any width by one block, in place, with the panel and the update of the dense members.
 #include "kernels/band/launchers.hpp"
 #include "kernels/band/tile.cuh"
-#include "kernels/panel/pivot_search.cuh"
+#include "kernels/batched/panel.cuh"
 
 namespace getrf::kernels {
 namespace {
 
-constexpr int warps = 8;
-constexpr int threads = warps * warp_size;
-constexpr int W = strip_tile;  // the columns of a panel
-
-/// Rows and columns count from the corner of the current panel.
-template <class T>
-class WideBand {
- public:
-  using Update = StripUpdate<T, true, WideBand>;
-  struct Shared {
-    Candidate offers[warps];
-    T pivot_row[W];
-    T displaced_row[W];
-  };
-
-  __device__ WideBand(const Band<Stored<T>>& a, Shared& shared)
-      : a_(a), shared_(shared), corner_(a.data), kl_(static_cast<int>(a.kl)), kv_(static_cast<int>(a.kv)) {
-    __builtin_assume(__isGlobal(corner_));
-  }
-
-  /// Returns info.
-  __device__ int64_t run(Integers ipiv) {
-    clear_fill_in();
+/// A tall panel has more rows than the block has threads. The pivots of a panel follow `bytes` of shared memory.
+template <class T, int W, bool IsTall>
+__global__ __launch_bounds__(most_member_threads, 1) void wide_bands_kernel(Batch batch, TileRoom<T, W> room,
+                                                                            int bytes) {
+  int* const pivots = shared_memory<int>() + bytes / sizeof(int);
+  const int lane = this_lane();
+  for (int64_t index = blockIdx.x; index < batch.count; index += gridDim.x) {
+    const Band<Stored<T>> a(batch, index);
+    __builtin_assume(__isGlobal(a.data));
+    clear_fill_in_columns<T>(a, this_warp(), block_warps());
     int64_t info = 0;
     int64_t reach = 0;  // the pivot rows so far end before this column
-    for (int64_t k = 0; k < a_.pivots(); k += W, corner_ += W * (a_.ld + 1)) {
-      rows_ = static_cast<int>(min(a_.m - k, a_.kl + W));
-      columns_ = static_cast<int>(min(a_.n - k, a_.kv + W));
-      int pivot = this_lane();
+#pragma unroll 1
+    for (int64_t k = 0; k < a.pivots(); k += W) {
+      const int rows = static_cast<int>(min(a.m - k, a.kl + W));
+      const int columns = static_cast<int>(min(a.n - k, int64_t{W}));
+      const MemberPanel<T, W, true> panel({.m = rows, .a = &a(k, k), .lda = a.ld, .ipiv = {pivots, sizeof(int)}}, 0,
+                                          columns, true, a);
       __syncthreads();
-      for (int s = 0; s < min(W, min(rows_, columns_)); ++s) {
-        const int p = find_pivot(s);
-        eliminate(s, p);
-        if (this_lane() == s) pivot = p;
-        if (threadIdx.x == 0) ipiv.set(k + s, k + p + 1);
-        if (info == 0 && magnitude(shared_.pivot_row[s]) == 0) info = k + s + 1;
-        reach = max(reach, k + p + a_.ku + 1);
-      }
-      columns_ = static_cast<int>(min(int64_t{columns_}, reach - k));
-      if (columns_ > W) Update({corner_, a_.ld, kl_, rows_, pivot}, *this).run(W, columns_, warps);
+      const int zero = IsTall ? panel.factor_in_memory() : panel.template factor_in_registers<1>();
+      __syncthreads();
+      const bool has_step = lane < min(rows, columns);
+      const int pivot = has_step ? pivots[lane] - 1 : lane;
+      if (has_step && threadIdx.x < warp_size) a.ipiv.set(k + lane, k + pivot + 1);
+      if (info == 0 && zero != 0) info = k + zero;
+      reach = min(a.n, max(reach, k + warp_max(has_step ? pivot : 0) + a.ku + 1));
+      if (a.kl == 0) continue;
+      const BandTile<T, W, true> l{&a(k, k), a.ld, static_cast<int>(a.kl), rows, pivot};
+      apply_tile(l, room, &a(k, k + W), a.ld, static_cast<int>(reach - k - W), static_cast<int>(a.kv - W));
     }
-    return info;
-  }
-
-  __device__ Stored<T>& operator()(int i, int j) const { return at(i, j); }
-  /// For an entry that is not below the band.
-  __device__ bool has_place(int i, int j) const { return j < columns_ && j - i <= kv_; }
-
- private:
-  __device__ Stored<T>& at(int i, int j) const { return corner_[i + j * a_.ld]; }
-  __device__ int end_of_column(int s) const { return min(rows_, s + kl_ + 1); }
-
-  __device__ void clear_fill_in() const {
-    for (int64_t j = this_warp(); j < a_.n; j += warps) {
-      for (int64_t i = max(int64_t{0}, j - a_.kv) + this_lane(); i < min(a_.m, j - a_.ku); i += warp_size)
-        a_(i, j) = T{};
-    }
-  }
-
-  /// A thread reads only the rows that it eliminates.
-  __device__ int find_pivot(int s) const {
-    Candidate mine{{0, 0}, INT_MAX, 0};
-    for (int i = threadIdx.x; i < end_of_column(s); i += threads) {
-      const PivotKey key = key_of(T(at(i, s)), i, s, true);
-      if (beats(key, i, mine.key, mine.position)) mine = {key, i, i};
-    }
-    const int lane = this_lane();
-    if (lane == WarpArgmax(mine.key.high, lane).winner(mine, lane)) shared_.offers[threadIdx.x / warp_size] = mine;
-    __syncthreads();
-    const Candidate offer = shared_.offers[lane % warps];
-    return shared_.offers[WarpArgmax(offer.key.high, lane % warps).winner(offer, lane % warps)].position;
-  }
-
-  /// One step in the panel, with the pivot in row p.
-  __device__ void eliminate(int s, int p) const {
-    if (const int j = threadIdx.x; j >= s && j < W && has_place(s, j)) {
-      const T rising = at(p, j);
-      shared_.displaced_row[j] = at(s, j);
-      at(s, j) = shared_.pivot_row[j] = rising;
-    }
-    __syncthreads();
-    for (int i = threadIdx.x; i < end_of_column(s); i += threads) {
-      if (i <= s) continue;
-      T row[W];
-      const T l = scaled_by_pivot(i == p ? shared_.displaced_row[s] : T(at(i, s)), shared_.pivot_row[s]);
-#pragma unroll
-      for (int j = 1; j < W; ++j) row[j] = load_if<T>(j > s && has_place(s, j), &at(i, j));
-      at(i, s) = l;
-#pragma unroll
-      for (int j = 1; j < W; ++j) {
-        if (j > s && has_place(s, j))
-          at(i, j) = minus_product(i == p ? shared_.displaced_row[j] : row[j], l, shared_.pivot_row[j]);
-      }
-    }
-  }
-
-  const Band<Stored<T>>& a_;
-  Shared& shared_;
-  Stored<T>* corner_;
-  int kl_;
-  int kv_;
-  int rows_ = 0;
-  int columns_ = 0;
-};
-
-template <class T>
-__global__ __launch_bounds__(threads, 2) void wide_bands_kernel(BandBatch batch) {
-  __shared__ typename WideBand<T>::Shared shared;
-  for (int64_t index = blockIdx.x; index < batch.count; index += gridDim.x) {
-    const Band<Stored<T>> a = batch.band<Stored<T>>(index);
-    const int64_t info = WideBand<T>(a, shared).run(batch.pivots(index));
     if (threadIdx.x == 0) batch.info.set(index, info);
   }
 }
@@ -125,13 +43,24 @@ __global__ __launch_bounds__(threads, 2) void wide_bands_kernel(BandBatch batch)
 }  // namespace
 
 template <class T>
-cudaError_t factor_wide_bands(const Queue& queue, const BandBatch& batch) {
+cudaError_t factor_wide_bands(const Queue& queue, const Batch& batch) {
   using E = Element<T>;
-  const Grid grid{std::min(batch.count, most_band_blocks), threads, WideBand<E>::Update::shared_bytes(warps)};
-  return launch(queue, grid, wide_bands_kernel<E>, batch);
+  constexpr int W = panel_width<E>;
+  constexpr int most_warps = most_member_threads / warp_size;
+  const int64_t height = std::min(batch.m.value, batch.diagonals.kl + W);
+  // A thread has a row of the panel. More of them share the update, as far as the device has room.
+  const int64_t spare = std::max<int64_t>(most_warps / 4, most_warps / ceil_div(batch.count, queue.multiprocessors));
+  const int threads = std::min<int64_t>(most_warps, std::max(spare, ceil_div(height, warp_size))) * warp_size;
+  const bool is_alone = 2 * threads > most_member_threads && queue.shared_bytes > 64 << 10;  // on its multiprocessor
+  const TileRoom<E, W> room(height, threads, most_shared_columns / (is_alone ? 1 : 2),
+                            queue.shared_bytes - W * sizeof(int));
+  const size_t bytes = std::max(room.bytes(), MemberPanel<E, W, true>::shared_bytes);
+  const auto kernel = height > threads ? wide_bands_kernel<E, W, true> : wide_bands_kernel<E, W, false>;
+  return launch(queue, {std::min(batch.count, most_band_blocks), threads, bytes + W * sizeof(int)}, kernel, batch, room,
+                static_cast<int>(bytes));
 }
 
-#define INSTANTIATE(T) template cudaError_t factor_wide_bands<T>(const Queue&, const BandBatch&);
+#define INSTANTIATE(T) template cudaError_t factor_wide_bands<T>(const Queue&, const Batch&);
 GETRF_KERNEL_PRECISIONS(INSTANTIATE)
 
 }  // namespace getrf::kernels

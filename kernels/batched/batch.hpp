@@ -59,6 +59,23 @@ struct Member {
   }
 };
 
+/// Those of a band matrix, none of which lies wholly outside it. A dense matrix has all.
+struct Diagonals {
+  static constexpr int64_t all = 1 << 30;
+
+  int64_t kl = all;  ///< below the main one, in A and in L
+  int64_t ku = all;  ///< above it in A
+  int64_t kv = all;  ///< above it in U. Those beyond ku are the fill-in
+
+  /// Whether the factors have a place for entry (i, j) of the matrix.
+  template <class Index>
+  [[nodiscard]] GETRF_HOST_DEVICE bool holds(Index i, Index j) const {
+    return i - j <= static_cast<Index>(kl) && j - i <= static_cast<Index>(kv);
+  }
+  /// Whether A has one.
+  [[nodiscard]] GETRF_HOST_DEVICE bool is_given(int i, int j) const { return Diagonals{kl, ku, ku}.holds(i, j); }
+};
+
 struct Batch {
   enum class Routine { getrf, getrs, gesv, getri };
 
@@ -92,13 +109,25 @@ struct Batch {
   bool reproducible = false;      ///< the count must not choose the kernels
   bool has_loose_bounds = false;  ///< the members vary, and must not take the time of their bounds
   bool has_wide_pivots = false;   ///< they have 8 bytes, whatever the infos have
+  bool is_factored = false;       ///< the members of getrf or gesv have their factors and infos already
+  /// LAPACK's band storage is a dense matrix with a leading dimension of ldab - 1, of which only the band may be
+  /// touched. A column of its L lacks the later exchanges. Such members are strided, and may exceed largest_size.
+  bool is_band = false;
+  Diagonals diagonals;
   Size m, n, nrhs;
   Operand a, ipiv, b;
   Integers info;  ///< getrs and getri can do without its data
   int64_t count = 0;
   int done_up_to = 0;  ///< if not 0, members with no more rows and columns than this are done already
 
-  [[nodiscard]] GETRF_HOST_DEVICE bool factors() const { return routine == Routine::getrf || routine == Routine::gesv; }
+  [[nodiscard]] GETRF_HOST_DEVICE bool factors() const {
+    return (routine == Routine::getrf || routine == Routine::gesv) && !is_factored;
+  }
+
+  /// Whether given factors of this order can have this pivot for step j, both counted from 0.
+  [[nodiscard]] GETRF_HOST_DEVICE bool allows_pivot(int64_t j, int64_t pivot, int64_t order) const {
+    return pivot >= (is_band ? j : 0) && pivot < order && pivot <= j + diagonals.kl;
+  }
 
   [[nodiscard]] int64_t element_bytes() const { return precision == 0 ? 4 : precision == 3 ? 16 : 8; }
 

@@ -35,7 +35,7 @@ class BlockRow {
   static constexpr int together = sizeof(T) > 8 ? 4 : 8;
 
   /// For a multiple of 8 columns.
-  static constexpr size_t shared_bytes(int columns, int ld = padded<T>(W)) {
+  __host__ __device__ static constexpr size_t shared_bytes(int columns, int ld = padded<T>(W)) {
     return (W * W + W + columns * ld) * sizeof(T);
   }
 
@@ -49,12 +49,18 @@ class BlockRow {
   __device__ void start_loading_triangle(const Operator<T>& a, Rows rows, bool unit) const {
     const int i = threadIdx.x % W;
     if (i >= rows.count) return;
-    if (!unit && threadIdx.x < W) start_copy(a.at(rows[i], rows[i]), triangle_ + i + i * W);
+    if (!unit && threadIdx.x < W) a.start_copying(a.at(rows[i], rows[i]), triangle_ + i + i * W);
     const int stride = blockDim.x / W;
     const int64_t step = stride * rows.step * a.column_step;
     const Stored<T>* entry = a.at(rows[i], rows[threadIdx.x / W]);
 #pragma unroll 1
-    for (int j = threadIdx.x / W; j < i; j += stride, entry += step) start_copy(entry, triangle_ + i + j * W);
+    for (int j = threadIdx.x / W; j < i; j += stride, entry += step) a.start_copying(entry, triangle_ + i + j * W);
+  }
+
+  /// In place of that, thread i may give row i.
+  __device__ void put_row_of_triangle(int i, const T (&entries)[W], T diagonal) const {
+#pragma unroll
+    for (int j = 0; j < W; ++j) triangle_[i + j * W] = j == i ? diagonal : entries[j];
   }
 
   /// Returns whether the entries of the diagonal that this thread has seen have safe reciprocals.
@@ -201,7 +207,7 @@ class BlockRow {
   /// The rows of T21 that the warps take first come nearer during the substitution.
   __device__ void prefetch(const Operator<T>& a, int k, int end) const {
     const int i = k + W + threadIdx.x;
-    if (i >= end) return;
+    if (i >= end || a.is_shared) return;
     const Stored<T>* entry = a.at(i, k);
 #pragma unroll
     for (int j = 0; j < W; ++j, entry += a.column_step) asm volatile("prefetch.global.L1 [%0];" ::"l"(entry));

@@ -7,9 +7,9 @@
 namespace getrf::kernels {
 
 template <class T>
-__device__ bool has_bad_pivot(const MemberOf<T>& p, int i) {
+__device__ bool has_bad_pivot(const Batch& batch, const MemberOf<T>& p, int i) {
   const int64_t pivot = p.ipiv[i];
-  return pivot < 1 || pivot > p.n;
+  return pivot < 1 || !batch.allows_pivot(i, pivot - 1, p.n);
 }
 
 template <class T>
@@ -24,7 +24,7 @@ __device__ bool check_in_warp(const Batch& batch, int64_t index, const MemberOf<
   bool bad_pivots = false;
   unsigned earliest_zero = 0;
   for (int i = this_lane(); i < p.n && p.nrhs > 0; i += warp_size) {
-    bad_pivots |= has_bad_pivot<T>(p, i);
+    bad_pivots |= has_bad_pivot<T>(batch, p, i);
     if (stops_inverse<T>(batch, p, i)) earliest_zero = max(earliest_zero, ~static_cast<unsigned>(i));
   }
   bad_pivots = __any_sync(all_lanes, bad_pivots);
@@ -41,7 +41,7 @@ __device__ bool check_in_block(const Batch& batch, int64_t index, const MemberOf
   if (batch.routine == Batch::Routine::gesv) return batch.info[index] == 0;
   bool faulty = p.error != 0;
   for (int i = threadIdx.x; i < p.n && p.nrhs > 0; i += blockDim.x) {
-    faulty |= has_bad_pivot<T>(p, i) | stops_inverse<T>(batch, p, i);
+    faulty |= has_bad_pivot<T>(batch, p, i) | stops_inverse<T>(batch, p, i);
   }
   if (__syncthreads_or(faulty)) return check_in_warp<T>(batch, index, p, reports && threadIdx.x < warp_size);
   if (reports && threadIdx.x == 0) batch.report(index, 0);

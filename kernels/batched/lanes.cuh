@@ -76,7 +76,7 @@ __device__ T substitute_with(const T (&row)[G], int n, int bound, T x, Divide di
 }
 
 /// Solves with the lower triangle (down) or the upper one (up) of order n. `unit` and `bound`, which is no less than n,
-/// are the same in the whole warp. Lane t gives row t and b(t), and gets x(t).
+/// are the same in the whole warp; a bound of 0 leaves only the diagonal. Lane t gives row t and b(t), and gets x(t).
 template <Sweep sweep, class T, int G>
 __device__ T substitute_in_lanes(const T (&row)[G], const Diagonal<T>& diagonal, bool unit, int n, int bound, T x) {
   if (unit) return substitute_with<sweep>(row, n, bound, x, [](T y) { return y; });

@@ -97,10 +97,17 @@ struct Operator {
   const Stored<T>* data;
   int64_t row_step;
   int64_t column_step;
+  bool is_shared = false;  ///< it lies in shared memory
 
   __device__ Operator(const MemberOf<T>& p, bool transposed)
       : data(p.a), row_step(transposed ? p.lda : 1), column_step(transposed ? 1 : p.lda) {}
+  __device__ Operator(const T* in_shared_memory, int ld)
+      : data(reinterpret_cast<const Stored<T>*>(in_shared_memory)), row_step(1), column_step(ld), is_shared(true) {}
+
   __device__ const Stored<T>* at(int i, int j) const { return data + i * row_step + j * column_step; }
+  __device__ void start_copying(const Stored<T>* entry, T* to) const {
+    is_shared ? void(*to = *entry) : start_copy(entry, to);
+  }
 
   /// From row and column k on.
   __device__ Operator from(int k) const {
@@ -126,10 +133,16 @@ struct RowMoves {
   int far_target;
 
   /// Null pivots exchange nothing. With `undo` the exchanges are made from the last to the first.
-  __device__ RowMoves(Integers ipiv, int first, int count, bool undo = false) {
+  __device__ RowMoves(Integers ipiv, int first, int count, bool undo = false)
+      : RowMoves(this_lane() < count && ipiv.data != nullptr ? static_cast<int>(ipiv[first + this_lane()]) - 1
+                                                             : first + this_lane(),
+                 first, count, undo) {}
+
+  /// From the lane's own pivot, counted from 0.
+  __device__ RowMoves(int own_pivot, int first, int count, bool undo) {
     const int row = first + this_lane();
     const bool present = this_lane() < count;
-    far_target = present && ipiv.data != nullptr ? static_cast<int>(ipiv[row]) - 1 : row;
+    far_target = own_pivot;
     near_source = row;
     far_source = far_target;
 #pragma unroll 4

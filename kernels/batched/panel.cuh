@@ -6,7 +6,8 @@
 
 namespace getrf::kernels {
 
-template <class T, int W>
+/// In a band, the multipliers stay where their step found them, so each step stores its column and its row.
+template <class T, int W, bool IsBand = false>
 class MemberPanel {
   static constexpr int size = Pack<T>::size;
   static constexpr int most_warps = most_member_threads / warp_size;
@@ -21,7 +22,7 @@ class MemberPanel {
   static constexpr size_t shared_bytes = sizeof(Offers);
 
   /// The panel starts at A(first, first).
-  __device__ MemberPanel(const MemberOf<T>& p, int first, int columns, bool pivoting)
+  __device__ MemberPanel(const MemberOf<T>& p, int first, int columns, bool pivoting, Diagonals band = {})
       : offers_(*shared_memory<Offers>()),
         a_(p.a + first + first * p.lda),
         ld_(p.lda),
@@ -29,6 +30,7 @@ class MemberPanel {
         first_(first),
         m_(p.m - first),
         n_(columns),
+        band_(band),
         pivoting_(pivoting),
         warp_(this_warp()),
         warps_(min(block_warps(), ceil_div(m_, warp_size))) {}
@@ -45,7 +47,8 @@ class MemberPanel {
       const int row = q * blockDim.x + threadIdx.x;
       position[q] = row < m_ ? row : -1;
 #pragma unroll
-      for (int c = 0; c < W; ++c) v[q][c] = load_if<T>(row < m_ && c < n_, a_ + row + c * ld_);
+      for (int c = 0; c < W; ++c)
+        v[q][c] = load_if<T>(row < m_ && c < n_ && (!IsBand || band_.holds(row, c)), a_ + row + c * ld_);
     }
     const int steps = min(m_, n_);
     int own_pivot = 0;
@@ -60,6 +63,8 @@ class MemberPanel {
       const int pivot_position = offers_.candidates[j % 2][winner].position;
       const Pack<T>* const u = offers_.rows[j % 2][winner];
       const T pivot = u[j / size].at[j % size];
+      if (const int c = static_cast<int>(threadIdx.x); IsBand && c >= j && c < n_ && band_.holds(j, c))
+        a_[j + c * ld_] = reinterpret_cast<const T*>(u)[c];
       if (threadIdx.x == j) {
         own_pivot = pivot_position;
         own_is_zero = magnitude(pivot) == 0;
@@ -67,8 +72,9 @@ class MemberPanel {
 #pragma unroll
       for (int q = 0; q < R; ++q) {
         position[q] = after_exchange(position[q], j, pivot_position);
-        if (position[q] <= j) continue;
+        if (position[q] <= j || (IsBand && position[q] >= end_of_column(j))) continue;
         v[q][j] = scaled_by_pivot(v[q][j], pivot);
+        if (IsBand) a_[position[q] + j * ld_] = v[q][j];
 #pragma unroll
         for (int p = (j + 1) / size; p < W / size; ++p) {
           const Pack<T> pack = u[p];
@@ -83,7 +89,7 @@ class MemberPanel {
     for (int q = 0; q < R; ++q) {
 #pragma unroll
       for (int c = 0; c < W; ++c) {
-        if (position[q] >= 0 && c < n_) a_[position[q] + c * ld_] = v[q][c];
+        if (!IsBand && position[q] >= 0 && c < n_) a_[position[q] + c * ld_] = v[q][c];
       }
     }
     if (pivoting_ && threadIdx.x < steps) ipiv_.set(first_ + threadIdx.x, first_ + own_pivot + 1);
@@ -95,11 +101,11 @@ class MemberPanel {
   __device__ int factor_in_memory() const {
     int zero = 0;
 #pragma unroll 1
-    for (int j = 0; j < n_; ++j) {
+    for (int j = 0; j < (IsBand ? min(m_, n_) : n_); ++j) {
       Stored<T>* const column = a_ + j * ld_;
       Candidate mine{};
 #pragma unroll 4
-      for (int i = j + threadIdx.x; i < m_; i += blockDim.x) {
+      for (int i = j + threadIdx.x; i < end_of_column(j); i += blockDim.x) {
         const PivotKey key = key_of<T>(column[i], i, j, pivoting_);
         if (beats(key, i, mine.key, mine.position)) mine = {key, i, i};
       }
@@ -107,7 +113,7 @@ class MemberPanel {
       __syncthreads();
       const int pivot_row = offers_.candidates[j % 2][best_offer(j)].position;
       T* const u = offers_.rows[0][0][0].at;
-      if (threadIdx.x < n_) {
+      if (threadIdx.x < n_ && (!IsBand || threadIdx.x >= j)) {
         Stored<T>* const own = a_ + threadIdx.x * ld_;
         u[threadIdx.x] = own[pivot_row];
         own[pivot_row] = own[j];
@@ -118,12 +124,14 @@ class MemberPanel {
       if (zero == 0 && magnitude(u[j]) == 0) zero = first_ + j + 1;
         // The thread that updates a row is the one that reads it in the next search.
 #pragma unroll 1
-      for (int i = j + 1 + threadIdx.x; i < m_; i += blockDim.x) eliminate_in_memory(a_ + i, j, u);
+      for (int i = j + 1 + threadIdx.x; i < end_of_column(j); i += blockDim.x) eliminate_in_memory(a_ + i, j, u);
     }
     return zero;
   }
 
  private:
+  __device__ int end_of_column(int j) const { return IsBand ? min(m_, j + 1 + static_cast<int>(band_.kl)) : m_; }
+
   __device__ void eliminate_in_memory(Stored<T>* row, int j, const T* u) const {
     T v[W];
 #pragma unroll
@@ -176,6 +184,7 @@ class MemberPanel {
   int first_;
   int m_;
   int n_;
+  Diagonals band_;
   bool pivoting_;
   int warp_;
   int warps_;  ///< that have rows

@@ -28,8 +28,9 @@ class SharedMember {
   static constexpr int size = Pack<T>::size;
 
  public:
-  __device__ SharedMember(const MemberOf<T>& p, Layout<T> layout, int nrhs)
-      : p_(p),
+  __device__ SharedMember(const Batch& batch, const MemberOf<T>& p, Layout<T> layout, int nrhs)
+      : batch_(batch),
+        p_(p),
         pivots_(shared_memory<int>()),
         a_(reinterpret_cast<T*>(pivots_ + layout.pivots)),
         ld_(layout.ld),
@@ -37,7 +38,7 @@ class SharedMember {
         warp_(this_warp()) {}
 
   __device__ void load() const {
-    start_loading(p_.a, p_.lda, 0, p_.n);
+    batch_.is_band ? start_loading_band() : start_loading(p_.a, p_.lda, 0, p_.n);
     start_loading(p_.b, p_.ldb, p_.n, columns_);
     await_copies();
     __syncthreads();
@@ -46,6 +47,10 @@ class SharedMember {
   /// A lane holds up to R rows of a panel.
   template <int R>
   __device__ void factor(bool pivoting) const {
+    if (batch_.diagonals.kl == 0) {
+      for (int i = threadIdx.x; i < min(p_.m, p_.n); i += blockDim.x) pivots_[i] = i;
+      return __syncthreads();
+    }
 #pragma unroll 1
     for (int k = 0; k < min(p_.m, p_.n); k += W) {
       const int steps = min(W, min(p_.m, p_.n) - k);
@@ -65,7 +70,8 @@ class SharedMember {
   }
 
   __device__ void store(bool pivoting) const {
-    for (int i = this_lane(); i < p_.m; i += warp_size) {
+    if (batch_.is_band) store_band();
+    for (int i = this_lane(); i < p_.m && !batch_.is_band; i += warp_size) {
 #pragma unroll 8
       for (int j = warp_; j < p_.n; j += block_warps()) p_.a[i + j * p_.lda] = at(i, j);
     }
@@ -101,11 +107,40 @@ class SharedMember {
     }
   }
 
+  /// Of the panel at column k.
+  __device__ int end_of_rows(int k) const { return min(p_.m, k + W + static_cast<int>(batch_.diagonals.kl)); }
+
+  __device__ void start_loading_band() const {
+    for (int i = this_lane(); i < p_.m; i += warp_size) {
+#pragma unroll 4
+      for (int j = warp_; j < p_.n; j += block_warps()) {
+        batch_.diagonals.is_given(i, j) ? start_copy(p_.a + i + j * p_.lda, &at(i, j)) : void(at(i, j) = T{});
+      }
+    }
+  }
+
+  /// A warp takes the columns of a panel, and follows each row back through that panel's exchanges.
+  __device__ void store_band() const {
+#pragma unroll 1
+    for (int k = warp_ * W; k < p_.n; k += block_warps() * W) {
+#pragma unroll 1
+      for (int i = max(0, k - static_cast<int>(batch_.diagonals.kv)) + this_lane(); i < end_of_rows(k);
+           i += warp_size) {
+        int row = i;
+#pragma unroll
+        for (int j = k + W - 1; j >= k; --j) {
+          if (j < p_.n && batch_.diagonals.holds(row, j)) p_.a[row + j * p_.lda] = at(i, j);
+          if (j < min(p_.m, p_.n)) row = after_exchange(row, j, pivots_[j]);
+        }
+      }
+    }
+  }
+
   template <int R>
   __device__ void factor_panel_with_fewest_rows(int k, int steps, bool pivoting) const {
     constexpr int fewer = R > 4 ? R - 2 : R - 1;
     if constexpr (fewer > 0) {
-      if (p_.m - k <= fewer * warp_size) return factor_panel_with_fewest_rows<fewer>(k, steps, pivoting);
+      if (end_of_rows(k) - k <= fewer * warp_size) return factor_panel_with_fewest_rows<fewer>(k, steps, pivoting);
     }
     factor_panel<R>(k, steps, pivoting);
   }
@@ -118,9 +153,10 @@ class SharedMember {
 #pragma unroll
     for (int q = 0; q < R; ++q) {
       const int row = k + q * warp_size + this_lane();
-      position[q] = row < p_.m ? row : -1;
+      position[q] = row < end_of_rows(k) ? row : -1;
 #pragma unroll
-      for (int p = 0; p < W / size; ++p) v[q][p] = row < p_.m && k + p * size < ld_ ? packs(row, k)[p] : Pack<T>{};
+      for (int p = 0; p < W / size; ++p)
+        v[q][p] = row < end_of_rows(k) && k + p * size < ld_ ? packs(row, k)[p] : Pack<T>{};
     }
     __syncwarp();
 #pragma unroll
@@ -193,7 +229,8 @@ class SharedMember {
 
   __device__ void exchange_rows(int k, int steps) const {
 #pragma unroll 1
-    for (int outside = threadIdx.x * size; outside < max(k, columns_ - W); outside += blockDim.x * size) {
+    for (int outside = (batch_.is_band ? k : 0) + threadIdx.x * size; outside < max(k, columns_ - W);
+         outside += blockDim.x * size) {
       const int j = outside < k ? outside : outside + W;
       int pivots[W];
 #pragma unroll
@@ -234,14 +271,14 @@ class SharedMember {
   __device__ void subtract(int k) const {
     const int first = k + W;
     const int strips = ceil_div(columns_ - first, warp_size);
-    const int tiles = ceil_div(max(0, p_.m - first), 8);
+    const int tiles = ceil_div(max(0, end_of_rows(k) - first), 8);
     // Each warp takes the same number of tiles, down one strip and on into the next.
     const int share = ceil_div(strips * tiles, block_warps());
     int begin = warp_ * share;
 #pragma unroll 1
     for (int left = first; left < columns_; left += warp_size, begin -= tiles) {
       const int top = first + 8 * max(0, begin);
-      const int rows = min(p_.m, first + 8 * (begin + share)) - top;
+      const int rows = min(end_of_rows(k), first + 8 * (begin + share)) - top;
       if (rows <= 0) continue;
       Strip<T, W> strip;
       strip.gather([&](int c, int i) { return left + c < columns_ ? at(k + i, left + c) : T{}; });
@@ -255,12 +292,13 @@ class SharedMember {
     // Lanes beyond the last row repeat it.
     const int i = min(begin + this_lane(), end - 1);
     const Diagonal<T> diagonal(at(i, i));
+    const auto kv = static_cast<int>(batch_.diagonals.kv);
     T x = at(i, c);
 #pragma unroll 8
-    for (int j = end; j < p_.n; ++j) x = minus_product(x, at(i, j), at(j, c));
+    for (int j = end; j < min(p_.n, end + kv); ++j) x = minus_product(x, at(i, j), at(j, c));
     const auto substitute_with = [&](auto divide) {
 #pragma unroll 4
-      for (int j = end - 1; j > begin; --j) {
+      for (int j = end - 1; j > begin && kv > 0; --j) {
         const T u = at(i, j);
         const T solved = from_lane(divide(x), j - begin);
         if (i < j) x = minus_product(x, u, solved);
@@ -277,6 +315,7 @@ class SharedMember {
     __syncwarp();
   }
 
+  const Batch& batch_;
   const MemberOf<T>& p_;
   int* pivots_;
   T* a_;
@@ -299,7 +338,7 @@ __global__ __launch_bounds__(most_threads<R>,
                                                                        bool solves) {
   const int64_t index = first_block + blockIdx.x;
   const MemberOf<T> p = member_of<T>(batch, index);
-  const SharedMember<T> member(p, layout, solves ? p.nrhs : 0);
+  const SharedMember<T> member(batch, p, layout, solves ? p.nrhs : 0);
   member.load();
   member.template factor<R>(batch.pivoting);
   member.store(batch.pivoting);

@@ -1,4 +1,5 @@
 // Solves for columns that stay in a block's shared memory from the first sweep to the last, while the factors pass by.
+// A short band is first copied there too, as a dense matrix whose L has all the exchanges.
 #include "kernels/batched/block_row.cuh"
 #include "kernels/batched/check.cuh"
 #include "kernels/batched/rescale.cuh"
@@ -19,7 +20,13 @@ constexpr size_t shared_bytes(int n, int columns) {
   return ceil_div(n, W) * W * sizeof(int) + BlockRow<T, W>::shared_bytes(columns, column_length<T>(n));
 }
 
-template <class T, bool inverting>
+/// That a band adds, with an odd leading dimension against bank conflicts.
+template <class T>
+size_t bytes_of_copy(const Batch& batch) {
+  return batch.is_band ? batch.n.value * (batch.n.value | 1) * sizeof(T) : 0;
+}
+
+template <class T, bool inverting, bool IsBand>
 class SharedColumns {
  public:
   __device__ SharedColumns(const Batch& batch, const MemberOf<T>& p, int first, int columns)
@@ -37,12 +44,14 @@ class SharedColumns {
     const bool unsafe_pivot = inverting && sees_unsafe_pivot<T>(p_);
     find_sources();
     inverting ? load_identity() : load();
-    Operator<T> a(p_, transposed());
+    if (IsBand) await_copies(), __syncthreads();
+    Operator<T> a = IsBand ? Operator<T>(copy_of_band(), p_.n | 1) : Operator<T>(p_, transposed());
 #pragma unroll 1
     for (int pass = 0; pass < 2; ++pass) {
       // The identity's columns are zero above their diagonal, and stay so in the first sweep.
       const int zeros = inverting && pass == 0 ? first_ : BlockRow<T, W>::no_zeros;
-      top_.sweep(a, max(0, zeros) / W * W, p_.n, columns_, (pass == 0) != transposed(), zeros);
+      if (!IsBand || pass == 1 || batch_.diagonals.kl > 0)
+        top_.sweep(a, max(0, zeros) / W * W, p_.n, columns_, (pass == 0) != transposed(), zeros);
       if (pass == 1) break;
       // With rows and columns in reverse order, an upper triangle is a lower one.
       a = a.reversed(p_.n);
@@ -55,7 +64,8 @@ class SharedColumns {
   }
 
  private:
-  __device__ bool transposed() const { return !inverting && batch_.transposed; }
+  __device__ bool transposed() const { return !inverting && !IsBand && batch_.transposed; }
+  __device__ T* copy_of_band() const { return x_ + ceil_div(columns_, 8) * 8 * ld_; }
 
   /// Row i of P B is row sources_[i] of B, and column i of inv(L U) is column sources_[i] of inv(A).
   __device__ void find_sources() const {
@@ -65,7 +75,13 @@ class SharedColumns {
     for (int i = (inverting ? first_ : 0) + threadIdx.x; i < (inverting ? first_ + columns_ : p_.n); i += blockDim.x) {
       int source = i;
 #pragma unroll 8
-      for (int s = p_.n - 1; s >= 0; --s) source = after_exchange(source, s, pivots[s]);
+      for (int s = p_.n - 1; s >= 0; --s) {
+        if constexpr (IsBand) {
+          T* const to = copy_of_band() + i + s * (p_.n | 1);
+          batch_.diagonals.holds(source, s) ? start_copy(p_.a + source + s * p_.lda, to) : void(*to = T{});
+        }
+        source = after_exchange(source, s, pivots[s]);
+      }
       sources_[i] = source;
     }
     __syncthreads();
@@ -128,7 +144,7 @@ class SharedColumns {
 };
 
 /// The inverse has its own kernel, so that neither it nor a solve gives registers to the other's branches.
-template <class T, bool inverting>
+template <class T, bool inverting, bool IsBand = false>
 __global__ __launch_bounds__(most_member_threads, 1) void solve_shared(const __grid_constant__ Batch batch,
                                                                        int64_t first_block, int parts, int chunk) {
   const Task task(first_block + blockIdx.x, parts);
@@ -138,7 +154,7 @@ __global__ __launch_bounds__(most_member_threads, 1) void solve_shared(const __g
   if (!check_in_block<T>(batch, task.member, p, task.part == 0) || columns <= 0) return;
 #pragma unroll 1
   for (;;) {
-    SharedColumns<T, inverting>(batch, p, first, columns).solve(task.member);
+    SharedColumns<T, inverting, IsBand>(batch, p, first, columns).solve(task.member);
     first += parts * chunk;
     columns = min(chunk, p.nrhs - first);
     // Inverses never vary in size, so each has a task for every chunk.
@@ -159,7 +175,8 @@ int columns_within(int n, int64_t bytes) {
 template <class T>
 bool solves_in_shared_memory(const Queue& queue, const Batch& batch) {
   return batch.n.value <= queue.shared_bytes &&
-         columns_within<Element<T>>(static_cast<int>(batch.n.value), queue.shared_bytes) > 0;
+         columns_within<Element<T>>(static_cast<int>(batch.n.value),
+                                    queue.shared_bytes - static_cast<int64_t>(bytes_of_copy<T>(batch))) > 0;
 }
 
 template <class T>
@@ -167,22 +184,24 @@ cudaError_t solve_in_shared_memory(const Queue& queue, const Batch& batch, const
   using E = Element<T>;
   const int n = static_cast<int>(batch.n.value);
   const int nrhs = std::max(1, static_cast<int>(batch.nrhs.value));
+  const int64_t copy = bytes_of_copy<E>(batch);
   // Few columns make a block read the factors for little work, and many leave room for too few blocks.
   int widest =
       std::clamp(columns_within<E>(n, tuning.solve_bytes), tuning.solve_fewest_columns, tuning.solve_most_columns);
-  widest = std::min<int64_t>(
-      {widest, columns_within<E>(n, queue.shared_bytes), ceil_div(batch.count * nrhs, 8 * queue.multiprocessors) * 8});
+  widest = std::min<int64_t>({widest, columns_within<E>(n, queue.shared_bytes - copy),
+                              ceil_div(batch.count * nrhs, 8 * queue.multiprocessors) * 8});
   const int chunk = ceil_div(nrhs, 8 * ceil_div(nrhs, widest)) * 8;
   const int parts = parts_of_columns(queue, batch, chunk);
-  const size_t bytes = shared_bytes<E>(n, chunk);
+  const size_t bytes = shared_bytes<E>(n, chunk) + copy;
   const int64_t held =
       std::min<int64_t>(blocks_with_room(queue, bytes), ceil_div(batch.count * parts, queue.multiprocessors));
   const int tiles = ceil_div(n, warp_size) * chunk / 8;
   const int warps =
       std::clamp<int>(most_member_threads / warp_size / held, ceil_div(chunk, warp_size), std::max(4, tiles));
-  return launch_batch(queue, {batch.count * parts, warps * warp_size, bytes},
-                      batch.routine == Batch::Routine::getri ? solve_shared<E, true> : solve_shared<E, false>, batch,
-                      parts, chunk);
+  const auto kernel = batch.is_band                            ? solve_shared<E, false, true>
+                      : batch.routine == Batch::Routine::getri ? solve_shared<E, true>
+                                                               : solve_shared<E, false>;
+  return launch_batch(queue, {batch.count * parts, warps * warp_size, bytes}, kernel, batch, parts, chunk);
 }
 
 #define INSTANTIATE(T)                                                  \

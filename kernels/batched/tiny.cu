@@ -122,7 +122,7 @@ __global__ __launch_bounds__(tiny_threads) void solve_tiny(const __grid_constant
 #pragma unroll
   for (int j = 0; j < largest_tiny_member; ++j) {
     const int64_t pivot = j < n ? p.ipiv[j] - 1 : j;
-    bad_pivots |= j < n && (pivot < 0 || pivot >= n);
+    bad_pivots |= j < n && !batch.allows_pivot(j, pivot, n);
     exchanged ^= pivot != j;
   }
   const int zero = batch.routine != Batch::Routine::getrs ? lu.first_zero_pivot(n) : 0;

@@ -25,14 +25,15 @@ struct BandArguments {
   Matrix b{};
   std::optional<int64_t> ipiv_stride{};  ///< an argument that only MAGMA's batches have
 
-  [[nodiscard]] int64_t rows() const { return 2 * int64_t{kl} + ku + 1; }
+  [[nodiscard]] int64_t diagonal() const { return int64_t{kl} + ku; }
+  [[nodiscard]] int64_t rows() const { return diagonal() + kl + 1; }
   /// The columns of AB that hold anything.
   [[nodiscard]] int64_t columns() const { return m > 0 ? n : 0; }
 };
 
 /// Takes the arguments that come before AB.
 template <class T>
-BandBatch check_band_sizes(Call& call, const BandArguments& in) {
+Batch check_band_sizes(Call& call, const BandArguments& in) {
   const auto diagonals = [&](std::string_view name, int64_t value) {
     call.size(name, value);
     require(value <= Batch::largest_size, call.position(), name, "is above 2^30");
@@ -43,21 +44,28 @@ BandBatch check_band_sizes(Call& call, const BandArguments& in) {
   diagonals("kl", in.kl);
   diagonals("ku", in.ku);
   if (in.routine != Routine::gbtrf) call.size("nrhs", in.nrhs);
-  const bool factors = in.routine != Routine::gbtrs;
-  const auto operand = [](const BandArguments::Matrix& a) {
-    return BandBatch::Operand{const_cast<void*>(a.data), a.ld, a.stride};
-  };
-  return {.precision = tuning::precision<T>,
-          .shape = kernels::BandShape::of(factors || in.nrhs > 0 ? in.m : 0, in.n, in.kl, in.ku),
-          .diagonal = int64_t{in.kl} + in.ku,
-          .nrhs = in.nrhs,
-          .factors = factors,
+  using enum Batch::Routine;
+  // Without right-hand sides, gbtrs reads no pivot.
+  const bool is_empty = in.columns() == 0 || (in.routine == Routine::gbtrs && in.nrhs == 0);
+  const int64_t m = is_empty ? 0 : in.m, n = is_empty ? 0 : in.n;
+  const auto among = [](int64_t count, int64_t size) { return std::max<int64_t>(0, std::min(count, size - 1)); };
+  return {.routine = in.routine == Routine::gbtrf   ? getrf
+                     : in.routine == Routine::gbtrs ? getrs
+                                                    : gesv,
+          .precision = tuning::precision<T>,
           .transposed = op != Op::none,
           .conjugated = op == Op::conjugate_transpose && is_complex<T>,
-          .ab = operand(in.ab),
-          .ipiv = {const_cast<Int*>(in.ipiv)},
-          .b = operand(in.b),
-          .info = {nullptr, sizeof(Int)}};
+          .reproducible = call.settings().reproducible,
+          .is_band = true,
+          .diagonals = {among(in.kl, m), among(in.ku, n), among(in.diagonal(), n)},
+          .m = {m, {}},
+          .n = {n, {}},
+          .nrhs = {is_empty ? 0 : in.nrhs, {}},
+          .a = {.stride = in.ab.stride, .ld = {int64_t{in.ab.ld} - 1, {}}},
+          .ipiv = {.data = const_cast<Int*>(in.ipiv), .ld = {}},
+          .b = {.data = const_cast<void*>(in.b.data), .stride = in.b.stride, .ld = {in.b.ld, {}}},
+          .info = {nullptr, sizeof(Int)},
+          .count = 1};
 }
 
 /// Comes before AB is taken, to give a better reason than its number of rows.
@@ -69,26 +77,27 @@ void check_ldab(const Call& call, const BandArguments& in, bool has_elements) {
 template <class T>
 Int one_band(const char* name, Memory memory, const BandArguments& in, Int* info) {
   const auto body = [&](Call& call) -> int64_t {
-    lu::SingleBand band{check_band_sizes<T>(call, in), memory == Memory::host};
-    BandBatch& batch = band.batch;
+    lu::SingleBand band{check_band_sizes<T>(call, in), in.diagonal(), memory == Memory::host};
+    Batch& batch = band.batch;
     if (band.on_host)
-      call.place_host_problem({in.routine, tuning::precision<T>, in.rows(), batch.shape.n, in.nrhs, 1, batch.shape.kl});
+      call.place_host_problem(
+          {in.routine, tuning::precision<T>, in.rows(), batch.n.value, in.nrhs, 1, batch.diagonals.kl});
     const auto matrix = [&](std::string_view label, auto* data, int64_t m, int64_t n, int64_t ld) {
       return call.matrix(memory, label, data, m, n, ld).stored.data;
     };
-    T* const ab = static_cast<T*>(batch.ab.data);
+    const T* const given = static_cast<const T*>(in.ab.data);
     check_ldab(call, in, in.columns() > 0);
-    batch.ab.data = batch.factors ? matrix("dAB", ab, in.rows(), in.columns(), in.ab.ld)
-                                  : matrix("dAB", static_cast<const T*>(ab), in.rows(), in.n, in.ab.ld);
+    T* const ab = batch.factors() ? matrix("dAB", const_cast<T*>(given), in.rows(), in.columns(), in.ab.ld)
+                                  : matrix("dAB", given, in.rows(), in.n, in.ab.ld);
     band.ipiv_on_host = call.pivots(memory, in.ipiv, std::min(in.m, in.n)).device < 0;
-    const int ipiv_position = call.position();
-    if (!batch.factors) batch.bad_pivots = -ipiv_position;
+    batch.ipiv.argument = call.position();
     if (in.routine != Routine::gbtrf)
       batch.b.data = matrix("dB", static_cast<T*>(batch.b.data), in.n, in.nrhs, in.b.ld);
     call.info(info);
-    const int64_t result = batch.shape.n > 0 ? runtime::run_band<T>(call, band) : 0;
-    require(result >= 0, ipiv_position, "ipiv", "holds a pivot ipiv(i) that is not between i and min(i + kl, n)");
-    return batch.factors ? runtime::finished(call, result) : result;
+    if (batch.n.value > 0) batch.a.data = ab + in.diagonal();
+    const int64_t result = batch.n.value > 0 ? runtime::run_band<T>(call, band) : 0;
+    require(result >= 0, batch.ipiv.argument, "ipiv", "holds a pivot ipiv(i) that is not between i and min(i + kl, n)");
+    return batch.factors() ? runtime::finished(call, result) : result;
   };
   const runtime::NamedSize n{"n", in.n}, kl{"kl", in.kl}, ku{"ku", in.ku};
   if (in.routine == Routine::gbtrf) return routine(name, {{"m", in.m}, n, kl, ku}, info, body);
@@ -99,21 +108,21 @@ template <class T>
 Int many_bands(const char* name, getrf_handle_t handle, const BandArguments& in, Int* d_info, int64_t count) {
   const auto body = [&](Call& call) {
     call.check(true, "handle", "");
-    BandBatch batch = check_band_sizes<T>(call, in);
+    Batch batch = check_band_sizes<T>(call, in);
     const auto matrices = [&](const char* label, const BandArguments::Matrix& a, int64_t m, int64_t n, bool is_output) {
       const MatrixArgument matrix{label, m, count > 0 ? n : 0, a.ld, Element::of<T>(), is_output};
       call.device_matrix(matrix, a.data);
       check_stride(call, matrix, a.stride, count);
     };
     check_ldab(call, in, count > 0 && in.columns() > 0);
-    matrices("dAB", in.ab, in.rows(), in.columns(), batch.factors);
+    matrices("dAB", in.ab, in.rows(), in.columns(), batch.factors());
     call.device_array("d_ipiv", in.ipiv, in.columns() > 0 ? count : 0);
-    batch.ipiv.stride = in.ab.stride == 0 ? 0 : batch.shape.pivots();
-    if (!batch.factors) batch.bad_pivots = -call.position();
+    batch.ipiv.stride = in.ab.stride == 0 ? 0 : kernels::BandShape(batch).pivots();
+    batch.ipiv.argument = call.position();
     if (in.ipiv_stride) {
       batch.ipiv.stride = *in.ipiv_stride;
       const int64_t most = most_bytes / int64_t{sizeof(Int)} / std::max<int64_t>(1, count);
-      call.check(batch.ipiv.stride >= batch.shape.pivots() && batch.ipiv.stride <= most, "stride_piv",
+      call.check(batch.ipiv.stride >= kernels::BandShape(batch).pivots() && batch.ipiv.stride <= most, "stride_piv",
                  "is out of range");
     }
     if (in.routine != Routine::gbtrf) {
@@ -125,7 +134,8 @@ Int many_bands(const char* name, getrf_handle_t handle, const BandArguments& in,
     batch.info.data = d_info;
     check_count(call, count);
     batch.count = count;
-    if (count > 0) call.enqueue(batch);
+    if (count > 0 && batch.n.value > 0) batch.a.data = static_cast<T*>(const_cast<void*>(in.ab.data)) + in.diagonal();
+    if (count > 0) call.enqueue_bands(batch);
   };
   const runtime::NamedSize n{"n", in.n}, kl{"kl", in.kl}, ku{"ku", in.ku}, members{"count", count};
   if (in.routine == Routine::gbtrf) return logged(handle, name, {{"m", in.m}, n, kl, ku, members}, body);
@@ -135,11 +145,7 @@ Int many_bands(const char* name, getrf_handle_t handle, const BandArguments& in,
 }  // namespace
 }  // namespace getrf::api
 
-using getrf::api::Int;
-using getrf::api::many_bands;
-using getrf::api::Memory;
-using getrf::api::one_band;
-using getrf::api::Routine;
+using namespace getrf::api;
 
 // NOLINTBEGIN(bugprone-macro-parentheses): T is a type
 #define DEFINE_BLOCKING_CALLS(X, T, form, memory, AB, ldab, B, ldb)                                                   \

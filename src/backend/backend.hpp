@@ -61,8 +61,6 @@ class Stream {
   /// Its pivots and infos may be pinned memory.
   virtual void run_batch(const Batch& batch) = 0;
   virtual void copy_member(const Batch& batch, const MemberCopy& copy) = 0;
-  /// Its infos may be pinned memory.
-  virtual void run_bands(const BandBatch& batch) = 0;
 
   /// The multiplications that Kernels::integer_gemm has made in integers since the last call. The stream is idle.
   virtual int64_t take_integer_multiplies() = 0;
@@ -134,7 +132,6 @@ class Device {
   virtual void wait_on(void* callers_stream, const Event& event) = 0;
   /// Enqueues a whole batch on such a stream. It takes no workspace, and so needs no stream of the library's.
   virtual void run_batch_on(void* callers_stream, const Batch& batch) = 0;
-  virtual void run_bands_on(void* callers_stream, const BandBatch& batch) = 0;
   virtual void find_determinants_on(void* callers_stream, const Determinants& call) = 0;
   virtual void stage_on(void* callers_stream, const Staging& staging) = 0;
   virtual void run_blas_on(void* callers_stream, const BlasCall& call) = 0;

@@ -9,12 +9,10 @@ namespace getrf {
 
 namespace kernels {
 template <class T>
-struct Band;  // these three in kernels/band
-struct BandBatch;
+struct Band;  // these two in kernels/band
 enum class BandMove;
 }  // namespace kernels
 using kernels::Band;
-using kernels::BandBatch;
 using kernels::BandMove;
 
 enum class Op { none, transpose, conjugate_transpose };

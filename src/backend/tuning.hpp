@@ -274,12 +274,19 @@ struct BandCost {
 };
 /// In registers, for each slot of each warp.
 inline constexpr std::array<BandCost, 4> narrow_band_cost{
-    {{0.3, 0.0047}, {0.3, 0.0075}, {0.37, 0.0116}, {0.41, 0.0135}}};
-inline constexpr BandCost wide_band_cost{1.8, 3e-6};  ///< in one block, for each byte of a step's update
+    {{0.28, 0.0045}, {0.31, 0.0065}, {0.31, 0.011}, {0.5, 0.0104}}};
+/// In one block, for each byte of a step's update.
+inline constexpr std::array<BandCost, 4> wide_band_cost{{{0.6, 2e-6}, {0.8, 2e-6}, {1.2, 2.5e-6}, {0.9, 2e-6}}};
 /// In panels, likewise.
-inline constexpr std::array<BandCost, 4> band_panel_cost{{{0.7, 6e-9}, {0.75, 6e-9}, {0.85, 6e-9}, {0.95, 6e-9}}};
-inline constexpr double band_panel_start = 25;   ///< microseconds for each member
-inline constexpr double band_panel_overlap = 2;  ///< the members in panels that take the time of one
+inline constexpr std::array<BandCost, 4> band_panel_cost{{{0.62, 6e-9}, {0.69, 6e-9}, {0.76, 6e-9}, {0.85, 6e-9}}};
+inline constexpr double band_panel_launches = 55;  ///< microseconds that the host needs for each panel
+inline constexpr double band_panel_overlap = 3;    ///< the members in panels that take the time of one
+/// Members that share multiprocessors leave the registers for one block in place, above so many slots in all warps.
+inline constexpr std::array<int64_t, 4> band_crowded_window{100, 31, never, 15};
+/// Whether a band is factored sooner like a dense member of its order, if that fits in shared memory.
+constexpr bool factors_band_as_dense(size_t precision, int64_t n, int64_t kl, int64_t kv) {
+  return kl == 0 || n - kv <= (precision == 3 ? 100 : 24) || (kl >= 32 && 2 * kv >= n);
+}
 /// Up to 512 rows, a panel is one fast leaf. If it is at most half of kv wide, the next one is updated in place.
 constexpr int64_t band_width(int64_t m, int64_t kl, int64_t kv) {
   if (m <= 512) return 512;
@@ -288,10 +295,16 @@ constexpr int64_t band_width(int64_t m, int64_t kl, int64_t kv) {
 }
 inline constexpr int64_t band_solve_entries = 2000;  ///< in a column of the factors, from which gbtrs takes panels,
 inline constexpr int64_t band_solve_entries_in_cluster = 18000;  ///< or where several blocks can share the rows,
-inline constexpr int64_t band_solve_products = 60000;  ///< or if their number times the right-hand sides reaches this
+inline constexpr int64_t band_solve_products = 90000;  ///< or if their number times the right-hand sides reaches this
 inline constexpr int64_t band_solve_width = 256;
-inline constexpr int64_t band_strip_columns = 3;  ///< a member's right-hand sides go in strips from so many,
-inline constexpr int64_t band_strip_multiprocessor_load = 16;  ///< if each multiprocessor has this many in all
+/// A block takes many right-hand sides if a member has so many, and if each multiprocessor has so many in all. Each
+/// counts once for every so many entries in a column of the factors.
+inline constexpr int64_t band_chunk_columns = 5;
+inline constexpr int64_t band_chunk_load = 24;
+inline constexpr int64_t band_chunk_entries = 128;
+inline constexpr int64_t band_dense_solve_bytes = 80 * KiB;  ///< up to which it makes a dense copy of the factors,
+inline constexpr int64_t band_dense_solve_load = 8;          ///< and then needs only this load
+inline constexpr int64_t band_pinned_pivots = 1024;  ///< up to so many, the kernels reach the host's sooner than a copy
 /// The multiplications of a step from which a host band is worth a GPU.
 inline constexpr std::array<int64_t, 4> band_offload_multiplies{8000, 5000, 4000, 3000};
 inline constexpr int64_t band_offload_members = 64;    ///< the CPU shares out a stack, so each of so many adds as much

@@ -122,7 +122,7 @@ void Frame::enqueue(Batch batch, bool is_one_matrix) {
   device.run_batch_on(handle_.stream, batch);
 }
 
-void Frame::enqueue(const BandBatch& batch) {
+void Frame::enqueue_bands(Batch batch) {
   Device& device = device_of_batch();
   const int64_t width = plan_bands(batch, device.properties()).factor;
   const auto factor = [&](lu::DeviceGroup& group, lu::Workspace& workspace, int64_t index) {
@@ -134,9 +134,8 @@ void Frame::enqueue(const BandBatch& batch) {
   note_path(Route::device, placement);
   started_ = true;
   // Only these kernels can leave a singular member's B alone without a wait for its info.
-  BandBatch rest = factored ? batch.after_factoring() : batch;
-  rest.reproducible = settings().reproducible;
-  device.run_bands_on(handle_.stream, rest);
+  batch.is_factored = factored;
+  device.run_batch_on(handle_.stream, batch);
 }
 
 void Frame::enqueue(const Staging& staging) {

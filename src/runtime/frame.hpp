@@ -58,7 +58,7 @@ class Frame : public Plan {
 
   /// Enqueues a batch on the handle's stream. Its workspace, if any, comes from the handle's allocator or the device's.
   void enqueue(Batch batch, bool is_one_matrix);
-  void enqueue(const BandBatch& batch);
+  void enqueue_bands(Batch batch);
   void enqueue(const Staging& staging);
   void enqueue(const Determinants& determinants);
 

@@ -28,57 +28,60 @@ bool has_loose_bounds(const Batch& batch, const DeviceProperties& card) {
 }
 
 /// Whether the members of a batch are factored sooner in panels, one by one, than by a block or a thread each.
-static bool band_panels_pay(const BandBatch& batch, bool reproducible, const DeviceProperties& card) {
-  const kernels::BandShape& shape = batch.shape;
-  const int size = Problem{.precision = static_cast<size_t>(batch.precision)}.element_bytes();
+static bool band_panels_pay(const Batch& batch, const DeviceProperties& card) {
+  const kernels::BandShape shape(batch);
+  const auto size = static_cast<int>(batch.element_bytes());
   const double bytes = static_cast<double>(shape.kl) * static_cast<double>(shape.kv) * size;
   if (card.is_cpu()) return bytes >= tuning::cpu_band_panel_bytes;
   // The count must not choose the bits, and panels would cost a batch of narrow bands far more than they save one.
-  if (reproducible && shape.is_narrow(size)) return false;
-  const int64_t count = reproducible ? 1 : batch.count;
+  if (batch.reproducible && shape.is_narrow(size)) return false;
+  if (!batch.reproducible && std::max(shape.m, shape.n) <= tuning::batch_of_one_order[0][batch.precision]) return false;
+  const int64_t count = batch.reproducible ? 1 : batch.count;
   const auto time = [&](tuning::BandCost cost, double work) {
     return static_cast<double>(shape.pivots()) * (cost.fixed + cost.each * work);
   };
   const double in_block = shape.is_narrow(size)
                               ? time(tuning::narrow_band_cost[batch.precision],
                                      static_cast<double>(shape.window_slots() * shape.window_warps(size)))
-                              : time(tuning::wide_band_cost, bytes);
+                              : time(tuning::wide_band_cost[batch.precision], bytes);
   const auto members = static_cast<double>(count);
-  const double in_panels =
-      members * tuning::band_panel_start +
-      std::max(1.0, members / tuning::band_panel_overlap) * time(tuning::band_panel_cost[batch.precision], bytes);
+  const auto steps = static_cast<double>(ceil_div(shape.pivots(), tuning::band_width(shape.m, shape.kl, shape.kv)));
+  const double in_panels = std::max(
+      members * steps * tuning::band_panel_launches,
+      std::max(1.0, members / tuning::band_panel_overlap) * time(tuning::band_panel_cost[batch.precision], bytes));
   return in_panels < static_cast<double>(ceil_div(count, std::max(1, card.multiprocessors))) * in_block;
 }
 
 /// Whether one band is solved sooner in panels than by a block or a thread for each right-hand side.
-static bool band_solve_panels_pay(const BandBatch& batch, const DeviceProperties& card) {
-  const int64_t entries = batch.shape.kl + batch.shape.kv + 1;
-  if (card.is_cpu()) return entries >= tuning::cpu_band_solve_entries && batch.nrhs >= tuning::cpu_band_solve_columns;
-  const bool in_cluster = card.largest_cluster > 0 && batch.nrhs == 1 && !batch.transposed;
+static bool band_solve_panels_pay(const Batch& batch, const DeviceProperties& card) {
+  const int64_t entries = batch.diagonals.kl + batch.diagonals.kv + 1;
+  const int64_t nrhs = batch.nrhs.value;
+  if (card.is_cpu()) return entries >= tuning::cpu_band_solve_entries && nrhs >= tuning::cpu_band_solve_columns;
+  const bool in_cluster = card.largest_cluster > 0 && nrhs == 1 && !batch.transposed;
   // A block has a warp at least, and the panels' launches need some columns to be repaid.
-  const int64_t products = tuning::band_solve_products * ceil_div(tuning::band_solve_width / 2, batch.shape.n);
+  const int64_t products = tuning::band_solve_products * ceil_div(tuning::band_solve_width / 2, batch.n.value);
   return entries >= (in_cluster ? tuning::band_solve_entries_in_cluster : tuning::band_solve_entries) ||
-         entries + 32 >= products / batch.nrhs;
+         entries + 32 >= products / nrhs;
 }
 
-lu::BandPanels Plan::plan_bands(const BandBatch& batch, const DeviceProperties& card) {
+lu::BandPanels Plan::plan_bands(const Batch& batch, const DeviceProperties& card) {
   // A band's panels are too narrow for integer products, and too short to be worth a trip to the CPU.
   options().math = lu::Math::native;
   options().panel = lu::PanelPlace::gpu;
-  const auto [m, n, kl, ku, kv] = batch.shape;
-  if (n == 0) return {};
+  const auto [kl, ku, kv] = batch.diagonals;
+  if (batch.n.value == 0) return {};
   const lu::BatchPath path = settings_.switches.batch_path;
   const auto width = [&](bool pays, int64_t usual) -> int64_t {
     if (path == lu::BatchPath::faster ? !pays : path == lu::BatchPath::kernels) return 0;
     return settings_.nb > 0 ? settings_.nb : usual;
   };
   lu::BandPanels panels;
-  if (batch.factors) {
-    panels.factor = width(band_panels_pay(batch, settings_.reproducible, card),
-                          card.is_cpu() ? tuning::cpu_band_width(kl) : tuning::band_width(m, kl, kv));
+  if (batch.factors()) {
+    panels.factor = width(band_panels_pay(batch, card),
+                          card.is_cpu() ? tuning::cpu_band_width(kl) : tuning::band_width(batch.m.value, kl, kv));
   }
   // In one launch, no column's bits depend on the others.
-  if (batch.nrhs == 0 || settings_.reproducible) return panels;
+  if (batch.nrhs.value == 0 || settings_.reproducible) return panels;
   panels.solve =
       width(band_solve_panels_pay(batch, card), card.is_cpu() ? tuning::cpu_band_width(kv) : tuning::band_solve_width);
   return panels;

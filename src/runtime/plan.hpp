@@ -51,7 +51,7 @@ class Plan {
   bool is_batch_of_one(const Batch& batch, const DeviceProperties& card);
 
   /// Which parts of a call on bands go panel by panel through the kernels for dense matrices. Settles the options.
-  lu::BandPanels plan_bands(const BandBatch& batch, const DeviceProperties& card);
+  lu::BandPanels plan_bands(const Batch& batch, const DeviceProperties& card);
 
   /// Comes before a way that gives other bits, and throws in reproducible mode.
   void allow_other_bits(const std::string& cause) const;

@@ -215,19 +215,13 @@ int64_t run_band(Frame& frame, const lu::SingleBand& call) {
   const Work work = [&](DeviceGroup& group, Workspace& workspace) {
     const lu::BandPanels panels = frame.plan_bands(call.batch, group.properties());
     if (group.properties().is_cpu() && panels.factor + panels.solve > 0)
-      host::blas::check_sizes(call.batch.ab.ld, call.batch.nrhs, call.batch.b.ld);
+      host::blas::check_sizes(call.batch.a.ld.value + 1, call.batch.nrhs.value, call.batch.b.ld.value);
     return lu::run_single_band<T>(group, workspace, call, panels, frame.options());
   };
   const lu::BandPanels on_cpu = frame.plan_bands(call.batch, {});
   if (frame.is_placed() || on_cpu.factor + on_cpu.solve > 0) return run_in_core(frame, call.on_host, work);
   // Without panels the CPU needs no streams or workspace.
-  return frame.run_on_cpu([&] {
-    getrf_int_t info = 0;
-    BandBatch batch = call.batch;
-    batch.info.data = &info;
-    host::run_bands(batch);
-    return info;
-  });
+  return frame.run_on_cpu([&] { return host::run_band<T>(call.batch, 0); });
 }
 
 #define INSTANTIATE(T)                                                                            \

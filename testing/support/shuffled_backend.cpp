@@ -110,14 +110,15 @@ class ShuffledStream final : public Stream {
   }
 
   void export_integers(const int64_t* from, int64_t count, int64_t addend, void* to, int width) override {
-    lane_.launch({Input<int64_t>{from, 1, count, 1}.bytes(), {static_cast<std::byte*>(to), width, count, width}},
-                 [=] { host_stream().export_integers(from, count, addend, to, width); });
+    lane_.launch(
+        {Input<int64_t>{from, 1, count, 1}.bytes(), unless_pinned({static_cast<std::byte*>(to), width, count, width})},
+        [=] { host_stream().export_integers(from, count, addend, to, width); });
   }
 
   void import_pivots(const void* ipiv, int width, Pivots pivots, int64_t* info, int64_t bad_pivots) override {
-    lane_.launch(
-        {{static_cast<const std::byte*>(ipiv), width, pivots.count, width}, pivots.view().bytes(), one(info).bytes()},
-        [=] { host_stream().import_pivots(ipiv, width, pivots, info, bad_pivots); });
+    lane_.launch({unless_pinned({static_cast<const std::byte*>(ipiv), width, pivots.count, width}),
+                  pivots.view().bytes(), one(info).bytes()},
+                 [=] { host_stream().import_pivots(ipiv, width, pivots, info, bad_pivots); });
   }
 
   void order_rows(Pivots pivots, const int64_t* info, int64_t* order) override {
@@ -132,6 +133,7 @@ class ShuffledStream final : public Stream {
   int64_t take_integer_multiplies() override { return std::exchange(*lane_.integer_multiplies, 0); }
 
   void run_batch(const Batch& batch) override {
+    if (batch.is_band) return run_bands(batch);
     const Input<std::byte> infos{static_cast<std::byte*>(batch.info.data), batch.info.width, batch.count,
                                  batch.info.width};
     // The info of a batch of one may be pinned, and then A must be on the device.
@@ -141,19 +143,25 @@ class ShuffledStream final : public Stream {
                  [=] { host_backend().device(0).run_batch_on(nullptr, batch); });
   }
 
-  void run_bands(const BandBatch& batch) override {
-    const int64_t n = batch.shape.n;
-    const int64_t element = std::array{4, 8, 8, 16}[batch.precision];
+  void run_bands(const Batch& batch) {
+    const kernels::BandShape shape(batch);
     // From the first member's first element to the last one's last.
-    const auto extent = [&](const BandBatch::Operand& a, int64_t rows, int64_t columns, int64_t size) {
+    const auto extent = [&](const Batch::Operand& a, int64_t rows, int64_t columns, int64_t size) {
       const int64_t bytes =
-          n > 0 && columns > 0 ? ((batch.count - 1) * a.stride + (columns - 1) * a.ld + rows) * size : 0;
+          shape.n > 0 && columns > 0 ? ((batch.count - 1) * a.stride + (columns - 1) * a.ld.value + rows) * size : 0;
       return Input<std::byte>{static_cast<std::byte*>(a.data), bytes, 1, bytes};
     };
-    lane_.launch(
-        {extent(batch.ab, batch.diagonal + batch.shape.kl + 1, n, element), extent(batch.b, n, batch.nrhs, element),
-         extent(batch.ipiv, batch.shape.pivots(), 1, batch.info.width)},
-        [=] { host_stream().run_bands(batch); });
+    const int64_t element = batch.element_bytes();
+    lane_.launch({extent(batch.a, std::min(shape.m, shape.n + shape.kl), shape.n, element),
+                  extent(batch.b, shape.n, batch.nrhs.value, element),
+                  unless_pinned(extent(batch.ipiv, shape.pivots(), 1, batch.info.width))},
+                 [=] { host_stream().run_batch(batch); });
+  }
+
+  /// Kernels reach pinned memory too.
+  [[nodiscard]] Input<std::byte> unless_pinned(Input<std::byte> memory) const {
+    const Allocation* const allocation = memory.empty() ? nullptr : lane_.machine.find(memory);
+    return allocation != nullptr && allocation->device == ShuffledBackend::pinned ? Input<std::byte>{} : memory;
   }
 
   void find_determinants(const Determinants& call) {
@@ -227,7 +235,6 @@ class ShuffledDevice final : public Device {
   void record_on(void* callers_stream, Event& event) override { stream(callers_stream).record(event); }
   void wait_on(void* callers_stream, const Event& event) override { stream(callers_stream).wait(event); }
   void run_batch_on(void* callers_stream, const Batch& batch) override { stream(callers_stream).run_batch(batch); }
-  void run_bands_on(void* callers_stream, const BandBatch& batch) override { stream(callers_stream).run_bands(batch); }
   void find_determinants_on(void* callers_stream, const Determinants& call) override {
     static_cast<ShuffledStream&>(stream(callers_stream)).find_determinants(call);
   }

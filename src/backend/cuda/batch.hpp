@@ -7,7 +7,6 @@ namespace getrf::cuda {
 
 /// Launches the kernels for a batch's routine, precision and size, in the current context.
 cudaError_t run_batch(const kernels::Queue& queue, const Batch& batch);
-cudaError_t run_bands(const kernels::Queue& queue, const BandBatch& batch);
 
 cudaError_t copy_member(const kernels::Queue& queue, const Batch& batch, const MemberCopy& copy);
 

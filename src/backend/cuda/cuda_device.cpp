@@ -156,14 +156,9 @@ kernels::Queue CudaDevice::queue_of(void* callers_stream) const {
           .shared_bytes = properties_.shared_bytes};
 }
 
-void CudaDevice::run_bands_on(void* callers_stream, const BandBatch& batch) {
-  kernels::Queue queue = queue_of(callers_stream);
-  queue.largest_cluster = properties_.largest_cluster;
-  context_.run("launching bands", [&] { return refuse_foreign_stream(run_bands(queue, batch), ordinal_); });
-}
-
 void CudaDevice::run_batch_on(void* callers_stream, const Batch& batch) {
-  const kernels::Queue queue = queue_of(callers_stream);
+  kernels::Queue queue = queue_of(callers_stream);
+  if (batch.is_band) queue.largest_cluster = properties_.largest_cluster;
   context_.run("launching a batch", [&] { return refuse_foreign_stream(run_batch(queue, batch), ordinal_); });
 }
 

@@ -28,7 +28,6 @@ class CudaDevice : public Device {
   void record_on(void* callers_stream, Event& event) override;
   void wait_on(void* callers_stream, const Event& event) override;
   void run_batch_on(void* callers_stream, const Batch& batch) override;
-  void run_bands_on(void* callers_stream, const BandBatch& batch) override;
   void find_determinants_on(void* callers_stream, const Determinants& call) override;
   void stage_on(void* callers_stream, const Staging& staging) override;
   void run_blas_on(void* callers_stream, const BlasCall& call) override;

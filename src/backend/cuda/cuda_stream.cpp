@@ -107,10 +107,6 @@ void CudaStream::copy_member(const Batch& batch, const MemberCopy& copy) {
   state_.run("copying a member", [&] { return cuda::copy_member(state_.queue(), batch, copy); });
 }
 
-void CudaStream::run_bands(const BandBatch& batch) {
-  state_.run("launching a band", [&] { return cuda::run_bands(state_.queue(), batch); });
-}
-
 void CudaStream::prepare_kernels() {
   state_.run("starting cuBLAS", [&] {
     state_.blas();

@@ -39,7 +39,6 @@ class CudaStream final : public Stream {
   void order_rows(Pivots pivots, const int64_t* info, int64_t* order) override;
   void run_batch(const Batch& batch) override;
   void copy_member(const Batch& batch, const MemberCopy& copy) override;
-  void run_bands(const BandBatch& batch) override;
   int64_t take_integer_multiplies() override { return state_.take_tally(); }
   void prepare_kernels() override;
   void use_scratch(std::byte* memory) override { state_.use_scratch(memory); }

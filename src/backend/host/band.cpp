@@ -6,24 +6,11 @@
 #include <limits>
 #include <utility>
 
-#include "backend/host/threads.hpp"
 #include "backend/host/trsm.hpp"
 #include "backend/tuning.hpp"
 
 namespace getrf::host {
 namespace {
-
-using kernels::Integers;
-
-/// Without the checks for Inf and NaN that make std::complex's product a call.
-template <class T>
-T plain_product(T a, T b) {
-  if constexpr (is_complex<T>) {
-    return {a.real() * b.real() - a.imag() * b.imag(), a.real() * b.imag() + a.imag() * b.real()};
-  } else {
-    return a * b;
-  }
-}
 
 /// Whether so many rows are worth a call of the vector kernels.
 template <class T>
@@ -108,7 +95,7 @@ void eliminate(const T* l, int64_t p, View<T> a) {
 
 /// Unblocked LU. Returns info.
 template <class T>
-int64_t factor_band(const Band<T>& a, Integers ipiv) {
+int64_t factor_band(const Band<T>& a) {
   int64_t info = 0;
   int64_t reach = 0;  // the pivot rows so far end before this column
   for (int64_t j = 0; j < a.kv; ++j) clear_fill_in_of_column(a, j);
@@ -117,7 +104,7 @@ int64_t factor_band(const Band<T>& a, Integers ipiv) {
     const int64_t rows = a.end_of_column(k) - k;
     T* const column = &a(k, k);
     const int64_t p = find_pivot(rows, column);
-    ipiv.set(k, k + p + 1);
+    a.ipiv.set(k, k + p + 1);
     std::swap(column[0], column[p]);
     if (column[0] == T(0) && info == 0) info = k + 1;
     if (rows == 1) continue;
@@ -130,10 +117,10 @@ int64_t factor_band(const Band<T>& a, Integers ipiv) {
 
 /// B = inv(U) inv(L) B
 template <class T>
-void solve_band(const Band<T>& a, Integers ipiv, View<T> b) {
+void solve_band(const Band<T>& a, View<T> b) {
   for (int64_t k = 0; k < a.n && a.kl > 0; ++k) {
     for (int64_t j = 0; j < b.n; ++j) {
-      std::swap(b(k, j), b(ipiv[k] - 1, j));
+      std::swap(b(k, j), b(a.ipiv[k] - 1, j));
       subtract_multiple(a.end_of_column(k) - k - 1, &a(k, k) + 1, b(k, j), &b(k, j) + 1);
     }
   }
@@ -145,7 +132,7 @@ void solve_band(const Band<T>& a, Integers ipiv, View<T> b) {
 
 /// B = inv(op(L)) inv(op(U)) B
 template <class T>
-void solve_transposed_band(Op op, const Band<T>& a, Integers ipiv, View<T> b) {
+void solve_transposed_band(Op op, const Band<T>& a, View<T> b) {
   for (int64_t k = 0; k < a.n; ++k) {
     const int64_t top = std::max<int64_t>(0, k - a.kv);
     for (int64_t j = 0; j < b.n; ++j)
@@ -154,42 +141,27 @@ void solve_transposed_band(Op op, const Band<T>& a, Integers ipiv, View<T> b) {
   for (int64_t k = a.n - 1; k >= 0 && a.kl > 0; --k) {
     for (int64_t j = 0; j < b.n; ++j) {
       b(k, j) -= dot_product(op, a.end_of_column(k) - k - 1, &a(k, k) + 1, &b(k, j) + 1);
-      std::swap(b(k, j), b(ipiv[k] - 1, j));
+      std::swap(b(k, j), b(a.ipiv[k] - 1, j));
     }
-  }
-}
-
-template <class T>
-void run_band(const BandBatch& batch, int64_t index) {
-  if (batch.shape.n == 0) return batch.info.set(index, 0);
-  const Band<T> a = batch.band<T>(index);
-  const Integers ipiv = batch.pivots(index);
-  if (batch.factors) {
-    batch.info.set(index, factor_band(a, ipiv));
-  } else if (batch.bad_pivots != 0) {
-    bool allowed = true;
-    for (int64_t k = 0; k < a.n; ++k) allowed &= a.allows_pivot(k, ipiv[k]);
-    batch.info.set(index, allowed ? 0 : batch.bad_pivots);
-  }
-  if (batch.info[index] != 0) return;
-  const Op op = batch.conjugated ? Op::conjugate_transpose : Op::transpose;
-  for (int64_t j = 0; j < batch.nrhs; j += tuning::cpu_band_columns_per_pass) {
-    const int64_t columns = std::min(tuning::cpu_band_columns_per_pass, batch.nrhs - j);
-    const View<T> b{batch.column_of_b<T>(index, j), a.n, columns, batch.b.ld};
-    batch.transposed ? solve_transposed_band(op, a, ipiv, b) : solve_band(a, ipiv, b);
   }
 }
 
 }  // namespace
 
-void run_bands(const BandBatch& batch) {
-  const auto run = std::array{run_band<float>, run_band<double>, run_band<std::complex<float>>,
-                              run_band<std::complex<double>>}[batch.precision];
-  const int64_t entries = batch.shape.n * (batch.shape.kl + batch.shape.kv + 1);
-  const int64_t members_per_thread = 1 + tuning::cpu_batch_multiplies_per_thread / (entries + 1);
-  run_on_threads(thread_count(batch.count / members_per_thread), [&](int thread, int threads) {
-    for (int64_t i = batch.count * thread / threads; i < batch.count * (thread + 1) / threads; ++i) run(batch, i);
-  });
+template <class T>
+int64_t run_band(const Batch& batch, int64_t index) {
+  if (batch.n.value == 0) return 0;
+  const Band<T> a(batch, index);
+  int64_t info = batch.factors() ? factor_band(a) : batch.is_factored ? batch.info[index] : 0;
+  for (int64_t k = 0; k < a.n && batch.routine == Batch::Routine::getrs; ++k)
+    info = batch.allows_pivot(k, a.ipiv[k] - 1, a.n) ? info : -batch.ipiv.argument;
+  const Op op = batch.conjugated ? Op::conjugate_transpose : Op::transpose;
+  for (int64_t j = 0; j < batch.nrhs.value && info == 0; j += tuning::cpu_band_columns_per_pass) {
+    const int64_t columns = std::min(tuning::cpu_band_columns_per_pass, batch.nrhs.value - j);
+    const View<T> b{kernels::column_of_b<T>(batch, index, j), a.n, columns, batch.b.ld.value};
+    batch.transposed ? solve_transposed_band(op, a, b) : solve_band(a, b);
+  }
+  return info;
 }
 
 template <class T>
@@ -219,6 +191,7 @@ void clear_fill_in(Band<T> band) {
 }
 
 #define INSTANTIATE(T)                                                                 \
+  template int64_t run_band<T>(const Batch&, int64_t);                                 \
   template void move_band_block(BandMove, Band<T>, int64_t, int64_t, Pivots, View<T>); \
   template void clear_fill_in(Band<T>);
 GETRF_FOR_EACH_PRECISION(INSTANTIATE)

@@ -6,6 +6,7 @@
 #include <exception>
 #include <limits>
 
+#include "backend/host/band.hpp"
 #include "backend/host/cpu_lu.hpp"
 #include "backend/host/leaf.hpp"
 #include "backend/host/threads.hpp"
@@ -168,6 +169,8 @@ int64_t run_member(const Batch& batch, const Member<T>& p) {
 
 /// How many members are worth a thread's while.
 int64_t members_per_turn(const Batch& batch) {
+  const auto [kl, ku, kv] = batch.diagonals;
+  if (batch.is_band) return 1 + tuning::cpu_batch_multiplies_per_thread / (batch.n.value * (kl + kv + 1) + 1);
   if (std::min(batch.m.value, batch.n.value) > widest_leaf) return batch.count;
   const double multiplies = static_cast<double>(batch.m.value * batch.n.value) *
                             static_cast<double>(std::min(batch.m.value, batch.n.value) + batch.nrhs.value);
@@ -184,7 +187,7 @@ void run_batch_of(const Batch& batch) {
     try {
       for (int64_t first = next.fetch_add(turn); first < batch.count; first = next.fetch_add(turn)) {
         for (int64_t i = first; i < std::min(batch.count, first + turn); ++i) {
-          batch.report(i, run_member(batch, batch.member<T>(i)));
+          batch.report(i, batch.is_band ? run_band<T>(batch, i) : run_member(batch, batch.member<T>(i)));
         }
       }
     } catch (...) {

@@ -15,17 +15,6 @@ R max_or_nan(R so_far, R next) {
   return next > so_far || std::isnan(next) ? next : so_far;
 }
 
-/// Without the recovery of infinities, which keeps std::complex's product from being vectorized.
-template <class T>
-T plain_product(T a, T b, bool conjugate_a) {
-  if constexpr (is_complex<T>) {
-    const Real<T> im = conjugate_a ? -a.imag() : a.imag();
-    return {a.real() * b.real() - im * b.imag(), a.real() * b.imag() + im * b.real()};
-  } else {
-    return a * b;
-  }
-}
-
 /// Calls visit(rows, j) for all of an m x n matrix. Each thread has rows of its own, or else columns.
 template <class Visit>
 void for_each_column(int64_t m, int64_t n, bool own_rows, const Visit& visit) {
@@ -121,7 +110,7 @@ class HostElementwise final : public Elementwise<T> {
     for_each_column(a.m, a.n, op == Op::none, [&](Range rows, int64_t j) {
       if (op == Op::none) {
         const T factor = x[j];
-        for (int64_t i = rows.begin; i < rows.end; ++i) r[i] -= plain_product(a(i, j), factor, false);
+        for (int64_t i = rows.begin; i < rows.end; ++i) r[i] -= plain_product(a(i, j), factor);
         for (int64_t i = rows.begin; i < rows.end && w != nullptr; ++i) w[i] += magnitude(a(i, j)) * magnitude(factor);
         return;
       }
@@ -175,7 +164,7 @@ class HostElementwise final : public Elementwise<T> {
         if (u(i, k) == T(0)) continue;
         row_maxima[i] = std::max(row_maxima[i], magnitude(u(i, k)));
         sums[i] += magnitude(u(i, k)) * magnitude(solved);
-        probe[i] -= plain_product(u(i, k), solved, false);
+        probe[i] -= plain_product(u(i, k), solved);
       }
     }
   }

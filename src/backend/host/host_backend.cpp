@@ -116,7 +116,6 @@ class HostStream final : public Stream {
 
   void run_batch(const Batch& batch) override { host::run_batch(batch); }
   void copy_member(const Batch& batch, const MemberCopy& copy) override { host::copy_member(batch, copy); }
-  void run_bands(const BandBatch& batch) override { host::run_bands(batch); }
 
   int64_t take_integer_multiplies() override { return std::exchange(integer_multiplies_, 0); }
 
@@ -152,7 +151,6 @@ class HostDevice final : public Device {
   void record_on(void* /*callers_stream*/, Event& event) override { HostEvent::record(event); }
   void wait_on(void* /*callers_stream*/, const Event& /*event*/) override {}
   void run_batch_on(void* /*callers_stream*/, const Batch& batch) override { run_batch(batch); }
-  void run_bands_on(void* /*callers_stream*/, const BandBatch& batch) override { run_bands(batch); }
   void find_determinants_on(void* /*callers_stream*/, const Determinants& call) override { find_determinants(call); }
   void stage_on(void* /*callers_stream*/, const Staging& staging) override { stage(staging); }
   void run_blas_on(void* /*callers_stream*/, const BlasCall& call) override { run_blas(call); }

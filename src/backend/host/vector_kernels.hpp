@@ -42,4 +42,15 @@ Real<T> magnitude(T x) {
   }
 }
 
+/// Without the recovery of infinities, which keeps std::complex's product from being vectorized.
+template <class T>
+T plain_product(T a, T b, bool conjugate_a = false) {
+  if constexpr (is_complex<T>) {
+    const Real<T> im = conjugate_a ? -a.imag() : a.imag();
+    return {a.real() * b.real() - im * b.imag(), a.real() * b.imag() + im * b.real()};
+  } else {
+    return a * b;
+  }
+}
+
 }  // namespace getrf::host

@@ -134,18 +134,18 @@ class BandFactorization {
 }  // namespace
 
 template <class T>
-void gbtrf(DeviceGroup& group, Workspace& workspace, const BandBatch& batch, int64_t index, int64_t width,
+void gbtrf(DeviceGroup& group, Workspace& workspace, const Batch& batch, int64_t index, int64_t width,
            const Options& options) {
   const Scratch scratch(workspace);
-  BandFactorization<T> factorization(group, workspace, batch.band<T>(index), width, options);
+  const Band<T> a(batch, index);
+  BandFactorization<T> factorization(group, workspace, a, width, options);
   if (workspace.counting) return;
   factorization.enqueue();
-  export_results(group, workspace, factorization.found(), {batch.pivots(index).data, batch.info.width, 0},
+  export_results(group, workspace, factorization.found(), {a.ipiv.data, batch.info.width, 0},
                  static_cast<std::byte*>(batch.info.data) + index * batch.info.width, batch.info.width);
 }
 
-#define INSTANTIATE(T) \
-  template void gbtrf<T>(DeviceGroup&, Workspace&, const BandBatch&, int64_t, int64_t, const Options&);
+#define INSTANTIATE(T) template void gbtrf<T>(DeviceGroup&, Workspace&, const Batch&, int64_t, int64_t, const Options&);
 GETRF_FOR_EACH_PRECISION(INSTANTIATE)
 
 }  // namespace getrf::lu

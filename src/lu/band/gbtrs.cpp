@@ -7,8 +7,8 @@
 namespace getrf::lu {
 
 template <class T>
-void gbtrs(DeviceGroup& group, Workspace& workspace, const BandBatch& batch, int64_t width) {
-  const Band<T> a = batch.band<T>(0);
+void gbtrs(DeviceGroup& group, Workspace& workspace, const Batch& batch, int64_t width) {
+  const Band<T> a(batch, 0);
   width = std::min(width, a.n);
   const Scratch scratch(workspace);
   const Pivots pivots = workspace.device[0].take_pivots(a.n);
@@ -19,7 +19,7 @@ void gbtrs(DeviceGroup& group, Workspace& workspace, const BandBatch& batch, int
   Stream& stream = *group[0].update;
   Kernels<T>& kernels = stream.kernels<T>();
   const Op op = batch.conjugated ? Op::conjugate_transpose : batch.transposed ? Op::transpose : Op::none;
-  const View<T> b{batch.column_of_b<T>(0, 0), a.n, batch.nrhs, batch.b.ld};
+  const View<T> b{static_cast<T*>(batch.b.data), a.n, batch.nrhs.value, batch.b.ld.value};
   const auto load_panel = [&](Range rows, Range columns, Pivots exchanges) {
     const View<T> panel = room.block({0, rows.size()}, {0, columns.size()});
     kernels.move_band_block(BandMove::load, a, rows.begin, columns.begin, exchanges, panel);
@@ -54,7 +54,7 @@ void gbtrs(DeviceGroup& group, Workspace& workspace, const BandBatch& batch, int
   for (int64_t i = panels - 1; i >= 0; --i) op == Op::none ? solve_with_u(panel_at(i)) : solve_with_l(panel_at(i));
 }
 
-#define INSTANTIATE(T) template void gbtrs<T>(DeviceGroup&, Workspace&, const BandBatch&, int64_t);
+#define INSTANTIATE(T) template void gbtrs<T>(DeviceGroup&, Workspace&, const Batch&, int64_t);
 GETRF_FOR_EACH_PRECISION(INSTANTIATE)
 
 }  // namespace getrf::lu

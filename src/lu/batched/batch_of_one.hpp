@@ -16,6 +16,7 @@ Batch batch_of_one(Batch::Routine routine, Op op, View<T> a, Ipiv ipiv, View<T> 
           .pivoting = ipiv.data != nullptr,
           .transposed = op != Op::none,
           .conjugated = op == Op::conjugate_transpose && is_complex<T>,
+          .diagonals = {},
           .m = {a.m, {}},
           .n = {a.n, {}},
           .nrhs = {b.n, {}},

@@ -43,19 +43,22 @@ TEST_P(BandBatches, ASingularOrNanMemberDisturbsNoOther) {
 }
 
 TEST_P(BandBatches, AMemberWithABadPivotKeepsItsBAndDisturbsNoOther) {
-  const std::vector<BandSystem> given = random_systems(3, 37, 5, 4, 2);
   choose({BandWay::Form::strided, lu::BatchPath::faster});
-  std::vector<BandSystem> factors = given;
-  for (BandSystem& system : factors) system.b = {};
-  factors = run(BandRoutine::gbtrf, factors);
-  for (int i = 0; i < 3; ++i) factors[i].b = given[i].b;
-  factors[1].ipiv[30] = 30;
-  const std::vector<BandSystem> after = run(BandRoutine::gbtrs, factors, 'T');
-  EXPECT_EQ(after[1].info, -10);
-  EXPECT_TRUE(after[1].b == given[1].b);
-  for (const int i : {0, 2}) {
-    EXPECT_EQ(after[i].info, 0);
-    EXPECT_TRUE(solves_band('T', given[i].a, after[i].b, given[i].b));
+  // Each of these sizes has kernels of its own. The first pivot lies above its step, and the second below the band.
+  for (const auto& [n, nrhs] : {std::pair(2, 1), {7, 2}, {37, 2}, {37, 300}, {150, 800}}) {
+    const std::vector<BandSystem> given = random_systems(4, n, 1, 4, nrhs);
+    std::vector<BandSystem> factors = given;
+    for (BandSystem& system : factors) system.b = {};
+    factors = run(BandRoutine::gbtrf, factors);
+    for (int i = 0; i < 4; ++i) factors[i].b = given[i].b;
+    factors[1].ipiv[n - 1] = n - 1;
+    factors[2].ipiv[0] = 3;
+    for (const char trans : {'N', 'T'}) {
+      const std::vector<BandSystem> after = run(BandRoutine::gbtrs, factors, trans);
+      for (const int i : {1, 2}) EXPECT_TRUE(after[i].info == -10 && after[i].b == given[i].b) << n << trans << i;
+      for (const int i : {0, 3})
+        EXPECT_TRUE(after[i].info == 0 && solves_band(trans, given[i].a, after[i].b, given[i].b)) << n << trans << i;
+    }
   }
 }
 
@@ -75,11 +78,21 @@ TEST_P(BandBatches, MoreMembersThanACardHasRoomFor) {
   for (size_t i = 0; i < given.size(); ++i) ASSERT_TRUE(solves_band('N', given[i].a, after[i].b, given[i].b)) << i;
 }
 
+TEST_P(BandBatches, MoreWideMembersThanMultiprocessors) {
+  const std::vector<BandSystem> given = random_systems(is_on(Machine::Kind::cuda) ? 200 : 3, 170, 70, 70, 1);
+  choose({BandWay::Form::strided, lu::BatchPath::kernels});
+  const std::vector<BandSystem> after = run(BandRoutine::gbsv, given);
+  for (const size_t i : {size_t{0}, given.size() - 1})
+    EXPECT_TRUE(is_band_lu(given[i].a, after[i]) && solves_band('N', given[i].a, after[i].b, given[i].b)) << i;
+}
+
 TEST_P(BandBatches, RightHandSidesEnoughToFillACard) {
   choose({BandWay::Form::strided, lu::BatchPath::faster});
   const double tiny = precision().single ? 0x1p-70 : 0x1p-600;
-  for (const auto& [kl, ku] : {std::pair(0, 0), {0, 3}, {3, 2}, {35, 20}}) {
-    std::vector<BandSystem> given = random_systems(is_on(Machine::Kind::cuda) ? 70 : 3, 53, kl, ku, 35);
+  // The longer ones have no dense copy in shared memory.
+  for (const auto& [n, kl, ku] :
+       {std::array{53, 0, 0}, {53, 0, 3}, {53, 35, 20}, {149, 0, 3}, {149, 3, 2}, {149, 35, 20}}) {
+    std::vector<BandSystem> given = random_systems(is_on(Machine::Kind::cuda) ? 70 : 3, n, kl, ku, 51);
     for (Scalar& entry : given[1].a.ab.elements) entry *= tiny;
     for (int64_t i = given[2].a.view().top(20); i < given[2].a.view().end(20); ++i) given[2].a(i, 20) = 0;
     const std::vector<BandSystem> after = run(BandRoutine::gbsv, given);

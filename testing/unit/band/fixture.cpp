@@ -26,10 +26,12 @@ Matrix in_precision(const Precision& precision, Matrix a, const auto& work) {
 /// The drop-in is a part of these programs. With the default threshold it hands a band on to LAPACK.
 void in_lapack(runtime::Settings& settings, const std::function<void()>& work) {
   const runtime::OffloadMin before = std::exchange(settings.offload_min, {});
+  const bool reproducible = std::exchange(settings.reproducible, false);
   last_path() = {};
   work();
   EXPECT_EQ(last_path().route, Route::none);
   settings.offload_min = before;
+  settings.reproducible = reproducible;
 }
 
 bool keeps_what_is_no_part_of_it(const Banded& a) {
@@ -64,6 +66,7 @@ std::ostream& operator<<(std::ostream& out, const BandWay& way) {
   constexpr std::array forms{"on the CPU", "offloaded", "_gpu", "_gpu with device pivots", "_strided"};
   constexpr std::array paths{", as planned", ", in one launch", ", in panels of "};
   out << forms.at(static_cast<size_t>(way.form)) << paths.at(static_cast<size_t>(way.path));
+  if (way.reproducible) out << ", reproducibly";
   return way.path == lu::BatchPath::one_by_one ? out << way.nb : out;
 }
 
@@ -81,6 +84,7 @@ std::vector<BandWay> BandFixture::ways(Int nb) {
     all.push_back({form, lu::BatchPath::kernels});
     all.push_back({form, lu::BatchPath::one_by_one, nb});
   }
+  all.push_back({Form::gpu, lu::BatchPath::kernels, 0, true});
   return all;
 }
 
@@ -89,6 +93,7 @@ void BandFixture::choose(const BandWay& chosen) {
   settings().offload_min = way.form == Form::cpu ? tuning::never : 0;
   settings().switches.batch_path = way.path;
   settings().nb = way.nb;
+  settings().reproducible = way.reproducible;
 }
 
 void BandFixture::for_each_way(Int nb, const std::function<void()>& check) {

@@ -36,6 +36,7 @@ struct BandWay {
   Form form;
   lu::BatchPath path;
   Int nb = 0;
+  bool reproducible = false;  ///< which keeps a short band from the kernels for dense members
 
   friend std::ostream& operator<<(std::ostream& out, const BandWay& way);
 };

@@ -132,18 +132,25 @@ TEST_P(BandNumbers, ProductsKeepAllTheirBits) {
 }
 
 TEST_P(BandNumbers, InOneLaunchAnInfinitySpreadsOnlyAlongTheBand) {
-  const Banded a(identity(40), 0, 0);
-  Matrix b = filled(40, 1, 1);
-  b(20, 0) = INFINITY;
-  choose({BandWay::Form::gpu, lu::BatchPath::faster});
-  const Matrix x = gbsv(a, b).b;
-  for (Int i = 0; i < 40; ++i) EXPECT_EQ(x(i, 0) == Scalar(1), i != 20) << i;
-  // So many columns go in strips.
-  b = filled(40, 4000, 1);
-  b(20, 0) = INFINITY;
-  choose({BandWay::Form::strided, lu::BatchPath::faster});
-  const Matrix many = gbsv(a, b).b;
-  for (Int i = 0; i < 40; ++i) EXPECT_EQ(many(i, 0) == Scalar(1), i != 20) << i;
+  choose({BandWay::Form::strided, lu::BatchPath::kernels});
+  // Each of these sizes has kernels of its own.
+  for (const auto& [n, nrhs] : {std::pair(2, 1), {12, 1}, {12, 50}, {40, 1}, {40, 4000}, {300, 1}}) {
+    Matrix b = filled(n, nrhs, 1);
+    b(n / 2, 0) = INFINITY;
+    const Matrix x = gbsv({identity(n), 0, 0}, b).b;
+    for (Int i = 0; i < n; ++i) EXPECT_EQ(x(i, 0) == Scalar(1), i != n / 2) << i << " of " << n;
+
+    Banded upper(identity(n), 0, 1);
+    upper(0, 1) = INFINITY;
+    EXPECT_TRUE(are_same(gbtrf(upper).a.ab, upper.ab)) << n;
+  }
+}
+
+TEST_P(BandNumbers, InAShortBandAnInfinityMeetsNoZeroFromOutside) {
+  if (precision().complex) GTEST_SKIP() << "a complex product with an infinity has a NaN";
+  choose({BandWay::Form::strided, lu::BatchPath::kernels});
+  const BandSystem f = gbtrf({from_rows({{4, INFINITY, 0, 0}, {1, 4, 1, 0}, {0, 1, 4, 1}, {0, 0, 1, 4}}), 1, 1});
+  EXPECT_EQ(f.a(3, 3), Scalar(3.75));
 }
 
 RUN_ACROSS(precisions, BandNumbers, one_of_each_kind);

@@ -159,6 +159,29 @@ TEST_P(FarBands, HaveOffsetsBeyondTwoToThe31) {
   }
 }
 
+TEST_P(FarBands, HaveAlmostTwoToThe31RightHandSides) {
+  constexpr Int nrhs = 2'100'000'000;
+  constexpr size_t bytes = sizeof(float) * nrhs;
+  if (!is_on(Machine::Kind::cuda)) GTEST_SKIP() << "only a card's kernels count them in an int";
+  if (context->backend().device(0).free_memory() < static_cast<int64_t>(bytes) * 9 / 8)
+    GTEST_SKIP() << "the GPU has too little memory";
+  const Buffer memory = context->device_buffer(bytes);
+  auto* const b = reinterpret_cast<float*>(memory.memory.get());
+  // The first and the last.
+  std::array<float, 2> ends{6, 10};
+  for (const int i : {0, 1})
+    must_succeed(getrf_set_matrix(1, 1, sizeof(float), &ends.at(i), 1, i == 0 ? b : b + nrhs - 1, 1));
+  const StoredMatrix ab = store(filled(1, 1, 2), Place::device);
+  const Buffer integers = context->device_integers({9, 9});
+  ASSERT_EQ(CALL(gbsv_strided, handle(), 1, 0, 0, nrhs, ab.data(), ab.ld, ab.ld, integers.at(), memory.at(), 1, nrhs,
+                 integers.at(sizeof(Int)), 1),
+            0);
+  EXPECT_EQ(integers.integers(), (std::vector<Int>{1, 0}));
+  for (const int i : {0, 1})
+    must_succeed(getrf_get_matrix(1, 1, sizeof(float), i == 0 ? b : b + nrhs - 1, 1, &ends.at(i), 1));
+  EXPECT_EQ(ends, (std::array<float, 2>{3, 5}));
+}
+
 TEST_P(FarBands, HugeNumbersOfRowsOrColumns) {
   constexpr Int length = 4194305;
   choose({WayForm::gpu, lu::BatchPath::faster});

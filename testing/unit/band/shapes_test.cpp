@@ -62,7 +62,7 @@ TEST_P(BandShapes, PanelsTooTallForOneBlock) {
 }
 
 TEST_P(BandShapes, OnBothSidesOfWhatFitsInRegisters) {
-  choose({BandWay::Form::strided, lu::BatchPath::kernels});
+  choose({BandWay::Form::strided, lu::BatchPath::kernels, 0, true});
   for (const auto& [n, kl, ku] : {std::array{41, 36, 39},
                                   {100, 63, 1},
                                   {130, 64, 16},
@@ -71,6 +71,25 @@ TEST_P(BandShapes, OnBothSidesOfWhatFitsInRegisters) {
                                   {270, 2, 254},
                                   {270, 2, 255}})
     expect_factors_and_solutions(random_band(n, n, kl, ku), 1);
+}
+
+TEST_P(BandShapes, TooWideForRegistersAndNotSquare) {
+  choose({BandWay::Form::strided, lu::BatchPath::kernels, 0, true});
+  for (const auto& [m, n, kl, ku] :
+       {std::array{200, 37, 150, 3}, {37, 300, 9, 280}, {161, 290, 130, 140}, {300, 300, 0, 290}})
+    expect_factors_and_solutions(random_band(m, n, kl, ku), 1);
+}
+
+TEST_P(BandShapes, ChunksOfColumnsLongerThanABlock) {
+  if (!is_on(Machine::Kind::cuda)) GTEST_SKIP() << "only a card solves in chunks";
+  choose({BandWay::Form::strided, lu::BatchPath::kernels});
+  const Banded a = random_band(330, 330, 300, 9);
+  const Matrix b = random(330, 2200, 2);
+  const Matrix x = gbsv(a, b).b;
+  const auto last_columns = [](const Matrix& all) {
+    return Matrix{330, 40, {all.elements.end() - 330 * 40, all.elements.end()}};
+  };
+  EXPECT_TRUE(solves_band('N', a, last_columns(x), last_columns(b)));
 }
 
 TEST_P(BandShapes, ColumnsLongerThanABlockInOneLaunch) {
@@ -147,11 +166,10 @@ TEST_P(BandShapes, ReproducibleBitsDependOnTheMatrixAlone) {
   const Banded a = random_band(200, 200, 90, 80);
   const Matrix b = random(200, 9, 2);
   const Matrix first_column{200, 1, {b.elements.begin(), b.elements.begin() + 200}};
-  settings().reproducible = true;
-  choose({BandWay::Form::offload, lu::BatchPath::faster});
+  choose({BandWay::Form::offload, lu::BatchPath::faster, 0, true});
   const BandSystem alone = gbsv(a, first_column);
   EXPECT_TRUE(is_band_lu(a, alone));
-  choose({BandWay::Form::strided, lu::BatchPath::faster});
+  choose({BandWay::Form::strided, lu::BatchPath::faster, 0, true});
   storage = awkward();
   for (const BandSystem& member : run(BandRoutine::gbsv, std::vector<BandSystem>(2, {a, b}))) {
     EXPECT_TRUE(are_same(member.a.ab, alone.a.ab));
