@@ -283,9 +283,10 @@ inline constexpr double band_panel_launches = 55;  ///< microseconds that the ho
 inline constexpr double band_panel_overlap = 3;    ///< the members in panels that take the time of one
 /// Members that share multiprocessors leave the registers for one block in place, above so many slots in all warps.
 inline constexpr std::array<int64_t, 4> band_crowded_window{100, 31, never, 15};
-/// Whether a band is factored sooner like a dense member of its order, if that fits in shared memory.
-constexpr bool factors_band_as_dense(size_t precision, int64_t n, int64_t kl, int64_t kv) {
-  return kl == 0 || n - kv <= (precision == 3 ? 100 : 24) || (kl >= 32 && 2 * kv >= n);
+/// Whether a band is factored sooner like a dense member of its order, if that fits in shared memory. `load` is the
+/// members for each multiprocessor; a few gain more by solving in the same launch.
+constexpr bool factors_band_as_dense(size_t precision, int64_t n, int64_t kl, int64_t kv, int64_t load) {
+  return kl == 0 || n - kv <= (precision == 3 ? 100 : load < 12 ? 64 : 24) || (kl >= 32 && 2 * kv >= n);
 }
 /// Up to 512 rows, a panel is one fast leaf. If it is at most half of kv wide, the next one is updated in place.
 constexpr int64_t band_width(int64_t m, int64_t kl, int64_t kv) {

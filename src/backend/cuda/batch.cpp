@@ -33,7 +33,8 @@ template <class T>
 bool factors_in_shared_memory(const kernels::Queue& queue, const Batch& batch) {
   const auto [kl, ku, kv] = batch.diagonals;
   const bool pays =
-      !batch.is_band || tuning::factors_band_as_dense(batch.precision, std::max(batch.m.value, batch.n.value), kl, kv);
+      !batch.is_band || tuning::factors_band_as_dense(batch.precision, std::max(batch.m.value, batch.n.value), kl, kv,
+                                                      batch.count / queue.multiprocessors);
   return pays && is_like_dense(batch) && kernels::factors_in_shared_memory<T>(queue, batch, batch_tuning<T>, false);
 }
 
